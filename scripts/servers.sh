@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Sourced by scripts/test and scripts/bench, from the project's root. Installs the real servers
+# once, tells the tests how to start them, and stops any that a killed test run leaves behind.
+
+export AWS_EC2_METADATA_DISABLED=true
+cache=${MAILROOM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/mailroom}
+
+# conda-forge has no MongoDB for Linux on Arm, so there its x86-64 build runs under QEMU.
+emulated=false
+[[ $(uname -s) == Linux && $(uname -m) != x86_64 ]] && emulated=true
+
+install_qemu() {
+  command -v qemu-x86_64-static >/dev/null && return
+  if ! command -v apt-get >/dev/null; then
+    echo "MongoDB needs qemu-x86_64-static on this machine; install it, or pass --docker" >&2
+    exit 1
+  fi
+  local as_root=()
+  [[ $(id -u) == 0 ]] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq qemu-user-static
+}
+
+# install NAME PACKAGE...: makes $cache/NAME from conda-forge, unless an earlier run finished it.
+install() {
+  local prefix=$cache/$1
+  shift
+  [[ -e $prefix/.complete ]] && return
+  echo "installing $* into $prefix"
+  rm -rf "$prefix"
+  $emulated && set -- --platform linux-64 "$@" 'sysroot_linux-64>=2.28'
+  micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$@"
+  touch "$prefix/.complete"
+}
+
+# launcher NAME PROGRAM: writes $MAILROOM_SERVERS/PROGRAM, which runs that program of $cache/NAME.
+launcher() {
+  local command=("$cache/$1/bin/$2")
+  $emulated && command=(qemu-x86_64-static -cpu max -L "$cache/$1/x86_64-conda-linux-gnu/sysroot" "${command[@]}")
+  printf '#!/usr/bin/env bash\nexec %s"$@"\n' "$(printf '%q ' "${command[@]}")" >"$MAILROOM_SERVERS/$2"
+  chmod +x "$MAILROOM_SERVERS/$2"
+}
+
+# The tests write a .pid file for each process that they start, and remove it when that has ended.
+stop_servers() {
+  local file
+  for file in "$MAILROOM_SERVERS"/*.pid; do
+    [[ -e $file ]] && kill -9 "$(basename "$file" .pid)" 2>/dev/null
+  done
+  rm -rf "$MAILROOM_SERVERS"
+}
+
+prepare_servers() {
+  $emulated && install_qemu
+  install mongodb-8.0.23 mongodb=8.0.23
+  MAILROOM_SERVERS=$(mktemp -d)
+  export MAILROOM_SERVERS
+  trap 'set +e; stop_servers' EXIT
+  launcher mongodb-8.0.23 mongod
+}

@@ -1,0 +1,44 @@
+package dev.mailroom;
+
+import java.util.function.Supplier;
+
+/**
+ * One run of an iterator on a message. An iterator with a store, such as an inbox, speaks to the
+ * loop through it, which works however that iterator is wrapped. Other iterators can ignore it.
+ */
+public interface Attempt {
+  /** The attempt of a message that is handled outside any loop, as in a unit test. */
+  Attempt UNSUPERVISED =
+      new Attempt() {
+        @Override
+        public void deadLetterTo(DeadLetterSink sink) {}
+
+        @Override
+        public <T> T offTheClock(Supplier<T> wait) {
+          return wait.get();
+        }
+
+        @Override
+        public void whenStopping(Runnable hurry) {}
+
+        @Override
+        public boolean isAbandoned() {
+          return false;
+        }
+      };
+
+  /** Names where the message goes if the loop gives up on it. */
+  void deadLetterTo(DeadLetterSink sink);
+
+  /**
+   * Waits for a store without counting toward {@code batchTimeout} or {@code messageTimeout}. The
+   * wait must have a deadline of its own.
+   */
+  <T> T offTheClock(Supplier<T> wait);
+
+  /** Names what cuts a wait short. A stopping loop calls it often, so it must not block. */
+  void whenStopping(Runnable hurry);
+
+  /** Whether the loop has stopped waiting for this run and handed the message back. */
+  boolean isAbandoned();
+}

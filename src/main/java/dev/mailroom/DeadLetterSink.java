@@ -1,0 +1,11 @@
+package dev.mailroom;
+
+/** Keeps the messages that were given up on. It must be safe across threads. */
+@FunctionalInterface
+public interface DeadLetterSink {
+  /**
+   * Stores the message whole, or throws. The message is acknowledged once this returns, and the
+   * same one may come again.
+   */
+  void accept(Message message, Throwable failure, int attempts);
+}

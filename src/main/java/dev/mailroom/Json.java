@@ -1,0 +1,62 @@
+package dev.mailroom;
+
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import java.io.IOException;
+
+/** How Mailroom reads JSON bodies. */
+public final class Json {
+  private Json() {}
+
+  /**
+   * The mapper for those who bring none; do not reconfigure it. It knows {@code java.time}, ignores
+   * unknown fields, and refuses to cut a fraction down to an integer.
+   */
+  public static ObjectMapper mapper() {
+    return Shared.MAPPER;
+  }
+
+  /** A parser over a body. A body that was sent straight from a file may start with a BOM. */
+  public static JsonParser parser(ObjectMapper mapper, String body) throws IOException {
+    return mapper.createParser(body.startsWith("\uFEFF") ? body.substring(1) : body);
+  }
+
+  /** Rejects a body that a parser refused. The reason leaves out the parser's quote of the body. */
+  public static Reject notJson(IOException error, JsonLocation at) {
+    String what =
+        error instanceof StreamConstraintsException
+            ? "the body nests too deeply or has too long a number or name"
+            : "the body is not JSON";
+    return new Reject(
+        "%s (line %d, column %d)".formatted(what, at.getLineNr(), at.getColumnNr()), error);
+  }
+
+  /** Reads trees whose numbers keep every digit. */
+  static ObjectReader exactTrees(ObjectMapper mapper) {
+    return mapper
+        .readerFor(JsonNode.class)
+        .with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+        .without(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES);
+  }
+
+  /** Made on first use, so that an iterator that reads no JSON does not pay for it. */
+  private static final class Shared {
+    static final ObjectMapper MAPPER =
+        JsonMapper.builder()
+            .addModule(new JavaTimeModule())
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+            .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+            .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
+            .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
+            .build();
+  }
+}

@@ -1,0 +1,225 @@
+package dev.mailroom;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One message, as an iterator gets it. It is immutable, and {@link #toString} shows no payload. */
+public final class Message {
+  private final String topic;
+  private final String id;
+  private final String body;
+  private final Map<String, String> attributes;
+  private final Map<String, String> attributeTypes;
+  private final Map<String, String> systemAttributes;
+  private final @Nullable String envelope;
+  private final int receiveCount;
+  private final Instant sentAt;
+  private final @Nullable Position position;
+  private final @Nullable ObjectMapper mapper;
+  private final Attempt attempt;
+
+  /** A message's place in an ordered source: later ones of a group have a higher sequence. */
+  public record Position(String group, BigInteger sequence) {}
+
+  private Message(Builder builder) {
+    topic = builder.topic;
+    id = builder.id;
+    body = builder.body;
+    attributes = builder.attributes;
+    attributeTypes = builder.attributeTypes;
+    systemAttributes = builder.systemAttributes;
+    envelope = builder.envelope;
+    receiveCount = builder.receiveCount;
+    sentAt = builder.sentAt == null ? Instant.now() : builder.sentAt;
+    position = builder.position;
+    mapper = builder.mapper;
+    attempt = builder.attempt;
+  }
+
+  /** Starts a message, for a source or a test. */
+  public static Builder builder(String topic, String id, String body) {
+    return new Builder(topic, id, body);
+  }
+
+  /** The topic that it came from. Without a config file, that is the queue's name. */
+  public String topic() {
+    return topic;
+  }
+
+  /** What tells a repeat: the SNS or EventBridge id where there is one, else the source's own. */
+  public String id() {
+    return id;
+  }
+
+  /** The body as it was sent, out of its SNS envelope if it had one. */
+  public String body() {
+    return body;
+  }
+
+  /** The body as a tree whose numbers keep every digit. Throws {@link Reject} if it is not JSON. */
+  public JsonNode json() {
+    return Bodies.read(mapper(), Json.exactTrees(mapper()), body);
+  }
+
+  /** The body as a Java value. Throws {@link Reject} if it is not JSON or does not fit. */
+  public <T> T json(Class<T> type) {
+    return Bodies.read(mapper(), mapper().readerFor(type), body);
+  }
+
+  /** As {@link #json(Class)}, for a generic type. */
+  public <T> T json(TypeReference<T> type) {
+    return Bodies.read(mapper(), mapper().readerFor(type), body);
+  }
+
+  /** The attributes that the sender set. A binary value is in Base64. */
+  public Map<String, String> attributes() {
+    return attributes;
+  }
+
+  /** The declared type of each of the {@link #attributes}, such as {@code Number}. */
+  public Map<String, String> attributeTypes() {
+    return attributeTypes;
+  }
+
+  /** The attributes that the source set, such as SQS's {@code SenderId}. */
+  public Map<String, String> systemAttributes() {
+    return systemAttributes;
+  }
+
+  /** The SNS notification that the body came in, if any. */
+  public Optional<String> envelope() {
+    return Optional.ofNullable(envelope);
+  }
+
+  /** How often the source has delivered it, from 1. Retries inside Mailroom do not count. */
+  public int receiveCount() {
+    return receiveCount;
+  }
+
+  /** When it was first sent. */
+  public Instant sentAt() {
+    return sentAt;
+  }
+
+  /** Its group and sequence, if the source is ordered. */
+  public Optional<Position> position() {
+    return Optional.ofNullable(position);
+  }
+
+  /** The mapper behind {@link #json}. */
+  public ObjectMapper mapper() {
+    return mapper == null ? Json.mapper() : mapper;
+  }
+
+  /** The run that this message is part of. */
+  public Attempt attempt() {
+    return attempt;
+  }
+
+  /** Starts a copy. */
+  public Builder toBuilder() {
+    Builder copy = new Builder(topic, id, body);
+    copy.attributes = attributes;
+    copy.attributeTypes = attributeTypes;
+    copy.systemAttributes = systemAttributes;
+    copy.envelope = envelope;
+    copy.receiveCount = receiveCount;
+    copy.sentAt = sentAt;
+    copy.position = position;
+    copy.mapper = mapper;
+    copy.attempt = attempt;
+    return copy;
+  }
+
+  @Override
+  public String toString() {
+    return "message " + Text.oneLine(id) + " of " + topic;
+  }
+
+  /** Builds a {@link Message}; each setter matches the accessor of the same name. */
+  public static final class Builder {
+    private final String topic;
+    private String id;
+    private String body;
+    private Map<String, String> attributes = Map.of();
+    private Map<String, String> attributeTypes = Map.of();
+    private Map<String, String> systemAttributes = Map.of();
+    private @Nullable String envelope;
+    private int receiveCount = 1;
+    private @Nullable Instant sentAt;
+    private @Nullable Position position;
+    private @Nullable ObjectMapper mapper;
+    private Attempt attempt = Attempt.UNSUPERVISED;
+
+    private Builder(String topic, String id, String body) {
+      this.topic = topic;
+      this.id = id;
+      this.body = body;
+    }
+
+    public Builder id(String id) {
+      this.id = id;
+      return this;
+    }
+
+    public Builder body(String body) {
+      this.body = body;
+      return this;
+    }
+
+    public Builder attributes(Map<String, String> attributes) {
+      this.attributes = Map.copyOf(attributes);
+      return this;
+    }
+
+    public Builder attributeTypes(Map<String, String> attributeTypes) {
+      this.attributeTypes = Map.copyOf(attributeTypes);
+      return this;
+    }
+
+    public Builder systemAttributes(Map<String, String> systemAttributes) {
+      this.systemAttributes = Map.copyOf(systemAttributes);
+      return this;
+    }
+
+    public Builder envelope(@Nullable String envelope) {
+      this.envelope = envelope;
+      return this;
+    }
+
+    public Builder receiveCount(int receiveCount) {
+      this.receiveCount = receiveCount;
+      return this;
+    }
+
+    public Builder sentAt(Instant sentAt) {
+      this.sentAt = sentAt;
+      return this;
+    }
+
+    public Builder position(@Nullable Position position) {
+      this.position = position;
+      return this;
+    }
+
+    public Builder mapper(@Nullable ObjectMapper mapper) {
+      this.mapper = mapper;
+      return this;
+    }
+
+    public Builder attempt(Attempt attempt) {
+      this.attempt = attempt;
+      return this;
+    }
+
+    public Message build() {
+      return new Message(this);
+    }
+  }
+}

@@ -1,0 +1,11 @@
+package dev.mailroom;
+
+/** Handles messages, one for each call. It is called from many threads at once. */
+@FunctionalInterface
+public interface MessageIterator {
+  /**
+   * Handles one message, blocking for as long as that takes. Returning acknowledges the message and
+   * throwing retries it; {@link RetryAfter}, {@link Reject} and {@link Outage} say how.
+   */
+  void handle(Message message) throws Exception;
+}

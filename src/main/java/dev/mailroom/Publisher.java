@@ -1,0 +1,33 @@
+package dev.mailroom;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Sends messages to one topic. It must be safe across threads. */
+public interface Publisher {
+  /** Why this topic can never take the message, if so. It asks no server. */
+  Optional<String> objection(Outgoing message);
+
+  /**
+   * Sends the messages in order, and stops at the first request that is not accepted in full.
+   *
+   * @return what was accepted; a message that is not listed may or may not have arrived
+   */
+  Receipt publish(List<Outgoing> messages);
+
+  /**
+   * A message to send.
+   *
+   * @param id the same on every try, so that the receiver can tell a repeat
+   * @param key messages of one key keep their order on a topic that has one
+   */
+  record Outgoing(String id, @Nullable String key, String body) {}
+
+  /**
+   * The outcome of a publish.
+   *
+   * @param problem why the rest was not accepted, or null if all was
+   */
+  record Receipt(List<Outgoing> accepted, @Nullable String problem) {}
+}

@@ -1,0 +1,63 @@
+package dev.mailroom;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Where messages come from. A received message is leased: hidden from other consumers until it is
+ * acknowledged or the lease ends.
+ *
+ * <p>Every method is called from many threads at once and must return or throw within a deadline of
+ * its own. The first line of an exception's message is logged. The settling methods answer with one
+ * result for each entry, in order.
+ */
+public interface Source {
+  /** The name that logs use. */
+  String name();
+
+  Terms terms();
+
+  /** Takes up to {@code max} messages, those of one group in order. It may wait for the first. */
+  List<Delivery> receive(int max);
+
+  /** Removes messages for good. */
+  List<Result> acknowledge(List<String> handles);
+
+  /** Keeps messages hidden for their duration from now. */
+  List<Result> extend(List<Hold> holds);
+
+  /** Gives messages back, to be delivered again after their duration. */
+  List<Result> release(List<Hold> holds);
+
+  /** Whether nothing is left, counting delayed messages and those that others hold. */
+  boolean isEmpty();
+
+  /**
+   * What a source offers.
+   *
+   * @param maxReceive the most messages in one receive
+   * @param maxSettle the most entries in one acknowledge, extend or release
+   * @param lease how long a receive hides a message
+   * @param longestLease how long after the receive a message can stay hidden at most
+   */
+  record Terms(int maxReceive, int maxSettle, Duration lease, Duration longestLease) {}
+
+  /**
+   * A received message.
+   *
+   * @param sourceId the source's own id, the same on every delivery
+   * @param handle what settles this delivery
+   */
+  record Delivery(String sourceId, String handle, Message message) {}
+
+  /** How long a delivery stays hidden. */
+  record Hold(String handle, Duration duration) {}
+
+  /** What became of one entry. */
+  enum Result {
+    DONE,
+    TRY_AGAIN,
+    /** The handle is no longer good, so trying again is pointless. */
+    STALE
+  }
+}

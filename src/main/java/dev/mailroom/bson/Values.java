@@ -1,0 +1,111 @@
+package dev.mailroom.bson;
+
+import java.math.BigDecimal;
+import java.util.List;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.types.Decimal128;
+import org.jspecify.annotations.Nullable;
+
+/** Compares and finds BSON values as MongoDB does. */
+public final class Values {
+  private Values() {}
+
+  /** Whether it is an int, a long, a double or a decimal. */
+  public static boolean isNumber(BsonValue value) {
+    return value.isNumber() || value.isDecimal128();
+  }
+
+  /** Whether it is a number, and neither NaN nor an infinity. */
+  public static boolean isFinite(BsonValue value) {
+    return value.isDecimal128()
+        ? value.asDecimal128().getValue().isFinite()
+        : value.isNumber() && Double.isFinite(value.asNumber().doubleValue());
+  }
+
+  /** The exact value of a finite number. */
+  public static BigDecimal exact(BsonValue number) {
+    if (number.isDecimal128()) {
+      Decimal128 decimal = number.asDecimal128().getValue();
+      // bigDecimalValue() throws for a negative zero.
+      return new BigDecimal(decimal.toString());
+    }
+    return number.isDouble()
+        ? new BigDecimal(number.asDouble().getValue())
+        : BigDecimal.valueOf(number.asNumber().longValue());
+  }
+
+  /** Orders numbers of any type by value, with NaN below all others. */
+  public static int compareNumbers(BsonValue a, BsonValue b) {
+    if (isWhole(a) && isWhole(b)) {
+      return Long.compare(a.asNumber().longValue(), b.asNumber().longValue());
+    }
+    return isFinite(a) && isFinite(b)
+        ? exact(a).compareTo(exact(b))
+        : Integer.compare(rank(a), rank(b));
+  }
+
+  /** Whether it is an int or a long. */
+  public static boolean isWhole(BsonValue value) {
+    return value.isInt32() || value.isInt64();
+  }
+
+  public static boolean isNaN(BsonValue value) {
+    return isNumber(value) && Double.isNaN(approximate(value));
+  }
+
+  private static int rank(BsonValue number) {
+    if (isFinite(number)) {
+      return 0;
+    }
+    return isNaN(number) ? -2 : (int) Math.signum(approximate(number));
+  }
+
+  private static double approximate(BsonValue number) {
+    return number.isDecimal128()
+        ? number.asDecimal128().doubleValue()
+        : number.asNumber().doubleValue();
+  }
+
+  /** Orders text by its UTF-8 bytes, which differs from {@link String#compareTo} above U+D7FF. */
+  public static int compareText(String a, String b) {
+    int shorter = Math.min(a.length(), b.length());
+    for (int i = 0; i < shorter; i++) {
+      if (a.charAt(i) != b.charAt(i)) {
+        return Integer.compare(a.codePointAt(i), b.codePointAt(i));
+      }
+    }
+    return Integer.compare(a.length(), b.length());
+  }
+
+  /** The steps of a dotted path. */
+  public static List<String> steps(String path) {
+    return List.of(path.split("\\.", -1));
+  }
+
+  /** Throws {@link IllegalArgumentException} unless a user's option is a dotted path of names. */
+  public static String checkPath(String option, String path) {
+    for (String step : steps(path)) {
+      if (step.isBlank() || step.startsWith("$") || step.contains("\0")) {
+        throw new IllegalArgumentException(
+            option + " must be field names joined by dots, with no $ in front, such as event.id");
+      }
+    }
+    return path;
+  }
+
+  /** The value at a dotted path through documents, or null if there is none. */
+  public static @Nullable BsonValue at(BsonDocument document, String path) {
+    if (path.indexOf('.') < 0) {
+      return document.get(path);
+    }
+    BsonValue value = document;
+    for (String step : steps(path)) {
+      if (value == null || !value.isDocument()) {
+        return null;
+      }
+      value = value.asDocument().get(step);
+    }
+    return value;
+  }
+}

@@ -1,0 +1,20 @@
+package dev.mailroom.cli;
+
+import java.io.PrintWriter;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
+
+@Command(name = "check", description = "Checks the config, without asking any server.")
+final class CheckCommand implements Runnable {
+  @ParentCommand Main main;
+  @Spec CommandSpec spec;
+
+  @Override
+  public void run() {
+    PrintWriter out = spec.commandLine().getOut();
+    main.config().describe().forEach(out::println);
+    out.println(main.configFile + " is valid");
+  }
+}

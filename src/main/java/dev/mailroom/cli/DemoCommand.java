@@ -1,0 +1,115 @@
+package dev.mailroom.cli;
+
+import dev.mailroom.Message;
+import dev.mailroom.Publisher;
+import dev.mailroom.cli.MessageFile.Entry;
+import dev.mailroom.cli.WatchedStore.Event;
+import dev.mailroom.config.Config;
+import dev.mailroom.config.Mailroom;
+import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.store.FailedMessage;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.slf4j.helpers.NOPLogger;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** Sends the example's events one at a time, and tells what the store saw of each. */
+@Command(name = "demo", description = "Runs the shift-booking example on embedded services.")
+final class DemoCommand implements Callable<Integer> {
+  @Spec CommandSpec spec;
+
+  private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+  private final Map<BsonValue, BsonDocument> lastSeen = new HashMap<>();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Path folder = Files.createTempDirectory("mailroom-demo");
+    folder.toFile().deleteOnExit();
+    Config config = Config.read(unpack("mailroom.yaml", folder), Map.of());
+    List<Entry> entries = MessageFile.read(unpack("events.jsonl", folder));
+    PrintWriter out = spec.commandLine().getOut();
+    out.println("Shift bookings: embedded SQS -> pipelines -> an in-memory store\n");
+
+    MemoryStore store = new MemoryStore();
+    try (EmbeddedSqs sqs = new EmbeddedSqs(0, config.queueNames());
+        Mailroom mailroom =
+            Mailroom.of(config)
+                .useStore(new WatchedStore(store, events::add))
+                .adjustSqs(queue -> sqs.redirect(queue).logger(NOPLogger.NOP_LOGGER));
+        Workers workers = new Workers(mailroom, mailroom.workerNames())) {
+      workers.start();
+      for (Entry entry : entries) {
+        out.println(play(entry, mailroom.topic("shift-events")));
+      }
+    }
+
+    out.println("\nshifts");
+    for (BsonDocument shift : store.documents("shifts")) {
+      shift.remove("_id");
+      out.println("  " + shift.toJson());
+    }
+    out.println("\nfailed");
+    for (FailedMessage failed : store.failed(entries.size())) {
+      out.printf(
+          "  %s: %s%n    %s%n", failed.id(), failed.reason(), failed.message().body());
+    }
+    out.println("\nThe config and the events are in examples/shifts.");
+    return ExitCode.OK;
+  }
+
+  private String play(Entry entry, Publisher topic) throws InterruptedException {
+    Sender.send(topic, List.of(entry), Sender.ONE_KEY);
+    Event event = events.poll(60, TimeUnit.SECONDS);
+    if (event == null) {
+      throw new CommandFailed(entry.place() + ": the worker did not handle this event in 60 s");
+    }
+    var body = Message.builder("demo", entry.place(), entry.body()).build().json();
+    return "  %-4s %-14s %s"
+        .formatted(
+            body.at("/event_id/string").asText(), body.at("/event/string").asText(), tell(event));
+  }
+
+  private String tell(Event event) {
+    if (event instanceof Event.Failed failed) {
+      return "failed   " + failed.failed().reason();
+    }
+    if (!(event instanceof Event.Written written)) {
+      return "repeat   its mark is there, so nothing is written";
+    }
+    BsonDocument after = written.after().orElseThrow();
+    BsonDocument before = lastSeen.put(written.key().id(), after);
+    String shift = "shift " + written.key().id().asNumber().intValue();
+    String status = after.getString("status").getValue();
+    if (before == null || !Objects.equals(before.get("at"), after.get("at"))) {
+      return "applied  " + shift + " is " + status;
+    }
+    List<String> added = after.keySet().stream().filter(name -> !before.containsKey(name)).toList();
+    return "late     %s stays %s%s"
+        .formatted(shift, status, added.isEmpty() ? "" : ", and gains " + String.join(", ", added));
+  }
+
+  private static Path unpack(String name, Path folder) throws IOException {
+    Path file = folder.resolve(name);
+    try (InputStream in = DemoCommand.class.getResourceAsStream("shifts/" + name)) {
+      Files.copy(Objects.requireNonNull(in, name), file);
+    }
+    file.toFile().deleteOnExit();
+    return file;
+  }
+}

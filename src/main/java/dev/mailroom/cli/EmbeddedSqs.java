@@ -1,0 +1,88 @@
+package dev.mailroom.cli;
+
+import dev.mailroom.sqs.SqsConfig;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.elasticmq.rest.sqs.SQSRestServer;
+import org.elasticmq.rest.sqs.SQSRestServerBuilder;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
+import software.amazon.awssdk.http.apache5.Apache5HttpClient;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.sqs.SqsClient;
+import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+
+/** ElasticMQ inside this process, on the loopback address. Its messages end with the process. */
+final class EmbeddedSqs implements AutoCloseable {
+  static final int DEFAULT_PORT = 9324;
+  private static final String HOST = "127.0.0.1";
+
+  private final SQSRestServer server;
+  private final SqsClient client;
+  private final int port;
+
+  /** Starts it with these queues. Port 0 picks a free one. */
+  EmbeddedSqs(int wantedPort, List<String> queues) {
+    checkFree(wantedPort);
+    // Pekko would stop the server on SIGTERM, before the workers have released their messages.
+    System.setProperty("pekko.coordinated-shutdown.run-by-jvm-shutdown-hook", "off");
+    System.setProperty("pekko.stdout-loglevel", "OFF");
+    server = SQSRestServerBuilder.withInterface(HOST).withPort(wantedPort).start();
+    port = server.waitUntilStarted().localAddress().getPort();
+    client = client(port);
+    for (String queue : queues) {
+      client.createQueue(
+          request ->
+              request
+                  .queueName(queue)
+                  .attributes(
+                      queue.endsWith(".fifo")
+                          ? Map.of(QueueAttributeName.FIFO_QUEUE, "true")
+                          : Map.of()));
+    }
+  }
+
+  /** A client that reaches only this machine, whatever the environment says. */
+  static SqsClient client(int port) {
+    return SqsClient.builder()
+        .endpointOverride(endpoint(port))
+        .region(Region.EU_WEST_1)
+        .credentialsProvider(
+            StaticCredentialsProvider.create(AwsBasicCredentials.create("local", "local")))
+        .httpClientBuilder(Apache5HttpClient.builder().maxConnections(200))
+        .build();
+  }
+
+  static URI endpoint(int port) {
+    return URI.create("http://" + HOST + ":" + port);
+  }
+
+  int port() {
+    return port;
+  }
+
+  /** Points a queue here. Polls cost nothing, and short ones let a stop be quick. */
+  SqsConfig.Builder redirect(SqsConfig.Builder queue) {
+    return queue.client(client).waitTime(Duration.ofSeconds(1));
+  }
+
+  @Override
+  public void close() {
+    client.close();
+    server.stopAndWait();
+  }
+
+  private static void checkFree(int port) {
+    try (ServerSocket socket = new ServerSocket()) {
+      socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
+    } catch (IOException | IllegalArgumentException e) {
+      throw new CommandFailed("cannot listen on port " + port + "; choose another with --port");
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package dev.mailroom.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mailroom.Outage;
+import dev.mailroom.config.Config;
+import dev.mailroom.config.ConfigException;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.Map;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code mailroom} command. */
+@Command(
+    name = "mailroom",
+    description = "Takes messages from a queue and applies each one to a database exactly once.",
+    subcommands = {DemoCommand.class, RunCommand.class, SendCommand.class, CheckCommand.class},
+    mixinStandardHelpOptions = true,
+    scope = ScopeType.INHERIT,
+    versionProvider = Main.Version.class,
+    exitCodeListHeading = "%nExit status:%n",
+    exitCodeList = {"0:done", "1:failed", "2:wrong call or config"})
+public final class Main {
+  /** The libraries' own logs can quote requests, and Mailroom reports their errors itself. */
+  private static final Map<String, String> LOG_DEFAULTS =
+      Map.of(
+          "defaultLogLevel", "off",
+          "log.dev.mailroom", "info",
+          "showDateTime", "true",
+          "dateTimeFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+          "showThreadName", "false",
+          "showLogName", "false");
+
+  @Option(
+      names = {"-c", "--config"},
+      paramLabel = "FILE",
+      scope = ScopeType.INHERIT,
+      description = "The config file (default: mailroom.yaml).")
+  Path configFile = Path.of("mailroom.yaml");
+
+  private Main() {}
+
+  public static void main(String[] args) {
+    LOG_DEFAULTS.forEach(
+        (key, value) -> System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
+    System.exit(
+        new CommandLine(new Main())
+            .setExpandAtFiles(false)
+            .setOut(new PrintWriter(new OutputStreamWriter(System.out, UTF_8), true))
+            .setErr(new PrintWriter(new OutputStreamWriter(System.err, UTF_8), true))
+            .setExecutionExceptionHandler(Main::report)
+            .execute(args));
+  }
+
+  Config config() {
+    return Config.read(configFile, System.getenv());
+  }
+
+  private static int report(Exception error, CommandLine command, ParseResult call)
+      throws Exception {
+    if (error instanceof ConfigException) {
+      command.getErr().println(error.getMessage());
+      return ExitCode.USAGE;
+    }
+    if (error instanceof Outage || error instanceof CommandFailed) {
+      command.getErr().println(error.getMessage());
+      return ExitCode.SOFTWARE;
+    }
+    throw error;
+  }
+
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"mailroom " + Main.class.getPackage().getImplementationVersion()};
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package dev.mailroom.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mailroom.Message;
+import dev.mailroom.Publisher;
+import dev.mailroom.bson.Values;
+import dev.mailroom.cli.MessageFile.Entry;
+import dev.mailroom.config.Mailroom;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
+import software.amazon.awssdk.services.sqs.SqsClient;
+
+@Command(name = "send", description = "Sends JSON, a JSON array or JSON Lines to a topic.")
+final class SendCommand implements Runnable {
+  @ParentCommand Main main;
+  @Spec CommandSpec spec;
+
+  @Parameters(index = "0", paramLabel = "TOPIC", description = "A topic of the config.")
+  String topic;
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "FILE",
+      description = "The messages (default: standard input).")
+  Path file = Path.of("-");
+
+  @Option(
+      names = "--key-field",
+      paramLabel = "PATH",
+      description = "On a FIFO queue: the field that picks the group (default: all in one group).")
+  @Nullable String keyField;
+
+  @Option(names = "--local", description = "Send to the embedded SQS of `run --local`.")
+  boolean local;
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "With --local: its port (default: 9324).")
+  @Nullable Integer port;
+
+  @Override
+  public void run() {
+    boolean embedded = local || Boolean.parseBoolean(System.getenv("MAILROOM_LOCAL"));
+    if (!embedded && port != null) {
+      throw new ParameterException(spec.commandLine(), "--port needs --local");
+    }
+    try (Mailroom mailroom = Mailroom.of(main.config());
+        SqsClient client =
+            embedded ? EmbeddedSqs.client(port == null ? EmbeddedSqs.DEFAULT_PORT : port) : null) {
+      if (client != null) {
+        mailroom.adjustSqs(queue -> queue.client(client));
+      }
+      Publisher publisher = mailroom.topic(topic);
+      List<Entry> entries = MessageFile.read(file);
+      String path = keyField;
+      Sender.send(publisher, entries, path == null ? Sender.ONE_KEY : entry -> key(entry, path));
+      spec.commandLine()
+          .getOut()
+          .printf(
+              "sent %d message%s to %s%n", entries.size(), entries.size() == 1 ? "" : "s", topic);
+    }
+  }
+
+  private String key(Entry entry, String path) {
+    JsonNode value = Message.builder(topic, entry.place(), entry.body()).build().json();
+    for (String step : Values.steps(path)) {
+      value = value.path(step);
+    }
+    if (!value.isTextual() && !value.isNumber()) {
+      throw new CommandFailed(
+          entry.place() + ": there is no string or number at \"" + path + "\"; nothing was sent");
+    }
+    return value.asText();
+  }
+}

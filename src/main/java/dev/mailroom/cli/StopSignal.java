@@ -1,0 +1,28 @@
+package dev.mailroom.cli;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+
+/** Turns SIGTERM and Ctrl-C into a request to stop, and holds the JVM until the workers have. */
+final class StopSignal implements AutoCloseable {
+  final CountDownLatch received = new CountDownLatch(1);
+  private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+  StopSignal() {
+    Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "mailroom-stop"));
+  }
+
+  private void onShutdown() {
+    if (!stopped.isDone()) {
+      received.countDown();
+      stopped.join();
+      // An orderly stop is a success; the JVM's own status would be 143.
+      Runtime.getRuntime().halt(0);
+    }
+  }
+
+  @Override
+  public void close() {
+    stopped.complete(null);
+  }
+}

@@ -1,0 +1,167 @@
+package dev.mailroom.consume;
+
+import dev.mailroom.MessageIterator;
+import dev.mailroom.Source;
+import dev.mailroom.consume.Dispatcher.Phase;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** Runs an iterator on a source's messages until it is stopped. It is safe across threads. */
+public final class ConsumerLoop implements AutoCloseable {
+  private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  private final Source source;
+  private final LoopOptions options;
+  private final Executor executor;
+  private final Dispatcher dispatcher;
+  private final TroubleLog tickTrouble;
+  private final List<Consumer<Throwable>> errorListeners = new CopyOnWriteArrayList<>();
+  private boolean ticking;
+  private boolean closed;
+
+  public ConsumerLoop(Source source, MessageIterator iterator, LoopOptions options) {
+    this.source = source;
+    this.options = options;
+    AtomicInteger threads = new AtomicInteger();
+    // Daemons, so that a stuck iterator cannot keep the JVM alive. Idle ones end by themselves.
+    this.executor =
+        Executors.newCachedThreadPool(
+            task -> thread(task, String.valueOf(threads.incrementAndGet()), true));
+    this.dispatcher = new Dispatcher(source, iterator, options, executor, this::fire);
+    this.tickTrouble = new TroubleLog(options, source.name());
+  }
+
+  /**
+   * Starts the loop, or takes back a stop that is under way. A running loop keeps the JVM alive.
+   */
+  public synchronized void start() {
+    if (closed) {
+      throw new IllegalStateException(source.name() + ": a closed processor cannot start again");
+    }
+    dispatcher.enter(Phase.RECEIVING);
+    if (!ticking) {
+      ticking = true;
+      thread(this::tickUntilStopped, "timer", false).start();
+    }
+  }
+
+  /** Stops receiving and returns at once. What was received, or is on its way, is still handled. */
+  public synchronized void stop() {
+    if (!closed) {
+      dispatcher.enter(Phase.FINISHING);
+    }
+  }
+
+  /** Waits until the loop has stopped and settled everything, and says whether it has. */
+  public synchronized boolean awaitStop(Duration timeout) throws InterruptedException {
+    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(Durations.millis(timeout));
+    while (ticking && deadline - System.nanoTime() > 0) {
+      TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+    }
+    return !ticking;
+  }
+
+  /** Receives and starts nothing for this long from now. Zero ends a pause. */
+  public void pause(Duration duration) {
+    dispatcher.pause(duration.isNegative() ? 0 : Durations.millis(duration));
+  }
+
+  public synchronized State state() {
+    return ticking ? dispatcher.state() : State.STOPPED;
+  }
+
+  /** Whether nothing is held here or left at the source. This asks the source. */
+  public boolean isDrained() {
+    return dispatcher.held() == 0 && source.isEmpty();
+  }
+
+  /** Adds a listener for the {@link Stalled} event. */
+  public void onError(Consumer<Throwable> listener) {
+    errorListeners.add(listener);
+  }
+
+  /**
+   * Stops for good, within {@code shutdownTimeout}. Waiting messages may start in the first fifth
+   * of that time, and running ones are interrupted before the last tenth. The rest are released.
+   */
+  @Override
+  public void close() {
+    synchronized (this) {
+      stop();
+      closed = true;
+    }
+    Duration tenth = options.shutdownTimeout().dividedBy(10);
+    boolean interrupted = false;
+    try {
+      if (awaitStop(tenth.multipliedBy(2))) {
+        return;
+      }
+      dispatcher.enter(Phase.RELEASING);
+      if (awaitStop(tenth.multipliedBy(7))) {
+        return;
+      }
+    } catch (InterruptedException e) {
+      interrupted = true;
+      dispatcher.enter(Phase.RELEASING);
+    }
+    dispatcher.abandonRuns();
+    try {
+      awaitStop(tenth);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    }
+    stopTicking();
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private synchronized void stopTicking() {
+    if (dispatcher.held() > 0) {
+      options
+          .logger()
+          .warn(
+              "{}: closed with {} messages unsettled; they come back when their lease ends",
+              source.name(),
+              dispatcher.held());
+    }
+    ticking = false;
+    notifyAll();
+  }
+
+  private void tickUntilStopped() {
+    while (goesOn()) {
+      try {
+        dispatcher.tick();
+      } catch (RuntimeException | Error e) {
+        tickTrouble.failed("the loop hit " + e + ", and goes on");
+      }
+      LockSupport.parkNanos(TICK_NANOS);
+    }
+  }
+
+  private synchronized boolean goesOn() {
+    if (ticking && dispatcher.hasStopped()) {
+      stopTicking();
+    }
+    return ticking;
+  }
+
+  private void fire(Throwable error) {
+    options.logger().error("{}", error.getMessage());
+    errorListeners.forEach(listener -> executor.execute(() -> listener.accept(error)));
+  }
+
+  private Thread thread(Runnable task, String suffix, boolean daemon) {
+    Thread thread = new Thread(task, "mailroom-" + source.name() + "-" + suffix);
+    thread.setDaemon(daemon);
+    return thread;
+  }
+}

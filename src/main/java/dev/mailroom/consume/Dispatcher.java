@@ -1,0 +1,332 @@
+package dev.mailroom.consume;
+
+import dev.mailroom.DeadLetterSink;
+import dev.mailroom.MessageIterator;
+import dev.mailroom.Reject;
+import dev.mailroom.Source;
+import dev.mailroom.Source.Delivery;
+import dev.mailroom.Text;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+/**
+ * Moves each message from its receive, through a slot, to its settling. All state changes under
+ * this object's lock, and whatever blocks runs on the executor.
+ */
+final class Dispatcher {
+  /** How far a stop has gone. Each phase gives up more than the one before. */
+  enum Phase {
+    RECEIVING,
+    /** Receives nothing more, and hands back what would have to wait. */
+    FINISHING,
+    /** Starts nothing more. */
+    RELEASING
+  }
+
+  /** A longer {@code RetryAfter} is cheaper to wait out at the source. */
+  private static final long LONGEST_POSTPONEMENT_MILLIS = 15 * 60_000;
+
+  private final Source source;
+  private final MessageIterator iterator;
+  private final LoopOptions options;
+  private final Executor executor;
+  private final Rules rules;
+  private final Leases leases;
+  private final Intake intake;
+  private final Batches batches;
+  private final Gate gate;
+  private final TroubleLog receiveTrouble;
+  private final Lineup lineup = new Lineup();
+  private final Set<Run> runs = new LinkedHashSet<>();
+  private Phase phase = Phase.FINISHING;
+  private int freeSlots;
+  private long lastTick;
+
+  Dispatcher(
+      Source source,
+      MessageIterator iterator,
+      LoopOptions options,
+      Executor executor,
+      Consumer<Throwable> errorEvent) {
+    this.source = source;
+    this.iterator = iterator;
+    this.options = options;
+    this.executor = executor;
+    this.rules = new Rules(options);
+    this.leases = new Leases(source, options, executor);
+    this.intake = new Intake(options.concurrency(), source.terms());
+    this.batches = new Batches(source.name(), options, errorEvent);
+    this.gate = new Gate(new TroubleLog(options, source.name()));
+    this.receiveTrouble = new TroubleLog(options, source.name());
+    this.freeSlots = options.concurrency();
+    this.lastTick = now();
+  }
+
+  synchronized void enter(Phase next) {
+    phase = next;
+    advance(now());
+  }
+
+  synchronized void pause(long millis) {
+    gate.pauseUntil(now() + millis);
+  }
+
+  /** The state of a loop that has not stopped. */
+  synchronized State state() {
+    if (phase != Phase.RECEIVING) {
+      return State.STOPPING;
+    }
+    if (batches.isStalled()) {
+      return State.STALLED;
+    }
+    return gate.isOpen(now()) ? State.RUNNING : State.PAUSED;
+  }
+
+  int held() {
+    return leases.size();
+  }
+
+  synchronized boolean hasStopped() {
+    return phase != Phase.RECEIVING && !intake.isPolling() && leases.size() == 0;
+  }
+
+  /** Does what the passing of time calls for. */
+  synchronized void tick() {
+    long now = now();
+    timeRuns(now);
+    Set<Batches.Batch> forced = batches.force(runs);
+    if (!forced.isEmpty()) {
+      runs.stream().filter(run -> forced.contains(run.job.batch)).forEach(this::freeSlot);
+    }
+    advance(now);
+    if (phase != Phase.RECEIVING) {
+      runs.forEach(Run::hurry);
+    }
+    leases.tick(phase != Phase.RECEIVING, now);
+  }
+
+  /** Interrupts every run and hands its message back. */
+  synchronized void abandonRuns() {
+    long now = now();
+    for (Run run : List.copyOf(runs)) {
+      options
+          .logger()
+          .warn("{} did not finish in time for the shutdown; releasing it", run.job.message);
+      abandon(run);
+      release(run.job, now, now);
+    }
+  }
+
+  private void advance(long now) {
+    if (phase != Phase.RECEIVING) {
+      lineup.takeDelayed().forEach(job -> release(job, job.dueAt, now));
+      if (phase == Phase.RELEASING || !gate.isOpen(now)) {
+        lineup.takeReady().forEach(job -> release(job, now, now));
+      }
+    }
+    startJobs(now);
+    if (runs.isEmpty() && lineup.ready() == 0) {
+      gate.reopen();
+    }
+    if (phase == Phase.RECEIVING && gate.isOpen(now) && !batches.isStalled()) {
+      startReceives(now);
+    }
+  }
+
+  private void startReceives(long now) {
+    var load = new Intake.Load(freeSlots, lineup.ready(), lineup.following(), leases.size());
+    for (int size = intake.book(load, now); size > 0; size = intake.book(load, now)) {
+      int booked = size;
+      executor.execute(() -> receive(booked, now));
+    }
+  }
+
+  private void receive(int size, long startedAt) {
+    List<Delivery> deliveries;
+    try {
+      deliveries = source.receive(size);
+    } catch (RuntimeException | Error e) {
+      receiveTrouble.failed("receiving failed, and is retried: " + Text.firstLine(e));
+      synchronized (this) {
+        intake.failed(size, now());
+      }
+      return;
+    }
+    receiveTrouble.ended("receiving works again");
+    accept(deliveries, size, startedAt);
+  }
+
+  private synchronized void accept(List<Delivery> deliveries, int size, long startedAt) {
+    long now = now();
+    boolean ranDry = lineup.ready() == 0;
+    Batches.Batch batch = new Batches.Batch();
+    int fresh = 0;
+    for (Delivery delivery : deliveries) {
+      Lease lease = leases.take(delivery, now);
+      if (lease != null) {
+        Job job = new Job(delivery.message(), lease, batch);
+        batches.open(batch);
+        intake.hold(job);
+        lineup.add(job);
+        fresh++;
+      }
+    }
+    intake.received(size, fresh, ranDry, startedAt, now);
+    advance(now);
+  }
+
+  private void startJobs(long now) {
+    while (freeSlots > 0 && gate.letsOneStart(now)) {
+      Job job = lineup.next(now);
+      if (job == null) {
+        return;
+      }
+      if (leases.hasEnded(job.lease, now)) {
+        leave(job);
+        continue;
+      }
+      Run run = new Run(job, now);
+      leases.setWaiting(job.lease, false);
+      freeSlots--;
+      runs.add(run);
+      batches.open(job.batch);
+      gate.started(run);
+      executor.execute(() -> finish(run, run.execute(iterator, rules)));
+    }
+  }
+
+  private synchronized void finish(Run run, Verdict verdict) {
+    long now = now();
+    batches.close(run.job.batch);
+    if (runs.remove(run)) {
+      freeSlot(run);
+      intake.finished(run, now);
+      settle(run, verdict, now);
+    }
+    advance(now);
+  }
+
+  private void settle(Run run, Verdict verdict, long now) {
+    Job job = run.job;
+    if (verdict instanceof Verdict.Wait wait) {
+      gate.failed(run, wait.outage(), now);
+      leases.setWaiting(job.lease, true);
+      lineup.putBack(job);
+      return;
+    }
+    gate.passed(run);
+    if (verdict instanceof Verdict.Acknowledge) {
+      acknowledge(job, now);
+    } else if (verdict instanceof Verdict.Retry retry) {
+      job.failures++;
+      delay(job, now + Durations.millis(retry.delay()));
+    } else if (verdict instanceof Verdict.Postpone postpone) {
+      long millis = Durations.millis(postpone.delay());
+      if (millis > LONGEST_POSTPONEMENT_MILLIS || intake.isCrowded(leases.size())) {
+        release(job, now + millis, now);
+      } else {
+        delay(job, now + millis);
+      }
+    } else {
+      leave(job);
+    }
+  }
+
+  private void timeRuns(long now) {
+    long timeout = Durations.millis(options.messageTimeout());
+    List<Run> stuck = new ArrayList<>();
+    for (Run run : runs) {
+      if (run.isOnTheClock()) {
+        long since = Math.max(lastTick, run.startedAt);
+        run.elapsed += now - since;
+        batches.addTime(run.job.batch, since, now);
+        if (timeout > 0 && run.elapsed >= timeout) {
+          stuck.add(run);
+        }
+      }
+    }
+    lastTick = now;
+    stuck.forEach(run -> timeOut(run, now));
+  }
+
+  /**
+   * With a store, a message that sticks on every delivery goes to failed instead of round again.
+   */
+  private void timeOut(Run run, long now) {
+    abandon(run);
+    String reason =
+        "it outlasted messageTimeout (" + Durations.format(options.messageTimeout()) + ")";
+    DeadLetterSink sink = run.sink();
+    if (sink != null && run.job.message.receiveCount() > rules.delays(sink).size()) {
+      executor.execute(() -> settleTimedOut(run, run.judge(new Reject(reason), rules)));
+    } else {
+      options.logger().warn("{} was interrupted: {}; releasing it", run.job.message, reason);
+      release(run.job, now, now);
+    }
+  }
+
+  private synchronized void settleTimedOut(Run run, Verdict verdict) {
+    long now = now();
+    if (verdict instanceof Verdict.Acknowledge) {
+      acknowledge(run.job, now);
+    } else {
+      release(run.job, now, now);
+    }
+  }
+
+  private void abandon(Run run) {
+    run.abandon();
+    runs.remove(run);
+    freeSlot(run);
+    gate.passed(run);
+  }
+
+  private void freeSlot(Run run) {
+    if (run.holdsSlot) {
+      run.holdsSlot = false;
+      freeSlots++;
+    }
+  }
+
+  private void acknowledge(Job job, long now) {
+    // The source gives out no more of a group until the last one that we hold is acknowledged.
+    boolean endsGroup = job.group != null && !lineup.finish(job);
+    leases.acknowledge(job.lease, endsGroup, now);
+    letGo(job);
+  }
+
+  private void delay(Job job, long dueAt) {
+    leases.setWaiting(job.lease, true);
+    lineup.delay(job, dueAt);
+  }
+
+  private void release(Job job, long visibleAt, long now) {
+    drop(job, lease -> leases.release(lease, visibleAt, now));
+  }
+
+  private void leave(Job job) {
+    drop(job, leases::forget);
+  }
+
+  private void drop(Job job, Consumer<Lease> how) {
+    how.accept(job.lease);
+    letGo(job);
+    for (Job follower : lineup.dropFollowers(job)) {
+      how.accept(follower.lease);
+      letGo(follower);
+    }
+  }
+
+  private void letGo(Job job) {
+    intake.letGo(job);
+    batches.close(job.batch);
+  }
+
+  private long now() {
+    return options.clock().millis();
+  }
+}

@@ -1,0 +1,100 @@
+package dev.mailroom.consume;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The jobs that are not running: ready, delayed until a retry, or following an unfinished job of
+ * their group. Not safe across threads.
+ */
+final class Lineup {
+  private final Deque<Job> ready = new ArrayDeque<>();
+  private final Queue<Job> delayed =
+      new PriorityQueue<>(Comparator.comparingLong(job -> job.dueAt));
+
+  /** Has a key for each group whose first job is unfinished, wherever that job is. */
+  private final Map<String, Deque<Job>> followers = new HashMap<>();
+
+  private int following;
+
+  void add(Job job) {
+    Deque<Job> line =
+        job.group == null ? null : followers.putIfAbsent(job.group, new ArrayDeque<>());
+    if (line == null) {
+      ready.add(job);
+    } else {
+      line.add(job);
+      following++;
+    }
+  }
+
+  /** Takes the next job that may start. Its group stays closed until it is finished or dropped. */
+  @Nullable Job next(long now) {
+    while (!delayed.isEmpty() && delayed.element().dueAt <= now) {
+      ready.add(delayed.remove());
+    }
+    return ready.poll();
+  }
+
+  /** Takes a job back, behind those that are ready. */
+  void putBack(Job job) {
+    ready.add(job);
+  }
+
+  void delay(Job job, long dueAt) {
+    job.dueAt = dueAt;
+    delayed.add(job);
+  }
+
+  /** Lets the next of a finished job's group go, and says whether there was one. */
+  boolean finish(Job job) {
+    Deque<Job> line = followers.get(job.group);
+    if (line == null || line.isEmpty()) {
+      followers.remove(job.group);
+      return false;
+    }
+    ready.add(line.remove());
+    following--;
+    return true;
+  }
+
+  /** Removes those that follow a job that will not finish here, since they must not overtake it. */
+  List<Job> dropFollowers(Job job) {
+    Deque<Job> line = followers.remove(job.group);
+    if (line == null) {
+      return List.of();
+    }
+    following -= line.size();
+    return List.copyOf(line);
+  }
+
+  List<Job> takeDelayed() {
+    return takeAll(delayed);
+  }
+
+  List<Job> takeReady() {
+    return takeAll(ready);
+  }
+
+  private static List<Job> takeAll(Queue<Job> queue) {
+    List<Job> jobs = new ArrayList<>(queue);
+    queue.clear();
+    return jobs;
+  }
+
+  int ready() {
+    return ready.size();
+  }
+
+  int following() {
+    return following;
+  }
+}

@@ -1,0 +1,131 @@
+package dev.mailroom.consume;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The options that every source shares. {@link Builder} says what each one means. */
+public record LoopOptions(
+    int concurrency,
+    Duration batchTimeout,
+    int batchForceThreshold,
+    Duration messageTimeout,
+    Duration shutdownTimeout,
+    boolean heartbeat,
+    @Nullable List<Duration> retryDelays,
+    Logger logger,
+    InstantSource clock) {
+
+  /** Never steps, as the system clock may, so that a correction cannot fire a time-out. */
+  private static final InstantSource STEADY_CLOCK =
+      () -> Instant.EPOCH.plusNanos(System.nanoTime());
+
+  /**
+   * The part of a source's builder that sets the loop's options. A value out of range throws {@link
+   * IllegalArgumentException} at once.
+   */
+  public abstract static class Builder<B extends Builder<B>> {
+    private int concurrency = 10;
+    private Duration batchTimeout = Duration.ofSeconds(60);
+    private int batchForceThreshold = 5;
+    private Duration messageTimeout = Duration.ofMinutes(15);
+    private Duration shutdownTimeout = Duration.ofSeconds(25);
+    private boolean heartbeat = true;
+    private @Nullable List<Duration> retryDelays;
+    private Logger logger = LoggerFactory.getLogger("dev.mailroom");
+    private InstantSource clock = STEADY_CLOCK;
+
+    protected abstract B self();
+
+    /** How many messages run at once, each on a thread. The default is 10. */
+    public B concurrency(int concurrency) {
+      require(concurrency >= 1, "concurrency must be 1 or more");
+      this.concurrency = concurrency;
+      return self();
+    }
+
+    /** How long a batch may run before it gives up its slots. The default is 60 s; 0 is off. */
+    public B batchTimeout(Duration batchTimeout) {
+      require(!batchTimeout.isNegative(), "batchTimeout must be 0 or more");
+      this.batchTimeout = batchTimeout;
+      return self();
+    }
+
+    /** How many batch time-outs in a row fire the error event. The default is 5; 0 acts as 1. */
+    public B batchForceThreshold(int batchForceThreshold) {
+      require(batchForceThreshold >= 0, "batchForceThreshold must be 0 or more");
+      this.batchForceThreshold = Math.max(1, batchForceThreshold);
+      return self();
+    }
+
+    /** How long one run may take before it is interrupted. The default is 15 min; 0 is off. */
+    public B messageTimeout(Duration messageTimeout) {
+      require(!messageTimeout.isNegative(), "messageTimeout must be 0 or more");
+      this.messageTimeout = messageTimeout;
+      return self();
+    }
+
+    /** How long {@code close} takes at most. The default is 25 s, inside the 30 s of ECS. */
+    public B shutdownTimeout(Duration shutdownTimeout) {
+      require(
+          !shutdownTimeout.isNegative() && !shutdownTimeout.isZero(),
+          "shutdownTimeout must be more than 0");
+      this.shutdownTimeout = shutdownTimeout;
+      return self();
+    }
+
+    /** Whether the leases of waiting and running messages are extended. The default is true. */
+    public B heartbeat(boolean heartbeat) {
+      this.heartbeat = heartbeat;
+      return self();
+    }
+
+    /** The wait before each retry. The default is 1, 2 and 4 s with a store, and none without. */
+    public B retryDelays(List<Duration> retryDelays) {
+      require(
+          retryDelays.stream().noneMatch(Duration::isNegative), "retryDelays must be 0 or more");
+      this.retryDelays = List.copyOf(retryDelays);
+      return self();
+    }
+
+    /** As {@link #retryDelays(List)}. */
+    public B retryDelays(Duration... retryDelays) {
+      return retryDelays(List.of(retryDelays));
+    }
+
+    /** Where the loop logs. The default is the logger {@code dev.mailroom}. */
+    public B logger(Logger logger) {
+      this.logger = logger;
+      return self();
+    }
+
+    /** What times leases, retries and time-outs, so that a test can move it. */
+    public B clock(InstantSource clock) {
+      this.clock = clock;
+      return self();
+    }
+
+    protected final LoopOptions loopOptions() {
+      return new LoopOptions(
+          concurrency,
+          batchTimeout,
+          batchForceThreshold,
+          messageTimeout,
+          shutdownTimeout,
+          heartbeat,
+          retryDelays,
+          logger,
+          clock);
+    }
+
+    protected static void require(boolean holds, String rule) {
+      if (!holds) {
+        throw new IllegalArgumentException(rule);
+      }
+    }
+  }
+}

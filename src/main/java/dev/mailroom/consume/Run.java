@@ -1,0 +1,108 @@
+package dev.mailroom.consume;
+
+import dev.mailroom.Attempt;
+import dev.mailroom.DeadLetterSink;
+import dev.mailroom.MessageIterator;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One run of the iterator on a job, which the loop can time and abandon from outside. */
+final class Run implements Attempt {
+  final Job job;
+  final int number;
+  final long startedAt;
+
+  // These two belong to the loop's lock.
+  boolean holdsSlot = true;
+  long elapsed;
+
+  private final AtomicInteger storeWaits = new AtomicInteger();
+  private volatile @Nullable DeadLetterSink sink;
+  private volatile Runnable hurry = () -> {};
+  private volatile boolean abandoned;
+  private @Nullable Thread thread;
+
+  Run(Job job, long now) {
+    this.job = job;
+    this.number = job.failures + 1;
+    this.startedAt = now;
+  }
+
+  /** Runs the iterator on this thread and gives its verdict, which is void once abandoned. */
+  Verdict execute(MessageIterator iterator, Rules rules) {
+    Throwable failure = null;
+    try {
+      if (enter()) {
+        iterator.handle(job.message.toBuilder().attempt(this).build());
+      }
+    } catch (Throwable e) {
+      failure = e;
+    } finally {
+      leave();
+    }
+    if (abandoned) {
+      return new Verdict.Leave();
+    }
+    return failure == null ? new Verdict.Acknowledge() : judge(failure, rules);
+  }
+
+  Verdict judge(Throwable failure, Rules rules) {
+    return offTheClock(() -> rules.judge(job.message, failure, number, sink));
+  }
+
+  private synchronized boolean enter() {
+    thread = Thread.currentThread();
+    return !abandoned;
+  }
+
+  /** After this no interrupt can reach the thread, which goes on to serve other messages. */
+  private synchronized void leave() {
+    thread = null;
+    Thread.interrupted();
+  }
+
+  synchronized void abandon() {
+    abandoned = true;
+    if (thread != null) {
+      thread.interrupt();
+    }
+  }
+
+  void hurry() {
+    hurry.run();
+  }
+
+  boolean isOnTheClock() {
+    return storeWaits.get() == 0;
+  }
+
+  @Nullable DeadLetterSink sink() {
+    return sink;
+  }
+
+  @Override
+  public void deadLetterTo(DeadLetterSink sink) {
+    this.sink = sink;
+  }
+
+  @Override
+  public <T> T offTheClock(Supplier<T> wait) {
+    storeWaits.incrementAndGet();
+    try {
+      return wait.get();
+    } finally {
+      storeWaits.decrementAndGet();
+    }
+  }
+
+  @Override
+  public void whenStopping(Runnable hurry) {
+    this.hurry = hurry;
+  }
+
+  @Override
+  public boolean isAbandoned() {
+    return abandoned;
+  }
+}

@@ -1,0 +1,14 @@
+package dev.mailroom.consume;
+
+import java.time.Duration;
+
+/** The error event: {@code batchForceThreshold} batches timed out with none finishing between. */
+public final class Stalled extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  Stalled(String source, int batches, Duration batchTimeout) {
+    super(
+        "%s: %d batches in a row outlasted batchTimeout (%s); nothing more is received until one finishes"
+            .formatted(source, batches, Durations.format(batchTimeout)));
+  }
+}

@@ -1,0 +1,108 @@
+package dev.mailroom.mongodb;
+
+import com.mongodb.MongoException;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.IndexOptions;
+import com.mongodb.client.model.Indexes;
+import dev.mailroom.Outage;
+import dev.mailroom.store.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+
+/** The store's collections and their indexes. */
+final class Layout {
+  static final String EXPIRE_AT = "expireAt";
+
+  final MongoCollection<BsonDocument> marks;
+
+  /** Tombstones, and short-lived records that make two transactions conflict. */
+  final MongoCollection<BsonDocument> guards;
+
+  final MongoCollection<BsonDocument> failed;
+
+  private final MongoDatabase database;
+  private final Set<Target> prepared = ConcurrentHashMap.newKeySet();
+
+  Layout(MongoDatabase database, String failed) {
+    this.database = database;
+    this.marks = collection("mailroom_marks");
+    this.guards = collection("mailroom_guards");
+    this.failed = collection(failed);
+  }
+
+  MongoCollection<BsonDocument> collection(String name) {
+    return database.getCollection(name, BsonDocument.class);
+  }
+
+  void create() {
+    for (MongoCollection<BsonDocument> expiring : List.of(marks, guards)) {
+      expiring.createIndex(
+          Indexes.ascending(EXPIRE_AT), new IndexOptions().expireAfter(0L, TimeUnit.SECONDS));
+    }
+    failed.createIndex(Indexes.ascending("failedAt"));
+  }
+
+  /**
+   * Makes the target's unique index, once. Its absence would fail every message, so it is an
+   * outage.
+   */
+  void prepare(Target target) {
+    if (target.name().equals(failed.getNamespace().getCollectionName())) {
+      throw new IllegalArgumentException(
+          "\"" + target.name() + "\" holds failed messages, so it cannot be a target");
+    }
+    if (target.isKeyedById() || prepared.contains(target)) {
+      return;
+    }
+    synchronized (prepared) {
+      if (!prepared.contains(target)) {
+        index(target);
+        prepared.add(target);
+      }
+    }
+  }
+
+  private void index(Target target) {
+    String field = target.docIdField();
+    MongoCollection<BsonDocument> collection = collection(target.name());
+    try {
+      if (collection.listIndexes(BsonDocument.class).into(new ArrayList<>()).stream()
+          .noneMatch(index -> serves(index, field))) {
+        // Partial, because documents that other routes made may lack the field. A build over a
+        // large
+        // collection takes as long as it takes.
+        collection
+            .withTimeout(0, TimeUnit.SECONDS)
+            .createIndex(
+                Indexes.ascending(field),
+                new IndexOptions()
+                    .name("mailroom_" + field)
+                    .unique(true)
+                    .partialFilterExpression(Filters.exists(field)));
+      }
+    } catch (MongoException e) {
+      String cause =
+          MongoErrors.code(e) == MongoErrors.DUPLICATE_KEY
+              ? "some of its documents share a value there; merge them, or choose another docIdField"
+              : MongoErrors.describe(e);
+      throw new Outage(
+          "cannot make the unique index on \"%s\" of \"%s\": %s"
+              .formatted(field, target.name(), cause),
+          e);
+    }
+  }
+
+  private static boolean serves(BsonDocument index, String field) {
+    BsonDocument everyValue = Filters.exists(field).toBsonDocument();
+    return index.getDocument("key").keySet().equals(Set.of(field))
+        && index.get("unique", BsonBoolean.FALSE).equals(BsonBoolean.TRUE)
+        && index.getDocument("partialFilterExpression", everyValue).equals(everyValue);
+  }
+}

@@ -1,0 +1,209 @@
+package dev.mailroom.mongodb;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.DeleteOneModel;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.InsertOneModel;
+import com.mongodb.client.model.ReplaceOneModel;
+import com.mongodb.client.model.UpdateOneModel;
+import com.mongodb.client.model.WriteModel;
+import dev.mailroom.bson.Storable;
+import dev.mailroom.store.Commit;
+import dev.mailroom.store.DocKey;
+import dev.mailroom.store.Draft;
+import dev.mailroom.store.Mark;
+import dev.mailroom.store.Store.Outcome;
+import dev.mailroom.store.Target;
+import dev.mailroom.store.Workspace;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonObjectId;
+import org.bson.BsonString;
+
+/**
+ * The body of one transaction: it reads what its commits touch, merges in the JVM, and writes back.
+ * If anyone changed a written document since the read, MongoDB raises a write conflict.
+ *
+ * <p>That leaves two races in which the transactions write no common document: an insert against
+ * the delete of a missing document, and two that each write what the other only read. For those,
+ * both sides write the document's guard.
+ */
+final class Transaction {
+  private static final String DELETED = "deleted";
+
+  /** Longer than any transaction. */
+  private static final Duration GUARD_LIFETIME = Duration.ofHours(1);
+
+  private final Layout layout;
+  private final ClientSession session;
+  private final Instant now = Instant.now();
+  private final Map<String, BsonDocument> guards = new HashMap<>();
+
+  Transaction(Layout layout, ClientSession session) {
+    this.layout = layout;
+    this.session = session;
+  }
+
+  List<Outcome> run(List<Commit> commits) {
+    Workspace workspace = load(commits);
+    List<Outcome> outcomes = new ArrayList<>();
+    List<BsonDocument> marks = new ArrayList<>();
+    for (Commit commit : commits) {
+      Outcome outcome = workspace.apply(commit);
+      outcomes.add(outcome);
+      if (outcome == Outcome.APPLIED) {
+        marks.add(toBson(commit.mark()));
+      }
+    }
+    if (!marks.isEmpty()) {
+      // Targets first: if they conflict, the least work is wasted.
+      writeTargets(workspace.changed());
+      writeGuards(workspace);
+      layout.marks.insertMany(session, marks);
+    }
+    return outcomes;
+  }
+
+  private Workspace load(List<Commit> commits) {
+    List<String> markKeys = commits.stream().map(commit -> commit.mark().key()).toList();
+    Workspace workspace =
+        new Workspace(
+            find(layout.marks, Target.ID, markKeys).stream().map(Transaction::id).collect(toSet()));
+    Set<DocKey> keys = commits.stream().flatMap(commit -> commit.keys().stream()).collect(toSet());
+    Map<DocKey, BsonDocument> stored = new HashMap<>();
+    keys.stream()
+        .collect(groupingBy(DocKey::target))
+        .forEach(
+            (target, wanted) -> {
+              List<?> ids = wanted.stream().map(DocKey::id).toList();
+              for (BsonDocument found :
+                  find(layout.collection(target.name()), target.docIdField(), ids)) {
+                DocKey.in(found, target).ifPresent(key -> stored.put(key, found));
+              }
+            });
+    Map<DocKey, String> missing = new HashMap<>();
+    keys.stream()
+        .filter(key -> !stored.containsKey(key))
+        .forEach(key -> missing.put(key, key.digest()));
+    find(layout.guards, Target.ID, missing.values()).forEach(guard -> guards.put(id(guard), guard));
+    for (DocKey key : keys) {
+      BsonDocument guard = guards.get(missing.get(key));
+      workspace.load(
+          key,
+          stored.get(key),
+          guard != null && guard.containsKey(DELETED) ? guard.getDocument(DELETED) : null);
+    }
+    return workspace;
+  }
+
+  private void writeTargets(List<Draft> changed) {
+    Map<String, List<WriteModel<BsonDocument>>> writes = new TreeMap<>();
+    // The driver sends one command for each run of writes of a kind, so keep the kinds together.
+    List<Draft> byKind = new ArrayList<>(changed);
+    byKind.sort(Comparator.comparingInt(Transaction::kind));
+    for (Draft draft : byKind) {
+      toWrite(draft)
+          .ifPresent(
+              write ->
+                  writes
+                      .computeIfAbsent(draft.key().target().name(), name -> new ArrayList<>())
+                      .add(write));
+    }
+    writes.forEach((name, models) -> layout.collection(name).bulkWrite(session, models));
+  }
+
+  /** Deletes and updates go first, as they may free a unique value for an insert. */
+  private static int kind(Draft draft) {
+    if (draft.tombstone().isPresent()) {
+      return 0;
+    }
+    return draft.before().isPresent() ? 1 : 2;
+  }
+
+  private static Optional<WriteModel<BsonDocument>> toWrite(Draft draft) {
+    Optional<BsonDocument> after = draft.after().map(Storable::encode);
+    if (draft.before().isEmpty()) {
+      return after.map(InsertOneModel::new);
+    }
+    BsonDocument filter =
+        new BsonDocument(Target.ID, new BsonDocument("$eq", draft.before().get().get(Target.ID)));
+    if (after.isEmpty()) {
+      return Optional.of(new DeleteOneModel<>(filter));
+    }
+    // Only inside $literal is every key and string plain data. MongoDB logs just the difference.
+    BsonDocument stage =
+        new BsonDocument("$replaceWith", new BsonDocument("$literal", after.get()));
+    return Optional.of(new UpdateOneModel<>(filter, List.of(stage)));
+  }
+
+  private void writeGuards(Workspace workspace) {
+    List<Draft> guarded = new ArrayList<>(workspace.onlyRead());
+    boolean reliesOnReads = !guarded.isEmpty();
+    for (Draft draft : workspace.changed()) {
+      if (reliesOnReads || draft.before().isEmpty() || draft.tombstone().isPresent()) {
+        guarded.add(draft);
+      }
+    }
+    List<WriteModel<BsonDocument>> inserts = new ArrayList<>();
+    List<WriteModel<BsonDocument>> writes = new ArrayList<>();
+    for (Draft draft : guarded) {
+      String id = draft.key().digest();
+      // A write that changes nothing conflicts with nothing, hence the nonce.
+      BsonDocument guard =
+          new BsonDocument(Target.ID, new BsonString(id)).append("nonce", new BsonObjectId());
+      draft
+          .tombstone()
+          .ifPresentOrElse(
+              version -> guard.put(DELETED, version),
+              () -> guard.put(Layout.EXPIRE_AT, after(GUARD_LIFETIME)));
+      if (draft.before().isEmpty() && !guards.containsKey(id)) {
+        inserts.add(new InsertOneModel<>(guard));
+      } else {
+        writes.add(new ReplaceOneModel<>(Filters.eq(id), guard, MongoStore.UPSERT));
+      }
+    }
+    writes.addAll(0, inserts);
+    if (!writes.isEmpty()) {
+      layout.guards.bulkWrite(session, writes);
+    }
+  }
+
+  private List<BsonDocument> find(
+      MongoCollection<BsonDocument> collection, String field, Collection<?> values) {
+    if (values.isEmpty()) {
+      return List.of();
+    }
+    return collection
+        .find(session, Filters.in(field, values))
+        .batchSize(values.size() + 1)
+        .into(new ArrayList<>());
+  }
+
+  private BsonDocument toBson(Mark mark) {
+    return new BsonDocument(Target.ID, new BsonString(mark.key()))
+        .append(Layout.EXPIRE_AT, after(Mark.LIFETIME));
+  }
+
+  private BsonDateTime after(Duration lifetime) {
+    return new BsonDateTime(now.plus(lifetime).toEpochMilli());
+  }
+
+  private static String id(BsonDocument document) {
+    return document.getString(Target.ID).getValue();
+  }
+}

@@ -1,0 +1,11 @@
+package dev.mailroom.pipeline;
+
+import java.util.List;
+import org.bson.BsonDocument;
+
+/** Runs the pipelines that the JVM cannot. */
+@FunctionalInterface
+public interface PipelineServer {
+  /** Has the server check the stages, or throws {@link InvalidPipeline}. */
+  Pipeline prepare(List<BsonDocument> stages);
+}

@@ -1,0 +1,107 @@
+package dev.mailroom.pipeline;
+
+import dev.mailroom.bson.Values;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+
+/** Compiles {@code $project}, {@code $set} and {@code $unset}. */
+final class Projections {
+  private static final List<String> ID = List.of("_id");
+
+  /** A path of the stage, with nested objects spelled out. */
+  private record Leaf(List<String> path, BsonValue spec) {
+    boolean isFlag() {
+      return spec.isBoolean() || Values.isNumber(spec);
+    }
+
+    boolean excludes() {
+      return isFlag()
+          && (spec.isBoolean()
+              ? !spec.asBoolean().getValue()
+              : Values.compareNumbers(spec, new BsonInt32(0)) == 0);
+    }
+
+    /** Only {@code _id} may be excluded among inclusions, or the other way round. */
+    boolean isIdFlag() {
+      return isFlag() && path.equals(ID);
+    }
+  }
+
+  private Projections() {}
+
+  static UnaryOperator<BsonDocument> project(BsonDocument spec) {
+    List<Leaf> leaves = leaves(spec, List.of());
+    if (leaves.isEmpty()
+        || leaves.stream().anyMatch(leaf -> leaf.spec.equals(new BsonDocument()))) {
+      throw new InvalidPipeline(
+          "$project cannot have an empty object; write {$literal: {}} for one");
+    }
+    boolean excluding =
+        leaves.stream()
+            .filter(leaf -> !leaf.isIdFlag())
+            .findFirst()
+            .orElse(leaves.get(0))
+            .excludes();
+    Shape shape = new Shape();
+    Shape all = new Shape();
+    for (Leaf leaf : leaves) {
+      all.add(leaf.path, null);
+      if (leaf.excludes() == excluding) {
+        shape.add(leaf.path, leaf.isFlag() ? null : Expression.compile(leaf.spec));
+      } else if (!leaf.isIdFlag()) {
+        // An operator may be one of the few that MongoDB allows among exclusions.
+        Expression.compile(leaf.spec);
+        throw new InvalidPipeline(
+            "$project cannot both keep and remove fields, as at \"%s\"; remove them with $unset"
+                .formatted(String.join(".", leaf.path)));
+      }
+    }
+    if (excluding) {
+      return shape::exclude;
+    }
+    if (!all.names("_id")) {
+      shape.add(ID, null);
+    }
+    return document -> shape.include(document, document);
+  }
+
+  static UnaryOperator<BsonDocument> set(BsonDocument spec) {
+    Shape shape = new Shape();
+    leaves(spec, List.of()).forEach(leaf -> shape.add(leaf.path, Expression.compile(leaf.spec)));
+    return document -> shape.set(document, document);
+  }
+
+  static UnaryOperator<BsonDocument> unset(BsonValue spec) {
+    List<BsonValue> paths = spec.isArray() ? spec.asArray() : List.of(spec);
+    if (paths.isEmpty() || !paths.stream().allMatch(BsonValue::isString)) {
+      throw new InvalidPipeline("$unset takes a path or a list of paths");
+    }
+    Shape shape = new Shape();
+    paths.forEach(path -> shape.add(Expression.steps(path.asString().getValue()), null));
+    return shape::exclude;
+  }
+
+  private static List<Leaf> leaves(BsonDocument spec, List<String> prefix) {
+    List<Leaf> leaves = new ArrayList<>();
+    spec.forEach(
+        (name, value) -> {
+          List<String> path = new ArrayList<>(prefix);
+          path.addAll(Expression.steps(name));
+          if (!prefix.isEmpty() && name.contains(".")) {
+            throw new NeedsServer("the nested key \"" + name + "\"");
+          }
+          if (value.isDocument()
+              && !value.asDocument().isEmpty()
+              && !Expression.isOperator(value.asDocument())) {
+            leaves.addAll(leaves(value.asDocument(), path));
+          } else {
+            leaves.add(new Leaf(path, value));
+          }
+        });
+    return leaves;
+  }
+}

@@ -1,0 +1,93 @@
+package dev.mailroom.sqs;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Reads what SNS and EventBridge put around a payload. Each of them may deliver one event as two
+ * SQS messages, so their id and time replace those of SQS.
+ */
+final class Envelopes {
+  private Envelopes() {}
+
+  static Message open(Message message) {
+    return identifyEvent(unwrapNotification(message));
+  }
+
+  private static Message unwrapNotification(Message message) {
+    JsonNode envelope = parseIfItMentions("\"TopicArn\"", message);
+    if (!envelope.path("Type").asText().equals("Notification")
+        || !hasText(envelope, "MessageId", "TopicArn", "Message")) {
+      return message;
+    }
+    Map<String, String> attributes = new HashMap<>(message.attributes());
+    Map<String, String> types = new HashMap<>(message.attributeTypes());
+    for (Map.Entry<String, JsonNode> attribute : envelope.path("MessageAttributes").properties()) {
+      attributes.put(attribute.getKey(), attribute.getValue().path("Value").asText());
+      types.put(attribute.getKey(), attribute.getValue().path("Type").asText());
+    }
+    return message.toBuilder()
+        .id(envelope.path("MessageId").asText())
+        .body(envelope.path("Message").asText())
+        .envelope(message.body())
+        .attributes(attributes)
+        .attributeTypes(types)
+        .sentAt(time(envelope.path("Timestamp")).orElse(message.sentAt()))
+        .build();
+  }
+
+  private static Message identifyEvent(Message message) {
+    JsonNode event = parseIfItMentions("\"detail-type\"", message);
+    if (!hasText(event, "id", "detail-type", "source", "time") || !event.has("detail")) {
+      return message;
+    }
+    return message.toBuilder()
+        .id(event.path("id").asText())
+        .sentAt(
+            time(event.path("time"))
+                .map(second -> within(second, message.sentAt()))
+                .orElse(message.sentAt()))
+        .build();
+  }
+
+  /** EventBridge tells only the second, so the time of arrival orders the events inside it. */
+  private static Instant within(Instant second, Instant arrival) {
+    Instant end = second.plusMillis(999);
+    if (arrival.isBefore(second)) {
+      return second;
+    }
+    return arrival.isAfter(end) ? end : arrival;
+  }
+
+  /** The search spares ordinary bodies a parse. */
+  private static JsonNode parseIfItMentions(String key, Message message) {
+    try {
+      return message.body().contains(key) ? message.json() : MissingNode.getInstance();
+    } catch (Reject notJson) {
+      return MissingNode.getInstance();
+    }
+  }
+
+  private static boolean hasText(JsonNode node, String... fields) {
+    return Stream.of(fields)
+        .map(node::path)
+        .allMatch(value -> value.isTextual() && !value.asText().isEmpty());
+  }
+
+  private static Optional<Instant> time(JsonNode text) {
+    try {
+      Instant time = Instant.parse(text.asText());
+      return Optional.of(Instant.ofEpochMilli(time.toEpochMilli()));
+    } catch (DateTimeParseException | ArithmeticException notATime) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,45 @@
+package dev.mailroom.sqs;
+
+import dev.mailroom.Text;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A queue as a user named it, with whatever else its URL or ARN tells. */
+record QueueName(
+    String name, @Nullable String url, @Nullable String account, @Nullable String region) {
+  private static final String NAME = "([\\w-]{1,80}|[\\w-]{1,75}\\.fifo)";
+  private static final Pattern ARN = Pattern.compile("arn:[\\w-]+:sqs:([\\w-]+):(\\w+):" + NAME);
+  private static final Pattern URL =
+      Pattern.compile("https?://([^/@\\s]+)(?:/\\S+)?/" + NAME + "/?");
+  private static final Pattern AWS_HOST =
+      Pattern.compile(
+          "(?:.*\\.)?([a-z]{2,4}(?:-[a-z]+)+-\\d+)\\.(?:.*\\.)?(?:amazonaws\\.com(?:\\.cn)?|api\\.aws)");
+
+  static QueueName parse(String text) {
+    if (text.isBlank()) {
+      throw new IllegalArgumentException("queueName must not be empty");
+    }
+    if (text.matches(NAME)) {
+      return new QueueName(text, null, null, null);
+    }
+    Matcher arn = ARN.matcher(text);
+    if (arn.matches()) {
+      return new QueueName(arn.group(3), null, arn.group(2), arn.group(1));
+    }
+    Matcher url = URL.matcher(text);
+    if (url.matches()) {
+      Matcher host = AWS_HOST.matcher(url.group(1));
+      return new QueueName(
+          url.group(2), text.substring(0, url.end(2)), null, host.matches() ? host.group(1) : null);
+    }
+    throw new IllegalArgumentException(
+        "\"%s\" is not a queue's name, URL or ARN; a name has up to 80 letters, digits, - and _"
+            .formatted(Text.oneLine(text.replaceFirst("//.*@", "//***@"))));
+  }
+
+  /** A standard queue can carry group ids too, but only this suffix promises an order. */
+  boolean isFifo() {
+    return name.endsWith(".fifo");
+  }
+}

@@ -1,0 +1,178 @@
+package dev.mailroom.sqs;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.mailroom.Text;
+import dev.mailroom.consume.LoopOptions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.sqs.SqsClient;
+
+/** A queue and how to consume it. {@link Builder} says what each option means. */
+public final class SqsConfig {
+  private static final String API_VERSION = "2012-11-05";
+  private static final List<String> ATTRIBUTE_NAMES =
+      List.of(
+          "All",
+          "ApproximateFirstReceiveTimestamp",
+          "ApproximateReceiveCount",
+          "SenderId",
+          "SentTimestamp");
+
+  final QueueName queue;
+  final String topic;
+  final Duration visibilityTimeout;
+  final Duration waitTime;
+  final Duration requestTimeout;
+  final int maxMessages;
+  final List<String> attributeNames;
+  final @Nullable SqsClient client;
+  final @Nullable ObjectMapper mapper;
+  final LoopOptions loop;
+  private final @Nullable String region;
+
+  private SqsConfig(Builder builder, LoopOptions loop) {
+    this.queue = builder.queue;
+    this.topic = builder.topic;
+    this.region = builder.region;
+    this.visibilityTimeout = builder.visibilityTimeout;
+    this.waitTime = builder.waitTime;
+    this.requestTimeout = builder.requestTimeout;
+    this.maxMessages = builder.maxMessages;
+    this.attributeNames = builder.attributeNames;
+    this.client = builder.client;
+    this.mapper = builder.mapper;
+    this.loop = loop;
+  }
+
+  /** Starts the config of the queue with this name, URL or ARN. */
+  public static Builder forQueue(String queueName) {
+    return new Builder(QueueName.parse(queueName));
+  }
+
+  /** The queue's bare name, also where a URL or ARN was given. */
+  public String queueName() {
+    return queue.name();
+  }
+
+  /** The region that was set, or that the queue's URL or ARN names. */
+  public Optional<String> region() {
+    return Optional.ofNullable(region);
+  }
+
+  /** Builds an {@link SqsConfig}. A value out of range throws {@link IllegalArgumentException}. */
+  public static final class Builder extends LoopOptions.Builder<Builder> {
+    private final QueueName queue;
+    private String topic;
+    private @Nullable String region;
+    private Duration visibilityTimeout = Duration.ofSeconds(30);
+    private Duration waitTime = Duration.ofSeconds(20);
+    private Duration requestTimeout = Duration.ofSeconds(10);
+    private int maxMessages = 10;
+    private List<String> attributeNames = List.of("All");
+    private @Nullable SqsClient client;
+    private @Nullable ObjectMapper mapper;
+
+    private Builder(QueueName queue) {
+      this.queue = queue;
+      this.topic = queue.name();
+      this.region = queue.region();
+    }
+
+    /** The topic that messages report and marks are keyed by. The default is the queue's name. */
+    public Builder topic(String topic) {
+      require(!topic.isBlank(), "topic must not be empty");
+      this.topic = topic;
+      return this;
+    }
+
+    /** The default is the region in the queue's URL or ARN, else the SDK's, else eu-west-1. */
+    public Builder region(String region) {
+      require(!region.isBlank(), "region must not be empty");
+      this.region = region;
+      return this;
+    }
+
+    /** Only checked: SQS has one version. */
+    public Builder apiVersion(String apiVersion) {
+      require(
+          apiVersion.equals(API_VERSION), "apiVersion must be " + API_VERSION + ", SQS's only one");
+      return this;
+    }
+
+    /** How long a receive or a heartbeat hides a message: 0 to 12 h. The default is 30 s. */
+    public Builder visibilityTimeout(Duration visibilityTimeout) {
+      this.visibilityTimeout = wholeSeconds("visibilityTimeout", visibilityTimeout, 43_200);
+      return this;
+    }
+
+    /** How long a receive waits for a message: 0 (short polling) to 20 s, the default. */
+    public Builder waitTime(Duration waitTime) {
+      this.waitTime = wholeSeconds("waitTime", waitTime, 20);
+      return this;
+    }
+
+    /** How long SQS may take to answer, on top of any wait time. The default is 10 s. */
+    public Builder requestTimeout(Duration requestTimeout) {
+      require(requestTimeout.toMillis() > 0, "requestTimeout must be more than 0");
+      this.requestTimeout = requestTimeout;
+      return this;
+    }
+
+    /** The most messages in one receive: 1 to 10, the default. */
+    public Builder maxMessages(int maxMessages) {
+      require(maxMessages >= 1 && maxMessages <= 10, "maxMessages must be from 1 to 10");
+      this.maxMessages = maxMessages;
+      return this;
+    }
+
+    /** The system attributes to fetch, beside those that Mailroom needs. The default is All. */
+    public Builder attributeNames(List<String> attributeNames) {
+      for (String name : attributeNames) {
+        require(
+            ATTRIBUTE_NAMES.contains(name),
+            "attributeNames cannot hold \"%s\"; %s"
+                .formatted(name, Text.suggestion(name, ATTRIBUTE_NAMES)));
+      }
+      this.attributeNames = List.copyOf(attributeNames);
+      return this;
+    }
+
+    /** As {@link #attributeNames(List)}. */
+    public Builder attributeNames(String... attributeNames) {
+      return attributeNames(List.of(attributeNames));
+    }
+
+    /**
+     * A client to use instead of a new one; it is not closed. Its read time-out must be above the
+     * wait time, and a busy processor uses up to 64 of its connections.
+     */
+    public Builder client(SqsClient client) {
+      this.client = client;
+      return this;
+    }
+
+    /** The mapper behind {@code message.json} and {@code changes}. */
+    public Builder objectMapper(ObjectMapper mapper) {
+      this.mapper = mapper;
+      return this;
+    }
+
+    public SqsConfig build() {
+      return new SqsConfig(this, loopOptions());
+    }
+
+    @Override
+    protected Builder self() {
+      return this;
+    }
+
+    private static Duration wholeSeconds(String option, Duration value, int most) {
+      require(
+          value.toNanosPart() == 0 && value.toSeconds() >= 0 && value.toSeconds() <= most,
+          option + " must be whole seconds from 0 to " + most);
+      return value;
+    }
+  }
+}

@@ -1,0 +1,168 @@
+package dev.mailroom.sqs;
+
+import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES;
+import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES_DELAYED;
+import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Source;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.sqs.model.BatchResultErrorEntry;
+import software.amazon.awssdk.services.sqs.model.ChangeMessageVisibilityBatchRequest;
+import software.amazon.awssdk.services.sqs.model.ChangeMessageVisibilityBatchRequestEntry;
+import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequest;
+import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequestEntry;
+import software.amazon.awssdk.services.sqs.model.GetQueueAttributesRequest;
+import software.amazon.awssdk.services.sqs.model.ReceiveMessageRequest;
+
+/** An SQS queue as a source. Entries are named by position, as one message can be in two. */
+final class SqsSource implements Source {
+  /** SQS refuses to hide a message past 12 hours, by its own clock. */
+  private static final Duration LONGEST_LEASE = Duration.ofHours(12).minusSeconds(30);
+
+  private static final List<String> NEEDED_ATTRIBUTES =
+      List.of("ApproximateReceiveCount", "SentTimestamp", "MessageGroupId", "SequenceNumber");
+  private static final Set<String> STALE_CODES =
+      Set.of("ReceiptHandleIsInvalid", "MessageNotInflight", "InvalidParameterValue");
+
+  private final SqsQueue queue;
+  private final SqsConfig config;
+  private final List<String> attributeNames;
+  private final AwsRequestOverrideConfiguration pollDeadline;
+
+  SqsSource(SqsQueue queue) {
+    this.queue = queue;
+    this.config = queue.config;
+    this.attributeNames =
+        config.attributeNames.contains("All")
+            ? List.of("All")
+            : Stream.concat(config.attributeNames.stream(), NEEDED_ATTRIBUTES.stream())
+                .distinct()
+                .toList();
+    this.pollDeadline = SqsQueue.deadline(config.waitTime.plus(config.requestTimeout));
+  }
+
+  @Override
+  public String name() {
+    return config.topic;
+  }
+
+  @Override
+  public Terms terms() {
+    return new Terms(config.maxMessages, 10, config.visibilityTimeout, LONGEST_LEASE);
+  }
+
+  @Override
+  public List<Delivery> receive(int max) {
+    ReceiveMessageRequest request =
+        ReceiveMessageRequest.builder()
+            .queueUrl(call(queue::url))
+            .maxNumberOfMessages(max)
+            .visibilityTimeout((int) config.visibilityTimeout.toSeconds())
+            .waitTimeSeconds((int) config.waitTime.toSeconds())
+            .messageSystemAttributeNamesWithStrings(attributeNames)
+            .messageAttributeNames("All")
+            .overrideConfiguration(pollDeadline)
+            .build();
+    return call(() -> queue.client.receiveMessage(request)).messages().stream()
+        .map(
+            received ->
+                new Delivery(
+                    received.messageId(),
+                    received.receiptHandle(),
+                    SqsMessages.toMessage(received, config)))
+        .toList();
+  }
+
+  @Override
+  public List<Result> acknowledge(List<String> handles) {
+    DeleteMessageBatchRequest request =
+        DeleteMessageBatchRequest.builder()
+            .queueUrl(queue.url())
+            .entries(
+                IntStream.range(0, handles.size())
+                    .mapToObj(
+                        i ->
+                            DeleteMessageBatchRequestEntry.builder()
+                                .id(String.valueOf(i))
+                                .receiptHandle(handles.get(i))
+                                .build())
+                    .toList())
+            .overrideConfiguration(queue.deadline)
+            .build();
+    return results(handles.size(), call(() -> queue.client.deleteMessageBatch(request)).failed());
+  }
+
+  @Override
+  public List<Result> extend(List<Hold> holds) {
+    ChangeMessageVisibilityBatchRequest request =
+        ChangeMessageVisibilityBatchRequest.builder()
+            .queueUrl(queue.url())
+            .entries(
+                IntStream.range(0, holds.size())
+                    .mapToObj(
+                        i ->
+                            ChangeMessageVisibilityBatchRequestEntry.builder()
+                                .id(String.valueOf(i))
+                                .receiptHandle(holds.get(i).handle())
+                                .visibilityTimeout(secondsRoundedUp(holds.get(i).duration()))
+                                .build())
+                    .toList())
+            .overrideConfiguration(queue.deadline)
+            .build();
+    return results(
+        holds.size(), call(() -> queue.client.changeMessageVisibilityBatch(request)).failed());
+  }
+
+  @Override
+  public List<Result> release(List<Hold> holds) {
+    return extend(holds);
+  }
+
+  @Override
+  public boolean isEmpty() {
+    GetQueueAttributesRequest request =
+        GetQueueAttributesRequest.builder()
+            .queueUrl(call(queue::url))
+            .attributeNames(
+                APPROXIMATE_NUMBER_OF_MESSAGES,
+                APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE,
+                APPROXIMATE_NUMBER_OF_MESSAGES_DELAYED)
+            .overrideConfiguration(queue.deadline)
+            .build();
+    return call(() -> queue.client.getQueueAttributes(request)).attributes().values().stream()
+        .allMatch("0"::equals);
+  }
+
+  private <T> T call(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (SdkException e) {
+      throw new Outage(queue.explain(e), e);
+    }
+  }
+
+  private static int secondsRoundedUp(Duration duration) {
+    return (int) duration.plusMillis(999).toSeconds();
+  }
+
+  private static List<Result> results(int entries, List<BatchResultErrorEntry> failed) {
+    List<Result> results = new ArrayList<>(Collections.nCopies(entries, Result.DONE));
+    for (BatchResultErrorEntry entry : failed) {
+      String code = String.valueOf(entry.code()).replace("AWS.SimpleQueueService.", "");
+      results.set(
+          Integer.parseInt(entry.id()),
+          STALE_CODES.contains(code) ? Result.STALE : Result.TRY_AGAIN);
+    }
+    return results;
+  }
+}

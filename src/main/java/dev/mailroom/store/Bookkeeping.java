@@ -1,0 +1,99 @@
+package dev.mailroom.store;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code _mailroom} field of a target document: each field's history, and the last delete. */
+public final class Bookkeeping {
+  public static final String FIELD = "_mailroom";
+
+  final Map<String, History> fields = new LinkedHashMap<>();
+  @Nullable Version deleted;
+
+  Bookkeeping() {}
+
+  /** A shallow copy of a stored document, with the user's fields alone. */
+  public static BsonDocument without(BsonDocument stored) {
+    BsonDocument copy = new BsonDocument();
+    copy.putAll(stored);
+    copy.remove(FIELD);
+    return copy;
+  }
+
+  History of(String field) {
+    return fields.getOrDefault(field, History.NONE);
+  }
+
+  static Bookkeeping fromBson(BsonDocument document) {
+    Bookkeeping book = new Bookkeeping();
+    for (BsonValue element : document.getArray("versions", new BsonArray())) {
+      BsonDocument entry = element.asDocument();
+      List<History.Added> increments = new ArrayList<>();
+      for (BsonValue increment : entry.getArray("increments", new BsonArray())) {
+        BsonDocument added = increment.asDocument();
+        BsonDocument first = added.getDocument("first");
+        increments.add(
+            new History.Added(
+                Version.fromBson(first),
+                Version.fromBson(added.getDocument("last", first)),
+                added.get("amount", new BsonInt32(0))));
+      }
+      History history =
+          new History(version(entry, "set"), entry.containsKey("afterRead"), increments);
+      entry
+          .getArray("fields")
+          .forEach(name -> book.fields.put(name.asString().getValue(), history));
+    }
+    book.deleted = version(document, "deleted");
+    return book;
+  }
+
+  /** Fields with one history share an entry. Their names are values, so any name is safe. */
+  BsonDocument toBson() {
+    Map<History, BsonArray> names = new LinkedHashMap<>();
+    fields.forEach(
+        (name, history) ->
+            names.computeIfAbsent(history, unused -> new BsonArray()).add(new BsonString(name)));
+    BsonArray versions = new BsonArray();
+    names.forEach((history, shared) -> versions.add(toBson(history, shared)));
+    BsonDocument document = new BsonDocument("versions", versions);
+    return deleted == null ? document : document.append("deleted", deleted.toBson());
+  }
+
+  private static BsonDocument toBson(History history, BsonArray names) {
+    BsonDocument entry = new BsonDocument("fields", names);
+    if (history.set() != null) {
+      entry.put("set", history.set().toBson());
+    }
+    if (history.afterRead()) {
+      entry.put("afterRead", BsonBoolean.TRUE);
+    }
+    if (!history.increments().isEmpty()) {
+      entry.put(
+          "increments",
+          new BsonArray(history.increments().stream().map(Bookkeeping::toBson).toList()));
+    }
+    return entry;
+  }
+
+  private static BsonDocument toBson(History.Added added) {
+    BsonDocument document =
+        new BsonDocument("amount", added.amount()).append("first", added.first().toBson());
+    return added.last().equals(added.first())
+        ? document
+        : document.append("last", added.last().toBson());
+  }
+
+  private static @Nullable Version version(BsonDocument document, String name) {
+    return document.containsKey(name) ? Version.fromBson(document.getDocument(name)) : null;
+  }
+}

@@ -1,0 +1,111 @@
+package dev.mailroom.store;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.mailroom.Reject;
+import dev.mailroom.Text;
+import dev.mailroom.bson.Storable;
+import dev.mailroom.bson.Values;
+import java.util.HexFormat;
+import java.util.Optional;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/** Names one target document. As in MongoDB, 7, 7L and 7.0 are one id, and "7" is another. */
+public final class DocKey {
+  private final Target target;
+  private final BsonValue id;
+  private final String identity;
+
+  private DocKey(Target target, BsonValue id, String identity) {
+    this.target = target;
+    this.id = id;
+    this.identity = identity;
+  }
+
+  /** Throws {@link Reject} if the value cannot identify a document. */
+  public static DocKey of(Target target, @Nullable BsonValue id) {
+    String field = "docIdField \"" + target.docIdField() + "\"";
+    if (id == null || id.isNull()) {
+      throw new Reject("there is no value for " + field);
+    }
+    Storable.check(id);
+    if (!canIdentify(id)) {
+      throw new Reject(
+          "the value for " + field + " is an array, a pattern or has a $ key, and cannot be an id");
+    }
+    return new DocKey(target, id, identity(id));
+  }
+
+  /** The key that a stored document has in this target, if any. */
+  public static Optional<DocKey> in(BsonDocument document, Target target) {
+    return Optional.ofNullable(Values.at(document, target.docIdField()))
+        .map(id -> new DocKey(target, id, identity(id)));
+  }
+
+  public Target target() {
+    return target;
+  }
+
+  public BsonValue id() {
+    return id;
+  }
+
+  /** Short, plain text that is equal for equal keys. */
+  public String digest() {
+    return Text.digest(target.name(), target.docIdField(), identity);
+  }
+
+  /** A query would take these for an operator, or match their parts. */
+  private static boolean canIdentify(BsonValue id) {
+    if (id.isDocument()) {
+      return id.asDocument().entrySet().stream()
+          .allMatch(
+              field ->
+                  !field.getKey().startsWith("$")
+                      && (!field.getValue().isDocument() || canIdentify(field.getValue())));
+    }
+    return !id.isArray() && !id.isRegularExpression();
+  }
+
+  /** Stored digests are made from this text, so it must not change. */
+  private static String identity(BsonValue value) {
+    if (Values.isFinite(value)) {
+      return "n" + Values.exact(value).stripTrailingZeros();
+    }
+    return switch (value.getBsonType()) {
+      case STRING -> quoted(value.asString().getValue());
+      case ARRAY -> value.asArray().stream().map(DocKey::identity).collect(joining(",", "[", "]"));
+      case DOCUMENT ->
+          value.asDocument().entrySet().stream()
+              .map(field -> quoted(field.getKey()) + identity(field.getValue()))
+              .collect(joining(",", "{", "}"));
+      default ->
+          "b" + HexFormat.of().formatHex(bytes(Storable.encode(new BsonDocument("", value))));
+    };
+  }
+
+  private static byte[] bytes(RawBsonDocument document) {
+    byte[] bytes = new byte[Storable.size(document)];
+    document.getByteBuffer().get(bytes);
+    return bytes;
+  }
+
+  private static String quoted(String text) {
+    return "s" + text.length() + ":" + text;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof DocKey key
+        && identity.equals(key.identity)
+        && target.equals(key.target);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * target.hashCode() + identity.hashCode();
+  }
+}

@@ -1,0 +1,130 @@
+package dev.mailroom.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.Text;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.bson.BsonArray;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/**
+ * A message that a worker gave up on, whole.
+ *
+ * @param id the id that its mark would have had; the message keeps the one that it came with
+ * @param reason the cause in one line
+ * @param error the stack trace, whose text may quote the payload
+ */
+public record FailedMessage(
+    String worker, String id, Message message, String reason, String error, int attempts, Instant failedAt) {
+  private static final int LONGEST_ERROR = 16_000;
+
+  static FailedMessage of(String worker, String id, Message message, Throwable failure, int attempts) {
+    StringWriter trace = new StringWriter();
+    failure.printStackTrace(new PrintWriter(trace));
+    return new FailedMessage(worker, id, message,
+        Text.oneLine(failure instanceof Reject ? Text.firstLine(failure) : failure.toString()),
+        Text.shorten(trace.toString(), LONGEST_ERROR),
+        attempts,
+        Instant.now());
+  }
+
+  /** The body is part of it, so that two messages with one id cannot overwrite each other. */
+  public String key() {
+    return Text.digest(worker, message.topic(), id, message.body());
+  }
+
+  /** The stored form. All that the sender chose is in string values, so any message fits. */
+  public BsonDocument toBson() {
+    BsonDocument document =
+        new BsonDocument(Target.ID, text(key()))
+            .append("worker", text(worker))
+            .append("topic", text(message.topic()))
+            .append("id", text(id)).append("receivedId", text(message.id()))
+            .append("reason", text(reason))
+            .append("error", text(error))
+            .append("attempts", new BsonInt32(attempts))
+            .append("failedAt", new BsonDateTime(failedAt.toEpochMilli()))
+            .append("body", text(message.body()))
+            .append("attributes", toBson(message.attributes(), message.attributeTypes()))
+            .append("systemAttributes", toBson(message.systemAttributes(), Map.of()))
+            .append("receiveCount", new BsonInt32(message.receiveCount()))
+            .append("sentAt", new BsonDateTime(message.sentAt().toEpochMilli()));
+    message.envelope().ifPresent(envelope -> document.put("envelope", text(envelope)));
+    message
+        .position()
+        .ifPresent(
+            position ->
+                document
+                    .append("group", text(position.group()))
+                    .append("sequence", text(position.sequence().toString())));
+    return document;
+  }
+
+  public static FailedMessage fromBson(BsonDocument document) {
+    Message.Builder message =
+        Message.builder(text(document, "topic"), text(document, "receivedId"), text(document, "body"))
+            .attributes(column(document.getArray("attributes"), "value"))
+            .attributeTypes(column(document.getArray("attributes"), "type"))
+            .systemAttributes(column(document.getArray("systemAttributes"), "value"))
+            .receiveCount(document.getNumber("receiveCount").intValue())
+            .sentAt(Instant.ofEpochMilli(document.getDateTime("sentAt").getValue()));
+    if (document.containsKey("envelope")) {
+      message.envelope(text(document, "envelope"));
+    }
+    if (document.containsKey("group")) {
+      message.position(
+          new Message.Position(
+              text(document, "group"), new BigInteger(text(document, "sequence"))));
+    }
+    return new FailedMessage(
+        text(document, "worker"), text(document, "id"),
+        message.build(),
+        text(document, "reason"),
+        text(document, "error"),
+        document.getNumber("attempts").intValue(),
+        Instant.ofEpochMilli(document.getDateTime("failedAt").getValue()));
+  }
+
+  private static BsonArray toBson(Map<String, String> values, Map<String, String> types) {
+    BsonArray rows = new BsonArray();
+    new TreeMap<>(values)
+        .forEach(
+            (name, value) -> {
+              BsonDocument row = new BsonDocument("name", text(name)).append("value", text(value));
+              String type = types.get(name);
+              rows.add(type == null ? row : row.append("type", text(type)));
+            });
+    return rows;
+  }
+
+  private static Map<String, String> column(BsonArray rows, String column) {
+    Map<String, String> values = new HashMap<>();
+    for (BsonValue row : rows) {
+      if (row.asDocument().containsKey(column)) {
+        values.put(text(row.asDocument(), "name"), text(row.asDocument(), column));
+      }
+    }
+    return values;
+  }
+
+  /** Half a surrogate pair, which only an escape inside an envelope can bring, becomes "?". */
+  private static BsonString text(String text) {
+    return new BsonString(new String(text.getBytes(UTF_8), UTF_8));
+  }
+
+  private static String text(BsonDocument document, String name) {
+    return document.getString(name).getValue();
+  }
+}

@@ -1,0 +1,148 @@
+package dev.mailroom.store;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.mailroom.Attempt;
+import dev.mailroom.Message;
+import dev.mailroom.MessageIterator;
+import dev.mailroom.Reject;
+import dev.mailroom.store.Store.Outcome;
+import dev.mailroom.store.Turns.Turn;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An iterator whose effects commit once for each message, together with a mark that a repeat finds.
+ * Messages that the loop gives up on go to the store's {@code failed}.
+ */
+public final class Inbox implements MessageIterator {
+  private final Store store;
+  private final String worker;
+  private final InboxIterator iterator;
+  private final @Nullable IdField idField;
+  private final Map<String, Target> targets;
+  private final Map<ObjectMapper, Binding> bindings = new ConcurrentHashMap<>();
+  private final Turns turns = new Turns();
+
+  private Inbox(
+      Store store,
+      String worker,
+      InboxIterator iterator,
+      @Nullable IdField idField,
+      Map<String, Target> targets) {
+    this.store = store;
+    this.worker = worker;
+    this.iterator = iterator;
+    this.idField = idField;
+    this.targets = targets;
+  }
+
+  /** Marks are kept under the worker's name, so under a new name every message is new. */
+  public static Inbox of(Store store, String worker, InboxIterator iterator) {
+    if (worker.isBlank()) {
+      throw new IllegalArgumentException("a worker's name must not be empty");
+    }
+    return new Inbox(store, worker, iterator, null, Map.of());
+  }
+
+  /** A copy that tells repeats by this dotted path in the body, so a double send counts once. */
+  public Inbox withIdField(String idField) {
+    return new Inbox(store, worker, iterator, new IdField(idField), targets);
+  }
+
+  /**
+   * A copy whose {@code changes} find this target's documents by a field other than {@code _id}.
+   */
+  public Inbox withDocIdField(String target, String docIdField) {
+    Map<String, Target> more = new HashMap<>(targets);
+    more.put(target, new Target(target, docIdField));
+    return new Inbox(store, worker, iterator, idField, Map.copyOf(more));
+  }
+
+  @Override
+  public void handle(Message received) throws Exception {
+    Attempt attempt = received.attempt();
+    attempt.deadLetterTo(this::addFailed);
+    attempt.whenStopping(store::flush);
+    Message message = idField == null ? received : idField.identify(received);
+    Mark mark = markOf(message);
+    Turn turn = Turn.NONE;
+    for (int conflicts = 1; ; conflicts++) {
+      Commit conflicted;
+      try {
+        conflicted = attempt.offTheClock(() -> store.isMarked(mark)) ? null : apply(message, mark);
+      } finally {
+        turn.close();
+      }
+      if (conflicted == null) {
+        return;
+      }
+      int count = conflicts;
+      turn = attempt.offTheClock(() -> turns.await(conflicted, count));
+    }
+  }
+
+  /** Runs the iterator and commits. Gives the commit if that conflicted, else null. */
+  private @Nullable Commit apply(Message message, Mark mark) throws Exception {
+    Attempt attempt = message.attempt();
+    Changes changes =
+        new Changes(
+            this::target,
+            key -> read(key, attempt),
+            () -> bindings.computeIfAbsent(message.mapper(), Binding::new),
+            Version.of(message));
+    try {
+      iterator.handle(message, changes);
+    } catch (Exception failure) {
+      // Documents are read one by one, so it may have failed on a state that never existed.
+      Commit dropped = changes.close(mark);
+      if (attempt.isAbandoned()
+          || Thread.currentThread().isInterrupted()
+          || isCurrent(dropped, attempt)) {
+        throw failure;
+      }
+      return dropped;
+    }
+    Commit commit = changes.close(mark);
+    if (attempt.isAbandoned() || Thread.interrupted()) {
+      throw new InterruptedException("the iterator was interrupted, so its changes may be partial");
+    }
+    return attempt.offTheClock(() -> store.commit(commit)) == Outcome.CONFLICT ? commit : null;
+  }
+
+  /** A single read was true when it was made, so it needs no second look. */
+  private boolean isCurrent(Commit commit, Attempt attempt) {
+    return commit.reads().size() < 2
+        || commit.reads().entrySet().stream()
+            .allMatch(seen -> read(seen.getKey(), attempt).equals(seen.getValue()));
+  }
+
+  private Optional<BsonDocument> read(DocKey key, Attempt attempt) {
+    return attempt.offTheClock(() -> store.get(key)).map(Bookkeeping::without);
+  }
+
+  private void addFailed(Message received, Throwable failure, int attempts) {
+    Message message = received;
+    try {
+      message = idField == null ? received : idField.identify(received);
+    } catch (Reject noId) {
+      // That is why it failed, so it is filed under the id that it came with.
+    }
+    // A twin that was applied meanwhile may be the very reason that this one was rejected.
+    if (!store.isMarked(markOf(message))) {
+      store.addFailed(FailedMessage.of(worker, message.id(), received, failure, attempts));
+    }
+  }
+
+  private Mark markOf(Message message) {
+    return new Mark(worker, message.topic(), message.id());
+  }
+
+  private Target target(String name) {
+    Target target = targets.get(name);
+    return target == null ? Target.named(name) : target;
+  }
+}

@@ -1,0 +1,13 @@
+package dev.mailroom.store;
+
+import dev.mailroom.Message;
+
+/** An iterator whose effects commit once. It is called from many threads at once. */
+@FunctionalInterface
+public interface InboxIterator {
+  /**
+   * Stages a message's effects on {@code changes}. They commit if this returns, and are dropped if
+   * it throws. It may run more than once for a message, so it should have no other effects.
+   */
+  void handle(Message message, Changes changes) throws Exception;
+}

@@ -1,0 +1,50 @@
+package dev.mailroom.store;
+
+import java.util.List;
+import java.util.Optional;
+import org.bson.BsonDocument;
+
+/**
+ * Where marks, target documents and failed messages are kept. It must be safe across threads, and
+ * every call must return or throw within a deadline of its own.
+ *
+ * <p>A store that is down throws {@link dev.mailroom.Outage}. One that can never hold what it was
+ * given throws {@link dev.mailroom.Reject}, and only at the caller that gave it.
+ */
+public interface Store extends AutoCloseable {
+  /** Makes what a target needs, such as its unique index. A first use does it too. */
+  void prepare(Target target);
+
+  /** Whether a commit with this mark has durably happened. */
+  boolean isMarked(Mark mark);
+
+  /** The document as it is stored, bookkeeping included. */
+  Optional<BsonDocument> get(DocKey key);
+
+  /** Stores the mark and applies the writes, all or nothing, and returns once that is durable. */
+  Outcome commit(Commit commit);
+
+  /** Lets commits that are waiting for company go now. It does not block. */
+  default void flush() {}
+
+  /** Keeps a failed message. The same message failing again replaces its earlier record. */
+  void addFailed(FailedMessage message);
+
+  /** Up to {@code limit} failed messages, the oldest first. */
+  List<FailedMessage> failed(int limit);
+
+  /** How many callers it takes to keep this store's commits full. */
+  int usefulConcurrency();
+
+  @Override
+  void close();
+
+  /** How a commit ended. */
+  enum Outcome {
+    APPLIED,
+    /** The mark was there already, so nothing was written. */
+    REPEAT,
+    /** Something that it read or wrote has changed meanwhile, so nothing was written. */
+    CONFLICT
+  }
+}

@@ -1,0 +1,46 @@
+package dev.mailroom.store;
+
+import dev.mailroom.Reject;
+import dev.mailroom.bson.JsonToBson;
+import dev.mailroom.bson.Values;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import org.bson.BsonDouble;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Adds numbers as MongoDB's {@code $inc} does: the sum has the wider of the two types. */
+final class Sums {
+  private Sums() {}
+
+  static BsonValue add(@Nullable BsonValue value, BsonValue amount) {
+    if (value == null) {
+      return amount;
+    }
+    if (!Values.isFinite(value)) {
+      throw new Reject("the field to increment holds something other than a number");
+    }
+    if (value.isDecimal128() || amount.isDecimal128()) {
+      return JsonToBson.decimal(decimal(value).add(decimal(amount), MathContext.DECIMAL128));
+    }
+    if (value.isDouble() || amount.isDouble()) {
+      return new BsonDouble(value.asNumber().doubleValue() + amount.asNumber().doubleValue());
+    }
+    try {
+      long sum = Math.addExact(value.asNumber().longValue(), amount.asNumber().longValue());
+      return value.isInt32() && amount.isInt32() && sum == (int) sum
+          ? new BsonInt32((int) sum)
+          : new BsonInt64(sum);
+    } catch (ArithmeticException e) {
+      throw new Reject("an increment overflows a 64-bit integer");
+    }
+  }
+
+  private static BigDecimal decimal(BsonValue number) {
+    return number.isDouble()
+        ? BigDecimal.valueOf(number.asDouble().getValue())
+        : Values.exact(number);
+  }
+}

@@ -1,0 +1,51 @@
+package dev.mailroom.store;
+
+import dev.mailroom.Backoff;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * Lines up the messages that conflicted over one document. Left to race, n of them would need n²
+ * runs. It only saves work: the commit's check keeps them right, with a turn or without.
+ */
+final class Turns {
+  /** Someone's turn, to be closed when the run has committed or conflicted again. */
+  interface Turn extends AutoCloseable {
+    Turn NONE = () -> {};
+
+    @Override
+    void close();
+  }
+
+  /** After this a message goes ahead anyway, so a stuck one holds up no other for long. */
+  private static final long PATIENCE_SECONDS = 10;
+
+  /** Against other processes, which do not stand in this line. */
+  private static final Backoff BACKOFF = new Backoff(2, 500);
+
+  private final Semaphore[] lines =
+      Stream.generate(() -> new Semaphore(1, true)).limit(256).toArray(Semaphore[]::new);
+
+  /** Waits until the commit, which has conflicted this often, is worth trying again. */
+  Turn await(Commit commit, int conflicts) {
+    try {
+      Thread.sleep(BACKOFF.millisAfter(conflicts));
+      DocKey contested =
+          commit.writes().stream()
+              .map(Write::key)
+              .filter(commit.reads()::containsKey)
+              .findFirst()
+              .orElse(null);
+      if (contested == null) {
+        return Turn.NONE;
+      }
+      Semaphore line = lines[Math.floorMod(contested.hashCode(), lines.length)];
+      return line.tryAcquire(PATIENCE_SECONDS, TimeUnit.SECONDS) ? line::release : Turn.NONE;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("interrupted after a conflict");
+    }
+  }
+}

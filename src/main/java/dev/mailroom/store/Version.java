@@ -1,0 +1,153 @@
+package dev.mailroom.store;
+
+import dev.mailroom.Message;
+import dev.mailroom.Text;
+import dev.mailroom.bson.Values;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.bson.BsonDecimal128;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.types.Decimal128;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message's place in the order of all that write to a document.
+ *
+ * @param value a number, with times as milliseconds since 1970; or text, which follows all numbers
+ * @param tie orders equal values: an ordered source's sequence, else a digest of the body
+ * @param group stands for the ordered source's group, if the value is just the time of sending
+ */
+public record Version(BsonValue value, String tie, @Nullable String group) {
+  /**
+   * A source's clock may step back a little, so inside a group its sequence decides. A sequence may
+   * start again when a queue is made anew, so further apart than this the time decides.
+   */
+  private static final long CLOCK_DOUBT_MILLIS = 60_000;
+
+  private static final Pattern NUMBER = Pattern.compile("-?(0|[1-9]\\d{0,19})(\\.\\d{1,9})?");
+  private static final Pattern TIME =
+      Pattern.compile(
+          "(\\d{4}-\\d\\d-\\d\\d)(?:[Tt ](\\d\\d:\\d\\d(?::\\d\\d(?:\\.\\d{1,9})?)?)"
+              + " ?(?:[Zz]|([+-]\\d\\d):?(\\d\\d)?)?)?");
+
+  /** The version of a message that has no version field. */
+  public static Version of(Message message) {
+    BsonValue sent = new BsonInt64(message.sentAt().toEpochMilli());
+    return message
+        .position()
+        .map(
+            position -> {
+              String digits = position.sequence().toString();
+              // The length in front makes the order of the text that of the number.
+              String tie = (char) ('A' + digits.length()) + digits;
+              return new Version(sent, tie, shortDigest(message.topic(), position.group()));
+            })
+        .orElseGet(() -> new Version(sent, shortDigest(message.body()), null));
+  }
+
+  /** The version that a version field gives the same message, if its value has an order. */
+  public Optional<Version> withValue(@Nullable BsonValue field) {
+    return ordered(field).map(ordered -> new Version(ordered, tie, null));
+  }
+
+  /** The version that a document from before Mailroom states itself. It loses every tie. */
+  static Optional<Version> statedBy(@Nullable BsonValue field) {
+    return ordered(field).map(ordered -> new Version(ordered, "", null));
+  }
+
+  boolean isBefore(@Nullable Version other) {
+    return other != null && compare(other) < 0;
+  }
+
+  /** The later of this and the other. */
+  Version orLater(@Nullable Version other) {
+    return other != null && isBefore(other) ? other : this;
+  }
+
+  private int compare(Version other) {
+    if (group != null
+        && group.equals(other.group)
+        && Math.abs(value.asNumber().longValue() - other.value.asNumber().longValue())
+            <= CLOCK_DOUBT_MILLIS) {
+      return tie.compareTo(other.tie);
+    }
+    int order;
+    if (value.isString() && other.value.isString()) {
+      order = Values.compareText(value.asString().getValue(), other.value.asString().getValue());
+    } else if (value.isString() || other.value.isString()) {
+      order = value.isString() ? 1 : -1;
+    } else {
+      order = Values.compareNumbers(value, other.value);
+    }
+    return order != 0 ? order : tie.compareTo(other.tie);
+  }
+
+  BsonDocument toBson() {
+    BsonDocument document = new BsonDocument("value", value).append("tie", new BsonString(tie));
+    return group == null ? document : document.append("group", new BsonString(group));
+  }
+
+  static Version fromBson(BsonDocument document) {
+    return new Version(
+        document.get("value", new BsonInt64(Long.MIN_VALUE)),
+        document.getString("tie").getValue(),
+        document.containsKey("group") ? document.getString("group").getValue() : null);
+  }
+
+  private static Optional<BsonValue> ordered(@Nullable BsonValue field) {
+    if (field == null) {
+      return Optional.empty();
+    }
+    return switch (field.getBsonType()) {
+      case DATE_TIME -> Optional.of(new BsonInt64(field.asDateTime().getValue()));
+      case TIMESTAMP -> Optional.of(new BsonInt64(field.asTimestamp().getValue()));
+      case OBJECT_ID -> Optional.of(new BsonString(field.asObjectId().getValue().toHexString()));
+      case STRING -> Optional.of(field.asString()).filter(Version::hasText).map(Version::fromText);
+      default -> Optional.of(field).filter(Values::isFinite);
+    };
+  }
+
+  private static boolean hasText(BsonString text) {
+    return !text.getValue().isEmpty();
+  }
+
+  /** As text, "9" would follow "10", and times would sort by their zone and their digits. */
+  private static BsonValue fromText(BsonString text) {
+    if (NUMBER.matcher(text.getValue()).matches()) {
+      return number(new BigDecimal(text.getValue()));
+    }
+    Matcher time = TIME.matcher(text.getValue());
+    if (!time.matches()) {
+      return text;
+    }
+    String clock = time.group(2) == null ? "00:00" : time.group(2);
+    String minutes = time.group(4) == null ? "00" : time.group(4);
+    String zone = time.group(3) == null ? "Z" : time.group(3) + ":" + minutes;
+    try {
+      Instant instant = OffsetDateTime.parse(time.group(1) + "T" + clock + zone).toInstant();
+      return number(
+          BigDecimal.valueOf(instant.getEpochSecond() * 1000)
+              .add(BigDecimal.valueOf(instant.getNano(), 6)));
+    } catch (DateTimeParseException notADate) {
+      return text;
+    }
+  }
+
+  private static BsonValue number(BigDecimal number) {
+    return number.compareTo(BigDecimal.valueOf(number.longValue())) == 0
+        ? new BsonInt64(number.longValue())
+        : new BsonDecimal128(new Decimal128(number));
+  }
+
+  private static String shortDigest(String... parts) {
+    return Text.digest(parts).substring(0, 16);
+  }
+}

@@ -1,0 +1,88 @@
+package dev.mailroom.store;
+
+import dev.mailroom.store.Store.Outcome;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out what a transaction must write. A store loads what it holds for the commits' marks and
+ * keys, applies the commits in turn, and writes the drafts that changed. If applying throws, the
+ * whole workspace is void.
+ */
+public final class Workspace {
+  private final Set<String> markKeys;
+  private final Map<DocKey, Draft> byKey = new HashMap<>();
+  private final Map<DocKey, Draft> byStoredId = new HashMap<>();
+  private final List<Draft> drafts = new ArrayList<>();
+  private final Set<Draft> read = new HashSet<>();
+
+  /** Starts with the keys of those marks that are stored already. */
+  public Workspace(Set<String> markKeys) {
+    this.markKeys = new HashSet<>(markKeys);
+  }
+
+  /** Loads what is stored under a key: a document, a tombstone or nothing. */
+  public void load(DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
+    // Two docIdFields of one target can lead to the same document.
+    Optional<DocKey> storedId =
+        Optional.ofNullable(stored)
+            .flatMap(document -> DocKey.in(document, Target.named(key.target().name())));
+    byKey.put(
+        key,
+        storedId
+            .map(id -> byStoredId.computeIfAbsent(id, unused -> newDraft(key, stored, null)))
+            .orElseGet(() -> newDraft(key, stored, tombstone)));
+  }
+
+  public Outcome apply(Commit commit) {
+    String markKey = commit.mark().key();
+    if (markKeys.contains(markKey)) {
+      return Outcome.REPEAT;
+    }
+    for (Map.Entry<DocKey, Optional<BsonDocument>> seen : commit.reads().entrySet()) {
+      if (!draft(seen.getKey()).fields().equals(seen.getValue())) {
+        return Outcome.CONFLICT;
+      }
+    }
+    commit.reads().keySet().forEach(key -> read.add(draft(key)));
+    for (Write write : commit.writes()) {
+      draft(write.key()).apply(write, commit.reads().containsKey(write.key()));
+    }
+    markKeys.add(markKey);
+    return Outcome.APPLIED;
+  }
+
+  /** The drafts to write. */
+  public List<Draft> changed() {
+    return drafts.stream().filter(Draft::isChanged).toList();
+  }
+
+  /** The drafts that an applied commit relied on, and that no write will lock. */
+  public List<Draft> onlyRead() {
+    return drafts.stream().filter(draft -> read.contains(draft) && !draft.isChanged()).toList();
+  }
+
+  private Draft draft(DocKey key) {
+    Draft draft = Objects.requireNonNull(byKey.get(key), "the key was not loaded");
+    if (draft.hasLost(key)) {
+      draft = newDraft(key, null, null);
+      byKey.put(key, draft);
+    }
+    return draft;
+  }
+
+  private Draft newDraft(
+      DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
+    Draft draft = new Draft(key, stored, tombstone);
+    drafts.add(draft);
+    return draft;
+  }
+}

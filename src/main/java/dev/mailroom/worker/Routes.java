@@ -1,0 +1,113 @@
+package dev.mailroom.worker;
+
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.bson.JsonToBson;
+import dev.mailroom.bson.Values;
+import dev.mailroom.store.Changes;
+import dev.mailroom.store.DocKey;
+import dev.mailroom.store.InboxIterator;
+import dev.mailroom.store.Target;
+import dev.mailroom.store.Version;
+import dev.mailroom.store.Write;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs every route that matches a message, and merges the results into their targets.
+ *
+ * @param eventTypeField the path of the event type in a body
+ * @param ignoreUnmatched whether a message without a route is acknowledged instead of failed
+ */
+public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUnmatched)
+    implements InboxIterator {
+  /** An event type is logged only if it looks like one, and not like a payload. */
+  private static final Pattern LOGGABLE = Pattern.compile("[\\p{L}\\p{N}_.:/ -]{1,80}");
+
+  public Routes {
+    Values.checkPath("eventTypeField", eventTypeField);
+    routes = List.copyOf(routes);
+  }
+
+  @Override
+  public void handle(Message message, Changes changes) {
+    BsonDocument event = withId(JsonToBson.document(message.body()), message.id());
+    BsonValue typeValue = Values.at(event, eventTypeField);
+    String type = text(typeValue);
+    List<Route> matching =
+        routes.stream()
+            .filter(route -> route.eventType() == null || route.eventType().equals(type))
+            .toList();
+    if (matching.isEmpty() && !ignoreUnmatched) {
+      throw new Reject(noRoute(typeValue, type));
+    }
+    for (Route route : matching) {
+      // A pipeline that runs in MongoDB waits for the store.
+      stage(route, message.attempt().offTheClock(() -> route.pipeline().run(event)), changes);
+    }
+  }
+
+  private static void stage(Route route, List<BsonDocument> results, Changes changes) {
+    Target target = route.target();
+    Set<DocKey> keys = new HashSet<>();
+    for (BsonDocument result : results) {
+      DocKey key = DocKey.of(target, Values.at(result, target.docIdField()));
+      if (!keys.add(key)) {
+        throw new Reject("two results have the same \"" + target.docIdField() + "\"");
+      }
+      changes.stage(
+          new Write.Upsert(
+              key, version(route, result, changes.version()), result, route.versionField()));
+    }
+  }
+
+  /**
+   * The time of sending is no stand-in for a missing value: it could outrank every real version.
+   */
+  private static Version version(Route route, BsonDocument result, Version ofMessage) {
+    String field = route.versionField();
+    if (field == null) {
+      return ofMessage;
+    }
+    return ofMessage
+        .withValue(Values.at(result, field))
+        .orElseThrow(
+            () ->
+                new Reject("there is no number, time or text for versionField \"" + field + "\""));
+  }
+
+  private static BsonDocument withId(BsonDocument body, String id) {
+    if (body.containsKey(Target.ID)) {
+      return body;
+    }
+    BsonDocument event = new BsonDocument(Target.ID, new BsonString(id));
+    event.putAll(body);
+    return event;
+  }
+
+  private static @Nullable String text(@Nullable BsonValue type) {
+    if (type != null && type.isString()) {
+      return type.asString().getValue();
+    }
+    return type != null && Values.isWhole(type)
+        ? String.valueOf(type.asNumber().longValue())
+        : null;
+  }
+
+  private String noRoute(@Nullable BsonValue value, @Nullable String type) {
+    if (type == null) {
+      return "no route: eventTypeField \"%s\" %s"
+          .formatted(
+              eventTypeField, value == null ? "is missing" : "is neither text nor an integer");
+    }
+    return LOGGABLE.matcher(type).matches()
+        ? "no route for the event type \"" + type + "\""
+        : "no route for its event type";
+  }
+}
