@@ -66,8 +66,7 @@ final class DemoCommand implements Callable<Integer> {
     }
     out.println("\nfailed");
     for (FailedMessage failed : store.failed(entries.size())) {
-      out.printf(
-          "  %s: %s%n    %s%n", failed.id(), failed.reason(), failed.message().body());
+      out.printf("  %s: %s%n    %s%n", failed.id(), failed.reason(), failed.message().body());
     }
     out.println("\nThe config and the events are in examples/shifts.");
     return ExitCode.OK;

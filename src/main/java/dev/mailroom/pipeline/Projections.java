@@ -18,6 +18,10 @@ final class Projections {
       return spec.isBoolean() || Values.isNumber(spec);
     }
 
+    boolean isEmptyObject() {
+      return spec.isDocument() && spec.asDocument().isEmpty();
+    }
+
     boolean excludes() {
       return isFlag()
           && (spec.isBoolean()
@@ -35,8 +39,7 @@ final class Projections {
 
   static UnaryOperator<BsonDocument> project(BsonDocument spec) {
     List<Leaf> leaves = leaves(spec, List.of());
-    if (leaves.isEmpty()
-        || leaves.stream().anyMatch(leaf -> leaf.spec.equals(new BsonDocument()))) {
+    if (leaves.isEmpty() || leaves.stream().anyMatch(Leaf::isEmptyObject)) {
       throw new InvalidPipeline(
           "$project cannot have an empty object; write {$literal: {}} for one");
     }
@@ -71,8 +74,24 @@ final class Projections {
 
   static UnaryOperator<BsonDocument> set(BsonDocument spec) {
     Shape shape = new Shape();
-    leaves(spec, List.of()).forEach(leaf -> shape.add(leaf.path, Expression.compile(leaf.spec)));
+    List<Leaf> leaves = leaves(spec, List.of());
+    try {
+      leaves.forEach(leaf -> shape.add(leaf.path, Expression.compile(leaf.spec)));
+    } catch (InvalidPipeline e) {
+      // MongoDB overlooks an overlap with an empty object.
+      throw leaves.stream().anyMatch(Leaf::isEmptyObject)
+          ? new NeedsServer("overlapping paths")
+          : e;
+    }
     return document -> shape.set(document, document);
+  }
+
+  /** The top-level fields inside which a stage computes something. */
+  static List<String> computedInside(BsonDocument spec, boolean isProject) {
+    return leaves(spec, List.of()).stream()
+        .filter(leaf -> leaf.path.size() > 1 && !(isProject && leaf.isFlag()))
+        .map(leaf -> leaf.path.get(0))
+        .toList();
   }
 
   static UnaryOperator<BsonDocument> unset(BsonValue spec) {

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -26,6 +27,17 @@ final class Query {
     query.forEach(
         (key, spec) -> conditions.add(key.startsWith("$") ? logic(key, spec) : field(key, spec)));
     return all(conditions);
+  }
+
+  /** The top-level fields that a query which has compiled looks at. */
+  static Stream<String> fields(BsonDocument query) {
+    return query.entrySet().stream()
+        .flatMap(
+            entry ->
+                entry.getKey().startsWith("$")
+                    ? entry.getValue().asArray().stream()
+                        .flatMap(branch -> fields(branch.asDocument()))
+                    : Stream.of(Values.steps(entry.getKey()).get(0)));
   }
 
   private static Predicate<BsonDocument> logic(String operator, BsonValue spec) {

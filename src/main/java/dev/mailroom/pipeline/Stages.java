@@ -2,6 +2,7 @@ package dev.mailroom.pipeline;
 
 import dev.mailroom.Text;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -54,9 +55,11 @@ final class Stages {
   static Plan plan(List<BsonDocument> stages) {
     List<Pipeline> compiled = new ArrayList<>();
     List<String> needs = new ArrayList<>();
+    Set<String> computedInside = new HashSet<>();
     for (BsonDocument stage : stages) {
       try {
         compiled.add(compile(stage));
+        checkOrder(stage, computedInside);
       } catch (NeedsServer e) {
         needs.add(e.feature);
       }
@@ -86,6 +89,22 @@ final class Stages {
     Set<String> known = new TreeSet<>(IN_JVM.keySet());
     known.addAll(ON_SERVER);
     throw new InvalidPipeline("unknown stage \"" + name + "\"; " + Text.suggestion(name, known));
+  }
+
+  /**
+   * MongoDB may move a {@code $match} ahead of a stage that computes inside the field it looks at,
+   * and where that field is an array the move changes the result.
+   */
+  private static void checkOrder(BsonDocument stage, Set<String> computedInside) {
+    String name = stage.getFirstKey();
+    if (name.equals("$match")) {
+      if (Query.fields(stage.getDocument(name)).anyMatch(computedInside::contains)) {
+        throw new NeedsServer("a $match on a field that an earlier stage computes inside");
+      }
+    } else if (!name.equals("$unset")) {
+      computedInside.addAll(
+          Projections.computedInside(stage.getDocument(name), name.equals("$project")));
+    }
   }
 
   private static Pipeline chain(List<Pipeline> stages) {

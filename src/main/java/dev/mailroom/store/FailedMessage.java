@@ -27,13 +27,23 @@ import org.bson.BsonValue;
  * @param error the stack trace, whose text may quote the payload
  */
 public record FailedMessage(
-    String worker, String id, Message message, String reason, String error, int attempts, Instant failedAt) {
+    String worker,
+    String id,
+    Message message,
+    String reason,
+    String error,
+    int attempts,
+    Instant failedAt) {
   private static final int LONGEST_ERROR = 16_000;
 
-  static FailedMessage of(String worker, String id, Message message, Throwable failure, int attempts) {
+  static FailedMessage of(
+      String worker, String id, Message message, Throwable failure, int attempts) {
     StringWriter trace = new StringWriter();
     failure.printStackTrace(new PrintWriter(trace));
-    return new FailedMessage(worker, id, message,
+    return new FailedMessage(
+        worker,
+        id,
+        message,
         Text.oneLine(failure instanceof Reject ? Text.firstLine(failure) : failure.toString()),
         Text.shorten(trace.toString(), LONGEST_ERROR),
         attempts,
@@ -51,7 +61,8 @@ public record FailedMessage(
         new BsonDocument(Target.ID, text(key()))
             .append("worker", text(worker))
             .append("topic", text(message.topic()))
-            .append("id", text(id)).append("receivedId", text(message.id()))
+            .append("id", text(id))
+            .append("receivedId", text(message.id()))
             .append("reason", text(reason))
             .append("error", text(error))
             .append("attempts", new BsonInt32(attempts))
@@ -74,7 +85,8 @@ public record FailedMessage(
 
   public static FailedMessage fromBson(BsonDocument document) {
     Message.Builder message =
-        Message.builder(text(document, "topic"), text(document, "receivedId"), text(document, "body"))
+        Message.builder(
+                text(document, "topic"), text(document, "receivedId"), text(document, "body"))
             .attributes(column(document.getArray("attributes"), "value"))
             .attributeTypes(column(document.getArray("attributes"), "type"))
             .systemAttributes(column(document.getArray("systemAttributes"), "value"))
@@ -89,7 +101,8 @@ public record FailedMessage(
               text(document, "group"), new BigInteger(text(document, "sequence"))));
     }
     return new FailedMessage(
-        text(document, "worker"), text(document, "id"),
+        text(document, "worker"),
+        text(document, "id"),
         message.build(),
         text(document, "reason"),
         text(document, "error"),

@@ -1,0 +1,84 @@
+package dev.mailroom;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final JavaClasses SOURCE =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("dev.mailroom");
+
+  private static final List<String> EVERYWHERE =
+      List.of("dev.mailroom", "java..", "org.jspecify..", "org.slf4j..", "com.fasterxml.jackson..");
+  private static final Map<String, String> LIBRARIES =
+      Map.of(
+          "BSON",
+          "org.bson..",
+          "AWS",
+          "software.amazon.awssdk..",
+          "MongoDB",
+          "com.mongodb..",
+          "YAML",
+          "org.snakeyaml..",
+          "picocli",
+          "picocli..",
+          "ElasticMQ",
+          "org.elasticmq..",
+          "Pekko",
+          "org.apache.pekko..");
+
+  /** What each package may use besides the contract. */
+  private static final String ORDER =
+      """
+      consume:
+      bson: BSON
+      store: bson BSON
+      pipeline: bson BSON
+      sqs: consume AWS
+      memory: store bson BSON
+      mongodb: store pipeline bson BSON MongoDB
+      worker: store pipeline bson BSON
+      config: consume store pipeline bson sqs mongodb worker BSON YAML
+      cli: consume store bson sqs memory config BSON AWS picocli ElasticMQ Pekko
+      """;
+
+  @Test
+  void packagesUseOnlyWhatComesBeforeThem() {
+    Map<String, List<String>> allowed = new HashMap<>(Map.of("dev.mailroom", EVERYWHERE));
+    for (String line : ORDER.lines().toList()) {
+      List<String> words = List.of(line.split(":? |:", 0));
+      List<String> packages = new ArrayList<>(EVERYWHERE);
+      words.forEach(word -> packages.add(LIBRARIES.getOrDefault(word, "dev.mailroom." + word)));
+      allowed.put("dev.mailroom." + words.get(0), packages);
+    }
+
+    assertThat(SOURCE.stream().map(JavaClass::getPackageName).distinct())
+        .containsExactlyInAnyOrderElementsOf(allowed.keySet());
+    allowed.forEach(
+        (name, packages) ->
+            classes()
+                .that()
+                .resideInAPackage(name)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(packages.toArray(String[]::new))
+                .check(SOURCE));
+  }
+
+  @Test
+  void packagesHaveNoCycles() {
+    slices().matching("dev.(**)").should().beFreeOfCycles().check(SOURCE);
+  }
+}

@@ -1,0 +1,210 @@
+package dev.mailroom.cli;
+
+import static dev.mailroom.testing.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.mongodb.client.MongoDatabase;
+import dev.mailroom.testing.Processes;
+import dev.mailroom.testing.Program;
+import dev.mailroom.testing.TestMongo;
+import dev.mailroom.testing.TestQueue;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.bson.Document;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The built jar, run from another folder as a user would. */
+class CommandLineIT {
+  private static final Path EXAMPLE = Path.of("examples", "shifts").toAbsolutePath();
+  private static final String EVENTS = EXAMPLE.resolve("events.jsonl").toString();
+
+  @TempDir Path folder;
+  private final Map<String, String> variables = new HashMap<>();
+  private TestQueue queue = TestQueue.standard();
+
+  @BeforeEach
+  void copyTheExample() throws IOException {
+    Files.writeString(
+        folder.resolve("mailroom.yaml"),
+        Files.readString(EXAMPLE.resolve("mailroom.yaml"))
+            .replace("sqs: shift-events", "{sqs: '${QUEUE}', waitTime: 1s}"));
+  }
+
+  @Test
+  void demoShowsWhatTheReadmeSays() throws Exception {
+    Program demo = mailroom("demo").exitsWith(0);
+
+    assertThat(demo.out())
+        .contains(
+            "repeat",
+            "late     shift 8 stays cancelled",
+            "\"pay\": \"$18.50\"",
+            "e5: there is no value");
+    assertThat(demo.err()).isEmpty();
+    assertThat(Files.readString(Path.of("README.md")))
+        .contains(demo.out().lines().filter(line -> line.matches("  e\\d  .*")).toList());
+  }
+
+  @Test
+  void sendAndRunUpdateAnExistingTargetInPlace() throws Exception {
+    MongoDatabase database = useMongo();
+    database
+        .getCollection("shifts")
+        .insertMany(
+            List.of(
+                Document.parse("{_id: 'older', shift_id: 7, status: 'draft', note: 'mine', at: 5}"),
+                Document.parse(
+                    "{_id: 'newer', shift_id: NumberLong(8), status: 'paid', at: ISODate('2030-01-01T00:00:00Z')}"),
+                Document.parse("{_id: 'other', id: 7}")));
+
+    assertThat(mailroom("send", "shift-events", EVENTS).exitsWith(0).out())
+        .isEqualToIgnoringNewLines("sent 6 messages to shift-events");
+    Program run = mailroom("run", "--drain").exitsWith(0);
+
+    assertThat(database.getCollection("shifts").find().projection(new Document("_mailroom", 0)))
+        .containsExactly(
+            Document.parse(
+                "{_id: 'older', shift_id: 7, status: 'booked', note: 'mine', at: 1767261900000, site: 'Harbour Cafe', pay: '$18.50', staff_id: 31}"),
+            Document.parse(
+                "{_id: 'newer', shift_id: NumberLong(8), status: 'paid', at: ISODate('2030-01-01T00:00:00Z'), site: 'North Depot', pay: '$21.00', reason: 'storm warning'}"),
+            Document.parse("{_id: 'other', id: 7}"));
+    assertThat(database.getCollection("failed").find())
+        .singleElement()
+        .satisfies(
+            failed -> {
+              assertThat(failed).containsEntry("id", "e5").containsEntry("attempts", 1);
+              assertThat(failed.getString("body")).contains("staff_id");
+              assertThat(run.err())
+                  .contains(failed.getString("receivedId"))
+                  .doesNotContain("staff_id");
+            });
+    assertThat(queue.size()).isZero();
+  }
+
+  @Test
+  void sigtermLeavesNothingHidden() throws Exception {
+    MongoDatabase database = useMongo();
+    queue.send(
+        IntStream.range(0, 3000)
+            .mapToObj(
+                i ->
+                    "{\"event\": {\"string\": \"shiftOpened\"}, \"created_at\": {\"long\": 1}, \"properties\": {\"ShiftProperties\": {\"shift_id\": {\"int\": %d}}}}"
+                        .formatted(i))
+            .toList());
+    Program run = mailroom("run");
+    eventually(() -> assertThat(database.getCollection("shifts").countDocuments()).isPositive());
+
+    run.terminate().exitsWith(0);
+
+    assertThat(queue.hidden()).isZero();
+    assertThat(queue.visible()).isPositive();
+    assertThat(database.getCollection("shifts").countDocuments() + queue.visible()).isEqualTo(3000);
+  }
+
+  @Test
+  void runLocalTakesSendsFromAnotherProcessAndPrintsTheWrites() throws Exception {
+    String port = "" + Processes.freePort();
+    Program run = mailroom("run", "--local", "--port", port);
+    eventually(() -> assertThat(run.err()).contains("running shifts"));
+
+    mailroom("send", "--local", "--port", port, "shift-events")
+        .type(Files.readString(Path.of(EVENTS)))
+        .exitsWith(0);
+
+    eventually(() -> assertThat(run.out().lines()).hasSize(6));
+    assertThat(run.terminate().exitsWith(0).out())
+        .contains("{\"repeat\": \"e2\"}", "{\"failed\": \"e5\"", "\"status\": \"cancelled\"");
+    assertThat(run.err()).doesNotContain("failed, and is retried");
+    assertThat(queue.size()).isZero();
+  }
+
+  @Test
+  void runLocalDrainsAFileAndExits() throws Exception {
+    assertThat(
+            mailroom("run", "--local", "--drain", "--send", "shift-events=" + EVENTS)
+                .exitsWith(0)
+                .out()
+                .lines())
+        .hasSize(6);
+  }
+
+  @Test
+  void sendKeepsAFifoFileInOrderUnderItsKeys() throws Exception {
+    queue = TestQueue.fifo();
+
+    mailroom("send", "shift-events", "--key-field", "k")
+        .type("{\"k\":\"a\",\"n\":1} {\"k\":7} {\"k\":\"a\",\"n\":2}")
+        .exitsWith(0);
+
+    assertThat(queue.takeAll())
+        .filteredOn(message -> message.attributesAsStrings().get("MessageGroupId").equals("a"))
+        .extracting(message -> message.body())
+        .containsExactly("{\"k\":\"a\",\"n\":1}", "{\"k\":\"a\",\"n\":2}");
+  }
+
+  @Test
+  void sendSendsNothingOfAFileWithAMessageThatIsTooLarge() throws Exception {
+    Program send =
+        mailroom("send", "shift-events").type("{}\n\"" + "x".repeat(1_048_576) + "\"").exitsWith(1);
+
+    assertThat(send.err()).startsWith("standard input:2: it has 1048578 bytes");
+    assertThat(queue.size()).isZero();
+  }
+
+  @Test
+  void checkWorksOfflineAndShowsNoPassword() throws Exception {
+    variables.put("MONGODB_URI", "mongodb://user:secret@127.0.0.1:1/rota");
+
+    assertThat(mailroom("check").exitsWith(0).out())
+        .contains("database rota", "shiftOpened -> shifts by shift_id, pipeline in the JVM")
+        .doesNotContain("secret");
+  }
+
+  @Test
+  void endsAWrongCallOrConfigWithOneLineAndStatusTwo() throws Exception {
+    assertThat(mailroom("check").exitsWith(2).err())
+        .startsWith("mailroom.yaml:4: the variable MONGODB_URI is not set")
+        .hasLineCount(1);
+    assertThat(mailroom("-c", "absent.yaml", "check").exitsWith(2).err())
+        .isEqualToIgnoringNewLines("absent.yaml: there is no such file");
+    assertThat(mailroom("run", "shift").exitsWith(2).err())
+        .isEqualToIgnoringNewLines("unknown worker \"shift\"; did you mean \"shifts\"?");
+  }
+
+  @Test
+  void endsWithOneLineAndStatusOneWhenTheQueueOrTheStoreIsNotThere() throws Exception {
+    useMongo();
+    variables.put("QUEUE", "absent");
+    assertThat(mailroom("run").exitsWith(1).err())
+        .startsWith("the SQS queue \"absent\" does not exist")
+        .hasLineCount(1);
+
+    variables.put(
+        "MONGODB_URI",
+        "mongodb://user:secret@127.0.0.1:"
+            + Processes.freePort()
+            + "/rota?serverSelectionTimeoutMS=500");
+    assertThat(mailroom("run").exitsWith(1).err())
+        .contains("MongoDB cannot be reached")
+        .hasLineCount(1)
+        .doesNotContain("secret");
+  }
+
+  private MongoDatabase useMongo() {
+    MongoDatabase database = TestMongo.shared().newDatabase();
+    variables.put("MONGODB_URI", TestMongo.shared().uri(database.getName()));
+    return database;
+  }
+
+  private Program mailroom(String... arguments) {
+    variables.putIfAbsent("QUEUE", queue.name());
+    return Program.mailroom(folder, variables, arguments);
+  }
+}

@@ -1,0 +1,91 @@
+package dev.mailroom.consume;
+
+import static dev.mailroom.testing.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.mailroom.Source;
+import dev.mailroom.Source.Delivery;
+import dev.mailroom.Source.Hold;
+import dev.mailroom.Source.Result;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** What the loop relies on in every source. */
+public abstract class SourceConformance {
+  /** A new, empty source with this lease, whose receive returns at once when it has nothing. */
+  protected abstract Source open(Duration lease);
+
+  /** Adds messages to the source that was opened last. */
+  protected abstract void add(String... bodies);
+
+  @Test
+  void deliversBodiesAsSentAndNoMoreThanAsked() {
+    Source source = open(Duration.ofMinutes(1));
+    add("{\"$date\": \"$$NOW\"}", "not json", "żółć 🙂");
+
+    List<Delivery> deliveries = new ArrayList<>(source.receive(2));
+    assertThat(deliveries).hasSize(2);
+    deliveries.addAll(source.receive(2));
+
+    assertThat(deliveries)
+        .extracting(delivery -> delivery.message().body())
+        .containsExactlyInAnyOrder("{\"$date\": \"$$NOW\"}", "not json", "żółć 🙂");
+  }
+
+  @Test
+  void isEmptyOnlyOnceAHeldMessageIsAcknowledged() {
+    Source source = open(Duration.ofMinutes(1));
+    add("a");
+    Delivery delivery = source.receive(1).get(0);
+
+    assertThat(source.receive(1)).isEmpty();
+    assertThat(source.isEmpty()).isFalse();
+    assertThat(source.acknowledge(List.of(delivery.handle()))).containsExactly(Result.DONE);
+    assertThat(source.isEmpty()).isTrue();
+  }
+
+  @Test
+  void deliversAReleasedMessageAgainUnderTheSameId() {
+    Source source = open(Duration.ofMinutes(1));
+    add("a");
+    Delivery first = source.receive(1).get(0);
+
+    source.release(List.of(new Hold(first.handle(), Duration.ZERO)));
+    Delivery second = source.receive(1).get(0);
+
+    assertThat(second.sourceId()).isEqualTo(first.sourceId());
+    assertThat(second.message().id()).isEqualTo(first.message().id());
+    assertThat(second.message().sentAt()).isEqualTo(first.message().sentAt());
+    assertThat(List.of(first.message().receiveCount(), second.message().receiveCount()))
+        .containsExactly(1, 2);
+  }
+
+  @Test
+  void bringsBackOnlyTheMessageWhoseLeaseWasNotExtended() {
+    Source source = open(Duration.ofSeconds(2));
+    add("a", "b");
+    List<Delivery> held = source.receive(2);
+
+    source.extend(List.of(new Hold(held.get(0).handle(), Duration.ofMinutes(1))));
+    List<Delivery> again = new ArrayList<>();
+    eventually(() -> assertThat(again.addAll(source.receive(2))).isTrue());
+
+    assertThat(again).extracting(Delivery::sourceId).containsExactly(held.get(1).sourceId());
+  }
+
+  @Test
+  void answersForEachEntryWhenOneHandleIsStale() {
+    Source source = open(Duration.ofMinutes(1));
+    add("a", "b");
+    List<Delivery> held = source.receive(2);
+    source.acknowledge(List.of(held.get(0).handle()));
+
+    List<Result> results =
+        source.extend(
+            held.stream().map(one -> new Hold(one.handle(), Duration.ofMinutes(1))).toList());
+
+    assertThat(results).containsExactly(Result.STALE, Result.DONE);
+  }
+}

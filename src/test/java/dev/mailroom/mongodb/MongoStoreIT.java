@@ -1,0 +1,358 @@
+package dev.mailroom.mongodb;
+
+import static dev.mailroom.testing.Eventually.steadily;
+import static java.time.Duration.ofHours;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.mongodb.ConnectionString;
+import com.mongodb.MongoClientSettings;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.IndexOptions;
+import com.mongodb.event.CommandListener;
+import com.mongodb.event.CommandStartedEvent;
+import dev.mailroom.Outage;
+import dev.mailroom.Reject;
+import dev.mailroom.bson.JsonToBson;
+import dev.mailroom.pipeline.InvalidPipeline;
+import dev.mailroom.sqs.SqsProcessor;
+import dev.mailroom.store.Bookkeeping;
+import dev.mailroom.store.Changes;
+import dev.mailroom.store.Inbox;
+import dev.mailroom.store.InboxIterator;
+import dev.mailroom.store.Store;
+import dev.mailroom.store.StoreConformance;
+import dev.mailroom.testing.TestMongo;
+import dev.mailroom.testing.TestQueue;
+import dev.mailroom.testing.Threads;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.Document;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class MongoStoreIT extends StoreConformance {
+  private final TestMongo mongo = TestMongo.shared();
+  private final MongoDatabase database = mongo.newDatabase();
+  private final MongoStore store =
+      MongoStore.of(mongo.client(), database.getName(), MongoOptions.DEFAULTS);
+  private final List<MongoClient> clients = new ArrayList<>();
+
+  @Override
+  protected Store store() {
+    return store;
+  }
+
+  @Override
+  protected void put(String target, BsonDocument document) {
+    collection(target)
+        .replaceOne(new BsonDocument("_id", document.get("_id")), document, MongoStore.UPSERT);
+  }
+
+  @Override
+  protected List<BsonDocument> documents(String target) {
+    return collection(target).find().map(Bookkeeping::without).into(new ArrayList<>());
+  }
+
+  @AfterEach
+  void cleanUp() {
+    mongo.admin(Document.parse("{configureFailPoint: 'failCommand', mode: 'off'}"));
+    clients.forEach(MongoClient::close);
+    database.drop();
+  }
+
+  @Test
+  void refusesAStandaloneServerAndSaysWhatToDo() {
+    try (TestMongo standalone = TestMongo.standalone()) {
+      assertThatThrownBy(() -> MongoStore.connect(standalone.uri("any")))
+          .hasMessageContaining("standalone")
+          .hasMessageContaining("--replSet");
+    }
+  }
+
+  @Test
+  void sharesATransactionAmongUpToBatchSizeMessages() {
+    AtomicInteger commits = new AtomicInteger();
+    MongoOptions options = MongoOptions.DEFAULTS.withBatchSize(25).withFlushInterval(ofHours(1));
+    Inbox inbox =
+        Inbox.of(
+            storeThatBeforeEachCommit(commits::incrementAndGet, options),
+            "w",
+            (message, changes) -> changes.upsert("t", message.id(), Map.of()));
+
+    Threads.run(100, i -> inbox.handle(message("" + i, i)));
+
+    assertThat(commits).hasValue(4);
+    assertThat(documents("t")).hasSize(100);
+  }
+
+  @Test
+  void flushesAWaitingCommitWhenTheProcessorCloses() {
+    TestQueue queue = TestQueue.standard();
+    queue.send("a");
+    Store lingering =
+        MongoStore.of(
+            mongo.client(),
+            database.getName(),
+            MongoOptions.DEFAULTS.withFlushInterval(ofHours(1)));
+
+    try (SqsProcessor processor =
+        SqsProcessor.create(
+            Inbox.of(
+                lingering,
+                "w",
+                (message, changes) -> changes.upsert("t", message.body(), Map.of())),
+            queue.config().build())) {
+      processor.startProcessingQueue();
+      steadily(
+          () -> assertThat(List.of(queue.hidden(), documents("t").size())).containsExactly(1, 0));
+    }
+
+    assertHolds("t", "{_id: 'a'}");
+    assertThat(queue.size()).isZero();
+  }
+
+  @Test
+  void splitsABatchThatAValidatorOrAUniqueIndexRefuses() {
+    database.runCommand(json("{create: 't', validator: {n: {$ne: 3}}}"));
+    collection("t").createIndex(json("{n: 1}"), new IndexOptions().unique(true));
+    put("t", json("{_id: 'old', n: 12}"));
+    MongoOptions together = MongoOptions.DEFAULTS.withBatchSize(16).withFlushInterval(ofHours(1));
+    Inbox inbox =
+        Inbox.of(
+            MongoStore.of(mongo.client(), database.getName(), together),
+            "w",
+            (message, changes) ->
+                changes.upsert("t", message.id(), Map.of("n", Integer.valueOf(message.id()))));
+
+    List<Throwable> failures = Threads.attempt(16, i -> inbox.handle(message("" + i, i)));
+
+    assertThat(failures.get(3))
+        .isInstanceOf(Reject.class)
+        .hasMessage("the target's validator refused the document");
+    assertThat(failures.get(12))
+        .isInstanceOf(Reject.class)
+        .hasMessage("a unique index of the target refused the document");
+    assertThat(documents("t")).hasSize(15);
+  }
+
+  @Test
+  void rejectsAMessageThatWouldGrowADocumentPastTheLimit() throws Exception {
+    put(
+        "t",
+        new BsonDocument("_id", new BsonInt32(1))
+            .append("old", new BsonString("x".repeat(16_000_000))));
+
+    assertThatThrownBy(
+            () ->
+                apply(
+                    "1",
+                    0,
+                    changes -> changes.upsert("t", 1, Map.of("new", "y".repeat(1_000_000)))))
+        .isInstanceOf(Reject.class)
+        .hasMessageContaining("16 MiB");
+  }
+
+  @Test
+  void letsOnlyOneOfTwoWinThatEachWriteWhatTheOtherRead() {
+    put("t", json("{_id: 0, onCall: true}"));
+    put("t", json("{_id: 1, onCall: true}"));
+
+    race(
+        i ->
+            (message, changes) -> {
+              if (changes
+                  .get("t", 1 - i, BsonDocument.class)
+                  .orElseThrow()
+                  .getBoolean("onCall")
+                  .getValue()) {
+                changes.upsert("t", i, Map.of("onCall", false));
+              }
+            });
+
+    assertThat(documents("t"))
+        .filteredOn(document -> document.getBoolean("onCall").getValue())
+        .hasSize(1);
+  }
+
+  @Test
+  void leavesNoDocumentWhenItsInsertRacesANewerDelete() {
+    put("t", json("{_id: 'other'}"));
+
+    race(
+        i ->
+            (message, changes) -> {
+              if (i == 0) {
+                changes.upsert("t", "a", Map.of("old", true));
+              } else {
+                changes.delete("t", "a");
+              }
+            });
+
+    assertHolds("t", "{_id: 'other'}");
+  }
+
+  /**
+   * Runs two messages on two stores, and keeps either from committing until both are through their
+   * writes.
+   */
+  private void race(IntFunction<InboxIterator> iterators) {
+    CountDownLatch bothAtTheEnd = new CountDownLatch(2);
+    List<Store> stores =
+        Stream.<Store>generate(
+                () ->
+                    storeThatBeforeEachCommit(
+                        () -> {
+                          bothAtTheEnd.countDown();
+                          try {
+                            // If the guards work, the other never gets here before this one has
+                            // committed.
+                            bothAtTheEnd.await(2, TimeUnit.SECONDS);
+                          } catch (InterruptedException e) {
+                            throw new IllegalStateException(e);
+                          }
+                        },
+                        MongoOptions.DEFAULTS))
+            .limit(2)
+            .toList();
+
+    Threads.run(
+        2, i -> Inbox.of(stores.get(i), "w", iterators.apply(i)).handle(message("" + i, i)));
+  }
+
+  @Test
+  void appliesOnceWhenTheOutcomeOfACommitIsUnknown() throws Exception {
+    failCommand(
+        "'alwaysOn'",
+        "['commitTransaction'], writeConcernError: {code: 64, errmsg: 'timed out', errInfo: {wtimeout: true}}");
+    Consumer<Changes> count = changes -> changes.increment("t", 1, "n", 1);
+    Store impatient =
+        MongoStore.of(
+            mongo.client(), database.getName(), MongoOptions.DEFAULTS.withTimeout(ofSeconds(5)));
+
+    assertThatThrownBy(
+            () ->
+                Inbox.of(impatient, "w", (message, changes) -> count.accept(changes))
+                    .handle(message("1", 0)))
+        .isInstanceOf(Outage.class);
+    assertHolds("t", "{_id: 1, n: 1}");
+    failCommand("'off'", "['commitTransaction']");
+    apply("1", 0, count);
+
+    assertHolds("t", "{_id: 1, n: 1}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "errorCode: 10107",
+        "errorCode: 13",
+        "errorCode: 14031",
+        "closeConnection: true",
+        "blockConnection: true, blockTimeMS: 4000"
+      })
+  void takesAStepDownAMissingRightAFullDiskOrSilenceForAnOutage(String fault) throws Exception {
+    Inbox inbox =
+        Inbox.of(
+            MongoStore.of(
+                mongo.client(),
+                database.getName(),
+                MongoOptions.DEFAULTS.withTimeout(ofSeconds(3))),
+            "w",
+            (message, changes) -> changes.increment("t", 1, "n", 1));
+    failCommand("{times: 1}", "['insert'], " + fault);
+
+    assertThatThrownBy(() -> inbox.handle(message("1", 0))).isInstanceOf(Outage.class);
+    apply("1", 0, changes -> changes.increment("t", 1, "n", 1));
+
+    assertHolds("t", "{_id: 1, n: 1}");
+  }
+
+  @Test
+  void findsDocumentsThroughItsOwnIndexAndExpiresMarksAfterThirtyDays() throws Exception {
+    inbox((message, changes) -> changes.upsert("t", 7, Map.of()))
+        .withDocIdField("t", "shift.id")
+        .handle(message("1", 0));
+
+    assertThat(collection("t").find(json("{'shift.id': {$in: [7, 8]}}")).explain().toJson())
+        .contains("mailroom_shift.id")
+        .doesNotContain("COLLSCAN");
+    assertThat(collection("mailroom_marks").listIndexes())
+        .anyMatch(index -> index.containsKey("expireAfterSeconds"));
+    assertThat(
+            Instant.ofEpochMilli(
+                collection("mailroom_marks").find().first().getDateTime("expireAt").getValue()))
+        .isAfter(Instant.now().plus(Duration.ofDays(29)));
+  }
+
+  @Test
+  void keepsPayloadsDataInAPipelineThatRunsOnTheServer() {
+    BsonDocument event =
+        JsonToBson.document(
+            "{\"pay\": \"$5.00\", \"at\": \"$$NOW\", \"o\": {\"$date\": 1, \"a.b\": 2}, \"n\": [1, 2]}");
+
+    List<BsonDocument> results =
+        store.pipelines().prepare(List.of(json("{$unwind: '$n'}"))).run(event);
+
+    assertThat(results)
+        .containsExactly(
+            event.clone().append("n", new BsonInt32(1)),
+            event.clone().append("n", new BsonInt32(2)));
+  }
+
+  @Test
+  void refusesAPipelineThatTheServerCannotRunBeforeAnyMessage() {
+    assertThatThrownBy(
+            () -> store.pipelines().prepare(List.of(json("{$set: {a: {$tooUpper: '$a'}}}"))))
+        .isInstanceOf(InvalidPipeline.class)
+        .hasMessageContaining("$tooUpper");
+  }
+
+  private void failCommand(String mode, String data) {
+    mongo.admin(
+        Document.parse(
+            "{configureFailPoint: 'failCommand', mode: %s, data: {failCommands: %s}}"
+                .formatted(mode, data)));
+  }
+
+  private Store storeThatBeforeEachCommit(Runnable hook, MongoOptions options) {
+    MongoClient client =
+        MongoClients.create(
+            MongoClientSettings.builder()
+                .applyConnectionString(new ConnectionString(mongo.uri("admin")))
+                .addCommandListener(
+                    new CommandListener() {
+                      @Override
+                      public void commandStarted(CommandStartedEvent event) {
+                        if (event.getCommandName().equals("commitTransaction")) {
+                          hook.run();
+                        }
+                      }
+                    })
+                .build());
+    clients.add(client);
+    return MongoStore.of(client, database.getName(), options);
+  }
+
+  private MongoCollection<BsonDocument> collection(String name) {
+    return database.getCollection(name, BsonDocument.class);
+  }
+}

@@ -1,0 +1,192 @@
+package dev.mailroom.testing;
+
+import static dev.mailroom.testing.Eventually.inTheEnd;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.mongodb.MongoSocketException;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoDatabase;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.bson.Document;
+import org.testcontainers.mongodb.MongoDBContainer;
+
+/** A real mongod that a test can take down and bring back. */
+public final class TestMongo implements AutoCloseable {
+  private static TestMongo shared;
+
+  private final Server server;
+  private final MongoClient client;
+
+  private interface Server {
+    String address();
+
+    void takeDown();
+
+    void bringBack();
+
+    void remove();
+  }
+
+  private TestMongo(boolean replicaSet) {
+    server = Processes.useDocker() ? new Container(replicaSet) : new Native(replicaSet);
+    client = MongoClients.create(uri("admin") + "&serverSelectionTimeoutMS=120000");
+    if (replicaSet && server instanceof Native) {
+      admin(
+          Document.parse(
+              "{replSetInitiate: {_id: 'rs0', members: [{_id: 0, host: '%s'}]}}"
+                  .formatted(server.address())));
+    }
+    awaitPrimary();
+    if (replicaSet) {
+      // A killed client's transaction keeps its locks this long, and the default is 60 s.
+      admin(Document.parse("{setParameter: 1, transactionLifetimeLimitSeconds: 10}"));
+    }
+  }
+
+  /** The replica set that all tests of a JVM share. */
+  public static synchronized TestMongo shared() {
+    if (shared == null) {
+      shared = new TestMongo(true);
+    }
+    return shared;
+  }
+
+  public static TestMongo standalone() {
+    return new TestMongo(false);
+  }
+
+  public MongoClient client() {
+    return client;
+  }
+
+  public MongoDatabase newDatabase() {
+    return client.getDatabase("t" + UUID.randomUUID().toString().replace("-", ""));
+  }
+
+  public String uri(String database) {
+    return "mongodb://" + server.address() + "/" + database + "?directConnection=true";
+  }
+
+  public Document admin(Document command) {
+    return client.getDatabase("admin").runCommand(command);
+  }
+
+  /** Kills the process; under Docker, freezes the container. */
+  public void takeDown() {
+    server.takeDown();
+  }
+
+  public void bringBack() {
+    server.bringBack();
+    awaitPrimary();
+  }
+
+  @Override
+  public void close() {
+    client.close();
+    server.remove();
+  }
+
+  private void awaitPrimary() {
+    inTheEnd(() -> assertThat(isPrimary()).isTrue());
+  }
+
+  private boolean isPrimary() {
+    try {
+      return admin(new Document("hello", 1)).getBoolean("isWritablePrimary");
+    } catch (MongoSocketException fromBeforeTheRestart) {
+      return false;
+    }
+  }
+
+  private static final class Native implements Server {
+    private final int port = Processes.freePort();
+    private final ProcessBuilder launcher;
+    private Process process;
+
+    Native(boolean replicaSet) {
+      try {
+        Path data = Files.createTempDirectory(Processes.servers(), "mongod");
+        List<String> command = new ArrayList<>();
+        command.add(Processes.servers().resolve("mongod").toString());
+        command.addAll(
+            List.of("--bind_ip", "127.0.0.1", "--port", "" + port, "--dbpath", data.toString()));
+        command.addAll(List.of("--nounixsocket", "--wiredTigerCacheSizeGB", "1", "--quiet"));
+        command.addAll(List.of("--setParameter", "enableTestCommands=1"));
+        command.addAll(List.of("--setParameter", "diagnosticDataCollectionEnabled=false"));
+        if (replicaSet) {
+          command.addAll(List.of("--replSet", "rs0"));
+        }
+        launcher =
+            new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(
+                    Redirect.appendTo(Path.of("target", "mongod-" + port + ".log").toFile()));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      process = Processes.start(launcher);
+    }
+
+    @Override
+    public String address() {
+      return "127.0.0.1:" + port;
+    }
+
+    @Override
+    public void takeDown() {
+      Processes.kill(process);
+    }
+
+    @Override
+    public void bringBack() {
+      process = Processes.start(launcher);
+    }
+
+    @Override
+    public void remove() {
+      takeDown();
+    }
+  }
+
+  private static final class Container implements Server {
+    private final MongoDBContainer container = new MongoDBContainer("mongo:8.0");
+
+    Container(boolean replicaSet) {
+      if (replicaSet) {
+        container
+            .withReplicaSet()
+            .withCommand("--replSet", "docker-rs", "--setParameter", "enableTestCommands=1");
+      }
+      container.start();
+    }
+
+    @Override
+    public String address() {
+      return container.getHost() + ":" + container.getFirstMappedPort();
+    }
+
+    @Override
+    public void takeDown() {
+      container.getDockerClient().pauseContainerCmd(container.getContainerId()).exec();
+    }
+
+    @Override
+    public void bringBack() {
+      container.getDockerClient().unpauseContainerCmd(container.getContainerId()).exec();
+    }
+
+    @Override
+    public void remove() {
+      container.stop();
+    }
+  }
+}

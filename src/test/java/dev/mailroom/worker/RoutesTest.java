@@ -1,0 +1,167 @@
+package dev.mailroom.worker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.pipeline.Plan;
+import dev.mailroom.store.Inbox;
+import dev.mailroom.store.Mark;
+import dev.mailroom.store.Target;
+import java.util.List;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RoutesTest {
+  private final MemoryStore store = new MemoryStore();
+  private int sent;
+
+  @Test
+  void appliesEveryRouteThatMatchesAndGivesABodyTheMessagesId() throws Exception {
+    Routes routes =
+        routes(
+            route("opened", "shifts", "shift", null, "{$unset: 'eventType'}"),
+            route(null, "log", "_id", null, "{$project: {eventType: 1}}"));
+
+    handle(routes, "{'eventType': 'opened', 'shift': 7}", "{'eventType': 'other', '_id': 'mine'}");
+
+    assertThat(store.documents("shifts"))
+        .singleElement()
+        .satisfies(
+            shift -> {
+              assertThat(shift).containsOnlyKeys("_id", "shift");
+              assertThat(shift.isObjectId("_id")).isTrue();
+            });
+    assertThat(store.documents("log"))
+        .containsExactly(
+            json("{_id: 'm1', eventType: 'opened'}"), json("{_id: 'mine', eventType: 'other'}"));
+  }
+
+  @Test
+  void marksAMessageWhosePipelineGivesNothing() throws Exception {
+    handle(routes(route(null, "t", "_id", null, "{$match: {keep: true}}")), "{'keep': false}");
+
+    assertThat(store.documents("t")).isEmpty();
+    assertThat(store.isMarked(new Mark("w", "t", "m1"))).isTrue();
+  }
+
+  @Test
+  void ignoresAnUnmatchedMessageOnlyWhenToldTo() throws Exception {
+    List<Route> opened = List.of(route("opened", "t", "_id", null));
+
+    handle(new Routes("eventType", opened, true), "{'eventType': 'closed'}");
+
+    assertRejects(
+        new Routes("eventType", opened, false),
+        "{'eventType': 'closed'}",
+        "no route for the event type \"closed\"");
+    assertRejects(
+        new Routes("eventType", opened, false),
+        "{'eventType': 'a@b.example'}",
+        "no route for its event type");
+    assertRejects(
+        new Routes("event.string", opened, false),
+        "{}",
+        "no route: eventTypeField \"event.string\" is missing");
+    assertThat(store.documents("t")).isEmpty();
+  }
+
+  @Test
+  void rejectsAResultWithoutAnIdOrAVersion() {
+    Routes routes = routes(route(null, "t", "shift", "at"));
+
+    assertRejects(routes, "{'at': 1}", "there is no value for docIdField \"shift\"");
+    assertRejects(
+        routes,
+        "{'shift': 1, 'at': {'long': 1}}",
+        "there is no number, time or text for versionField \"at\"");
+  }
+
+  @Test
+  void rejectsTwoResultsWithOneId() {
+    Route twice =
+        new Route(
+            null, event -> List.of(json("{n: 7}"), json("{n: 7.0}")), new Target("t", "n"), null);
+
+    assertRejects(routes(twice), "{}", "two results have the same \"n\"");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      9                            | 10.5
+      9007199254740992             | 9007199254740993
+      '9'                          | '10'
+      '2026-01-01T10:00:00Z'       | '2026-01-01T10:00:00.000001Z'
+      '2026-01-01T12:00:00+0300'   | '2026-01-01 10:00:00'
+      '2026-01-01'                 | 1767225600001
+      '01HZZZZZZZZZZZZZZZZZZZZZZZ' | '01J00000000000000000000000'
+      """)
+  void ordersVersionsByWhatTheyMeanInEitherOrderOfArrival(String older, String newer)
+      throws Exception {
+    handle(
+        routes(route(null, "t", "_id", "at")),
+        "{'_id': 1, 'at': " + older + ", 'is': 'old'}",
+        "{'_id': 1, 'at': " + newer + ", 'is': 'new'}",
+        "{'_id': 2, 'at': " + newer + ", 'is': 'new'}",
+        "{'_id': 2, 'at': " + older + ", 'is': 'old'}");
+
+    assertThat(store.documents("t"))
+        .extracting(document -> document.getString("is").getValue())
+        .containsExactly("new", "new");
+  }
+
+  @Test
+  void takesAnExistingDocumentAtItsOwnVersionOrElseAsTheOldest() throws Exception {
+    store.put("t", json("{_id: 1, at: 5, is: 'existing'}"));
+    store.put("t", json("{_id: 2, at: 5, is: 'existing'}"));
+    store.put("t", json("{_id: 3, is: 'existing'}"));
+
+    handle(
+        routes(route(null, "t", "_id", "at")),
+        "{'_id': 1, 'at': 3, 'is': 'late', 'extra': 3}",
+        "{'_id': 1, 'at': 4, 'is': 'late', 'extra': 4}",
+        "{'_id': 2, 'at': 5, 'is': 'tie'}",
+        "{'_id': 3, 'at': -9, 'is': 'event'}");
+
+    assertThat(store.documents("t"))
+        .containsExactly(
+            json("{_id: 1, at: 5, is: 'existing', extra: 4}"),
+            json("{_id: 2, at: 5, is: 'tie'}"),
+            json("{_id: 3, at: -9, is: 'event'}"));
+  }
+
+  private void assertRejects(Routes routes, String body, String reason) {
+    assertThatThrownBy(() -> handle(routes, body)).isInstanceOf(Reject.class).hasMessage(reason);
+  }
+
+  private void handle(Routes routes, String... bodies) throws Exception {
+    for (String body : bodies) {
+      Inbox.of(store, "w", routes)
+          .handle(Message.builder("t", "m" + ++sent, body.replace('\'', '"')).build());
+    }
+  }
+
+  private static Routes routes(Route... routes) {
+    return new Routes("eventType", List.of(routes), false);
+  }
+
+  private static Route route(
+      String eventType, String target, String docIdField, String versionField, String... stages) {
+    Plan plan = Plan.of(Stream.of(stages).map(RoutesTest::json).toList());
+    return new Route(
+        eventType, ((Plan.InJvm) plan).pipeline(), new Target(target, docIdField), versionField);
+  }
+
+  private static BsonDocument json(String text) {
+    return BsonDocument.parse(text);
+  }
+}
