@@ -5,7 +5,7 @@
 export AWS_EC2_METADATA_DISABLED=true
 cache=${MAILROOM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/mailroom}
 
-# conda-forge has no MongoDB for Linux on Arm, so there its x86-64 build runs under QEMU.
+# conda-forge has no MongoDB, moto or cfn-lint for Linux on Arm, so there the x86-64 builds run under QEMU.
 emulated=false
 [[ $(uname -s) == Linux && $(uname -m) != x86_64 ]] && emulated=true
 
@@ -53,8 +53,10 @@ stop_servers() {
 prepare_servers() {
   $emulated && install_qemu
   install mongodb-8.0.23 mongodb=8.0.23
+  install aws-tools python=3.12 moto=5.1 flask flask-cors cfn-lint=1.47
   MAILROOM_SERVERS=$(mktemp -d)
   export MAILROOM_SERVERS
   trap 'set +e; stop_servers' EXIT
   launcher mongodb-8.0.23 mongod
+  launcher aws-tools python
 }

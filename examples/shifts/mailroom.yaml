@@ -1,11 +1,16 @@
-# Keeps one document for each shift, from events that may repeat or come out of order.
+# Keeps one document for each shift, from events that may repeat or come out of order, and
+# forwards each change.
 
-store:
-  mongodb: ${MONGODB_URI}
+store: # set one of the three variables
+  mongodb: ${MONGODB_URI:-}
+  mongodbSecret: ${MONGODB_SECRET:-}
+  dynamodb: ${MAILROOM_TABLE:-}
 
 topics:
   shift-events:
-    sqs: shift-events
+    sqs: ${EVENTS_QUEUE:-shift-events}
+  shift-changes:
+    sqs: ${CHANGES_QUEUE:-shift-changes.fifo}
 
 workers:
   shifts:
@@ -24,6 +29,7 @@ workers:
         target: shifts
         docIdField: shift_id
         versionField: at
+        publish: shift-changes
 
       - eventType: shiftBooked
         pipeline:
@@ -35,6 +41,7 @@ workers:
         target: shifts
         docIdField: shift_id
         versionField: at
+        publish: shift-changes
 
       - eventType: shiftCancelled
         pipeline:
@@ -46,3 +53,4 @@ workers:
         target: shifts
         docIdField: shift_id
         versionField: at
+        publish: shift-changes

@@ -1,5 +1,7 @@
 package dev.mailroom;
 
+import java.time.Duration;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -22,6 +24,11 @@ public interface Attempt {
         public void whenStopping(Runnable hurry) {}
 
         @Override
+        public boolean afterBatch(Consumer<Duration> work) {
+          return false;
+        }
+
+        @Override
         public boolean isAbandoned() {
           return false;
         }
@@ -38,6 +45,12 @@ public interface Attempt {
 
   /** Names what cuts a wait short. A stopping loop calls it often, so it must not block. */
   void whenStopping(Runnable hurry);
+
+  /**
+   * Offers work to a host without background threads, such as Lambda, and says whether this is one.
+   * It does each distinct piece once, after the batch, and passes the time that is left.
+   */
+  boolean afterBatch(Consumer<Duration> work);
 
   /** Whether the loop has stopped waiting for this run and handed the message back. */
   boolean isAbandoned();

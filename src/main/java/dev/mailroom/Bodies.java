@@ -36,6 +36,8 @@ final class Bodies {
           throw Json.notJson(cause, parser.currentLocation());
         }
         throw new Reject("the body does not fit " + type + where(e), e);
+      } catch (NumberFormatException e) {
+        throw new Reject("the body has a number with too large an exponent", e);
       } catch (IOException e) {
         throw Json.notJson(e, parser.currentLocation());
       }

@@ -12,9 +12,14 @@ import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import java.io.IOException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** How Mailroom reads JSON bodies. */
 public final class Json {
+  /** What JSON may hold as it is, but SQS and SNS only as an escape. */
+  private static final Pattern NEEDS_ESCAPE = Pattern.compile("[\\p{Cs}\\uFFFE\\uFFFF]");
+
   private Json() {}
 
   /**
@@ -38,6 +43,14 @@ public final class Json {
             : "the body is not JSON";
     return new Reject(
         "%s (line %d, column %d)".formatted(what, at.getLineNr(), at.getColumnNr()), error);
+  }
+
+  /** The same JSON, with an escape for each character that a queue would refuse. */
+  public static String escapeForTransport(String json) {
+    return NEEDS_ESCAPE
+        .matcher(json)
+        .replaceAll(
+            found -> Matcher.quoteReplacement("\\u%04X".formatted((int) found.group().charAt(0))));
   }
 
   /** Reads trees whose numbers keep every digit. */

@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One message, as an iterator gets it. It is immutable, and {@link #toString} shows no payload. */
 public final class Message {
+  /** The attribute in which the outbox sends the id that a message keeps through every try. */
+  public static final String OUTBOX_ID = "mailroom.id";
+
   private final String topic;
   private final String id;
   private final String body;
@@ -52,7 +55,9 @@ public final class Message {
     return topic;
   }
 
-  /** What tells a repeat: the SNS or EventBridge id where there is one, else the source's own. */
+  /**
+   * What tells a repeat: the outbox's id, else the EventBridge or SNS id, else the source's own.
+   */
   public String id() {
     return id;
   }

@@ -1,10 +1,14 @@
 package dev.mailroom;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Sends messages to one topic. It must be safe across threads. */
+/**
+ * Sends messages to one topic. It must be safe across threads, and end each request within a
+ * deadline of its own.
+ */
 public interface Publisher {
   /** Why this topic can never take the message, if so. It asks no server. */
   Optional<String> objection(Outgoing message);
@@ -22,7 +26,11 @@ public interface Publisher {
    * @param id the same on every try, so that the receiver can tell a repeat
    * @param key messages of one key keep their order on a topic that has one
    */
-  record Outgoing(String id, @Nullable String key, String body) {}
+  record Outgoing(String id, @Nullable String key, String body, Map<String, String> attributes) {
+    public Outgoing(String id, @Nullable String key, String body) {
+      this(id, key, body, Map.of());
+    }
+  }
 
   /**
    * The outcome of a publish.

@@ -59,7 +59,7 @@ public final class Text {
         .filter(candidate -> distance(name, candidate) <= Math.max(2, name.length() / 3))
         .min(Comparator.comparingInt(candidate -> distance(name, candidate)))
         .map(likely -> "did you mean \"" + likely + "\"?")
-        .orElse("the choices are " + String.join(", ", known));
+        .orElse(known.isEmpty() ? "there are none" : "the choices are " + String.join(", ", known));
   }
 
   private static int distance(String first, String second) {

@@ -30,6 +30,8 @@ class ArchitectureTest {
           "software.amazon.awssdk..",
           "MongoDB",
           "com.mongodb..",
+          "Lambda",
+          "com.amazonaws.services.lambda.runtime",
           "YAML",
           "org.snakeyaml..",
           "picocli",
@@ -44,14 +46,19 @@ class ArchitectureTest {
       """
       consume:
       bson: BSON
-      store: bson BSON
+      outbox: BSON
+      store: outbox bson BSON
       pipeline: bson BSON
-      sqs: consume AWS
-      memory: store bson BSON
-      mongodb: store pipeline bson BSON MongoDB
+      aws: AWS
+      sqs: consume aws AWS
+      sns: aws AWS
+      memory: store outbox bson BSON
+      mongodb: store outbox pipeline bson BSON MongoDB
+      dynamodb: store outbox aws bson BSON AWS
       worker: store pipeline bson BSON
-      config: consume store pipeline bson sqs mongodb worker BSON YAML
-      cli: consume store bson sqs memory config BSON AWS picocli ElasticMQ Pekko
+      config: consume store outbox pipeline bson aws sqs sns memory mongodb dynamodb worker BSON YAML
+      lambda: consume store outbox sqs dynamodb config Lambda
+      cli: consume store outbox bson sqs memory config BSON AWS picocli ElasticMQ Pekko
       """;
 
   @Test

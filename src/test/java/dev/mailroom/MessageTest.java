@@ -47,6 +47,13 @@ class MessageTest {
     assertThat(message(body).json()).hasToString(body);
   }
 
+  @Test
+  void rejectsANumberThatNoTreeCanHold() {
+    assertThatThrownBy(() -> message("[1e99999999999]").json())
+        .isInstanceOf(Reject.class)
+        .hasMessageNotContaining("999");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

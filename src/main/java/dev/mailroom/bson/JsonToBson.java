@@ -8,6 +8,7 @@ import dev.mailroom.Reject;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.MathContext;
 import java.math.RoundingMode;
 import org.bson.BsonArray;
@@ -104,6 +105,16 @@ public final class JsonToBson {
       case LONG -> new BsonInt64(parser.getLongValue());
       default -> decimal(parser.getDecimalValue());
     };
+  }
+
+  /** The narrowest of an int, a long and a decimal that holds it. */
+  public static BsonValue integer(BigInteger number) {
+    if (number.bitLength() < Integer.SIZE) {
+      return new BsonInt32(number.intValue());
+    }
+    return number.bitLength() < Long.SIZE
+        ? new BsonInt64(number.longValue())
+        : decimal(new BigDecimal(number));
   }
 
   /** A double where that gives back the same digits, else a decimal. */

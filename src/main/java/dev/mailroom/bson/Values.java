@@ -1,15 +1,31 @@
 package dev.mailroom.bson;
 
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.security.SecureRandom;
+import java.time.Instant;
 import java.util.List;
 import org.bson.BsonDocument;
+import org.bson.BsonObjectId;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
+import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
 
 /** Compares and finds BSON values as MongoDB does. */
 public final class Values {
+  private static final SecureRandom RANDOM = new SecureRandom();
+
   private Values() {}
+
+  /** The driver's own ids come from a counter, which every copy of a SnapStart snapshot shares. */
+  public static BsonObjectId newObjectId() {
+    ByteBuffer bytes =
+        ByteBuffer.allocate(12)
+            .putInt((int) Instant.now().getEpochSecond())
+            .putLong(RANDOM.nextLong());
+    return new BsonObjectId(new ObjectId(bytes.array()));
+  }
 
   /** Whether it is an int, a long, a double or a decimal. */
   public static boolean isNumber(BsonValue value) {
@@ -33,6 +49,11 @@ public final class Values {
     return number.isDouble()
         ? new BigDecimal(number.asDouble().getValue())
         : BigDecimal.valueOf(number.asNumber().longValue());
+  }
+
+  /** A finite number as it is written, so the double 0.1 is 0.1. */
+  public static BigDecimal decimal(BsonValue number) {
+    return number.isDouble() ? BigDecimal.valueOf(number.asDouble().getValue()) : exact(number);
   }
 
   /** Orders numbers of any type by value, with NaN below all others. */
@@ -107,5 +128,20 @@ public final class Values {
       value = value.asDocument().get(step);
     }
     return value;
+  }
+
+  /** Sets the value at a dotted path, copying the documents on the way or making them. */
+  public static void put(BsonDocument document, String path, BsonValue value) {
+    List<String> steps = steps(path);
+    BsonDocument parent = document;
+    for (String step : steps.subList(0, steps.size() - 1)) {
+      BsonDocument child = new BsonDocument();
+      if (parent.isDocument(step)) {
+        child.putAll(parent.getDocument(step));
+      }
+      parent.put(step, child);
+      parent = child;
+    }
+    parent.put(steps.get(steps.size() - 1), value);
   }
 }

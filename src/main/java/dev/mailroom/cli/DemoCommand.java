@@ -2,10 +2,11 @@ package dev.mailroom.cli;
 
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
+import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.cli.MessageFile.Entry;
-import dev.mailroom.cli.WatchedStore.Event;
 import dev.mailroom.config.Config;
 import dev.mailroom.config.Mailroom;
+import dev.mailroom.memory.Event;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.store.FailedMessage;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonDocument;
@@ -44,32 +46,44 @@ final class DemoCommand implements Callable<Integer> {
     Config config = Config.read(unpack("mailroom.yaml", folder), Map.of());
     List<Entry> entries = MessageFile.read(unpack("events.jsonl", folder));
     PrintWriter out = spec.commandLine().getOut();
-    out.println("Shift bookings: embedded SQS -> pipelines -> an in-memory store\n");
+    out.println("Shift bookings: embedded SQS -> pipelines -> an in-memory store -> embedded SQS");
+    out.println("The config and the events are in examples/shifts.\n");
 
-    MemoryStore store = new MemoryStore();
+    MemoryStore store = new MemoryStore(this::watch);
+    List<String> forwarded;
     try (EmbeddedSqs sqs = new EmbeddedSqs(0, config.queueNames());
         Mailroom mailroom =
             Mailroom.of(config)
-                .useStore(new WatchedStore(store, events::add))
+                .useStore(store)
                 .adjustSqs(queue -> sqs.redirect(queue).logger(NOPLogger.NOP_LOGGER));
         Workers workers = new Workers(mailroom, mailroom.workerNames())) {
       workers.start();
       for (Entry entry : entries) {
         out.println(play(entry, mailroom.topic("shift-events")));
       }
+      workers.awaitDrained(new CountDownLatch(1));
+      forwarded = sqs.takeAll("shift-changes.fifo");
     }
 
     out.println("\nshifts");
     for (BsonDocument shift : store.documents("shifts")) {
       shift.remove("_id");
-      out.println("  " + shift.toJson());
+      out.println("  " + BsonToJson.text(shift));
     }
     out.println("\nfailed");
     for (FailedMessage failed : store.failed(entries.size())) {
       out.printf("  %s: %s%n    %s%n", failed.id(), failed.reason(), failed.message().body());
     }
-    out.println("\nThe config and the events are in examples/shifts.");
+    out.println("\nforwarded to shift-changes.fifo");
+    forwarded.forEach(body -> out.println("  " + body));
     return ExitCode.OK;
+  }
+
+  /** What is published is shown in the end, as it arrives on its queue. */
+  private void watch(Event event) {
+    if (!(event instanceof Event.Published)) {
+      events.add(event);
+    }
   }
 
   private String play(Entry entry, Publisher topic) throws InterruptedException {
@@ -86,7 +100,7 @@ final class DemoCommand implements Callable<Integer> {
 
   private String tell(Event event) {
     if (event instanceof Event.Failed failed) {
-      return "failed   " + failed.failed().reason();
+      return "failed   " + failed.message().reason();
     }
     if (!(event instanceof Event.Written written)) {
       return "repeat   its mark is there, so nothing is written";

@@ -7,6 +7,7 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.elasticmq.rest.sqs.SQSRestServer;
@@ -72,6 +73,21 @@ final class EmbeddedSqs implements AutoCloseable {
     return queue.client(client).waitTime(Duration.ofSeconds(1));
   }
 
+  /** Receives and deletes the bodies that a queue holds. */
+  List<String> takeAll(String queue) {
+    String url = client.getQueueUrl(request -> request.queueName(queue)).queueUrl();
+    List<String> bodies = new ArrayList<>();
+    while (true) {
+      var messages = client.receiveMessage(request -> request.queueUrl(url)).messages();
+      if (messages.isEmpty()) {
+        return bodies;
+      }
+      bodies.add(messages.get(0).body());
+      client.deleteMessage(
+          request -> request.queueUrl(url).receiptHandle(messages.get(0).receiptHandle()));
+    }
+  }
+
   @Override
   public void close() {
     client.close();
@@ -81,7 +97,7 @@ final class EmbeddedSqs implements AutoCloseable {
   private static void checkFree(int port) {
     try (ServerSocket socket = new ServerSocket()) {
       socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
-    } catch (IOException | IllegalArgumentException e) {
+    } catch (IOException e) {
       throw new CommandFailed("cannot listen on port " + port + "; choose another with --port");
     }
   }

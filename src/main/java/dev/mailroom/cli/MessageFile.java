@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.JsonEOFException;
+import dev.mailroom.Json;
 import dev.mailroom.Text;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,8 +16,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Reads messages from JSON: one value, one on each line, or the elements of an array. */
 final class MessageFile {
@@ -24,9 +23,6 @@ final class MessageFile {
   record Entry(String place, String body) {}
 
   private static final JsonFactory JSON = new JsonFactory();
-
-  /** What JSON may hold as it is, but SQS only as an escape. */
-  private static final Pattern NEEDS_ESCAPE = Pattern.compile("[\\p{Cs}\\uFFFE\\uFFFF]");
 
   private MessageFile() {}
 
@@ -88,9 +84,6 @@ final class MessageFile {
         depth += (token.isStructStart() ? 1 : 0) - (token.isStructEnd() ? 1 : 0);
       } while (depth > 0 && parser.nextToken() != null);
     }
-    return NEEDS_ESCAPE
-        .matcher(text.toString())
-        .replaceAll(
-            found -> Matcher.quoteReplacement("\\u%04X".formatted((int) found.group().charAt(0))));
+    return Json.escapeForTransport(text.toString());
   }
 }

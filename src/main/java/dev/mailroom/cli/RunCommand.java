@@ -1,20 +1,13 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.cli.WatchedStore.Event;
 import dev.mailroom.config.Config;
 import dev.mailroom.config.Mailroom;
 import dev.mailroom.memory.MemoryStore;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
-import org.bson.BsonDocument;
-import org.bson.BsonNull;
-import org.bson.BsonString;
-import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,7 +20,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 import picocli.CommandLine.Spec;
 
-@Command(name = "run", description = "Runs workers until SIGTERM or Ctrl-C.")
+@Command(name = "run", description = "Runs workers and the outbox relay until SIGTERM or Ctrl-C.")
 final class RunCommand implements Callable<Integer> {
   @ParentCommand Main main;
   @Spec CommandSpec spec;
@@ -35,17 +28,18 @@ final class RunCommand implements Callable<Integer> {
   @Parameters(paramLabel = "WORKER", description = "The workers to run (default: all).")
   List<String> names = new ArrayList<>();
 
-  @Option(names = "--drain", description = "Exit once the queues are empty.")
+  @Option(names = "--drain", description = "Exit once the queues and the outbox are empty.")
   boolean drain;
 
   @Option(
       names = "--local",
-      description = "Use an embedded SQS and an in-memory store, and print each write.")
+      description = "Use an embedded SQS and an in-memory store, and print each write and publish.")
   boolean local;
 
   @Option(
       names = "--port",
       paramLabel = "PORT",
+      converter = Port.class,
       description = "With --local: the embedded SQS's port (default: 9324, or any with --drain).")
   @Nullable Integer port;
 
@@ -53,13 +47,16 @@ final class RunCommand implements Callable<Integer> {
       names = "--send",
       paramLabel = "TOPIC=FILE",
       description = "With --local: send a file's messages first.")
-  Map<String, Path> files = new LinkedHashMap<>();
+  List<String> files = new ArrayList<>();
 
   @Override
   public Integer call() throws InterruptedException {
-    boolean embedded = local || Boolean.parseBoolean(System.getenv("MAILROOM_LOCAL"));
+    boolean embedded = local || Mailroom.isLocal();
     if (!embedded && (port != null || !files.isEmpty())) {
       throw new ParameterException(spec.commandLine(), "--port and --send need --local");
+    }
+    if (!files.stream().allMatch(file -> file.contains("="))) {
+      throw new ParameterException(spec.commandLine(), "--send takes TOPIC=FILE");
     }
     Config config = main.config();
     try (Mailroom mailroom = Mailroom.of(config)) {
@@ -76,14 +73,18 @@ final class RunCommand implements Callable<Integer> {
     int defaultPort = drain ? 0 : EmbeddedSqs.DEFAULT_PORT;
     try (EmbeddedSqs sqs =
         new EmbeddedSqs(port == null ? defaultPort : port, config.queueNames())) {
-      mailroom.useStore(new WatchedStore(new MemoryStore(), this::print)).adjustSqs(sqs::redirect);
+      mailroom
+          .useStore(new MemoryStore(event -> spec.commandLine().getOut().println(event.toJson())))
+          .adjustSqs(sqs::redirect)
+          .withoutSns();
       log()
           .info(
               "local SQS is at {}; nothing is kept after the exit",
               EmbeddedSqs.endpoint(sqs.port()));
-      files.forEach(
-          (topic, file) ->
-              Sender.send(mailroom.topic(topic), MessageFile.read(file), Sender.ONE_KEY));
+      for (String file : files) {
+        String[] parts = file.split("=", 2);
+        Sender.send(mailroom.topic(parts[0]), MessageFile.read(Path.of(parts[1])), Sender.ONE_KEY);
+      }
       run(mailroom);
     }
   }
@@ -98,7 +99,7 @@ final class RunCommand implements Callable<Integer> {
     try (StopSignal signal = new StopSignal()) {
       try (workers) {
         workers.start();
-        log().info("running {}", String.join(", ", chosen));
+        log().info("running {}", chosen.isEmpty() ? "the relay alone" : String.join(", ", chosen));
         if (drain) {
           workers.awaitDrained(signal.received);
         } else {
@@ -108,20 +109,6 @@ final class RunCommand implements Callable<Integer> {
       }
       log().info("stopped");
     }
-  }
-
-  private void print(Event event) {
-    BsonDocument line = new BsonDocument();
-    if (event instanceof Event.Written written) {
-      line.append("target", new BsonString(written.key().target().name()))
-          .append("document", written.after().map(BsonValue.class::cast).orElse(BsonNull.VALUE));
-    } else if (event instanceof Event.Repeated repeated) {
-      line.append("repeat", new BsonString(repeated.mark().id()));
-    } else if (event instanceof Event.Failed failed) {
-      line.append("failed", new BsonString(failed.failed().id()))
-          .append("reason", new BsonString(failed.failed().reason()));
-    }
-    spec.commandLine().getOut().println(line.toJson());
   }
 
   private static Logger log() {

@@ -5,6 +5,7 @@ import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.bson.Values;
 import dev.mailroom.cli.MessageFile.Entry;
+import dev.mailroom.config.Config;
 import dev.mailroom.config.Mailroom;
 import java.nio.file.Path;
 import java.util.List;
@@ -45,16 +46,21 @@ final class SendCommand implements Runnable {
   @Option(
       names = "--port",
       paramLabel = "PORT",
+      converter = Port.class,
       description = "With --local: its port (default: 9324).")
   @Nullable Integer port;
 
   @Override
   public void run() {
-    boolean embedded = local || Boolean.parseBoolean(System.getenv("MAILROOM_LOCAL"));
+    boolean embedded = local || Mailroom.isLocal();
     if (!embedded && port != null) {
       throw new ParameterException(spec.commandLine(), "--port needs --local");
     }
-    try (Mailroom mailroom = Mailroom.of(main.config());
+    Config config = main.config();
+    if (embedded && !config.isQueue(topic)) {
+      throw new ParameterException(spec.commandLine(), "--local sends only to sqs topics");
+    }
+    try (Mailroom mailroom = Mailroom.of(config);
         SqsClient client =
             embedded ? EmbeddedSqs.client(port == null ? EmbeddedSqs.DEFAULT_PORT : port) : null) {
       if (client != null) {

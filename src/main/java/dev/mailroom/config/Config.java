@@ -3,6 +3,7 @@ package dev.mailroom.config;
 import dev.mailroom.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,16 +18,22 @@ public final class Config {
     store = StoreConfig.read(root.required("store"));
     entries(root.required("topics"))
         .forEach((name, topic) -> topics.put(name, TopicConfig.read(name, topic)));
-    entries(root.required("workers"))
-        .forEach((name, worker) -> add(WorkerConfig.read(name, worker, topics)));
+    root.optional("workers")
+        .map(Config::entries)
+        .orElse(Map.of())
+        .forEach((name, worker) -> add(WorkerConfig.read(name, worker, store, topics)));
   }
 
   /**
    * Reads a file, filling {@code ${NAME}} from the variables, or throws {@link ConfigException}.
    */
   public static Config read(Path file, Map<String, String> variables) {
-    return new Config(
-        new YamlFile(file, variables).read().section(List.of("store", "topics", "workers")));
+    Setting root = new YamlFile(file, variables).read();
+    Setting misplaced = root.map().get("targets");
+    if (misplaced != null) {
+      throw misplaced.error("targets belongs under store; indent it there");
+    }
+    return new Config(root.section(List.of("store", "topics", "workers")));
   }
 
   public List<String> workerNames() {
@@ -36,13 +43,17 @@ public final class Config {
   /** The bare names of the topics' SQS queues. */
   public List<String> queueNames() {
     return topics.values().stream()
+        .filter(topic -> topic.kind() == TopicConfig.Kind.SQS)
         .map(topic -> topic.sqs().build().queueName())
         .distinct()
         .toList();
   }
 
-  /** What the file sets up, in lines for people. This checks the store's address too. */
+  /** What the file sets up, in lines for people. This checks that the store can serve it, too. */
   public List<String> describe() {
+    if (store.isDynamoDb()) {
+      checkRunsInJvm();
+    }
     List<String> lines = new ArrayList<>();
     lines.add("store: " + store.describe());
     for (WorkerConfig worker : workers.values()) {
@@ -50,6 +61,18 @@ public final class Config {
       worker.routes().forEach(route -> lines.add("  " + route.describe()));
     }
     return lines;
+  }
+
+  public boolean isQueue(String topic) {
+    return topic(topic).kind() == TopicConfig.Kind.SQS;
+  }
+
+  void checkRunsInJvm() {
+    workers.values().forEach(worker -> worker.routes().forEach(RouteConfig::checkRunsInJvm));
+  }
+
+  Collection<TopicConfig> topics() {
+    return topics.values();
   }
 
   TopicConfig topic(String name) {
@@ -70,16 +93,6 @@ public final class Config {
                 ("the workers \"%s\" and \"%s\" read one queue, so each would miss what the other takes;"
                         + " give each its own queue, or put their routes in one worker")
                     .formatted(other.name(), worker.name()));
-      }
-    }
-    for (RouteConfig route : worker.routes()) {
-      if (route.target().name().equals(store.options().failed())) {
-        throw route
-            .setting()
-            .error(
-                "\""
-                    + route.target().name()
-                    + "\" holds failed messages, so it cannot be a target");
       }
     }
     workers.put(worker.name(), worker);

@@ -4,7 +4,6 @@ import dev.mailroom.Reject;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.pipeline.Plan;
-import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -12,8 +11,6 @@ import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
-import org.bson.BsonInt32;
-import org.bson.BsonInt64;
 import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -99,15 +96,8 @@ final class PipelineReader {
     if (!text.matches("[-+]?(0|[1-9]\\d*|(?=\\.\\d))(\\.\\d*)?([eE][-+]?\\d+)?")) {
       throw value.error(text + " is not a plain decimal number; put it in quotes if it is text");
     }
-    return tag.equals(Tag.INT) ? integer(new BigInteger(text)) : JsonToBson.fraction(text);
-  }
-
-  private static BsonValue integer(BigInteger number) {
-    if (number.bitLength() < Integer.SIZE) {
-      return new BsonInt32(number.intValue());
-    }
-    return number.bitLength() < Long.SIZE
-        ? new BsonInt64(number.longValue())
-        : JsonToBson.decimal(new BigDecimal(number));
+    return tag.equals(Tag.INT)
+        ? JsonToBson.integer(new BigInteger(text))
+        : JsonToBson.fraction(text);
   }
 }

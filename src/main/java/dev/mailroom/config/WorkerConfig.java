@@ -1,6 +1,5 @@
 package dev.mailroom.config;
 
-import dev.mailroom.Text;
 import dev.mailroom.bson.Values;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.pipeline.PipelineServer;
@@ -35,19 +34,17 @@ record WorkerConfig(
           "shutdownTimeout",
           "heartbeat");
 
-  static WorkerConfig read(String name, Setting setting, Map<String, TopicConfig> topics) {
+  static WorkerConfig read(
+      String name, Setting setting, StoreConfig store, Map<String, TopicConfig> topics) {
     Section section = setting.section(KEYS);
     if (name.isBlank()) {
       throw setting.error("a worker's name must not be empty");
     }
     Setting from = section.required("from");
-    TopicConfig topic = topics.get(from.text());
-    if (topic == null) {
+    TopicConfig topic = TopicConfig.named(from, topics);
+    if (topic.kind() != TopicConfig.Kind.SQS) {
       throw from.error(
-          "unknown topic \""
-              + from.text()
-              + "\"; "
-              + Text.suggestion(from.text(), topics.keySet()));
+          "a worker reads an sqs topic, and \"" + topic.name() + "\" is " + topic.kind().key);
     }
     Setting routes = section.required("routes");
     if (routes.list().isEmpty()) {
@@ -61,7 +58,7 @@ record WorkerConfig(
             section.read("eventTypeField", "eventType", WorkerConfig::path),
             section.read("idField", Optional.empty(), field -> Optional.of(path(field))),
             section.read("unmatched", false, rule -> rule.oneOf("fail", "ignore").equals("ignore")),
-            routes.list().stream().map(RouteConfig::read).toList());
+            routes.list().stream().map(route -> RouteConfig.read(route, store, topics)).toList());
     worker.configure(topic.sqs());
     return worker;
   }
@@ -80,17 +77,13 @@ record WorkerConfig(
         value -> loop.retryDelays(value.list().stream().map(Setting::duration).toList()));
   }
 
-  /**
-   * Checks the pipelines with the server and prepares the targets, so no message meets their
-   * faults.
-   */
   Inbox toIterator(Store store, Optional<PipelineServer> server) {
     Routes iterator =
         new Routes(
             eventTypeField,
-            routes.stream().map(route -> route.toRoute(server)).toList(),
+            routes.stream().map(route -> route.open(store, server)).toList(),
             ignoreUnmatched);
-    routes.forEach(route -> store.prepare(route.target()));
+
     Inbox inbox = Inbox.of(store, name, iterator);
     return idField.map(inbox::withIdField).orElse(inbox);
   }

@@ -1,15 +1,15 @@
 package dev.mailroom.consume;
 
+import dev.mailroom.Daemons;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Source;
+import dev.mailroom.TroubleLog;
 import dev.mailroom.consume.Dispatcher.Phase;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
@@ -29,13 +29,9 @@ public final class ConsumerLoop implements AutoCloseable {
   public ConsumerLoop(Source source, MessageIterator iterator, LoopOptions options) {
     this.source = source;
     this.options = options;
-    AtomicInteger threads = new AtomicInteger();
-    // Daemons, so that a stuck iterator cannot keep the JVM alive. Idle ones end by themselves.
-    this.executor =
-        Executors.newCachedThreadPool(
-            task -> thread(task, String.valueOf(threads.incrementAndGet()), true));
+    this.executor = Daemons.named(source.name());
     this.dispatcher = new Dispatcher(source, iterator, options, executor, this::fire);
-    this.tickTrouble = new TroubleLog(options, source.name());
+    this.tickTrouble = options.troubleLog(source);
   }
 
   /**
@@ -48,7 +44,9 @@ public final class ConsumerLoop implements AutoCloseable {
     dispatcher.enter(Phase.RECEIVING);
     if (!ticking) {
       ticking = true;
-      thread(this::tickUntilStopped, "timer", false).start();
+      Thread timer = new Thread(this::tickUntilStopped, "mailroom-" + source.name());
+      timer.setDaemon(false);
+      timer.start();
     }
   }
 
@@ -157,11 +155,5 @@ public final class ConsumerLoop implements AutoCloseable {
   private void fire(Throwable error) {
     options.logger().error("{}", error.getMessage());
     errorListeners.forEach(listener -> executor.execute(() -> listener.accept(error)));
-  }
-
-  private Thread thread(Runnable task, String suffix, boolean daemon) {
-    Thread thread = new Thread(task, "mailroom-" + source.name() + "-" + suffix);
-    thread.setDaemon(daemon);
-    return thread;
   }
 }

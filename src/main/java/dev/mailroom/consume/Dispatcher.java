@@ -6,12 +6,16 @@ import dev.mailroom.Reject;
 import dev.mailroom.Source;
 import dev.mailroom.Source.Delivery;
 import dev.mailroom.Text;
+import dev.mailroom.TroubleLog;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves each message from its receive, through a slot, to its settling. All state changes under
@@ -46,6 +50,11 @@ final class Dispatcher {
   private int freeSlots;
   private long lastTick;
 
+  /** When a given batch stops starting runs. A poller that is finishing starts no retry at all. */
+  private long startsUntil = Long.MIN_VALUE;
+
+  private @Nullable Set<Consumer<Duration>> afterBatch;
+
   Dispatcher(
       Source source,
       MessageIterator iterator,
@@ -60,8 +69,8 @@ final class Dispatcher {
     this.leases = new Leases(source, options, executor);
     this.intake = new Intake(options.concurrency(), source.terms());
     this.batches = new Batches(source.name(), options, errorEvent);
-    this.gate = new Gate(new TroubleLog(options, source.name()));
-    this.receiveTrouble = new TroubleLog(options, source.name());
+    this.gate = new Gate(options.troubleLog(source));
+    this.receiveTrouble = options.troubleLog(source);
     this.freeSlots = options.concurrency();
     this.lastTick = now();
   }
@@ -69,6 +78,19 @@ final class Dispatcher {
   synchronized void enter(Phase next) {
     phase = next;
     advance(now());
+  }
+
+  /** Finishes these messages, in place of ever receiving any. */
+  synchronized void runOnly(List<Delivery> deliveries, long startsUntil) {
+    this.startsUntil = startsUntil;
+    afterBatch = ConcurrentHashMap.newKeySet();
+    long now = now();
+    hold(deliveries, now);
+    advance(now);
+  }
+
+  synchronized List<Consumer<Duration>> afterBatch() {
+    return afterBatch == null ? List.of() : List.copyOf(afterBatch);
   }
 
   synchronized void pause(long millis) {
@@ -122,8 +144,13 @@ final class Dispatcher {
   }
 
   private void advance(long now) {
+    if (afterBatch != null && now >= startsUntil) {
+      phase = Phase.RELEASING;
+    }
     if (phase != Phase.RECEIVING) {
-      lineup.takeDelayed().forEach(job -> release(job, job.dueAt, now));
+      lineup
+          .takeDelayedPast(phase == Phase.RELEASING ? Long.MIN_VALUE : startsUntil)
+          .forEach(job -> release(job, job.dueAt, now));
       if (phase == Phase.RELEASING || !gate.isOpen(now)) {
         lineup.takeReady().forEach(job -> release(job, now, now));
       }
@@ -163,6 +190,12 @@ final class Dispatcher {
   private synchronized void accept(List<Delivery> deliveries, int size, long startedAt) {
     long now = now();
     boolean ranDry = lineup.ready() == 0;
+    intake.received(size, hold(deliveries, now), ranDry, startedAt, now);
+    advance(now);
+  }
+
+  /** Lines up those that are not held already, and says how many they are. */
+  private int hold(List<Delivery> deliveries, long now) {
     Batches.Batch batch = new Batches.Batch();
     int fresh = 0;
     for (Delivery delivery : deliveries) {
@@ -175,8 +208,7 @@ final class Dispatcher {
         fresh++;
       }
     }
-    intake.received(size, fresh, ranDry, startedAt, now);
-    advance(now);
+    return fresh;
   }
 
   private void startJobs(long now) {
@@ -189,7 +221,7 @@ final class Dispatcher {
         leave(job);
         continue;
       }
-      Run run = new Run(job, now);
+      Run run = new Run(job, now, afterBatch);
       leases.setWaiting(job.lease, false);
       freeSlots--;
       runs.add(run);

@@ -3,6 +3,7 @@ package dev.mailroom.consume;
 import dev.mailroom.Backoff;
 import dev.mailroom.Outage;
 import dev.mailroom.Text;
+import dev.mailroom.TroubleLog;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -6,6 +6,7 @@ import dev.mailroom.Source.Delivery;
 import dev.mailroom.Source.Hold;
 import dev.mailroom.Source.Result;
 import dev.mailroom.Text;
+import dev.mailroom.TroubleLog;
 import dev.mailroom.consume.Lease.Wish;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -55,9 +56,9 @@ final class Leases {
     this.length = Durations.millis(source.terms().lease());
     this.longest = Durations.millis(source.terms().longestLease());
     this.backoff = new Backoff(100, Math.min(2000, Math.max(100, length / 8)));
-    this.losses = new TroubleLog(options, source.name());
+    this.losses = options.troubleLog(source);
     for (Wish wish : Wish.values()) {
-      trouble.put(wish, new TroubleLog(options, source.name()));
+      trouble.put(wish, options.troubleLog(source));
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.mailroom.consume;
 
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -76,17 +75,15 @@ final class Lineup {
     return List.copyOf(line);
   }
 
-  List<Job> takeDelayed() {
-    return takeAll(delayed);
+  List<Job> takeDelayedPast(long time) {
+    List<Job> jobs = delayed.stream().filter(job -> job.dueAt > time).toList();
+    delayed.removeIf(job -> job.dueAt > time);
+    return jobs;
   }
 
   List<Job> takeReady() {
-    return takeAll(ready);
-  }
-
-  private static List<Job> takeAll(Queue<Job> queue) {
-    List<Job> jobs = new ArrayList<>(queue);
-    queue.clear();
+    List<Job> jobs = List.copyOf(ready);
+    ready.clear();
     return jobs;
   }
 

@@ -1,7 +1,9 @@
 package dev.mailroom.consume;
 
+import dev.mailroom.Source;
+import dev.mailroom.SteadyClock;
+import dev.mailroom.TroubleLog;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,9 +22,9 @@ public record LoopOptions(
     Logger logger,
     InstantSource clock) {
 
-  /** Never steps, as the system clock may, so that a correction cannot fire a time-out. */
-  private static final InstantSource STEADY_CLOCK =
-      () -> Instant.EPOCH.plusNanos(System.nanoTime());
+  TroubleLog troubleLog(Source source) {
+    return new TroubleLog(logger, clock, source.name());
+  }
 
   /**
    * The part of a source's builder that sets the loop's options. A value out of range throws {@link
@@ -37,7 +39,7 @@ public record LoopOptions(
     private boolean heartbeat = true;
     private @Nullable List<Duration> retryDelays;
     private Logger logger = LoggerFactory.getLogger("dev.mailroom");
-    private InstantSource clock = STEADY_CLOCK;
+    private InstantSource clock = SteadyClock.INSTANCE;
 
     protected abstract B self();
 

@@ -3,7 +3,10 @@ package dev.mailroom.consume;
 import dev.mailroom.Attempt;
 import dev.mailroom.DeadLetterSink;
 import dev.mailroom.MessageIterator;
+import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -17,13 +20,16 @@ final class Run implements Attempt {
   boolean holdsSlot = true;
   long elapsed;
 
+  private final @Nullable Set<Consumer<Duration>> afterBatch;
   private final AtomicInteger storeWaits = new AtomicInteger();
   private volatile @Nullable DeadLetterSink sink;
   private volatile Runnable hurry = () -> {};
   private volatile boolean abandoned;
   private @Nullable Thread thread;
 
-  Run(Job job, long now) {
+  /** The set collects work for after the batch, and is null in a poller. */
+  Run(Job job, long now, @Nullable Set<Consumer<Duration>> afterBatch) {
+    this.afterBatch = afterBatch;
     this.job = job;
     this.number = job.failures + 1;
     this.startedAt = now;
@@ -99,6 +105,14 @@ final class Run implements Attempt {
   @Override
   public void whenStopping(Runnable hurry) {
     this.hurry = hurry;
+  }
+
+  @Override
+  public boolean afterBatch(Consumer<Duration> work) {
+    if (afterBatch != null) {
+      afterBatch.add(work);
+    }
+    return afterBatch != null;
   }
 
   @Override

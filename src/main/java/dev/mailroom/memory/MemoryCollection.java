@@ -24,6 +24,7 @@ final class MemoryCollection {
 
   MemoryCollection(String name) {
     this.byId = Target.named(name);
+    indexes.put(byId, new HashMap<>());
   }
 
   List<BsonDocument> all() {
@@ -63,7 +64,10 @@ final class MemoryCollection {
           Optional<DocKey> holder =
               after.flatMap(document -> DocKey.in(document, target)).map(index::get);
           if (holder.isPresent() && !holder.equals(oldId)) {
-            throw new Reject("another document has the same \"" + target.docIdField() + "\"");
+            throw new Reject(
+                "a unique index refused the document: another has the same \""
+                    + target.docIdField()
+                    + "\"");
           }
         });
     indexes.forEach(

@@ -1,14 +1,18 @@
 package dev.mailroom.memory;
 
+import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.DocKey;
 import dev.mailroom.store.Draft;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Mark;
+import dev.mailroom.store.Publication;
 import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Workspace;
+import dev.mailroom.store.Write;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -18,6 +22,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /** A store that forgets everything when the process ends, and nothing before. */
@@ -26,6 +32,19 @@ public final class MemoryStore implements Store {
   private final Map<String, MemoryCollection> collections = new HashMap<>();
   private final Map<DocKey, BsonDocument> tombstones = new HashMap<>();
   private final Map<String, BsonDocument> failed = new LinkedHashMap<>();
+
+  private final MemoryOutbox records = new MemoryOutbox();
+  private final Outbox outbox = new Outbox(records);
+  private final Consumer<Event> watcher;
+
+  public MemoryStore() {
+    this(event -> {});
+  }
+
+  /** A store that reports what happens in it, one event at a time. */
+  public MemoryStore(Consumer<Event> watcher) {
+    this.watcher = watcher;
+  }
 
   /** A target's documents in the order that they were made, without bookkeeping. */
   public synchronized List<BsonDocument> documents(String target) {
@@ -46,7 +65,11 @@ public final class MemoryStore implements Store {
 
   @Override
   public synchronized boolean isMarked(Mark mark) {
-    return marks.contains(mark.key());
+    boolean marked = marks.contains(mark.key());
+    if (marked) {
+      watcher.accept(new Event.Repeated(mark));
+    }
+    return marked;
   }
 
   @Override
@@ -58,23 +81,43 @@ public final class MemoryStore implements Store {
   public synchronized Outcome commit(Commit commit) {
     String mark = commit.mark().key();
     Workspace workspace = new Workspace(marks.contains(mark) ? Set.of(mark) : Set.of());
-    commit.keys().forEach(key -> workspace.load(key, get(key).orElse(null), tombstones.get(key)));
+    commit
+        .keys()
+        .forEach(key -> workspace.loadById(key, get(key).orElse(null), tombstones.get(key)));
     Outcome outcome = workspace.apply(commit);
     if (outcome == Outcome.APPLIED) {
-      write(workspace.changed());
+      List<Publication.Plain> inserts = Publication.documents(commit.publications());
+      write(workspace.changed(), inserts);
       marks.add(mark);
+      Stream.concat(
+              commit.writes().stream().map(Write::key),
+              inserts.stream().map(Publication.Plain::key))
+          .distinct()
+          .forEach(
+              key -> watcher.accept(new Event.Written(key, get(key).map(Bookkeeping::without))));
+      for (OutboxRecord record : Publication.records(commit.publications())) {
+        records.add(record);
+        watcher.accept(new Event.Published(record));
+      }
+    } else if (outcome == Outcome.REPEAT) {
+      watcher.accept(new Event.Repeated(commit.mark()));
     }
     return outcome;
   }
 
-  private void write(List<Draft> drafts) {
+  @Override
+  public Outbox outbox() {
+    return outbox;
+  }
+
+  private void write(List<Draft> drafts, List<Publication.Plain> inserts) {
     Deque<Runnable> undo = new ArrayDeque<>();
     try {
       for (Draft draft : drafts) {
-        MemoryCollection collection = collection(draft.key().target().name());
-        Optional<BsonDocument> after = draft.after();
-        collection.replace(draft.before(), after);
-        undo.push(() -> collection.replace(after, draft.before()));
+        undo.push(replace(draft.key(), draft.before(), draft.after()));
+      }
+      for (Publication.Plain insert : inserts) {
+        undo.push(replace(insert.key(), Optional.empty(), Optional.of(insert.document())));
       }
     } catch (RuntimeException e) {
       undo.forEach(Runnable::run);
@@ -84,10 +127,19 @@ public final class MemoryStore implements Store {
         draft -> tombstones.compute(draft.key(), (key, old) -> draft.tombstone().orElse(null)));
   }
 
+  /** Gives what undoes it. */
+  private Runnable replace(
+      DocKey key, Optional<BsonDocument> before, Optional<BsonDocument> after) {
+    MemoryCollection collection = collection(key.target().name());
+    collection.replace(before, after);
+    return () -> collection.replace(after, before);
+  }
+
   @Override
   public synchronized void addFailed(FailedMessage message) {
     failed.remove(message.key());
     failed.put(message.key(), message.toBson());
+    watcher.accept(new Event.Failed(message));
   }
 
   @Override

@@ -14,27 +14,32 @@ import dev.mailroom.mongodb.Batcher.Call;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.Store.Outcome;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 
 /**
- * Commits a batch of messages in one transaction, and halves a batch that is refused until the bad
- * message stands alone. A commit whose result is unknown counts as an outage: when the messages run
- * again, their marks tell.
+ * Commits a batch of messages in one transaction, and halves a batch that is refused, locked out or
+ * too slow until the message to blame stands alone. A commit whose result is unknown counts as an
+ * outage: when the messages run again, their marks tell.
  */
 final class GroupCommit {
   private static final int TRIES = 5;
+
+  /** When most of a batch is locked out, finding the few that are not is not worth long. */
+  private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(2);
+
   private static final Backoff BACKOFF = new Backoff(4, 100);
 
   private final MongoClient client;
   private final Layout layout;
+  private final Slowness slowness;
   private final ClientSessionOptions sessionOptions;
 
   GroupCommit(MongoClient client, Layout layout, Duration timeout) {
     this.client = client;
     this.layout = layout;
+    this.slowness = new Slowness(layout);
     this.sessionOptions =
         ClientSessionOptions.builder()
             .defaultTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
@@ -48,44 +53,55 @@ final class GroupCommit {
   }
 
   void commit(List<Call<Commit, Outcome>> calls) {
+    commit(calls, TRIES, System.nanoTime() + SEARCH_NANOS);
+  }
+
+  private void commit(List<Call<Commit, Outcome>> calls, int tries, long searchUntil) {
+    List<Commit> commits = calls.stream().map(Call::input).toList();
+    Optional<List<Outcome>> outcomes = Optional.empty();
+    boolean refused = false;
     try {
-      List<Outcome> outcomes = commitOrConflict(calls.stream().map(Call::input).toList());
-      for (int i = 0; i < calls.size(); i++) {
-        calls.get(i).answer().complete(outcomes.get(i));
-      }
+      outcomes = slowness.blame("the commit", () -> transactUnlessLocked(commits, tries));
     } catch (Outage outage) {
       throw outage;
     } catch (RuntimeException refusal) {
       if (calls.size() == 1) {
         calls.get(0).answer().completeExceptionally(refusal);
-      } else {
-        commit(calls.subList(0, calls.size() / 2));
-        commit(calls.subList(calls.size() / 2, calls.size()));
+        return;
       }
+      refused = true;
+    }
+    if (outcomes.isPresent()) {
+      for (int i = 0; i < calls.size(); i++) {
+        calls.get(i).answer().complete(outcomes.get().get(i));
+      }
+    } else if (calls.size() == 1 || (!refused && System.nanoTime() - searchUntil > 0)) {
+      calls.forEach(call -> call.answer().complete(Outcome.CONFLICT));
+    } else {
+      commit(calls.subList(0, calls.size() / 2), 1, searchUntil);
+      commit(calls.subList(calls.size() / 2, calls.size()), 1, searchUntil);
     }
   }
 
-  /**
-   * After a few write conflicts all go back to their callers. They return at different times, so
-   * one whose document stays locked does not keep the same company.
-   */
-  private List<Outcome> commitOrConflict(List<Commit> commits) {
+  /** Gives nothing if every try met another transaction's write. */
+  private Optional<List<Outcome>> transactUnlessLocked(List<Commit> commits, int tries) {
     boolean hadDuplicate = false;
-    for (int tries = 1; tries <= TRIES; tries++) {
+    for (int conflicts = 0; ; ) {
       try {
-        return transact(commits);
+        return Optional.of(transact(commits));
       } catch (MongoException e) {
         // A duplicate key may be a race with an insert that the next snapshot will show.
         if (MongoErrors.code(e) == MongoErrors.DUPLICATE_KEY && !hadDuplicate) {
           hadDuplicate = true;
-        } else if (MongoErrors.isConflict(e)) {
-          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(BACKOFF.millisAfter(tries)));
-        } else {
+        } else if (!MongoErrors.isConflict(e)) {
           throw MongoErrors.translate(e);
+        } else if (++conflicts == tries) {
+          return Optional.empty();
+        } else {
+          BACKOFF.sleepAfter(conflicts);
         }
       }
     }
-    return Collections.nCopies(commits.size(), Outcome.CONFLICT);
   }
 
   /** Closing the session aborts what was not committed. */

@@ -19,6 +19,7 @@ import org.bson.BsonDocument;
 /** The store's collections and their indexes. */
 final class Layout {
   static final String EXPIRE_AT = "expireAt";
+  private static final int INDEX_OPTIONS_CONFLICT = 85;
 
   final MongoCollection<BsonDocument> marks;
 
@@ -26,6 +27,12 @@ final class Layout {
   final MongoCollection<BsonDocument> guards;
 
   final MongoCollection<BsonDocument> failed;
+  final MongoCollection<BsonDocument> outbox;
+
+  /** The last sequence of each topic and key. */
+  final MongoCollection<BsonDocument> lanes;
+
+  final MongoCollection<BsonDocument> leases;
 
   private final MongoDatabase database;
   private final Set<Target> prepared = ConcurrentHashMap.newKeySet();
@@ -35,6 +42,9 @@ final class Layout {
     this.marks = collection("mailroom_marks");
     this.guards = collection("mailroom_guards");
     this.failed = collection(failed);
+    this.outbox = collection("mailroom_outbox");
+    this.lanes = collection("mailroom_lanes");
+    this.leases = collection("mailroom_leases");
   }
 
   MongoCollection<BsonDocument> collection(String name) {
@@ -42,11 +52,19 @@ final class Layout {
   }
 
   void create() {
-    for (MongoCollection<BsonDocument> expiring : List.of(marks, guards)) {
+    for (MongoCollection<BsonDocument> expiring : List.of(marks, guards, lanes)) {
       expiring.createIndex(
           Indexes.ascending(EXPIRE_AT), new IndexOptions().expireAfter(0L, TimeUnit.SECONDS));
     }
-    failed.createIndex(Indexes.ascending("failedAt"));
+    try {
+      failed.createIndex(Indexes.ascending("failedAt"));
+    } catch (MongoException e) {
+      // An operator may have given it a time to live.
+      if (e.getCode() != INDEX_OPTIONS_CONFLICT) {
+        throw e;
+      }
+    }
+    outbox.createIndex(Indexes.ascending("topic", "sequence", "lane"));
   }
 
   /**

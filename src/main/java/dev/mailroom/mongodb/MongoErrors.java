@@ -95,7 +95,7 @@ final class MongoErrors {
     }
     String name = error instanceof MongoCommandException command ? command.getErrorCodeName() : "";
     return switch (code(error)) {
-      case DUPLICATE_KEY -> "a unique index of the target refused the document";
+      case DUPLICATE_KEY -> "a unique index refused the document: another has the same id or value";
       case FAILED_VALIDATION -> "the target's validator refused the document";
       case UNAUTHORIZED -> "MongoDB refused a command; the user needs the readWrite role";
       default ->

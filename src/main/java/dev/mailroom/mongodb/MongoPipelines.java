@@ -2,7 +2,6 @@ package dev.mailroom.mongodb;
 
 import com.mongodb.MongoCommandException;
 import com.mongodb.MongoException;
-import com.mongodb.MongoExecutionTimeoutException;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.MongoDatabase;
 import dev.mailroom.Reject;
@@ -21,11 +20,13 @@ import org.bson.RawBsonDocument;
 /** Runs pipelines in MongoDB, one message in each request. */
 final class MongoPipelines implements PipelineServer {
   private final MongoDatabase database;
+  private final Slowness slowness;
 
   /** Leaves most of the client's connections to commits. */
   private final Semaphore requests = new Semaphore(16, true);
 
-  MongoPipelines(MongoDatabase database) {
+  MongoPipelines(MongoDatabase database, Slowness slowness) {
+    this.slowness = slowness;
     this.database = database;
   }
 
@@ -47,14 +48,9 @@ final class MongoPipelines implements PipelineServer {
     requests.acquireUninterruptibly();
     try {
       // Without $literal, MongoDB would take "$5.00" for a path and "$$NOW" for the time.
-      return aggregate(new BsonArray(List.of(new BsonDocument("$literal", document))), stages);
-    } catch (MongoException e) {
-      if (e instanceof MongoExecutionTimeoutException
-          || e.getCause() instanceof MongoExecutionTimeoutException) {
-        // The server is up and said so itself: this message's pipeline is too slow.
-        throw new IllegalStateException("the pipeline outlasted the store's timeout", e);
-      }
-      throw MongoErrors.translate(e);
+      BsonArray input = new BsonArray(List.of(new BsonDocument("$literal", document)));
+      return slowness.blame(
+          "the pipeline", () -> MongoErrors.translating(() -> aggregate(input, stages)));
     } finally {
       requests.release();
     }

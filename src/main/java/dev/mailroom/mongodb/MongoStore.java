@@ -8,19 +8,24 @@ import com.mongodb.MongoException;
 import com.mongodb.ReadConcern;
 import com.mongodb.ReadPreference;
 import com.mongodb.WriteConcern;
+import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.ReplaceOptions;
 import com.mongodb.client.model.Sorts;
+import dev.mailroom.Daemons;
 import dev.mailroom.Outage;
 import dev.mailroom.mongodb.Batcher.Call;
+import dev.mailroom.outbox.Outbox;
 import dev.mailroom.pipeline.PipelineServer;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.DocKey;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Mark;
+import dev.mailroom.store.Publication;
+import dev.mailroom.store.Publications;
 import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import java.time.Duration;
@@ -30,10 +35,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A store in one database of a MongoDB replica set. Callers that commit together share a
@@ -45,33 +50,36 @@ public final class MongoStore implements Store {
   private final MongoClient client;
   private final boolean ownsClient;
   private final MongoOptions options;
+  private final MongoDatabase database;
   private final Layout layout;
+
+  /** For a caller's transaction, which has its own time-out. */
+  private final Layout usersLayout;
+
+  private final Outbox outbox;
   private final MongoPipelines pipelines;
   private final Batcher<String, Boolean> lookUps;
   private final Batcher<Commit, Outcome> commits;
+  private volatile boolean checked;
 
   private MongoStore(MongoClient client, boolean ownsClient, String name, MongoOptions options) {
     this.client = client;
     this.ownsClient = ownsClient;
     this.options = options;
     // The guarantees rest on these, so the URI's own settings do not apply.
-    MongoDatabase database =
+    MongoDatabase untimed =
         client
             .getDatabase(name)
             .withCodecRegistry(MongoClientSettings.getDefaultCodecRegistry())
             .withReadPreference(ReadPreference.primary())
             .withReadConcern(ReadConcern.LOCAL)
-            .withWriteConcern(WriteConcern.MAJORITY)
-            .withTimeout(options.timeout().toMillis(), TimeUnit.MILLISECONDS);
+            .withWriteConcern(WriteConcern.MAJORITY);
+    this.usersLayout = new Layout(untimed, options.failed());
+    this.database = untimed.withTimeout(options.timeout().toMillis(), TimeUnit.MILLISECONDS);
     this.layout = new Layout(database, options.failed());
-    this.pipelines = new MongoPipelines(database);
-    Executor executor =
-        Executors.newCachedThreadPool(
-            task -> {
-              Thread thread = new Thread(task, "mailroom-mongodb");
-              thread.setDaemon(true);
-              return thread;
-            });
+    this.pipelines = new MongoPipelines(database, new Slowness(layout));
+    Executor executor = Daemons.named("mongodb");
+    this.outbox = new Outbox(new MongoOutbox(this::layout, executor));
     this.lookUps = new Batcher<>(options.batchSize(), Duration.ZERO, executor, this::lookUp);
     this.commits =
         new Batcher<>(
@@ -79,12 +87,24 @@ public final class MongoStore implements Store {
             options.flushInterval(),
             executor,
             new GroupCommit(client, layout, options.timeout())::commit);
-    try {
-      checkReplicaSet(database);
-      layout.create();
-    } catch (MongoException e) {
-      throw new Outage(MongoErrors.describe(e), e);
+    // Every copy of a SnapStart snapshot would share the server sessions that these commands open.
+    if (!"snap-start".equals(System.getenv("AWS_LAMBDA_INITIALIZATION_TYPE"))) {
+      layout();
     }
+  }
+
+  /** Checks the server and makes the indexes, once. */
+  private Layout layout() {
+    if (!checked) {
+      try {
+        checkReplicaSet(database);
+        layout.create();
+      } catch (MongoException e) {
+        throw new Outage(MongoErrors.describe(e), e);
+      }
+      checked = true;
+    }
+    return layout;
   }
 
   /** As {@link #connect(String, MongoOptions)}, with the default options. */
@@ -127,7 +147,7 @@ public final class MongoStore implements Store {
 
   @Override
   public void prepare(Target target) {
-    layout.prepare(target);
+    layout().prepare(target);
   }
 
   @Override
@@ -137,6 +157,7 @@ public final class MongoStore implements Store {
 
   /** A mark that only the primary has could still be rolled back, so this asks the majority. */
   private void lookUp(List<Call<String, Boolean>> calls) {
+    layout();
     List<String> keys = calls.stream().map(Call::input).toList();
     Set<String> found =
         translating(
@@ -164,13 +185,51 @@ public final class MongoStore implements Store {
 
   @Override
   public Outcome commit(Commit commit) {
-    commit.keys().forEach(key -> prepare(key.target()));
+    Layout ready = layout();
+    commit.keys().forEach(key -> ready.prepare(key.target()));
     return commits.call(commit);
   }
 
   @Override
   public void flush() {
     commits.hurry();
+  }
+
+  @Override
+  public Outbox outbox() {
+    return outbox;
+  }
+
+  /** The client, whose sessions {@link #addToOutbox(ClientSession, Object)} takes. */
+  public MongoClient client() {
+    return client;
+  }
+
+  /** As {@link #addToOutbox(Object)}, inside the session's transaction. */
+  public void addToOutbox(ClientSession session, Object documents) {
+    write(session, Publications.of(documents));
+  }
+
+  /** As {@link #addToOutbox(String, Object, Object)}, inside the session's transaction. */
+  public void addToOutbox(
+      ClientSession session, String topic, @Nullable Object key, Object documents) {
+    write(session, Publications.of(outbox, topic, key, documents));
+  }
+
+  /**
+   * The driver's errors pass as they are, so that the caller's {@code withTransaction} can retry.
+   */
+  private void write(ClientSession session, List<Publication> publications) {
+    layout();
+    if (session.hasActiveTransaction()) {
+      MongoOutbox.write(usersLayout, session, publications);
+    } else {
+      session.withTransaction(
+          () -> {
+            MongoOutbox.write(usersLayout, session, publications);
+            return true;
+          });
+    }
   }
 
   @Override

@@ -12,10 +12,12 @@ import com.mongodb.client.model.ReplaceOneModel;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.WriteModel;
 import dev.mailroom.bson.Storable;
+import dev.mailroom.bson.Values;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.DocKey;
 import dev.mailroom.store.Draft;
 import dev.mailroom.store.Mark;
+import dev.mailroom.store.Publication;
 import dev.mailroom.store.Store.Outcome;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Workspace;
@@ -32,7 +34,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
-import org.bson.BsonObjectId;
 import org.bson.BsonString;
 
 /**
@@ -63,17 +64,20 @@ final class Transaction {
     Workspace workspace = load(commits);
     List<Outcome> outcomes = new ArrayList<>();
     List<BsonDocument> marks = new ArrayList<>();
+    List<Publication> publications = new ArrayList<>();
     for (Commit commit : commits) {
       Outcome outcome = workspace.apply(commit);
       outcomes.add(outcome);
       if (outcome == Outcome.APPLIED) {
         marks.add(toBson(commit.mark()));
+        publications.addAll(commit.publications());
       }
     }
     if (!marks.isEmpty()) {
       // Targets first: if they conflict, the least work is wasted.
       writeTargets(workspace.changed());
       writeGuards(workspace);
+      MongoOutbox.write(layout, session, publications);
       layout.marks.insertMany(session, marks);
     }
     return outcomes;
@@ -83,7 +87,9 @@ final class Transaction {
     List<String> markKeys = commits.stream().map(commit -> commit.mark().key()).toList();
     Workspace workspace =
         new Workspace(
-            find(layout.marks, Target.ID, markKeys).stream().map(Transaction::id).collect(toSet()));
+            find(layout.marks, session, Target.ID, markKeys).stream()
+                .map(Transaction::id)
+                .collect(toSet()));
     Set<DocKey> keys = commits.stream().flatMap(commit -> commit.keys().stream()).collect(toSet());
     Map<DocKey, BsonDocument> stored = new HashMap<>();
     keys.stream()
@@ -92,7 +98,7 @@ final class Transaction {
             (target, wanted) -> {
               List<?> ids = wanted.stream().map(DocKey::id).toList();
               for (BsonDocument found :
-                  find(layout.collection(target.name()), target.docIdField(), ids)) {
+                  find(layout.collection(target.name()), session, target.docIdField(), ids)) {
                 DocKey.in(found, target).ifPresent(key -> stored.put(key, found));
               }
             });
@@ -100,10 +106,11 @@ final class Transaction {
     keys.stream()
         .filter(key -> !stored.containsKey(key))
         .forEach(key -> missing.put(key, key.digest()));
-    find(layout.guards, Target.ID, missing.values()).forEach(guard -> guards.put(id(guard), guard));
+    find(layout.guards, session, Target.ID, missing.values())
+        .forEach(guard -> guards.put(id(guard), guard));
     for (DocKey key : keys) {
       BsonDocument guard = guards.get(missing.get(key));
-      workspace.load(
+      workspace.loadById(
           key,
           stored.get(key),
           guard != null && guard.containsKey(DELETED) ? guard.getDocument(DELETED) : null);
@@ -165,7 +172,7 @@ final class Transaction {
       String id = draft.key().digest();
       // A write that changes nothing conflicts with nothing, hence the nonce.
       BsonDocument guard =
-          new BsonDocument(Target.ID, new BsonString(id)).append("nonce", new BsonObjectId());
+          new BsonDocument(Target.ID, new BsonString(id)).append("nonce", Values.newObjectId());
       draft
           .tombstone()
           .ifPresentOrElse(
@@ -183,8 +190,11 @@ final class Transaction {
     }
   }
 
-  private List<BsonDocument> find(
-      MongoCollection<BsonDocument> collection, String field, Collection<?> values) {
+  static List<BsonDocument> find(
+      MongoCollection<BsonDocument> collection,
+      ClientSession session,
+      String field,
+      Collection<?> values) {
     if (values.isEmpty()) {
       return List.of();
     }

@@ -3,7 +3,6 @@ package dev.mailroom.sqs;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.mailroom.Message;
-import dev.mailroom.Reject;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.HashMap;
@@ -13,13 +12,16 @@ import java.util.stream.Stream;
 
 /**
  * Reads what SNS and EventBridge put around a payload. Each of them may deliver one event as two
- * SQS messages, so their id and time replace those of SQS.
+ * SQS messages, so their id and time replace those of SQS. So may an outbox, whose id comes before
+ * all.
  */
 final class Envelopes {
   private Envelopes() {}
 
   static Message open(Message message) {
-    return identifyEvent(unwrapNotification(message));
+    Message opened = identifyEvent(unwrapNotification(message));
+    String outboxId = opened.attributes().get(Message.OUTBOX_ID);
+    return outboxId == null ? opened : opened.toBuilder().id(outboxId).build();
   }
 
   private static Message unwrapNotification(Message message) {
@@ -71,7 +73,8 @@ final class Envelopes {
   private static JsonNode parseIfItMentions(String key, Message message) {
     try {
       return message.body().contains(key) ? message.json() : MissingNode.getInstance();
-    } catch (Reject notJson) {
+    } catch (RuntimeException unreadable) {
+      // Throwing here would fail every message of the receive. The iterator will meet the fault.
       return MissingNode.getInstance();
     }
   }

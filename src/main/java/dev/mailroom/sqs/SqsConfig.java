@@ -37,7 +37,12 @@ public final class SqsConfig {
     this.topic = builder.topic;
     this.region = builder.region;
     this.visibilityTimeout = builder.visibilityTimeout;
-    this.waitTime = builder.waitTime;
+    // A poll must end before close gives up on it, or what it brings would stay hidden.
+    this.waitTime =
+        Duration.ofSeconds(
+            Math.min(
+                builder.waitTime.toSeconds(),
+                loop.shutdownTimeout().dividedBy(5).multipliedBy(4).toSeconds()));
     this.requestTimeout = builder.requestTimeout;
     this.maxMessages = builder.maxMessages;
     this.attributeNames = builder.attributeNames;

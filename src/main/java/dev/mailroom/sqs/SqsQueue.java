@@ -3,27 +3,20 @@ package dev.mailroom.sqs;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
-import dev.mailroom.Text;
-import java.time.Duration;
+import dev.mailroom.aws.Aws;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
-import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.core.exception.SdkException;
-import software.amazon.awssdk.http.apache5.Apache5HttpClient;
-import software.amazon.awssdk.regions.Region;
-import software.amazon.awssdk.regions.providers.DefaultAwsRegionProviderChain;
 import software.amazon.awssdk.services.sqs.SqsClient;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
 
 /** One queue and the client that reaches it. It asks SQS nothing until it is first used. */
 public final class SqsQueue implements AutoCloseable {
-  private static final int CONNECTIONS = 80;
 
   final SqsConfig config;
   final SqsClient client;
 
-  /** Set on each request, so that it holds for a caller's own client too. */
   final AwsRequestOverrideConfiguration deadline;
 
   private volatile @Nullable String url;
@@ -31,7 +24,7 @@ public final class SqsQueue implements AutoCloseable {
   public SqsQueue(SqsConfig config) {
     this.config = config;
     this.client = config.client == null ? newClient(config) : config.client;
-    this.deadline = deadline(config.requestTimeout);
+    this.deadline = Aws.deadline(config.requestTimeout);
     this.url = config.queue.url();
   }
 
@@ -79,10 +72,7 @@ public final class SqsQueue implements AutoCloseable {
     if (error instanceof QueueDoesNotExistException) {
       return queue + " does not exist; create it, or check its name, region and account";
     }
-    if (Text.firstLine(error).startsWith("Unable to load credentials")) {
-      return "found no AWS credentials for " + queue + "; set AWS_PROFILE, or give the task a role";
-    }
-    return "cannot use " + queue + ": " + Text.firstLine(error);
+    return Aws.explain(queue, error);
   }
 
   /** Closes the client, unless it is the caller's. */
@@ -93,25 +83,10 @@ public final class SqsQueue implements AutoCloseable {
     }
   }
 
-  static AwsRequestOverrideConfiguration deadline(Duration timeout) {
-    return AwsRequestOverrideConfiguration.builder().apiCallTimeout(timeout).build();
-  }
-
   private static SqsClient newClient(SqsConfig config) {
     return SqsClient.builder()
-        .region(config.region().map(Region::of).orElseGet(SqsQueue::defaultRegion))
-        .httpClientBuilder(
-            Apache5HttpClient.builder()
-                .maxConnections(CONNECTIONS)
-                .socketTimeout(config.waitTime.plus(config.requestTimeout)))
+        .region(Aws.region(config.region()))
+        .httpClientBuilder(Aws.http(config.waitTime.plus(config.requestTimeout)))
         .build();
-  }
-
-  private static Region defaultRegion() {
-    try {
-      return new DefaultAwsRegionProviderChain().getRegion();
-    } catch (SdkClientException noneIsSet) {
-      return Region.EU_WEST_1;
-    }
   }
 }

@@ -6,15 +6,20 @@ import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPRO
 
 import dev.mailroom.Outage;
 import dev.mailroom.Source;
+import dev.mailroom.aws.Aws;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
+import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.sqs.model.BatchResultErrorEntry;
 import software.amazon.awssdk.services.sqs.model.ChangeMessageVisibilityBatchRequest;
@@ -22,6 +27,7 @@ import software.amazon.awssdk.services.sqs.model.ChangeMessageVisibilityBatchReq
 import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequest;
 import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequestEntry;
 import software.amazon.awssdk.services.sqs.model.GetQueueAttributesRequest;
+import software.amazon.awssdk.services.sqs.model.Message;
 import software.amazon.awssdk.services.sqs.model.ReceiveMessageRequest;
 
 /** An SQS queue as a source. Entries are named by position, as one message can be in two. */
@@ -48,7 +54,7 @@ final class SqsSource implements Source {
             : Stream.concat(config.attributeNames.stream(), NEEDED_ATTRIBUTES.stream())
                 .distinct()
                 .toList();
-    this.pollDeadline = SqsQueue.deadline(config.waitTime.plus(config.requestTimeout));
+    this.pollDeadline = Aws.deadline(config.waitTime.plus(config.requestTimeout));
   }
 
   @Override
@@ -74,13 +80,36 @@ final class SqsSource implements Source {
             .overrideConfiguration(pollDeadline)
             .build();
     return call(() -> queue.client.receiveMessage(request)).messages().stream()
-        .map(
-            received ->
-                new Delivery(
-                    received.messageId(),
-                    received.receiptHandle(),
-                    SqsMessages.toMessage(received, config)))
+        .map(this::toDelivery)
         .toList();
+  }
+
+  private Delivery toDelivery(Message received) {
+    Map<String, String> attributes = new HashMap<>();
+    Map<String, String> types = new HashMap<>();
+    received
+        .messageAttributes()
+        .forEach(
+            (name, value) -> {
+              SdkBytes bytes = value.binaryValue();
+              attributes.put(
+                  name,
+                  bytes == null
+                      ? value.stringValue()
+                      : Base64.getEncoder().encodeToString(bytes.asByteArrayUnsafe()));
+              types.put(name, value.dataType());
+            });
+    SqsRecord record =
+        new SqsRecord(
+            received.messageId(),
+            received.body(),
+            attributes,
+            types,
+            received.attributesAsStrings());
+    return new Delivery(
+        received.messageId(),
+        received.receiptHandle(),
+        record.toMessage(config.topic, config.queue.isFifo(), config.mapper));
   }
 
   @Override

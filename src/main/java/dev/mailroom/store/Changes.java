@@ -1,11 +1,16 @@
 package dev.mailroom.store;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
+import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.outbox.Outbox;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -24,9 +29,12 @@ public final class Changes {
   private final Function<String, Target> targets;
   private final Function<DocKey, Optional<BsonDocument>> reader;
   private final Supplier<Binding> binding;
+  private final Outbox outbox;
   private final Version version;
   private final Map<DocKey, Optional<BsonDocument>> reads = new LinkedHashMap<>();
+  private final Map<DocKey, Class<?>> typesRead = new HashMap<>();
   private final Map<DocKey, List<Write>> writes = new LinkedHashMap<>();
+  private final List<Publication> publications = new ArrayList<>();
   private @Nullable Outage outage;
   private boolean closed;
 
@@ -34,7 +42,9 @@ public final class Changes {
       Function<String, Target> targets,
       Function<DocKey, Optional<BsonDocument>> reader,
       Supplier<Binding> binding,
+      Outbox outbox,
       Version version) {
+    this.outbox = outbox;
     this.targets = targets;
     this.reader = reader;
     this.binding = binding;
@@ -56,12 +66,14 @@ public final class Changes {
         throw e;
       }
     }
+    typesRead.put(key, type);
     return current(key).map(document -> binding.get().fromBson(document, type));
   }
 
   /**
    * Merges the top-level fields of a record, bean, map or JSON object into a document, and makes
-   * the document if there is none. After a {@link #get}, only the fields that differ are written.
+   * the document if there is none. Of a changed copy of what {@link #get} gave, only the changes
+   * are written.
    */
   public synchronized void upsert(String target, Object id, Object value) {
     DocKey key = key(target, id);
@@ -69,15 +81,8 @@ public final class Changes {
       throw new IllegalArgumentException(
           "upsert needs a value with fields, not a " + value.getClass().getName());
     }
-    BsonDocument seen = current(key).orElseGet(BsonDocument::new);
-    BsonDocument fields = new BsonDocument();
-    written.forEach(
-        (name, field) -> {
-          BsonValue kept = Binding.keepingTypes(field, seen.get(name));
-          if (!kept.equals(seen.get(name))) {
-            fields.put(name, kept);
-          }
-        });
+    BsonDocument fields =
+        current(key).map(stored -> writtenBack(key, value, written, stored)).orElse(written);
     checkKeepsId(key, fields);
     stage(new Write.Upsert(key, version, fields, null));
   }
@@ -90,6 +95,35 @@ public final class Changes {
   /** Removes a document. An older message that comes later does not bring it back. */
   public void delete(String target, Object id) {
     stage(new Write.Delete(key(target, id), version));
+  }
+
+  /**
+   * Publishes a value as JSON. Those of one topic and key leave in commit order; a null key
+   * promises no order. What could never be sent throws {@link Reject}.
+   */
+  public synchronized void publish(String topic, @Nullable Object key, Object value) {
+    checkOpen();
+    // After a read, the value reflects all commits so far, so its place among them is its version.
+    publications.add(
+        Publications.of(
+            outbox, binding.get(), topic, key, value, reads.isEmpty() ? version : null));
+  }
+
+  /** As {@link #publish(String, Object, Object)}, with no key. */
+  public void publish(String topic, Object value) {
+    publish(topic, null, value);
+  }
+
+  /** Publishes a route's result, which has its own version. */
+  public synchronized void stage(
+      String topic, @Nullable BsonValue key, BsonDocument result, Version ofResult) {
+    checkOpen();
+    publications.add(
+        outbox
+            .collection(topic)
+            .<Publication>map(collection -> Publication.Plain.of(collection, result))
+            .orElseGet(
+                () -> Publications.queued(outbox, topic, key, BsonToJson.text(result), ofResult)));
   }
 
   /** The version that this message's writes have by default. */
@@ -109,7 +143,8 @@ public final class Changes {
     if (outage != null) {
       throw outage;
     }
-    return new Commit(mark, reads, writes.values().stream().flatMap(List::stream).toList());
+    return new Commit(
+        mark, reads, writes.values().stream().flatMap(List::stream).toList(), publications);
   }
 
   /** What was read, with the staged writes on top; empty too if it was never read. */
@@ -123,6 +158,24 @@ public final class Changes {
     return draft.fields();
   }
 
+  /** A field that only came along with a change must not outrank a late message that sets it. */
+  private BsonDocument writtenBack(
+      DocKey key, Object value, BsonDocument written, BsonDocument stored) {
+    Class<?> typeRead = Objects.requireNonNull(typesRead.get(key));
+    Class<?> type = typeRead.isInstance(value) ? typeRead : JsonNode.class;
+    BsonDocument asRead = binding.get().toBson(binding.get().fromBson(stored, type)).asDocument();
+    BsonDocument fields = WriteBack.restoreFields(written, asRead, stored);
+    BsonDocument changed = new BsonDocument();
+    fields.forEach(
+        (name, field) -> {
+          if (!field.equals(stored.get(name))) {
+            changed.put(name, field);
+          }
+        });
+    boolean isCopy = type.equals(typeRead) && written.keySet().containsAll(asRead.keySet());
+    return (isCopy && !changed.isEmpty()) ? changed : fields;
+  }
+
   private static void checkKeepsId(DocKey key, BsonDocument fields) {
     String path = key.target().docIdField();
     BsonValue field = fields.get(path.split("\\.", 2)[0]);
@@ -130,8 +183,7 @@ public final class Changes {
       return;
     }
     if (DocKey.in(fields, key.target())
-        .map(stated -> Binding.keepingTypes(stated.id(), key.id()))
-        .filter(key.id()::equals)
+        .filter(stated -> BsonToJson.plain(stated.id()).equals(BsonToJson.plain(key.id())))
         .isEmpty()) {
       throw new Reject(
           "the value's \"" + path + "\" differs from the id that it is upserted under");

@@ -12,7 +12,11 @@ import org.bson.BsonDocument;
  *
  * @param reads what the iterator saw, without bookkeeping; it must still be so at the commit
  */
-public record Commit(Mark mark, Map<DocKey, Optional<BsonDocument>> reads, List<Write> writes) {
+public record Commit(
+    Mark mark,
+    Map<DocKey, Optional<BsonDocument>> reads,
+    List<Write> writes,
+    List<Publication> publications) {
   /** Every document that it read or writes. */
   public Set<DocKey> keys() {
     Set<DocKey> keys = new LinkedHashSet<>(reads.keySet());

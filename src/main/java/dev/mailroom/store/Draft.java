@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.bson.BsonDocument;
-import org.bson.BsonObjectId;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -105,14 +104,9 @@ public final class Draft {
       fields = new BsonDocument();
       if (!through.target().isKeyedById()) {
         BsonValue oldId = stored == null ? null : stored.get(Target.ID);
-        fields.put(Target.ID, oldId == null ? new BsonObjectId() : oldId);
+        fields.put(Target.ID, oldId == null ? Values.newObjectId() : oldId);
       }
-      List<String> steps = Values.steps(through.target().docIdField());
-      BsonValue nested = through.id();
-      for (int i = steps.size() - 1; i > 0; i--) {
-        nested = new BsonDocument(steps.get(i), nested);
-      }
-      fields.put(steps.get(0), nested);
+      Values.put(fields, through.target().docIdField(), through.id());
     }
     if (!version.isBefore(book.of(Target.ID).set())) {
       record(Target.ID, History.NONE.setAt(version));

@@ -91,7 +91,7 @@ public record FailedMessage(
             .attributeTypes(column(document.getArray("attributes"), "type"))
             .systemAttributes(column(document.getArray("systemAttributes"), "value"))
             .receiveCount(document.getNumber("receiveCount").intValue())
-            .sentAt(Instant.ofEpochMilli(document.getDateTime("sentAt").getValue()));
+            .sentAt(time(document, "sentAt"));
     if (document.containsKey("envelope")) {
       message.envelope(text(document, "envelope"));
     }
@@ -107,7 +107,7 @@ public record FailedMessage(
         text(document, "reason"),
         text(document, "error"),
         document.getNumber("attempts").intValue(),
-        Instant.ofEpochMilli(document.getDateTime("failedAt").getValue()));
+        time(document, "failedAt"));
   }
 
   private static BsonArray toBson(Map<String, String> values, Map<String, String> types) {
@@ -139,5 +139,12 @@ public record FailedMessage(
 
   private static String text(BsonDocument document, String name) {
     return document.getString(name).getValue();
+  }
+
+  /** A store without dates keeps them as ISO text. */
+  private static Instant time(BsonDocument document, String name) {
+    return document.isString(name)
+        ? Instant.parse(text(document, name))
+        : Instant.ofEpochMilli(document.getDateTime(name).getValue());
   }
 }

@@ -93,6 +93,7 @@ public final class Inbox implements MessageIterator {
             this::target,
             key -> read(key, attempt),
             () -> bindings.computeIfAbsent(message.mapper(), Binding::new),
+            store.outbox(),
             Version.of(message));
     try {
       iterator.handle(message, changes);
@@ -110,7 +111,11 @@ public final class Inbox implements MessageIterator {
     if (attempt.isAbandoned() || Thread.interrupted()) {
       throw new InterruptedException("the iterator was interrupted, so its changes may be partial");
     }
-    return attempt.offTheClock(() -> store.commit(commit)) == Outcome.CONFLICT ? commit : null;
+    Outcome outcome = attempt.offTheClock(() -> store.commit(commit));
+    if (outcome == Outcome.APPLIED) {
+      store.outbox().committed(Publication.records(commit.publications()), attempt);
+    }
+    return outcome == Outcome.CONFLICT ? commit : null;
   }
 
   /** A single read was true when it was made, so it needs no second look. */

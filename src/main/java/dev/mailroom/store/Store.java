@@ -1,12 +1,14 @@
 package dev.mailroom.store;
 
+import dev.mailroom.outbox.Outbox;
 import java.util.List;
 import java.util.Optional;
 import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Where marks, target documents and failed messages are kept. It must be safe across threads, and
- * every call must return or throw within a deadline of its own.
+ * Where marks, target documents, outbox records and failed messages are kept. It must be safe
+ * across threads, and every call must return or throw within a deadline of its own.
  *
  * <p>A store that is down throws {@link dev.mailroom.Outage}. One that can never hold what it was
  * given throws {@link dev.mailroom.Reject}, and only at the caller that gave it.
@@ -21,11 +23,29 @@ public interface Store extends AutoCloseable {
   /** The document as it is stored, bookkeeping included. */
   Optional<BsonDocument> get(DocKey key);
 
-  /** Stores the mark and applies the writes, all or nothing, and returns once that is durable. */
+  /**
+   * Stores the mark, the writes and the publications, all or nothing, and returns once that is
+   * durable.
+   */
   Outcome commit(Commit commit);
 
   /** Lets commits that are waiting for company go now. It does not block. */
   default void flush() {}
+
+  /** The topics that can be published to, and the relay. */
+  Outbox outbox();
+
+  /**
+   * Inserts one document, or each of a collection, into {@code outbox}, adding {@code createdAt}.
+   */
+  default void addToOutbox(Object documents) {
+    Publications.commit(this, Publications.of(documents));
+  }
+
+  /** Publishes one document, or each of a collection, to a topic. A null key promises no order. */
+  default void addToOutbox(String topic, @Nullable Object key, Object documents) {
+    Publications.commit(this, Publications.of(outbox(), topic, key, documents));
+  }
 
   /** Keeps a failed message. The same message failing again replaces its earlier record. */
   void addFailed(FailedMessage message);

@@ -3,7 +3,6 @@ package dev.mailroom.store;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.bson.Values;
-import java.math.BigDecimal;
 import java.math.MathContext;
 import org.bson.BsonDouble;
 import org.bson.BsonInt32;
@@ -23,7 +22,8 @@ final class Sums {
       throw new Reject("the field to increment holds something other than a number");
     }
     if (value.isDecimal128() || amount.isDecimal128()) {
-      return JsonToBson.decimal(decimal(value).add(decimal(amount), MathContext.DECIMAL128));
+      return JsonToBson.decimal(
+          Values.decimal(value).add(Values.decimal(amount), MathContext.DECIMAL128));
     }
     if (value.isDouble() || amount.isDouble()) {
       return new BsonDouble(value.asNumber().doubleValue() + amount.asNumber().doubleValue());
@@ -36,11 +36,5 @@ final class Sums {
     } catch (ArithmeticException e) {
       throw new Reject("an increment overflows a 64-bit integer");
     }
-  }
-
-  private static BigDecimal decimal(BsonValue number) {
-    return number.isDouble()
-        ? BigDecimal.valueOf(number.asDouble().getValue())
-        : Values.exact(number);
   }
 }

@@ -11,11 +11,17 @@ public record Target(String name, String docIdField) {
 
   public Target {
     checkName("a target", name);
-    Values.checkPath("docIdField", docIdField);
-    if (docIdField.startsWith(ID + ".") || docIdField.startsWith(Bookkeeping.FIELD)) {
+    checkDocIdField(docIdField);
+  }
+
+  /** Throws {@link IllegalArgumentException} unless this path can identify documents. */
+  public static String checkDocIdField(String path) {
+    Values.checkPath("docIdField", path);
+    if (path.startsWith(ID + ".") || path.startsWith(Bookkeeping.FIELD)) {
       throw new IllegalArgumentException(
           "docIdField cannot lie inside _id or " + Bookkeeping.FIELD);
     }
+    return path;
   }
 
   /** A target whose documents are identified by {@code _id}. */

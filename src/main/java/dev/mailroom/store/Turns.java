@@ -1,10 +1,14 @@
 package dev.mailroom.store;
 
 import dev.mailroom.Backoff;
+import dev.mailroom.SteadyClock;
+import dev.mailroom.Text;
+import dev.mailroom.TroubleLog;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 
 /**
  * Lines up the messages that conflicted over one document. Left to race, n of them would need n²
@@ -23,15 +27,26 @@ final class Turns {
   private static final long PATIENCE_SECONDS = 10;
 
   /** Against other processes, which do not stand in this line. */
-  private static final Backoff BACKOFF = new Backoff(2, 500);
+  private static final Backoff BACKOFF = new Backoff(2, 2000);
+
+  private static final int WORTH_A_WARNING = 15;
+
+  private final TroubleLog trouble =
+      new TroubleLog(LoggerFactory.getLogger("dev.mailroom"), SteadyClock.INSTANCE, "store");
 
   private final Semaphore[] lines =
       Stream.generate(() -> new Semaphore(1, true)).limit(256).toArray(Semaphore[]::new);
 
   /** Waits until the commit, which has conflicted this often, is worth trying again. */
   Turn await(Commit commit, int conflicts) {
+    if (conflicts >= WORTH_A_WARNING) {
+      trouble.failed(
+          "message "
+              + Text.oneLine(commit.mark().id())
+              + " keeps conflicting with other writers; it is retried, and no attempt counts");
+    }
+    BACKOFF.sleepAfter(conflicts);
     try {
-      Thread.sleep(BACKOFF.millisAfter(conflicts));
       DocKey contested =
           commit.writes().stream()
               .map(Write::key)

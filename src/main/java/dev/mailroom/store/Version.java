@@ -1,18 +1,24 @@
 package dev.mailroom.store;
 
 import dev.mailroom.Message;
+import dev.mailroom.Reject;
 import dev.mailroom.Text;
+import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.bson.Values;
+import dev.mailroom.outbox.OutboxRecord;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.bson.BsonDecimal128;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
+import org.bson.BsonInvalidOperationException;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
@@ -32,14 +38,42 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
    */
   private static final long CLOCK_DOUBT_MILLIS = 60_000;
 
-  private static final Pattern NUMBER = Pattern.compile("-?(0|[1-9]\\d{0,19})(\\.\\d{1,9})?");
+  private static final Pattern SEQUENCE = Pattern.compile("\\d{1,18}");
+  private static final Pattern NUMBER = Pattern.compile("-?\\d{1,20}(\\.\\d{1,9})?");
   private static final Pattern TIME =
       Pattern.compile(
           "(\\d{4}-\\d\\d-\\d\\d)(?:[Tt ](\\d\\d:\\d\\d(?::\\d\\d(?:\\.\\d{1,9})?)?)"
-              + " ?(?:[Zz]|([+-]\\d\\d):?(\\d\\d)?)?)?");
+              + " ?(?:[Zz]|([+-]\\d\\d):?(\\d\\d)?)?(?:\\[[\\w/+:-]+])?)?");
 
-  /** The version of a message that has no version field. */
+  /** The version of a message that has no version field: its outbox's, or else its source's. */
   public static Version of(Message message) {
+    return carriedBy(message.attributes()).orElseGet(() -> fromSource(message));
+  }
+
+  /** Anyone can set these attributes, so what is not well formed is left aside. */
+  private static Optional<Version> carriedBy(Map<String, String> attributes) {
+    String sequence = attributes.getOrDefault(OutboxRecord.SEQUENCE, "");
+    if (SEQUENCE.matcher(sequence).matches()) {
+      return Optional.of(new Version(number(new BigDecimal(sequence).movePointLeft(3)), "", null));
+    }
+    try {
+      return Optional.ofNullable(attributes.get(OutboxRecord.VERSION))
+          .map(text -> fromBson(JsonToBson.document(text)))
+          .filter(
+              version ->
+                  Values.isFinite(version.value)
+                      || (version.value.isString() && version.group == null));
+    } catch (Reject | BsonInvalidOperationException malformed) {
+      return Optional.empty();
+    }
+  }
+
+  /** The form in which an outbox record carries it. */
+  String toText() {
+    return BsonToJson.text(toBson());
+  }
+
+  private static Version fromSource(Message message) {
     BsonValue sent = new BsonInt64(message.sentAt().toEpochMilli());
     return message
         .position()
@@ -75,7 +109,7 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
   private int compare(Version other) {
     if (group != null
         && group.equals(other.group)
-        && Math.abs(value.asNumber().longValue() - other.value.asNumber().longValue())
+        && Math.abs(Values.decimal(value).longValue() - Values.decimal(other.value).longValue())
             <= CLOCK_DOUBT_MILLIS) {
       return tie.compareTo(other.tie);
     }
@@ -85,7 +119,8 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
     } else if (value.isString() || other.value.isString()) {
       order = value.isString() ? 1 : -1;
     } else {
-      order = Values.compareNumbers(value, other.value);
+      // As written, since a store or a queue may give a double back as a decimal.
+      order = Values.decimal(value).compareTo(Values.decimal(other.value));
     }
     return order != 0 ? order : tie.compareTo(other.tie);
   }

@@ -31,7 +31,12 @@ public final class Workspace {
 
   /** Loads what is stored under a key: a document, a tombstone or nothing. */
   public void load(DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
-    // Two docIdFields of one target can lead to the same document.
+    byKey.put(key, newDraft(key, stored, tombstone));
+  }
+
+  /** As {@link #load}, where two docIdFields can lead to one document, which its _id then tells. */
+  public void loadById(
+      DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
     Optional<DocKey> storedId =
         Optional.ofNullable(stored)
             .flatMap(document -> DocKey.in(document, Target.named(key.target().name())));

@@ -12,6 +12,7 @@ import dev.mailroom.store.Version;
 import dev.mailroom.store.Write;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.bson.BsonDocument;
@@ -54,17 +55,36 @@ public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUn
   }
 
   private static void stage(Route route, List<BsonDocument> results, Changes changes) {
-    Target target = route.target();
+    String topic = route.publish();
+    // Without a target, it only serves to tell ids apart.
+    Target target =
+        new Target(Objects.requireNonNullElse(route.target(), "results"), route.docIdField());
     Set<DocKey> keys = new HashSet<>();
     for (BsonDocument result : results) {
-      DocKey key = DocKey.of(target, Values.at(result, target.docIdField()));
-      if (!keys.add(key)) {
+      BsonValue id = Values.at(result, target.docIdField());
+      boolean keyless = id == null && route.target() == null && target.isKeyedById();
+      DocKey key = keyless ? null : DocKey.of(target, id);
+      if (key != null && !keys.add(key)) {
         throw new Reject("two results have the same \"" + target.docIdField() + "\"");
       }
-      changes.stage(
-          new Write.Upsert(
-              key, version(route, result, changes.version()), result, route.versionField()));
+      Version version = version(route, result, changes.version());
+      if (key != null && route.target() != null) {
+        changes.stage(new Write.Upsert(key, version, result, route.versionField()));
+      }
+      if (topic != null) {
+        changes.stage(topic, id, target.isKeyedById() ? result : withoutId(result), version);
+      }
     }
+  }
+
+  /**
+   * Under another docIdField, a result's _id is just the message's, which a pipeline keeps unasked.
+   */
+  private static BsonDocument withoutId(BsonDocument result) {
+    BsonDocument copy = new BsonDocument();
+    copy.putAll(result);
+    copy.remove(Target.ID);
+    return copy;
   }
 
   /**

@@ -9,7 +9,6 @@ import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.pipeline.Plan;
 import dev.mailroom.sqs.SqsProcessor;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Target;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestQueue;
@@ -72,7 +71,7 @@ public final class Benchmark {
   private static Result route() throws Exception {
     TestMongo mongo = TestMongo.shared();
     Plan plan = Plan.of(List.of(BsonDocument.parse("{$project: {n: 1, text: 1}}")));
-    Route route = new Route(null, ((Plan.InJvm) plan).pipeline(), new Target("target", "n"), null);
+    Route route = new Route(null, ((Plan.InJvm) plan).pipeline(), "target", null, "n", null);
     try (MongoStore store = MongoStore.connect(mongo.uri(mongo.newDatabase().getName()))) {
       return drain(
           5000,

@@ -27,6 +27,7 @@ class CommandLineIT {
 
   @TempDir Path folder;
   private final Map<String, String> variables = new HashMap<>();
+  private final TestQueue changes = TestQueue.fifo();
   private TestQueue queue = TestQueue.standard();
 
   @BeforeEach
@@ -34,7 +35,8 @@ class CommandLineIT {
     Files.writeString(
         folder.resolve("mailroom.yaml"),
         Files.readString(EXAMPLE.resolve("mailroom.yaml"))
-            .replace("sqs: shift-events", "{sqs: '${QUEUE}', waitTime: 1s}"));
+            .replace("shift-events}", "shift-events}\n    waitTime: 1s"));
+    variables.put("CHANGES_QUEUE", changes.name());
   }
 
   @Test
@@ -45,8 +47,13 @@ class CommandLineIT {
         .contains(
             "repeat",
             "late     shift 8 stays cancelled",
-            "\"pay\": \"$18.50\"",
+            "\"pay\":\"$18.50\"",
             "e5: there is no value");
+    assertThat(demo.out().lines().dropWhile(line -> !line.startsWith("forwarded")))
+        .hasSize(5)
+        .last()
+        .asString()
+        .contains("North Depot");
     assertThat(demo.err()).isEmpty();
     assertThat(Files.readString(Path.of("README.md")))
         .contains(demo.out().lines().filter(line -> line.matches("  e\\d  .*")).toList());
@@ -86,6 +93,9 @@ class CommandLineIT {
                   .doesNotContain("staff_id");
             });
     assertThat(queue.size()).isZero();
+    assertThat(changes.takeAll())
+        .extracting(message -> message.attributesAsStrings().get("MessageGroupId"))
+        .containsExactlyInAnyOrder("7", "7", "8", "8");
   }
 
   @Test
@@ -118,21 +128,28 @@ class CommandLineIT {
         .type(Files.readString(Path.of(EVENTS)))
         .exitsWith(0);
 
-    eventually(() -> assertThat(run.out().lines()).hasSize(6));
+    eventually(() -> assertThat(run.out().lines()).hasSize(10));
     assertThat(run.terminate().exitsWith(0).out())
-        .contains("{\"repeat\": \"e2\"}", "{\"failed\": \"e5\"", "\"status\": \"cancelled\"");
+        .contains("{\"repeat\":\"e2\"}", "{\"failed\":\"e5\"", "\"status\":\"cancelled\"");
     assertThat(run.err()).doesNotContain("failed, and is retried");
     assertThat(queue.size()).isZero();
   }
 
   @Test
-  void runLocalDrainsAFileAndExits() throws Exception {
+  void runLocalDrainsItsFilesAndExits() throws Exception {
     assertThat(
-            mailroom("run", "--local", "--drain", "--send", "shift-events=" + EVENTS)
+            mailroom(
+                    "run",
+                    "--local",
+                    "--drain",
+                    "--send",
+                    "shift-events=" + EVENTS,
+                    "--send",
+                    "shift-events=" + EVENTS)
                 .exitsWith(0)
                 .out()
                 .lines())
-        .hasSize(6);
+        .hasSize(16);
   }
 
   @Test
@@ -163,17 +180,21 @@ class CommandLineIT {
     variables.put("MONGODB_URI", "mongodb://user:secret@127.0.0.1:1/rota");
 
     assertThat(mailroom("check").exitsWith(0).out())
-        .contains("database rota", "shiftOpened -> shifts by shift_id, pipeline in the JVM")
+        .contains(
+            "database rota",
+            "shiftOpened -> shifts and topic shift-changes by shift_id, pipeline in the JVM")
         .doesNotContain("secret");
   }
 
   @Test
   void endsAWrongCallOrConfigWithOneLineAndStatusTwo() throws Exception {
     assertThat(mailroom("check").exitsWith(2).err())
-        .startsWith("mailroom.yaml:4: the variable MONGODB_URI is not set")
+        .startsWith("mailroom.yaml:4: store has no value for mongodb or")
         .hasLineCount(1);
     assertThat(mailroom("-c", "absent.yaml", "check").exitsWith(2).err())
         .isEqualToIgnoringNewLines("absent.yaml: there is no such file");
+    assertThat(mailroom("send", "--local", "--port", "99999", "t").exitsWith(2).err())
+        .contains("0 to 65535");
     assertThat(mailroom("run", "shift").exitsWith(2).err())
         .isEqualToIgnoringNewLines("unknown worker \"shift\"; did you mean \"shifts\"?");
   }
@@ -181,7 +202,7 @@ class CommandLineIT {
   @Test
   void endsWithOneLineAndStatusOneWhenTheQueueOrTheStoreIsNotThere() throws Exception {
     useMongo();
-    variables.put("QUEUE", "absent");
+    variables.put("EVENTS_QUEUE", "absent");
     assertThat(mailroom("run").exitsWith(1).err())
         .startsWith("the SQS queue \"absent\" does not exist")
         .hasLineCount(1);
@@ -204,7 +225,7 @@ class CommandLineIT {
   }
 
   private Program mailroom(String... arguments) {
-    variables.putIfAbsent("QUEUE", queue.name());
+    variables.putIfAbsent("EVENTS_QUEUE", queue.name());
     return Program.mailroom(folder, variables, arguments);
   }
 }

@@ -49,9 +49,16 @@ class ConfigTest {
       docIdField: id   | docIdField:         | 11: docIdField has no value
       docIdField: id   | target: again       | 11: the key "target" appears twice
       docIdField: id   | docIdField: [a      | 12: not valid YAML
-      target: shifts   | eventType: a        | 10: an item of routes needs the key "target"
+      target: shifts   | eventType: a        | 10: a route needs "target", "publish" or both
       target: shifts   | target: failed      | 10: "failed" holds failed messages
       target: shifts   | target: a$b         | 10: a target cannot be named "a$b"
+      target: shifts   | publish: event      | 10: unknown topic "event"; did you mean "events"?
+      sqs: ${QUEUE:-events} | sns: events    | 5: "events" is not an SNS topic's ARN
+      sqs: ${QUEUE:-events} | collection: c  | 8: a worker reads an sqs topic
+      ${URI}           | ${URI}~  dynamodb: t                | 1: store has values for mongodb and dynamodb
+      ${URI}           | ${NONE:-}~  dynamodb: ${NONE:-}     | 1: store has no value for mongodb or dynamodb
+      ${URI}           | ${URI}~targets: {}                  | 3: targets belongs under store
+      mongodb: ${URI}  | mongodbSecret: mongodb://u:secret@h | 2: mongodbSecret takes the name or ARN
       from: events     | from: event         | 8: unknown topic "event"; did you mean "events"?
       from: events     | from: events~    concurrency: 0      | 9: concurrency must be 1 or more
       from: events     | from: events~    batchTimeout: 30    | 9: batchTimeout must be a whole number with a unit
@@ -75,7 +82,7 @@ class ConfigTest {
     assertThatThrownBy(() -> read(VALID.replace(right, wrong.replace('~', '\n'))).describe())
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining("mailroom.yaml:" + error)
-        .hasMessageNotContaining("secret");
+        .hasMessageNotContaining(":secret");
   }
 
   @Test
@@ -120,6 +127,28 @@ class ConfigTest {
     assertThatThrownBy(() -> Mailroom.of(config).useStore(new MemoryStore()).iterator("shifts"))
         .hasMessageContaining(
             ":10: this route's pipeline uses $toUpper, which needs a MongoDB store");
+  }
+
+  @Test
+  void refusesAPipelineThatNeedsMongoDbWithADynamoDbStore() {
+    assertThatThrownBy(
+            () ->
+                read(VALID
+                        .replace("mongodb: ${URI}", "dynamodb: t")
+                        .replace("country: no", "c: {$toUpper: $c}"))
+                    .describe())
+        .hasMessageContaining("uses $toUpper, which needs a MongoDB store");
+  }
+
+  @Test
+  void takesATargetsKeyAsTheDefaultDocIdField() throws Exception {
+    String yaml =
+        VALID
+            .replace(
+                "mongodb: ${URI}", "dynamodb: t\n  targets: {shifts: {table: Shifts, key: sku}}")
+            .replace("docIdField: id", "eventType: a");
+
+    assertThat(read(yaml).describe()).contains("  a -> shifts by sku, pipeline in the JVM");
   }
 
   private BsonDocument resultOf(String yaml) throws Exception {

@@ -1,11 +1,11 @@
 package dev.mailroom.memory;
 
+import dev.mailroom.store.IndexedStoreConformance;
 import dev.mailroom.store.Store;
-import dev.mailroom.store.StoreConformance;
 import java.util.List;
 import org.bson.BsonDocument;
 
-class MemoryStoreTest extends StoreConformance {
+class MemoryStoreTest extends IndexedStoreConformance {
   private final MemoryStore store = new MemoryStore();
 
   @Override

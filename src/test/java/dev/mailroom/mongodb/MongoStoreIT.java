@@ -1,5 +1,6 @@
 package dev.mailroom.mongodb;
 
+import static dev.mailroom.testing.Eventually.eventually;
 import static dev.mailroom.testing.Eventually.steadily;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
@@ -8,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.mongodb.ConnectionString;
 import com.mongodb.MongoClientSettings;
+import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
@@ -15,17 +17,22 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.event.CommandListener;
 import com.mongodb.event.CommandStartedEvent;
+import dev.mailroom.Daemons;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.pipeline.InvalidPipeline;
+import dev.mailroom.pipeline.Pipeline;
 import dev.mailroom.sqs.SqsProcessor;
 import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.Changes;
+import dev.mailroom.store.Commit;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.InboxIterator;
+import dev.mailroom.store.IndexedStoreConformance;
+import dev.mailroom.store.Mark;
 import dev.mailroom.store.Store;
-import dev.mailroom.store.StoreConformance;
+import dev.mailroom.testing.Destination;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestQueue;
 import dev.mailroom.testing.Threads;
@@ -34,6 +41,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -49,7 +57,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class MongoStoreIT extends StoreConformance {
+class MongoStoreIT extends IndexedStoreConformance {
   private final TestMongo mongo = TestMongo.shared();
   private final MongoDatabase database = mongo.newDatabase();
   private final MongoStore store =
@@ -150,7 +158,7 @@ class MongoStoreIT extends StoreConformance {
         .hasMessage("the target's validator refused the document");
     assertThat(failures.get(12))
         .isInstanceOf(Reject.class)
-        .hasMessage("a unique index of the target refused the document");
+        .hasMessage("a unique index refused the document: another has the same id or value");
     assertThat(documents("t")).hasSize(15);
   }
 
@@ -242,7 +250,7 @@ class MongoStoreIT extends StoreConformance {
   void appliesOnceWhenTheOutcomeOfACommitIsUnknown() throws Exception {
     failCommand(
         "'alwaysOn'",
-        "['commitTransaction'], writeConcernError: {code: 64, errmsg: 'timed out', errInfo: {wtimeout: true}}");
+        "['commitTransaction', 'update'], writeConcernError: {code: 64, errmsg: 'timed out', errInfo: {wtimeout: true}}");
     Consumer<Changes> count = changes -> changes.increment("t", 1, "n", 1);
     Store impatient =
         MongoStore.of(
@@ -262,14 +270,8 @@ class MongoStoreIT extends StoreConformance {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {
-        "errorCode: 10107",
-        "errorCode: 13",
-        "errorCode: 14031",
-        "closeConnection: true",
-        "blockConnection: true, blockTimeMS: 4000"
-      })
-  void takesAStepDownAMissingRightAFullDiskOrSilenceForAnOutage(String fault) throws Exception {
+      strings = {"errorCode: 10107", "errorCode: 13", "errorCode: 14031", "closeConnection: true"})
+  void takesAStepDownAMissingRightAFullDiskOrACutForAnOutage(String fault) throws Exception {
     Inbox inbox =
         Inbox.of(
             MongoStore.of(
@@ -324,6 +326,97 @@ class MongoStoreIT extends StoreConformance {
             () -> store.pipelines().prepare(List.of(json("{$set: {a: {$tooUpper: '$a'}}}"))))
         .isInstanceOf(InvalidPipeline.class)
         .hasMessageContaining("$tooUpper");
+  }
+
+  @Test
+  void tellsASilentServerFromAMessageThatIsTooSlow() {
+    MongoStore impatient =
+        MongoStore.of(
+            mongo.client(), database.getName(), MongoOptions.DEFAULTS.withTimeout(ofSeconds(2)));
+    Inbox inbox = Inbox.of(impatient, "w", (message, changes) -> changes.increment("t", 1, "n", 1));
+    Pipeline pipeline = impatient.pipelines().prepare(List.of(json("{$limit: 1}")));
+
+    failCommand("'alwaysOn'", "['insert', 'update'], blockConnection: true, blockTimeMS: 6000");
+    assertThatThrownBy(() -> inbox.handle(message("1", 0))).isInstanceOf(Outage.class);
+
+    failCommand("'alwaysOn'", "['aggregate', 'find'], blockConnection: true, blockTimeMS: 2500");
+    Commit commit = new Commit(new Mark("w", "t", "2"), Map.of(), List.of(), List.of());
+    assertThatThrownBy(() -> impatient.commit(commit))
+        .isInstanceOf(IllegalStateException.class)
+        .hasMessageContaining("commit outlasted");
+    assertThatThrownBy(() -> pipeline.run(json("{}")))
+        .isInstanceOf(IllegalStateException.class)
+        .hasMessageContaining("pipeline outlasted");
+  }
+
+  @Test
+  void commitsTheOthersWhileOneDocumentStaysLocked() {
+    put("t", json("{_id: 0}"));
+    Inbox inbox =
+        inbox(
+            (message, changes) ->
+                changes.increment("t", Math.max(0, Integer.parseInt(message.id()) - 9), "n", 1));
+    CompletableFuture<Void> all;
+
+    try (ClientSession session = mongo.client().startSession()) {
+      session.startTransaction();
+      collection("t").updateOne(session, json("{_id: 0}"), json("{$set: {locked: true}}"));
+      all =
+          CompletableFuture.runAsync(() -> Threads.run(40, i -> inbox.handle(message("" + i, i))));
+      eventually(() -> assertThat(documents("t")).hasSize(31));
+      assertThat(documents("t")).contains(json("{_id: 0}"));
+    }
+
+    all.join();
+    assertThat(documents("t")).contains(json("{_id: 0, n: 10}"));
+  }
+
+  @Test
+  void opensAFailedCollectionThatWasGivenATimeToLive() {
+    database.runCommand(
+        json("{collMod: 'failed', index: {keyPattern: {failedAt: 1}, expireAfterSeconds: 86400}}"));
+
+    assertThat(MongoStore.of(mongo.client(), database.getName(), MongoOptions.DEFAULTS).failed(1))
+        .isEmpty();
+  }
+
+  @Test
+  void addsToTheOutboxInsideTheCallersTransaction() {
+    Destination out = topic("out");
+
+    try (ClientSession session = store.client().startSession()) {
+      session.startTransaction();
+      store.addToOutbox(session, "out", "k", "aborted");
+      store.addToOutbox(session, Map.of("aborted", true));
+      session.abortTransaction();
+      session.withTransaction(
+          () -> {
+            store.addToOutbox(session, "out", "k", List.of(1, 2));
+            return collection("t").insertOne(session, json("{_id: 1}"));
+          });
+      store.addToOutbox(session, "out", "k", 3);
+    }
+    relayAll();
+
+    assertThat(out.bodies()).containsExactly("1", "2", "3");
+    assertHolds("t", "{_id: 1}");
+    assertHolds("outbox");
+  }
+
+  @Test
+  void tellsARelayOfAnotherProcessesCommit() {
+    topic("out");
+    AtomicInteger calls = new AtomicInteger();
+    Runnable stop =
+        new MongoOutbox(() -> new Layout(database, "failed"), Daemons.named("test"))
+            .watch(calls::incrementAndGet);
+
+    eventually(
+        () -> {
+          store.addToOutbox("out", null, 1);
+          assertThat(calls).hasPositiveValue();
+        });
+    stop.run();
   }
 
   private void failCommand(String mode, String data) {

@@ -66,6 +66,12 @@ class SqsConfigTest {
     assertThat(config.loop.batchForceThreshold()).isEqualTo(1);
   }
 
+  @Test
+  void pollsNoLongerThanCloseWouldWait() {
+    assertThat(SqsConfig.forQueue("q").shutdownTimeout(ofSeconds(5)).build().waitTime)
+        .isEqualTo(ofSeconds(4));
+  }
+
   @ParameterizedTest
   @CsvSource({
     "orders.fifo, orders.fifo,",

@@ -94,11 +94,20 @@ class SqsMessagesTest extends ProcessorFixture {
             "\"TopicArn\" {",
             "{\"TopicArn\": \"a\", \"Message\": \"b\"}",
             "{\"detail-type\": 1, \"id\": \"x\"}",
-            "[\"TopicArn\"]")) {
+            "[\"TopicArn\"]",
+            "{\"detail-type\": 1e99999999999}")) {
       Message message = Envelopes.open(Message.builder("t", "own", body).build());
 
       assertThat(List.of(message.id(), message.body())).containsExactly("own", body);
     }
+  }
+
+  @Test
+  void prefersTheOutboxIdToAllOthers() {
+    Message message =
+        Message.builder("t", "own", EVENT).attributes(Map.of(Message.OUTBOX_ID, "outbox")).build();
+
+    assertThat(Envelopes.open(message).id()).isEqualTo("outbox");
   }
 
   private static Instant sentAtOfEventArriving(String time) {

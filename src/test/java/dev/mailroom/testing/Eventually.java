@@ -26,6 +26,7 @@ public final class Eventually {
   private static ConditionFactory within(Duration limit) {
     return Awaitility.await()
         .atMost(limit)
+        .pollInSameThread()
         .dontCatchUncaughtExceptions()
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(15));

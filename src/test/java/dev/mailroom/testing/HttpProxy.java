@@ -15,6 +15,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -37,6 +38,7 @@ public final class HttpProxy implements AutoCloseable {
   private final Duration delay;
   private final ServerSocket listener;
   private final Map<String, Integer> counts = new ConcurrentHashMap<>();
+  private volatile BiConsumer<String, String> observer = (action, request) -> {};
   private volatile Function<String, Fault> faults = action -> Fault.NONE;
 
   public HttpProxy(URI server, Duration delay) {
@@ -63,6 +65,11 @@ public final class HttpProxy implements AutoCloseable {
   /** Picks each request's fault by its action, such as "ReceiveMessage". */
   public void inject(Function<String, Fault> faults) {
     this.faults = faults;
+  }
+
+  /** Shows the observer each request's action and whole text. */
+  public void observe(BiConsumer<String, String> observer) {
+    this.observer = observer;
   }
 
   public int requests(String action) {
@@ -96,6 +103,7 @@ public final class HttpProxy implements AutoCloseable {
         request.write(in.readNBytes(Integer.parseInt(find(LENGTH, head, "0"))));
         String action = find(ACTION, head, "other");
         counts.merge(action, 1, Integer::sum);
+        observer.accept(action, request.toString(ISO_8859_1));
         Fault fault = faults.apply(action);
         if (fault == Fault.CUT) {
           return;

@@ -1,5 +1,6 @@
 package dev.mailroom.worker;
 
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,7 +10,7 @@ import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.pipeline.Plan;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.Mark;
-import dev.mailroom.store.Target;
+import dev.mailroom.testing.Destination;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -85,8 +86,7 @@ class RoutesTest {
   @Test
   void rejectsTwoResultsWithOneId() {
     Route twice =
-        new Route(
-            null, event -> List.of(json("{n: 7}"), json("{n: 7.0}")), new Target("t", "n"), null);
+        new Route(null, event -> List.of(json("{n: 7}"), json("{n: 7.0}")), "t", null, "n", null);
 
     assertRejects(routes(twice), "{}", "two results have the same \"n\"");
   }
@@ -100,6 +100,8 @@ class RoutesTest {
       9                            | 10.5
       9007199254740992             | 9007199254740993
       '9'                          | '10'
+      '0999'                       | '1000'
+      '2026-01-01T10:00+01:00[Europe/Paris]' | '2026-01-01T09:30:00Z'
       '2026-01-01T10:00:00Z'       | '2026-01-01T10:00:00.000001Z'
       '2026-01-01T12:00:00+0300'   | '2026-01-01 10:00:00'
       '2026-01-01'                 | 1767225600001
@@ -139,6 +141,27 @@ class RoutesTest {
             json("{_id: 3, at: -9, is: 'event'}"));
   }
 
+  @Test
+  void publishesEachResultUnderItsDocIdFieldWithItsVersion() throws Exception {
+    Destination out = new Destination();
+    store.outbox().addTopic("out", out);
+
+    handle(
+        routes(new Route(null, List::of, null, "out", "shift", "at")),
+        "{'shift': 7.0, 'at': 5, 'pay': '$5', 'n': 9999999999999999999}");
+    store.outbox().sweep(ofSeconds(2));
+
+    assertThat(out.messages())
+        .singleElement()
+        .satisfies(
+            message -> {
+              assertThat(message.key()).isEqualTo("7");
+              assertThat(message.body())
+                  .isEqualTo("{\"shift\":7.0,\"at\":5,\"pay\":\"$5\",\"n\":9999999999999999999}");
+              assertThat(message.attributes().get("mailroom.version")).startsWith("{\"value\":5,");
+            });
+  }
+
   private void assertRejects(Routes routes, String body, String reason) {
     assertThatThrownBy(() -> handle(routes, body)).isInstanceOf(Reject.class).hasMessage(reason);
   }
@@ -158,7 +181,7 @@ class RoutesTest {
       String eventType, String target, String docIdField, String versionField, String... stages) {
     Plan plan = Plan.of(Stream.of(stages).map(RoutesTest::json).toList());
     return new Route(
-        eventType, ((Plan.InJvm) plan).pipeline(), new Target(target, docIdField), versionField);
+        eventType, ((Plan.InJvm) plan).pipeline(), target, null, docIdField, versionField);
   }
 
   private static BsonDocument json(String text) {

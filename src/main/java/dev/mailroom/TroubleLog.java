@@ -1,10 +1,10 @@
-package dev.mailroom.consume;
+package dev.mailroom;
 
 import java.time.InstantSource;
 import org.slf4j.Logger;
 
 /** Logs a trouble that repeats: when it starts, now and then while it lasts, and when it ends. */
-final class TroubleLog {
+public final class TroubleLog {
   private static final long INTERVAL_MILLIS = 30_000;
 
   private final Logger log;
@@ -14,13 +14,13 @@ final class TroubleLog {
   private int unlogged;
   private boolean endIsOwed;
 
-  TroubleLog(LoopOptions options, String source) {
-    this.log = options.logger();
-    this.clock = options.clock();
+  public TroubleLog(Logger log, InstantSource clock, String source) {
+    this.log = log;
+    this.clock = clock;
     this.source = source;
   }
 
-  synchronized void failed(String trouble) {
+  public synchronized void failed(String trouble) {
     long now = clock.millis();
     if (now < quietUntil) {
       unlogged++;
@@ -33,7 +33,7 @@ final class TroubleLog {
     endIsOwed = true;
   }
 
-  synchronized void ended(String news) {
+  public synchronized void ended(String news) {
     if (endIsOwed) {
       endIsOwed = false;
       log.info("{}: {}", source, news);

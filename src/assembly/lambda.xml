@@ -1,0 +1,55 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- mailroom-lambda.jar: the library and the config, without the command line and embedded SQS. -->
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>lambda</id>
+  <formats>
+    <format>jar</format>
+  </formats>
+  <includeBaseDirectory>false</includeBaseDirectory>
+  <containerDescriptorHandlers>
+    <containerDescriptorHandler>
+      <handlerName>metaInf-services</handlerName>
+    </containerDescriptorHandler>
+  </containerDescriptorHandlers>
+  <fileSets>
+    <fileSet>
+      <directory>${project.build.outputDirectory}</directory>
+      <outputDirectory/>
+      <excludes>
+        <exclude>dev/mailroom/cli/**</exclude>
+      </excludes>
+    </fileSet>
+    <fileSet>
+      <directory>${mailroom.config}</directory>
+      <outputDirectory>config</outputDirectory>
+      <excludes>
+        <!-- Hidden files, such as .env, may hold secrets. -->
+        <exclude>**/.*</exclude>
+        <exclude>**/.*/**</exclude>
+      </excludes>
+    </fileSet>
+  </fileSets>
+  <files>
+    <file>
+      <source>src/assembly/simplelogger.properties</source>
+    </file>
+  </files>
+  <dependencySets>
+    <dependencySet>
+      <outputDirectory/>
+      <useProjectArtifact>false</useProjectArtifact>
+      <useTransitiveFiltering>true</useTransitiveFiltering>
+      <unpack>true</unpack>
+      <unpackOptions>
+        <excludes>
+          <exclude>**/module-info.class</exclude>
+          <exclude>META-INF/maven/**</exclude>
+        </excludes>
+      </unpackOptions>
+      <excludes>
+        <exclude>org.elasticmq:*</exclude>
+        <exclude>info.picocli:*</exclude>
+      </excludes>
+    </dependencySet>
+  </dependencySets>
+</assembly>

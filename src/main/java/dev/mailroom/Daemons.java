@@ -1,0 +1,21 @@
+package dev.mailroom;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Threads that never keep the JVM alive, and that end by themselves when idle. */
+public final class Daemons {
+  private Daemons() {}
+
+  /** Runs each task at once, on a thread named after the job. */
+  public static Executor named(String job) {
+    AtomicInteger count = new AtomicInteger();
+    return Executors.newCachedThreadPool(
+        task -> {
+          Thread thread = new Thread(task, "mailroom-" + job + "-" + count.incrementAndGet());
+          thread.setDaemon(true);
+          return thread;
+        });
+  }
+}

@@ -1,0 +1,49 @@
+package dev.mailroom.aws;
+
+import dev.mailroom.Text;
+import java.time.Duration;
+import java.util.Optional;
+import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
+import software.amazon.awssdk.core.exception.SdkClientException;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.http.apache5.Apache5HttpClient;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.regions.providers.DefaultAwsRegionProviderChain;
+
+/** The defaults of the AWS clients that Mailroom makes, and the wording of their errors. */
+public final class Aws {
+  /** How long a request may take, with the SDK's retries. */
+  public static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+  private static final int CONNECTIONS = 100;
+
+  private Aws() {}
+
+  /** The given region, else the SDK's, else eu-west-1. */
+  public static Region region(Optional<String> given) {
+    try {
+      return given.map(Region::of).orElseGet(() -> new DefaultAwsRegionProviderChain().getRegion());
+    } catch (SdkClientException noneIsSet) {
+      return Region.EU_WEST_1;
+    }
+  }
+
+  public static Apache5HttpClient.Builder http(Duration readTimeout) {
+    return Apache5HttpClient.builder().maxConnections(CONNECTIONS).socketTimeout(readTimeout);
+  }
+
+  /** Set on each request, so that it holds for a caller's own client too. */
+  public static AwsRequestOverrideConfiguration deadline(Duration timeout) {
+    return AwsRequestOverrideConfiguration.builder().apiCallTimeout(timeout).build();
+  }
+
+  /** One line on why a resource, such as "the SQS queue orders", could not be used. */
+  public static String explain(String resource, SdkException error) {
+    if (Text.firstLine(error).startsWith("Unable to load credentials")) {
+      return "found no AWS credentials for "
+          + resource
+          + "; set AWS_PROFILE, or give the task a role";
+    }
+    return "cannot use " + resource + ": " + Text.firstLine(error);
+  }
+}

@@ -1,0 +1,289 @@
+package dev.mailroom.dynamodb;
+
+import dev.mailroom.Backoff;
+import dev.mailroom.Outage;
+import dev.mailroom.outbox.Numbering;
+import dev.mailroom.outbox.OutboxLog;
+import dev.mailroom.outbox.OutboxRecord;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonValue;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.ConditionalCheckFailedException;
+import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
+import software.amazon.awssdk.services.dynamodb.model.TransactGetItem;
+import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
+
+/**
+ * The outbox in DynamoDB. A lane is a partition, in the order of its sequences. The index lags, so
+ * it only tells which lanes to read.
+ */
+public final class DynamoOutbox implements OutboxLog {
+  private static final String KIND = "outbox";
+
+  /** What the partition key of every outbox item starts with. */
+  public static final String PREFIX = Table.partition(KIND, "");
+
+  private static final String SEQUENCE = "sequence";
+  private static final String PREVIOUS = "previous";
+  private static final int LANES_IN_A_SHARD = 10;
+  private static final int KEYS_IN_A_PAGE = 50;
+  private static final int RECORDS_IN_A_LANE = 25;
+  private static final Backoff BACKOFF = new Backoff(10, 200);
+
+  /** Sorts before every lane. */
+  private static final String START = " ";
+
+  /** Where one outbox item belongs. */
+  public record Slot(String lane, long sequence) {}
+
+  private final Table table;
+
+  /** Where each shard of each topic goes on, so that every lane gets its turn. */
+  private final Map<String, String> cursors = new ConcurrentHashMap<>();
+
+  DynamoOutbox(Table table) {
+    this.table = table;
+  }
+
+  /** The lane and sequence in an item's key, if it is an outbox item's. */
+  public static Optional<Slot> slot(UnaryOperator<String> keyAttributes) {
+    String partition = keyAttributes.apply(Table.PK);
+    String sequence = keyAttributes.apply(Table.SK).split("#", 2)[0];
+    return (partition.startsWith(PREFIX) && sequence.matches("\\d{1,18}"))
+        ? Optional.of(new Slot(partition.substring(PREFIX.length()), Long.parseLong(sequence)))
+        : Optional.empty();
+  }
+
+  /** The actions that add records. Two transactions that share a key conflict on its counter. */
+  static List<TransactWriteItem> write(Table table, List<OutboxRecord> records) {
+    List<String> lanes = List.copyOf(Numbering.countedLanes(records));
+    List<Map<String, AttributeValue>> counters =
+        table.each(lanes, lane -> table.get(table.name, Table.own("lane", lane)));
+    Map<String, Long> stored = new HashMap<>();
+    for (int i = 0; i < lanes.size(); i++) {
+      AttributeValue last = counters.get(i).get(SEQUENCE);
+      stored.put(lanes.get(i), last == null ? 0 : Long.parseLong(last.n()));
+    }
+    Numbering numbering = new Numbering(stored);
+    List<TransactWriteItem> actions = new ArrayList<>();
+    for (OutboxRecord staged : records) {
+      String lane = staged.lane();
+      BsonValue previous = new BsonInt64(numbering.last(lane));
+      OutboxRecord record = numbering.number(staged);
+      Parts.split(
+              PREFIX + lane,
+              "" + record.sequence(),
+              record.toBson().append(PREVIOUS, previous),
+              Table.listed(list(record.topic()), lane, lane))
+          .forEach(item -> actions.add(table.put(item)));
+    }
+    for (int i = 0; i < lanes.size(); i++) {
+      AttributeValue last = AttributeValue.fromN("" + numbering.last(lanes.get(i)));
+      actions.add(
+          new Action(table.name, Table.own("lane", lanes.get(i)))
+              .ifHas(counters.get(i).get(SEQUENCE), SEQUENCE)
+              .put(Table.join(Map.of(SEQUENCE, last), Table.expiring(Numbering.COUNTER_LIFETIME))));
+    }
+    return actions;
+  }
+
+  @Override
+  public List<OutboxRecord> pending(String topic, Set<String> skippedLanes) {
+    Set<String> skipped = new HashSet<>(skippedLanes);
+    while (true) {
+      Set<String> lanes = new HashSet<>();
+      table
+          .orOutage(() -> table.each(Table.SHARDS, shard -> lanes(topic, shard, skipped)))
+          .forEach(lanes::addAll);
+      List<OutboxRecord> page = pendingIn(lanes);
+      if (lanes.isEmpty() || !page.isEmpty()) {
+        return page;
+      }
+      // The index still lists lanes that were just emptied.
+      skipped.addAll(lanes);
+    }
+  }
+
+  /** Jumps from lane to lane, so that a long one costs no more than a short one. */
+  private Set<String> lanes(String topic, String shard, Set<String> skipped) {
+    String cursor = cursors.getOrDefault(topic + "#" + shard, START);
+    Set<String> found = new HashSet<>();
+    String after = cursor;
+    boolean fromStart = cursor.equals(START);
+    while (found.isEmpty()) {
+      QueryResponse page = table.list(list(topic), shard, after, KEYS_IN_A_PAGE);
+      boolean more = !page.lastEvaluatedKey().isEmpty();
+      for (Map<String, AttributeValue> item : page.items()) {
+        if (found.size() == LANES_IN_A_SHARD) {
+          more = true;
+          break;
+        }
+        after = Table.text(item, Table.ORDER);
+        if (!skipped.contains(after)) {
+          found.add(after);
+        }
+      }
+      if (!more) {
+        after = START;
+        if (fromStart) {
+          break;
+        }
+        fromStart = true;
+      }
+    }
+    cursors.put(topic + "#" + shard, after);
+    return found;
+  }
+
+  @Override
+  public List<OutboxRecord> pendingIn(Set<String> lanes) {
+    List<OutboxRecord> page = new ArrayList<>();
+    for (List<String> wave : Table.waves(List.copyOf(lanes))) {
+      table.orOutage(() -> table.each(wave, this::read)).forEach(page::addAll);
+      if (page.size() >= PAGE_RECORDS
+          || page.stream().mapToLong(record -> record.body().length()).sum() >= PAGE_CHARACTERS) {
+        break;
+      }
+    }
+    return page;
+  }
+
+  /**
+   * A transaction's items appear one by one, so a query can see a record before the one that it
+   * follows. Each names that one, and a gap is only crossed once it is known to be gone.
+   */
+  private List<OutboxRecord> read(String lane) {
+    for (int tries = 1; tries <= 5; tries++) {
+      List<BsonDocument> wholes = Parts.read(table, PREFIX + lane, RECORDS_IN_A_LANE);
+      if (wholes.isEmpty()) {
+        return List.of();
+      }
+      long last = previous(wholes.get(0));
+      if (last == 0 || isGone(lane, last)) {
+        List<OutboxRecord> records = new ArrayList<>();
+        for (int i = 0; i < wholes.size() && previous(wholes.get(i)) == last; i++) {
+          records.add(OutboxRecord.fromBson(wholes.get(i)));
+          last = records.get(i).sequence();
+        }
+        return records;
+      }
+      BACKOFF.sleepAfter(tries);
+    }
+    throw new Outage("an outbox record stays locked by a DynamoDB transaction");
+  }
+
+  /** Unlike a query, a transactional read notices a write that is under way. */
+  private boolean isGone(String lane, long sequence) {
+    TransactGetItem get =
+        TransactGetItem.builder()
+            .get(item -> item.tableName(table.name).key(Table.key(PREFIX + lane, "" + sequence)))
+            .build();
+    try {
+      return table
+          .client
+          .transactGetItems(
+              request -> request.transactItems(get).overrideConfiguration(Table.DEADLINE))
+          .responses()
+          .stream()
+          .allMatch(response -> response == null || response.item().isEmpty());
+    } catch (TransactionCanceledException underWay) {
+      return false;
+    }
+  }
+
+  @Override
+  public void remove(List<OutboxRecord> records) {
+    table.orOutage(() -> table.each(records, this::remove));
+  }
+
+  /**
+   * The parts go in one transaction with their head, as a head without them would block its lane.
+   */
+  private boolean remove(OutboxRecord record) {
+    String partition = PREFIX + record.lane();
+    String sort = "" + record.sequence();
+    int parts = Parts.mostParts(record.toBson());
+    if (parts == 0) {
+      table.client.deleteItem(
+          request ->
+              request
+                  .tableName(table.name)
+                  .key(Table.key(partition, sort))
+                  .overrideConfiguration(Table.DEADLINE));
+    } else {
+      table.transact(
+          Stream.concat(
+                  Stream.of(sort),
+                  IntStream.range(0, parts).mapToObj(part -> Parts.partKey(sort, part)))
+              .map(
+                  key ->
+                      TransactWriteItem.builder()
+                          .delete(
+                              delete -> delete.tableName(table.name).key(Table.key(partition, key)))
+                          .build())
+              .toList());
+    }
+    return true;
+  }
+
+  @Override
+  public boolean lead(String topic, String owner, Duration lease) {
+    long now = Instant.now().toEpochMilli();
+    Map<String, AttributeValue> mine =
+        Map.of(
+            "owner",
+            AttributeValue.fromS(owner),
+            "until",
+            AttributeValue.fromN("" + (now + lease.toMillis())));
+    try {
+      table.client.putItem(
+          request ->
+              request
+                  .tableName(table.name)
+                  .item(Table.join(mine, Table.own("relay", topic)))
+                  .conditionExpression("attribute_not_exists(#o) OR #o = :o OR #u <= :now")
+                  .expressionAttributeNames(Map.of("#o", "owner", "#u", "until"))
+                  .expressionAttributeValues(
+                      Map.of(
+                          ":o",
+                          AttributeValue.fromS(owner),
+                          ":now",
+                          AttributeValue.fromN("" + now)))
+                  .overrideConfiguration(Table.DEADLINE));
+      return true;
+    } catch (ConditionalCheckFailedException takenByAnother) {
+      return false;
+    } catch (SdkException e) {
+      throw DynamoErrors.outage(table.name, e);
+    }
+  }
+
+  @Override
+  public boolean hasTrigger() {
+    return true;
+  }
+
+  private static long previous(BsonDocument whole) {
+    return whole.getNumber(PREVIOUS).longValue();
+  }
+
+  private static String list(String topic) {
+    return KIND + "#" + topic;
+  }
+}

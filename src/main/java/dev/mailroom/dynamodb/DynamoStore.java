@@ -1,0 +1,275 @@
+package dev.mailroom.dynamodb;
+
+import dev.mailroom.Attempt;
+import dev.mailroom.Backoff;
+import dev.mailroom.Outage;
+import dev.mailroom.aws.Aws;
+import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.store.Commit;
+import dev.mailroom.store.DocKey;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.Mark;
+import dev.mailroom.store.Publication;
+import dev.mailroom.store.Publications;
+import dev.mailroom.store.Store;
+import dev.mailroom.store.Target;
+import dev.mailroom.store.Write;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
+import software.amazon.awssdk.services.dynamodb.model.KeySchemaElement;
+import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
+
+/**
+ * A store in one DynamoDB table, with a transaction for each message. It asks DynamoDB nothing
+ * until it is first used.
+ */
+public final class DynamoStore implements Store {
+  /** Leaves some of the client's 100 connections to the relay. */
+  public static final int USEFUL_CONCURRENCY = 64;
+
+  private static final int TRIES = 6;
+  private static final Backoff BACKOFF = new Backoff(10, 500);
+
+  private final Table table;
+  private final boolean ownsClient;
+  private final Map<String, TargetTable> targets;
+  private final Transaction transaction;
+  private final Outbox outbox;
+  private final DynamoFailed failed;
+  private final Set<String> checkedTables = ConcurrentHashMap.newKeySet();
+
+  /** Commits of this process to one document or key take turns, or they would cancel each other. */
+  private final ReentrantLock[] turns =
+      Stream.generate(() -> new ReentrantLock(true)).limit(1024).toArray(ReentrantLock[]::new);
+
+  private DynamoStore(
+      DynamoDbClient client, boolean ownsClient, String name, Map<String, TargetTable> targets) {
+    this.table = new Table(client, name);
+    this.ownsClient = ownsClient;
+    this.targets = Map.copyOf(targets);
+    this.transaction = new Transaction(table, this::place);
+    this.failed = new DynamoFailed(table);
+    this.outbox = new Outbox(new DynamoOutbox(table));
+  }
+
+  /** Opens a table with a client of its own. */
+  public static DynamoStore open(String table) {
+    return open(table, Map.of());
+  }
+
+  /** As {@link #open(String)}, with some targets, by name, in existing tables. */
+  public static DynamoStore open(String table, Map<String, TargetTable> targets) {
+    DynamoDbClient client =
+        DynamoDbClient.builder()
+            .region(Aws.region(Optional.empty()))
+            .httpClientBuilder(Aws.http(Aws.TIMEOUT))
+            .build();
+    return new DynamoStore(client, true, table, targets);
+  }
+
+  /** Opens a table on the caller's client, which {@link #close} leaves open. */
+  public static DynamoStore of(
+      DynamoDbClient client, String table, Map<String, TargetTable> targets) {
+    return new DynamoStore(client, false, table, targets);
+  }
+
+  /** Makes a table with Mailroom's layout, as the SAM template does, and waits for it. */
+  public static void createTable(DynamoDbClient client, String table) {
+    client.createTable(Table.definition(table));
+    client.waiter().waitUntilTableExists(request -> request.tableName(table));
+    client.updateTimeToLive(
+        request ->
+            request
+                .tableName(table)
+                .timeToLiveSpecification(ttl -> ttl.enabled(true).attributeName(Table.EXPIRES)));
+  }
+
+  @Override
+  public void prepare(Target target) {
+    TargetTable existing = targets.get(target.name());
+    if (existing != null) {
+      checkKeys(existing.table(), List.of(existing.key()));
+    } else if (target.name().contains("#")) {
+      throw new IllegalArgumentException("in DynamoDB, a target's name cannot hold a #");
+    }
+    checkKeys(table.name, List.of(Table.PK, Table.SK));
+  }
+
+  /** With other keys every request would be invalid, and look like its message's fault. */
+  private void checkKeys(String name, List<String> keys) {
+    if (checkedTables.contains(name)) {
+      return;
+    }
+    List<String> actual;
+    try {
+      actual =
+          table
+              .client
+              .describeTable(
+                  request -> request.tableName(name).overrideConfiguration(Table.DEADLINE))
+              .table()
+              .keySchema()
+              .stream()
+              .map(KeySchemaElement::attributeName)
+              .toList();
+    } catch (SdkException e) {
+      throw DynamoErrors.outage(name, e);
+    }
+    if (!actual.equals(keys)) {
+      throw new Outage(
+          "the DynamoDB table \"%s\" has the key %s, and needs %s".formatted(name, actual, keys));
+    }
+    checkedTables.add(name);
+  }
+
+  @Override
+  public boolean isMarked(Mark mark) {
+    return table.orOutage(() -> !table.get(table.name, Transaction.key(mark)).isEmpty());
+  }
+
+  @Override
+  public Optional<BsonDocument> get(DocKey key) {
+    Place place = place(key);
+    try {
+      return place.toDocument(table.get(place.table(), place.key()));
+    } catch (SdkException e) {
+      throw DynamoErrors.translate(place.table(), e);
+    }
+  }
+
+  @Override
+  public Outcome commit(Commit commit) {
+    int contested =
+        Stream.<Object>concat(
+                commit.writes().stream().map(Write::key),
+                Publication.records(commit.publications()).stream().map(OutboxRecord::lane))
+            .findFirst()
+            .orElse(commit.mark())
+            .hashCode();
+    ReentrantLock turn = turns[Math.floorMod(contested, turns.length)];
+    boolean hasTurn = false;
+    try {
+      // In an outage the line does not move, and each must find that out in time.
+      hasTurn = turn.tryLock(Aws.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+      return commitInTurn(commit);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("interrupted while waiting for DynamoDB");
+    } catch (SdkException e) {
+      throw DynamoErrors.translate(table.name, e);
+    } finally {
+      if (hasTurn) {
+        turn.unlock();
+      }
+    }
+  }
+
+  private Outcome commitInTurn(Commit commit) {
+    for (int tries = 1; ; tries++) {
+      List<TransactWriteItem> actions = transaction.plan(commit);
+      if (actions.isEmpty()) {
+        return Outcome.CONFLICT;
+      }
+      try {
+        table.transact(actions);
+        return Outcome.APPLIED;
+      } catch (TransactionCanceledException e) {
+        List<String> reasons = DynamoErrors.reasons(e);
+        if (reasons.indexOf(DynamoErrors.CONDITION_FAILED) == 0) {
+          return Outcome.REPEAT;
+        }
+        boolean raced = DynamoErrors.isRace(reasons);
+        if (!raced && (tries == TRIES || !DynamoErrors.isThrottling(reasons))) {
+          throw e;
+        }
+        transaction.checkIdsAreFree(commit.publications());
+        if (tries == TRIES) {
+          return Outcome.CONFLICT;
+        }
+        BACKOFF.sleepAfter(tries);
+      }
+    }
+  }
+
+  @Override
+  public Outbox outbox() {
+    return outbox;
+  }
+
+  /** As {@link #addToOutbox(Object)}, in one transaction with the caller's own actions. */
+  public void addToOutbox(List<TransactWriteItem> actions, Object documents) {
+    transactWith(actions, Publications.of(documents));
+  }
+
+  /**
+   * As {@link #addToOutbox(String, Object, Object)}, in one transaction with the caller's own
+   * actions. If one of those cancels it, the SDK's exception comes through, with their reasons
+   * first.
+   */
+  public void addToOutbox(
+      List<TransactWriteItem> actions, String topic, @Nullable Object key, Object documents) {
+    transactWith(actions, Publications.of(outbox, topic, key, documents));
+  }
+
+  private void transactWith(List<TransactWriteItem> own, List<Publication> publications) {
+    for (int tries = 1; ; tries++) {
+      List<TransactWriteItem> actions = new ArrayList<>(own);
+      actions.addAll(transaction.publish(publications));
+      Transaction.checkCount(actions.size());
+      try {
+        table.transact(actions);
+        outbox.committed(Publication.records(publications), Attempt.UNSUPERVISED);
+        return;
+      } catch (TransactionCanceledException e) {
+        List<String> reasons = DynamoErrors.reasons(e);
+        if (!DynamoErrors.isRace(reasons)
+            || !reasons.subList(0, own.size()).stream().allMatch("None"::equals)) {
+          throw e;
+        }
+        transaction.checkIdsAreFree(publications);
+        BACKOFF.sleepAfter(tries);
+      }
+    }
+  }
+
+  @Override
+  public void addFailed(FailedMessage message) {
+    failed.add(message);
+  }
+
+  @Override
+  public List<FailedMessage> failed(int limit) {
+    return failed.oldest(limit);
+  }
+
+  @Override
+  public int usefulConcurrency() {
+    return USEFUL_CONCURRENCY;
+  }
+
+  @Override
+  public void close() {
+    if (ownsClient) {
+      table.client.close();
+    }
+  }
+
+  private Place place(DocKey key) {
+    prepare(key.target());
+    return Place.of(key, table.name, targets.get(key.target().name()));
+  }
+}

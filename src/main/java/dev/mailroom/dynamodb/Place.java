@@ -1,0 +1,144 @@
+package dev.mailroom.dynamodb;
+
+import dev.mailroom.Reject;
+import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.bson.Values;
+import dev.mailroom.store.Bookkeeping;
+import dev.mailroom.store.DocKey;
+import dev.mailroom.store.Target;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+
+/** Where one document lives, and the actions that change it there. */
+record Place(DocKey id, String table, Map<String, AttributeValue> key, boolean isOwnTable) {
+  /** Changes with every write of Mailroom's, so that one comparison tells whether there was one. */
+  private static final String REVISION = "revision";
+
+  private static final int MOST_KEY_BYTES = 2048;
+
+  // An expression has at most 4 KB.
+  private static final int MOST_COMPARED = 80;
+  private static final int MOST_UPDATED = 200;
+  private static final int LARGEST_COMPARED_BYTES = 4096;
+
+  static Place of(DocKey id, String ownTable, @Nullable TargetTable existing) {
+    Target target = id.target();
+    String text = BsonToJson.plain(id.id());
+    String partition = existing == null ? target.name() + "#" + text : text;
+    if (partition.isEmpty() || Attributes.bytes(partition) > MOST_KEY_BYTES) {
+      throw new Reject("a document's id is empty or longer than DynamoDB's 2,048 bytes");
+    }
+    if (existing != null) {
+      return new Place(
+          id, existing.table(), Map.of(existing.key(), Attributes.toAttribute(id.id())), false);
+    }
+    String type = Values.isNumber(id.id()) ? "number" : id.id().isString() ? "string" : "other";
+    return new Place(id, ownTable, Table.key(partition, target.docIdField() + ":" + type), true);
+  }
+
+  /** The document that an item holds, with its id where its target expects it. */
+  Optional<BsonDocument> toDocument(Map<String, AttributeValue> item) {
+    if (item.isEmpty()) {
+      return Optional.empty();
+    }
+    BsonDocument document = Attributes.toDocument(item);
+    if (isOwnTable) {
+      document.keySet().removeAll(Table.RESERVED);
+    }
+    Values.put(document, id.target().docIdField(), id.id());
+    return Optional.of(document);
+  }
+
+  /** Requires the item to be as it was read. */
+  TransactWriteItem check(Map<String, AttributeValue> item) {
+    return ifUnchanged(item, Set.of()).check();
+  }
+
+  TransactWriteItem delete(Map<String, AttributeValue> item) {
+    return ifUnchanged(item, Set.of()).delete();
+  }
+
+  /**
+   * Writes only the attributes that differ, so that other programs' keep their values and types.
+   */
+  TransactWriteItem write(Map<String, AttributeValue> item, BsonDocument document) {
+    BsonDocument before = toDocument(item).map(this::attributesOf).orElseGet(BsonDocument::new);
+    BsonDocument after = attributesOf(document);
+    if (after.isDocument(Bookkeeping.FIELD)) {
+      after.getDocument(Bookkeeping.FIELD).put(REVISION, Values.newObjectId());
+    }
+    Map<String, AttributeValue> set = new LinkedHashMap<>();
+    after.forEach(
+        (name, value) -> {
+          if (!value.equals(before.get(name))) {
+            set.put(Attributes.checkName(name), Attributes.replacing(item.get(name), value));
+          }
+        });
+    Set<String> remove = new HashSet<>(before.keySet());
+    remove.removeAll(after.keySet());
+    Map<String, AttributeValue> whole = Table.join(Table.join(item, set), key);
+    whole.keySet().removeAll(remove);
+    if (Attributes.bytes(whole) > Attributes.MOST_ITEM_BYTES) {
+      throw new Reject("a document would be larger than DynamoDB's 400 KB");
+    }
+    Set<String> changed = new LinkedHashSet<>(set.keySet());
+    changed.addAll(remove);
+    Action action = ifUnchanged(item, changed);
+    return (item.isEmpty() || changed.size() > MOST_UPDATED)
+        ? action.put(whole)
+        : action.update(set, remove);
+  }
+
+  /** The fields that are stored beside the key. An {@code _id} is only kept where it is the id. */
+  private BsonDocument attributesOf(BsonDocument document) {
+    BsonDocument fields = new BsonDocument();
+    fields.putAll(document);
+    if (!isOwnTable || !id.target().isKeyedById()) {
+      fields.remove(Target.ID);
+    }
+    for (String name : isOwnTable ? Table.RESERVED : key.keySet()) {
+      BsonValue value = fields.remove(name);
+      if (value != null && isOwnTable) {
+        throw new Reject(
+            "the field " + name + " is Mailroom's own in DynamoDB, and cannot be written");
+      }
+      if (value != null && !BsonToJson.plain(value).equals(BsonToJson.plain(id.id()))) {
+        throw new Reject(
+            "the value's \"" + name + "\" differs from the id that it is stored under");
+      }
+    }
+    return fields;
+  }
+
+  /** Other programs leave the revision alone, so as many attributes as fit are compared too. */
+  private Action ifUnchanged(Map<String, AttributeValue> item, Set<String> first) {
+    Action action = new Action(table, key).ifItemExists(!item.isEmpty());
+    if (item.isEmpty()) {
+      return action;
+    }
+    AttributeValue book = item.get(Bookkeeping.FIELD);
+    action.ifHas(book == null ? null : book.m().get(REVISION), Bookkeeping.FIELD, REVISION);
+    Stream.concat(first.stream(), item.keySet().stream())
+        .distinct()
+        .filter(name -> !name.equals(Bookkeeping.FIELD) && !key.containsKey(name))
+        .filter(
+            name ->
+                !item.containsKey(name)
+                    || Attributes.bytes(Objects.requireNonNull(item.get(name)))
+                        <= LARGEST_COMPARED_BYTES)
+        .limit(MOST_COMPARED)
+        .forEach(name -> action.ifHas(item.get(name), name));
+    return action;
+  }
+}

@@ -1,0 +1,108 @@
+package dev.mailroom.lambda;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
+
+import com.amazonaws.services.lambda.runtime.Context;
+import com.amazonaws.services.lambda.runtime.RequestStreamHandler;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mailroom.Json;
+import dev.mailroom.config.Mailroom;
+import dev.mailroom.dynamodb.DynamoOutbox;
+import dev.mailroom.outbox.Outbox;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Forwards the outbox of the config file {@code MAILROOM_CONFIG}. A DynamoDB stream event has it
+ * send those records, and a scheduled event has it sweep either store for whatever is left.
+ */
+public class OutboxHandler implements RequestStreamHandler {
+  static final String NAMESPACE = "Mailroom";
+  static final String AGE_METRIC = "OutboxAgeSeconds";
+  static final String DIMENSION = "FunctionName";
+
+  private final Supplier<Outbox> outbox;
+
+  public OutboxHandler() {
+    Mailroom mailroom = Environment.load();
+    this.outbox = () -> mailroom.store().outbox();
+  }
+
+  /** For a store that Java code has built, with its topics added. */
+  protected OutboxHandler(Outbox outbox) {
+    this.outbox = () -> outbox;
+  }
+
+  @Override
+  public final void handleRequest(InputStream in, OutputStream answer, Context context)
+      throws IOException {
+    JsonNode event = Wire.read(in);
+    if (event.has("Records")) {
+      forward(Wire.records(event, "aws:dynamodb"), answer, context);
+    } else {
+      Duration age = outbox.get().sweep(timeToWork(context));
+      String metric = ageMetric(age, context.getFunctionName());
+      // CloudWatch finds metrics in this form on standard output.
+      System.out.println(metric);
+      answer.write(
+          Json.mapper()
+              .createObjectNode()
+              .put("oldestUnsentSeconds", age.toSeconds())
+              .toString()
+              .getBytes(UTF_8));
+    }
+  }
+
+  /** Stream records of different items have no order, so they only say which lanes to read. */
+  private void forward(List<JsonNode> records, OutputStream answer, Context context)
+      throws IOException {
+    Map<String, DynamoOutbox.Slot> slots = new LinkedHashMap<>();
+    for (JsonNode record : records) {
+      JsonNode change = record.path("dynamodb");
+      if (record.path("eventName").asText().equals("INSERT")) {
+        DynamoOutbox.slot(name -> change.path("Keys").path(name).path("S").asText())
+            .ifPresent(slot -> slots.put(Wire.text(change, "SequenceNumber"), slot));
+      }
+    }
+    Set<String> lanes = slots.values().stream().map(DynamoOutbox.Slot::lane).collect(toSet());
+    Map<String, Long> unsent =
+        lanes.isEmpty() ? Map.of() : outbox.get().forward(lanes, timeToWork(context));
+    Wire.answer(
+        answer,
+        slots.entrySet().stream()
+            .filter(
+                entry ->
+                    entry.getValue().sequence()
+                        >= unsent.getOrDefault(entry.getValue().lane(), Long.MAX_VALUE))
+            .map(Map.Entry::getKey));
+  }
+
+  private static Duration timeToWork(Context context) {
+    Duration left = Wire.timeLeft(context);
+    return left.minus(Collections.min(List.of(Duration.ofSeconds(1), left.dividedBy(5))));
+  }
+
+  private static String ageMetric(Duration age, @Nullable String function) {
+    ObjectNode line = Json.mapper().createObjectNode();
+    ObjectNode directive =
+        line.putObject("_aws")
+            .put("Timestamp", Instant.now().toEpochMilli())
+            .putArray("CloudWatchMetrics")
+            .addObject();
+    directive.put("Namespace", NAMESPACE).putArray("Dimensions").addArray().add(DIMENSION);
+    directive.putArray("Metrics").addObject().put("Name", AGE_METRIC).put("Unit", "Seconds");
+    return line.put(DIMENSION, function).put(AGE_METRIC, age.toSeconds()).toString();
+  }
+}

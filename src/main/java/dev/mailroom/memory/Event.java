@@ -1,0 +1,49 @@
+package dev.mailroom.memory;
+
+import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.store.DocKey;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.Mark;
+import java.util.Optional;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/**
+ * Something that happened in a {@link MemoryStore}, which nothing outside the process can look
+ * into.
+ */
+public sealed interface Event {
+  /** The event as one line of JSON. */
+  default String toJson() {
+    BsonDocument line = new BsonDocument();
+    if (this instanceof Written written) {
+      line.append("target", new BsonString(written.key.target().name()))
+          .append("document", written.after.map(BsonValue.class::cast).orElse(BsonNull.VALUE));
+    } else if (this instanceof Published published) {
+      OutboxRecord record = published.record;
+      String key = record.key();
+      line.append("publish", new BsonString(record.topic()))
+          .append("key", key == null ? BsonNull.VALUE : new BsonString(key));
+      // The body is JSON already.
+      return BsonToJson.text(line).replaceFirst("}$", ",\"body\":") + record.body() + "}";
+    } else if (this instanceof Repeated repeated) {
+      line.append("repeat", new BsonString(repeated.mark.id()));
+    } else if (this instanceof Failed failed) {
+      line.append("failed", new BsonString(failed.message.id()))
+          .append("reason", new BsonString(failed.message.reason()));
+    }
+    return BsonToJson.text(line);
+  }
+
+  /** A commit wrote to a document, which is given as it is now, without bookkeeping. */
+  record Written(DocKey key, Optional<BsonDocument> after) implements Event {}
+
+  record Published(OutboxRecord record) implements Event {}
+
+  record Repeated(Mark mark) implements Event {}
+
+  record Failed(FailedMessage message) implements Event {}
+}

@@ -1,0 +1,42 @@
+package dev.mailroom.outbox;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A store's committed outbox records, as the relay sees them. It must be safe across threads, and
+ * throw {@link dev.mailroom.Outage} while the store is down.
+ *
+ * <p>A page holds only durable records. Of each lane in it, it holds the first ones in order, with
+ * none left out between. It is empty only if nothing waits.
+ */
+public interface OutboxLog {
+  int PAGE_RECORDS = 500;
+  int PAGE_CHARACTERS = 8_000_000;
+
+  /** A page of a topic's records outside the skipped lanes. One just committed may be missed. */
+  List<OutboxRecord> pending(String topic, Set<String> skippedLanes);
+
+  /** A page of these lanes' records. */
+  List<OutboxRecord> pendingIn(Set<String> lanes);
+
+  /** Removes records that were accepted. One that is gone already is no error. */
+  void remove(List<OutboxRecord> records);
+
+  /**
+   * Takes or renews the lease on relaying a topic, and says whether the owner has it. A lease of
+   * zero gives it up. It only spares repeats: the order holds with any number of relays at once.
+   */
+  boolean lead(String topic, String owner, Duration lease);
+
+  /** Calls back on other processes' commits, where the store can tell, until the result is run. */
+  default Runnable watch(Runnable onCommit) {
+    return () -> {};
+  }
+
+  /** Whether the store's own stream starts a function for each record, on Lambda. */
+  default boolean hasTrigger() {
+    return false;
+  }
+}

@@ -1,0 +1,98 @@
+package dev.mailroom.outbox;
+
+import dev.mailroom.Message;
+import dev.mailroom.Publisher.Outgoing;
+import dev.mailroom.Text;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.UUID;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message that waits in the outbox.
+ *
+ * @param key records of one topic and key leave in commit order; null for no order
+ * @param version the version that it carries to the next worker, or null for its sequence
+ * @param sequence its place in its lane, which the commit gives it
+ */
+public record OutboxRecord(
+    String id,
+    String topic,
+    @Nullable String key,
+    String body,
+    @Nullable String version,
+    long sequence) {
+
+  /** The attribute that carries {@link #version}. */
+  public static final String VERSION = "mailroom.version";
+
+  /** The attribute that carries {@link #sequence}, where there is no version. */
+  public static final String SEQUENCE = "mailroom.sequence";
+
+  /** A record that has yet to be committed. */
+  public static OutboxRecord of(
+      String topic, @Nullable String key, String body, @Nullable String version) {
+    return new OutboxRecord(UUID.randomUUID().toString(), topic, key, body, version, 0).after(0);
+  }
+
+  /** What it must keep its order in: its topic and key, or itself alone. */
+  public String lane() {
+    return key == null ? Text.digest(id) : Text.digest(topic, key);
+  }
+
+  /**
+   * Numbers it to follow the last record of its lane. A sequence is at least the time in
+   * microseconds, so that a lane's counter can expire and the order still holds.
+   */
+  public OutboxRecord after(long last) {
+    long now = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+    return new OutboxRecord(id, topic, key, body, version, Math.max(last + 1, now));
+  }
+
+  /** About when it was committed. */
+  public Instant createdAt() {
+    return Instant.EPOCH.plus(sequence, ChronoUnit.MICROS);
+  }
+
+  public Outgoing toOutgoing() {
+    return new Outgoing(
+        id,
+        key,
+        body,
+        version == null
+            ? Map.of(Message.OUTBOX_ID, id, SEQUENCE, String.valueOf(sequence))
+            : Map.of(Message.OUTBOX_ID, id, VERSION, version));
+  }
+
+  /** The stored form, to which a store adds its own key. */
+  public BsonDocument toBson() {
+    BsonDocument document =
+        new BsonDocument("id", new BsonString(id))
+            .append("topic", new BsonString(topic))
+            .append("sequence", new BsonInt64(sequence))
+            .append("body", new BsonString(body));
+    if (key != null) {
+      document.put("key", new BsonString(key));
+    }
+    return version == null ? document : document.append("version", new BsonString(version));
+  }
+
+  public static OutboxRecord fromBson(BsonDocument document) {
+    return new OutboxRecord(
+        document.getString("id").getValue(),
+        document.getString("topic").getValue(),
+        document.containsKey("key") ? document.getString("key").getValue() : null,
+        document.getString("body").getValue(),
+        document.containsKey("version") ? document.getString("version").getValue() : null,
+        document.getNumber("sequence").longValue());
+  }
+
+  @Override
+  public String toString() {
+    return "outbox record " + id + " for " + topic;
+  }
+}

@@ -1,0 +1,121 @@
+package dev.mailroom.sns;
+
+import dev.mailroom.Publisher;
+import dev.mailroom.Text;
+import dev.mailroom.aws.Aws;
+import dev.mailroom.aws.SendRules;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.sns.SnsClient;
+import software.amazon.awssdk.services.sns.model.BatchResultErrorEntry;
+import software.amazon.awssdk.services.sns.model.MessageAttributeValue;
+import software.amazon.awssdk.services.sns.model.PublishBatchRequestEntry;
+import software.amazon.awssdk.services.sns.model.PublishBatchResponse;
+import software.amazon.awssdk.services.sns.model.PublishBatchResultEntry;
+
+/** Publishes to an SNS topic, standard or FIFO. It asks SNS nothing until it is first used. */
+public final class SnsTopic implements Publisher, AutoCloseable {
+  private static final SendRules RULES = new SendRules("SNS", 262_144);
+  private static final Pattern ARN =
+      Pattern.compile("arn:[\\w-]+:sns:([\\w-]+):\\w+:[\\w-]{1,256}(\\.fifo)?");
+
+  private final String arn;
+  private final SnsClient client;
+  private final boolean ownsClient;
+
+  /** With a client of its own, in the ARN's region. */
+  public SnsTopic(String arn) {
+    this.arn = arn;
+    this.client =
+        SnsClient.builder()
+            .region(Region.of(regionOf(arn)))
+            .httpClientBuilder(Aws.http(Aws.TIMEOUT))
+            .build();
+    this.ownsClient = true;
+  }
+
+  /** On the caller's client, which {@link #close} leaves open. */
+  public SnsTopic(String arn, SnsClient client) {
+    regionOf(arn);
+    this.arn = arn;
+    this.client = client;
+    this.ownsClient = false;
+  }
+
+  /** The region in a topic's ARN, or {@link IllegalArgumentException} if it is not one. */
+  public static String regionOf(String arn) {
+    Matcher parts = ARN.matcher(arn);
+    if (!parts.matches()) {
+      throw new IllegalArgumentException(
+          "\"%s\" is not an SNS topic's ARN, which looks like arn:aws:sns:eu-west-1:123456789012:name"
+              .formatted(Text.oneLine(arn)));
+    }
+    return parts.group(1);
+  }
+
+  @Override
+  public Optional<String> objection(Outgoing message) {
+    return RULES.objection(message);
+  }
+
+  @Override
+  public Receipt publish(List<Outgoing> messages) {
+    return RULES.publish(messages, this::send);
+  }
+
+  private Receipt send(List<Outgoing> batch) {
+    List<PublishBatchRequestEntry> entries =
+        IntStream.range(0, batch.size()).mapToObj(i -> entry(i, batch.get(i))).toList();
+    try {
+      PublishBatchResponse response =
+          client.publishBatch(
+              request ->
+                  request
+                      .topicArn(arn)
+                      .publishBatchRequestEntries(entries)
+                      .overrideConfiguration(Aws.deadline(Aws.TIMEOUT)));
+      return RULES.receipt(
+          batch,
+          response.successful().stream().map(PublishBatchResultEntry::id),
+          response.failed().stream().map(BatchResultErrorEntry::code));
+    } catch (SdkException e) {
+      return new Receipt(List.of(), Aws.explain("the SNS topic " + arn, e));
+    }
+  }
+
+  private PublishBatchRequestEntry entry(int position, Outgoing message) {
+    Map<String, MessageAttributeValue> attributes = new HashMap<>();
+    message
+        .attributes()
+        .forEach(
+            (name, text) ->
+                attributes.put(
+                    name,
+                    MessageAttributeValue.builder()
+                        .dataType(SendRules.ATTRIBUTE_TYPE)
+                        .stringValue(text)
+                        .build()));
+    boolean fifo = arn.endsWith(".fifo");
+    return PublishBatchRequestEntry.builder()
+        .id(String.valueOf(position))
+        .message(message.body())
+        .messageAttributes(attributes)
+        .messageGroupId(fifo ? SendRules.group(message) : null)
+        .messageDeduplicationId(fifo ? SendRules.deduplicationId(message) : null)
+        .build();
+  }
+
+  @Override
+  public void close() {
+    if (ownsClient) {
+      client.close();
+    }
+  }
+}

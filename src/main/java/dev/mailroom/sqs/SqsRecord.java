@@ -1,0 +1,44 @@
+package dev.mailroom.sqs;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.mailroom.Message;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message as SQS gives it, through a receive or in a Lambda event.
+ *
+ * @param attributes the sender's, with binary values in Base64
+ */
+public record SqsRecord(
+    String messageId,
+    String body,
+    Map<String, String> attributes,
+    Map<String, String> attributeTypes,
+    Map<String, String> systemAttributes) {
+
+  /** The message for an iterator, out of any envelope. */
+  public Message toMessage(String topic, boolean fifo, @Nullable ObjectMapper mapper) {
+    Message.Builder message =
+        Message.builder(topic, messageId, body)
+            .attributes(attributes)
+            .attributeTypes(attributeTypes)
+            .systemAttributes(systemAttributes)
+            .receiveCount(
+                Integer.parseInt(systemAttributes.getOrDefault("ApproximateReceiveCount", "1")))
+            .mapper(mapper);
+    String sent = systemAttributes.get("SentTimestamp");
+    if (sent != null) {
+      message.sentAt(Instant.ofEpochMilli(Long.parseLong(sent)));
+    }
+    if (fifo) {
+      message.position(
+          new Message.Position(
+              systemAttributes.getOrDefault("MessageGroupId", ""),
+              new BigInteger(systemAttributes.getOrDefault("SequenceNumber", "0"))));
+    }
+    return Envelopes.open(message.build());
+  }
+}

@@ -1,0 +1,49 @@
+package dev.mailroom.store;
+
+import dev.mailroom.Reject;
+import dev.mailroom.bson.Storable;
+import dev.mailroom.bson.Values;
+import dev.mailroom.outbox.OutboxRecord;
+import java.util.List;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/** Something that a commit publishes. */
+public sealed interface Publication {
+  /** A record for the relay to send. */
+  record Queued(OutboxRecord record) implements Publication {}
+
+  /** A document, with its {@code _id}, that the commit itself inserts into a collection. */
+  record Plain(String collection, BsonDocument document) implements Publication {
+    public Plain {
+      Target.checkName("a collection", collection);
+      Storable.check(document);
+    }
+
+    /** Gives a document without an {@code _id} a new one. */
+    static Plain of(String collection, BsonValue value) {
+      if (!value.isDocument()) {
+        throw new Reject(
+            "only an object can be published to the collection \"" + collection + "\"");
+      }
+      BsonDocument document = new BsonDocument(Target.ID, Values.newObjectId());
+      document.putAll(value.asDocument());
+      return new Plain(collection, document);
+    }
+
+    public DocKey key() {
+      return DocKey.of(Target.named(collection), document.get(Target.ID));
+    }
+  }
+
+  static List<OutboxRecord> records(List<Publication> all) {
+    return all.stream()
+        .filter(Queued.class::isInstance)
+        .map(one -> ((Queued) one).record())
+        .toList();
+  }
+
+  static List<Plain> documents(List<Publication> all) {
+    return all.stream().filter(Plain.class::isInstance).map(Plain.class::cast).toList();
+  }
+}

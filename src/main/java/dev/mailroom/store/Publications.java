@@ -1,0 +1,94 @@
+package dev.mailroom.store;
+
+import dev.mailroom.Attempt;
+import dev.mailroom.Backoff;
+import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.bson.Storable;
+import dev.mailroom.outbox.Outbox;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.bson.BsonDateTime;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Stages what users publish. A store builds its {@code addToOutbox} on this. */
+public final class Publications {
+  private static final String DEFAULT_COLLECTION = "outbox";
+  private static final String CREATED_AT = "createdAt";
+  private static final Backoff BACKOFF = new Backoff(5, 500);
+
+  private Publications() {}
+
+  /** One document, or each of a collection, for the collection {@code outbox}. */
+  public static List<Publication> of(Object documents) {
+    BsonValue now = new BsonDateTime(Instant.now().toEpochMilli());
+    List<Publication> all = new ArrayList<>();
+    for (Object document : each(documents)) {
+      Publication.Plain plain =
+          Publication.Plain.of(DEFAULT_COLLECTION, Binding.standard().toBson(document));
+      plain.document().putIfAbsent(CREATED_AT, now);
+      all.add(plain);
+    }
+    return all;
+  }
+
+  /** One document, or each of a collection, for a topic. */
+  public static List<Publication> of(
+      Outbox outbox, String topic, @Nullable Object key, Object documents) {
+    return each(documents).stream()
+        .map(document -> of(outbox, Binding.standard(), topic, key, document, null))
+        .toList();
+  }
+
+  static Publication of(
+      Outbox outbox,
+      Binding binding,
+      String topic,
+      @Nullable Object key,
+      Object value,
+      @Nullable Version version) {
+    Optional<String> collection = outbox.collection(topic);
+    if (collection.isPresent()) {
+      return Publication.Plain.of(collection.get(), binding.toBson(value));
+    }
+    return queued(
+        outbox, topic, key == null ? null : binding.toBson(key), binding.toText(value), version);
+  }
+
+  static Publication queued(
+      Outbox outbox,
+      String topic,
+      @Nullable BsonValue key,
+      String body,
+      @Nullable Version version) {
+    if (key != null) {
+      Storable.check(key);
+    }
+    return new Publication.Queued(
+        outbox.stage(
+            topic,
+            key == null ? null : BsonToJson.plain(key),
+            body,
+            version == null ? null : version.toText()));
+  }
+
+  /** Commits publications that belong to no message. */
+  static void commit(Store store, List<Publication> publications) {
+    // The mark lets the store repeat a request whose answer was lost.
+    Mark mark = new Mark("mailroom", "addToOutbox", UUID.randomUUID().toString());
+    Commit commit = new Commit(mark, Map.of(), List.of(), publications);
+    for (int conflicts = 1; store.commit(commit) == Store.Outcome.CONFLICT; conflicts++) {
+      BACKOFF.sleepAfter(conflicts);
+    }
+    store.outbox().committed(Publication.records(publications), Attempt.UNSUPERVISED);
+  }
+
+  private static Collection<?> each(Object documents) {
+    return documents instanceof Collection<?> many ? many : List.of(documents);
+  }
+}
