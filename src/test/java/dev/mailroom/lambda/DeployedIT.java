@@ -116,9 +116,12 @@ class DeployedIT {
     assertThat(Events.reported(outbox.invoke(Events.stream(table)))).isEmpty();
     assertThat(changes.takeAll()).hasSize(2);
     assertThat(Events.reported(pipeline.invoke(sample("pipeline-fifo")))).isEmpty();
+    pipeline.invoke(sample("pipeline-sns").replace("e1", "e9"));
     outbox.invoke(sample("outbox-schedule"));
 
     assertThat(changes.takeAll())
+        .hasSize(3)
+        .filteredOn(message -> message.body().contains(":8,"))
         .extracting(message -> message.body().contains("cancelled"))
         .containsExactly(false, true);
     assertThat(TestAws.items(table, "shifts#"))
