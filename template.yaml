@@ -154,7 +154,7 @@ Resources:
       BatchSize: 100
       FunctionResponseTypes: [ReportBatchItemFailures]
       # A record that is stuck must not block its shard. It stays in the table for the sweep.
-      MaximumRetryAttempts: 2
+      MaximumRetryAttempts: 1
       FilterCriteria:
         Filters:
           - Pattern: '{"eventName": ["INSERT"], "dynamodb": {"Keys": {"_pk": {"S": [{"prefix": "mailroom_outbox#"}]}}}}'

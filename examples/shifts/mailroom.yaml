@@ -1,3 +1,5 @@
+# yaml-language-server: $schema=../../docs/mailroom.schema.json
+#
 # Keeps one document for each shift, from events that may repeat or come out of order, and
 # forwards each change.
 

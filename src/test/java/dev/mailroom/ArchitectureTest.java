@@ -58,7 +58,7 @@ class ArchitectureTest {
       worker: store pipeline bson BSON
       config: consume store outbox pipeline bson aws sqs sns memory mongodb dynamodb worker BSON YAML
       lambda: consume store outbox sqs dynamodb config Lambda
-      cli: consume store outbox bson sqs memory config BSON AWS picocli ElasticMQ Pekko
+      cli: consume store outbox pipeline bson sqs memory config BSON AWS picocli ElasticMQ Pekko
       """;
 
   @Test

@@ -19,6 +19,11 @@ import java.util.stream.Stream;
  * @param mostBytes the limit on a message, and on a whole batch, attributes included
  */
 public record SendRules(String service, int mostBytes) {
+  public static final SendRules SQS = new SendRules("SQS", 1_048_576);
+
+  /** With a topic's default MaximumMessageSize. */
+  public static final SendRules SNS = new SendRules("SNS", 262_144);
+
   /** The type of every attribute that Mailroom sends. */
   public static final String ATTRIBUTE_TYPE = "String";
 

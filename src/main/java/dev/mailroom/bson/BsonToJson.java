@@ -1,5 +1,7 @@
 package dev.mailroom.bson;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -36,6 +38,11 @@ public final class BsonToJson {
     if (Values.isFinite(value)) {
       BigDecimal number = Values.decimal(value).stripTrailingZeros();
       return Math.abs(number.scale()) > 100 ? number.toString() : number.toPlainString();
+    }
+    if (value.isArray()) {
+      return value.asArray().stream()
+          .map(element -> Values.isFinite(element) ? plain(element) : tree(element).toString())
+          .collect(joining(",", "[", "]"));
     }
     JsonNode tree = tree(value);
     return tree.isValueNode() ? tree.asText() : tree.toString();

@@ -21,7 +21,14 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "mailroom",
     description = "Takes messages from a queue and applies each one to a database exactly once.",
-    subcommands = {DemoCommand.class, RunCommand.class, SendCommand.class, CheckCommand.class},
+    subcommands = {
+      DemoCommand.class,
+      RunCommand.class,
+      SendCommand.class,
+      CheckCommand.class,
+      TransformCommand.class,
+      TestCommand.class
+    },
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
     versionProvider = Main.Version.class,

@@ -5,6 +5,8 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import dev.mailroom.Json;
 import dev.mailroom.Text;
@@ -16,22 +18,36 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Reads messages from JSON: one value, one on each line, or the elements of an array. */
 final class MessageFile {
   /** A message's body as compact JSON, and the file and line where it starts. */
   record Entry(String place, String body) {}
 
-  private static final JsonFactory JSON = new JsonFactory();
+  private static final int MOST_CHARACTERS = 16 * 1024 * 1024;
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .streamReadConstraints(
+              StreamReadConstraints.builder().maxStringLength(MOST_CHARACTERS).build())
+          .build();
 
   private MessageFile() {}
 
-  /** Reads a whole file, or standard input for "-", so that a broken one sends nothing. */
+  /** Reads a whole file, so that a broken one sends nothing. */
   static List<Entry> read(Path file) {
+    List<Entry> entries = new ArrayList<>();
+    forEach(file, entries::add);
+    return entries;
+  }
+
+  /** Reads a file, or standard input for "-", holding one message at a time. */
+  static void forEach(Path file, Consumer<Entry> action) {
     boolean standardInput = file.toString().equals("-");
     String name = standardInput ? "standard input" : file.toString();
-    try (InputStream in = standardInput ? System.in : Files.newInputStream(file)) {
-      return read(name, in);
+    try (InputStream in = standardInput ? System.in : Files.newInputStream(file);
+        JsonParser parser = JSON.createParser(in)) {
+      forEach(name, parser, action);
     } catch (NoSuchFileException e) {
       throw new CommandFailed(name + ": there is no such file");
     } catch (IOException e) {
@@ -39,34 +55,37 @@ final class MessageFile {
     }
   }
 
-  private static List<Entry> read(String name, InputStream in) throws IOException {
-    List<Entry> entries = new ArrayList<>();
-    int line = 1;
-    try (JsonParser parser = JSON.createParser(in)) {
-      try {
-        for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
-          boolean outerBracket =
-              token == JsonToken.END_ARRAY
-                  || (token == JsonToken.START_ARRAY
-                      && parser.getParsingContext().getParent().inRoot());
-          if (!outerBracket) {
-            line = parser.currentTokenLocation().getLineNr();
-            entries.add(new Entry(name + ":" + line, copy(parser)));
-          }
+  private static void forEach(String name, JsonParser parser, Consumer<Entry> action)
+      throws IOException {
+    String place = name + ":1";
+    try {
+      for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+        boolean outerBracket =
+            token == JsonToken.END_ARRAY
+                || (token == JsonToken.START_ARRAY
+                    && parser.getParsingContext().getParent().inRoot());
+        if (!outerBracket) {
+          place = name + ":" + parser.currentTokenLocation().getLineNr();
+          action.accept(new Entry(place, copy(parser)));
         }
-      } catch (JsonEOFException e) {
-        throw new CommandFailed(
-            "%s:%d: the JSON that starts here is cut off; nothing was sent".formatted(name, line));
-      } catch (JsonProcessingException e) {
-        throw new CommandFailed(
-            "%s:%d: not valid JSON: %s; nothing was sent"
-                .formatted(
-                    name,
-                    parser.currentLocation().getLineNr(),
-                    Text.oneLine(e.getOriginalMessage())));
       }
+    } catch (JsonEOFException e) {
+      throw new CommandFailed(place + ": the JSON that starts here is cut off");
+    } catch (StreamConstraintsException e) {
+      throw new CommandFailed(
+          place
+              + ": a message has at most 16 MiB, 1,000 levels, 1,000 digits in a number and 50,000 characters in a key");
+    } catch (JsonProcessingException e) {
+      // Jackson's advice on which of its features to enable is of no use to the reader.
+      String cause =
+          e.getOriginalMessage()
+              .replaceFirst(
+                  "(?s)\\s*(: enable `|\\(not recognized as one|\\(for \\w+ starting at|\\(consider enabling).*",
+                  "");
+      throw new CommandFailed(
+          "%s:%d: not valid JSON: %s"
+              .formatted(name, parser.currentLocation().getLineNr(), Text.oneLine(cause)));
     }
-    return entries;
   }
 
   private static String copy(JsonParser parser) throws IOException {
@@ -80,6 +99,9 @@ final class MessageFile {
           out.writeNumber(parser.getText());
         } else {
           out.copyCurrentEvent(parser);
+        }
+        if (text.getBuffer().length() > MOST_CHARACTERS) {
+          throw new StreamConstraintsException("too long");
         }
         depth += (token.isStructStart() ? 1 : 0) - (token.isStructEnd() ? 1 : 0);
       } while (depth > 0 && parser.nextToken() != null);

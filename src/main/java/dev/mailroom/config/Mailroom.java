@@ -2,9 +2,11 @@ package dev.mailroom.config;
 
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher;
+import dev.mailroom.aws.SendRules;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.mongodb.MongoStore;
+import dev.mailroom.pipeline.PipelineServer;
 import dev.mailroom.sns.SnsTopic;
 import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.sqs.SqsProcessor;
@@ -12,7 +14,6 @@ import dev.mailroom.sqs.SqsQueue;
 import dev.mailroom.store.Store;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,8 +46,7 @@ public final class Mailroom implements AutoCloseable {
   public static Mailroom load(Path file) {
     Mailroom mailroom = of(Config.read(file, System.getenv()));
     if (isLocal()) {
-      mailroom.useStore(new MemoryStore(event -> System.out.println(event.toJson())));
-      mailroom.unreachable = EnumSet.allOf(TopicConfig.Kind.class);
+      mailroom.useStore(new MemoryStore(event -> System.out.println(event.toJson()))).offline();
     }
     return mailroom;
   }
@@ -80,6 +80,17 @@ public final class Mailroom implements AutoCloseable {
   public synchronized Mailroom withoutSns() {
     unreachable = Set.of(TopicConfig.Kind.SNS);
     return this;
+  }
+
+  /** Drops what is sent to SQS and SNS from now on, and makes no client for them. */
+  public synchronized Mailroom offline() {
+    unreachable = Set.of(TopicConfig.Kind.SNS, TopicConfig.Kind.SQS);
+    return this;
+  }
+
+  /** What runs the pipelines that the JVM cannot, if the store is MongoDB. */
+  public Optional<PipelineServer> pipelineServer() {
+    return store() instanceof MongoStore mongo ? Optional.of(mongo.pipelines()) : Optional.empty();
   }
 
   /** The store, whose outbox knows the file's topics. */
@@ -128,9 +139,7 @@ public final class Mailroom implements AutoCloseable {
   /** A worker's routes behind their inbox, to run on any source. */
   public MessageIterator iterator(String worker) {
     WorkerConfig routes = config.worker(worker);
-    return routes.toIterator(
-        store(),
-        store() instanceof MongoStore mongo ? Optional.of(mongo.pipelines()) : Optional.empty());
+    return routes.toIterator(store(), pipelineServer());
   }
 
   /** Sets a worker's loop options on a builder. It connects to nothing. */
@@ -155,28 +164,29 @@ public final class Mailroom implements AutoCloseable {
   }
 
   private Publisher newPublisher(TopicConfig topic) {
-    Publisher publisher =
-        switch (topic.kind()) {
-          case COLLECTION -> new CollectionPublisher(this::store, topic.name());
-          case SNS -> {
-            SnsTopic sns = new SnsTopic(topic.address());
-            closers.add(sns::close);
-            yield sns;
-          }
-          case SQS -> {
-            SqsQueue queue = new SqsQueue(sqsOptions.apply(topic.sqs()).build());
-            closers.add(queue::close);
-            yield queue.publisher();
-          }
-        };
-    return unreachable.contains(topic.kind()) ? new Dropping(publisher) : publisher;
+    if (unreachable.contains(topic.kind())) {
+      return new Dropping(topic.kind() == TopicConfig.Kind.SNS ? SendRules.SNS : SendRules.SQS);
+    }
+    return switch (topic.kind()) {
+      case COLLECTION -> new CollectionPublisher(this::store, topic.name());
+      case SNS -> {
+        SnsTopic sns = new SnsTopic(topic.address());
+        closers.add(sns::close);
+        yield sns;
+      }
+      case SQS -> {
+        SqsQueue queue = new SqsQueue(sqsOptions.apply(topic.sqs()).build());
+        closers.add(queue::close);
+        yield queue.publisher();
+      }
+    };
   }
 
   /** Objects to what the real one would, and sends nothing. */
-  private record Dropping(Publisher real) implements Publisher {
+  private record Dropping(SendRules rules) implements Publisher {
     @Override
     public Optional<String> objection(Outgoing message) {
-      return real.objection(message);
+      return rules.objection(message);
     }
 
     @Override

@@ -23,10 +23,11 @@ record RouteConfig(
     Plan plan,
     @Nullable String target,
     @Nullable String publish,
-    String docIdField,
-    @Nullable String versionField) {
-  private static final List<String> KEYS =
-      List.of("eventType", "pipeline", "target", "publish", "docIdField", "versionField");
+    List<String> docIdFields,
+    @Nullable String versionField,
+    boolean delete) {
+  static final List<String> KEYS =
+      List.of("eventType", "pipeline", "target", "publish", "docIdField", "versionField", "delete");
 
   static RouteConfig read(Setting setting, StoreConfig store, Map<String, TopicConfig> topics) {
     Section route = setting.section(KEYS);
@@ -41,6 +42,10 @@ record RouteConfig(
       throw setting.error(
           "\"" + target.get() + "\" holds failed messages, so it cannot be a target");
     }
+    boolean delete = route.read("delete", false, Setting::flag);
+    if (delete && target.isEmpty()) {
+      throw route.required("delete").error("delete needs a target");
+    }
     return new RouteConfig(
         setting,
         route.optional("eventType").map(Setting::text).orElse(null),
@@ -49,57 +54,48 @@ record RouteConfig(
         publish.orElse(null),
         route.read(
             "docIdField",
-            target.map(store::docIdField).orElse(Target.ID),
-            field -> Target.checkDocIdField(field.text())),
+            List.of(target.map(store::docIdField).orElse(Target.ID)),
+            field ->
+                Target.checkDocIdFields(
+                    (field.isList() ? field.list() : List.of(field))
+                        .stream().map(Setting::text).toList())),
         route
             .optional("versionField")
             .map(field -> field.checked(() -> Values.checkPath("versionField", field.text())))
-            .orElse(null));
+            .orElse(null),
+        delete);
   }
 
   /**
    * Checks the pipeline with the server and prepares the target, so no message meets their faults.
    */
   Route open(Store store, Optional<PipelineServer> server) {
-    Pipeline pipeline;
-    if (plan instanceof Plan.OnServer remote) {
-      pipeline =
-          setting.checked(
-              () -> server.orElseThrow(() -> needsMongoDb(remote)).prepare(remote.stages()));
-    } else {
-      pipeline = ((Plan.InJvm) plan).pipeline();
-    }
-    Route route = new Route(eventType, pipeline, target, publish, docIdField, versionField);
+    Pipeline pipeline = setting.checked(() -> plan.open(server));
+    Route route =
+        new Route(eventType, pipeline, target, publish, docIdFields, versionField, delete);
     return setting.checked(
         () -> {
           if (target != null) {
-            store.prepare(new Target(target, docIdField));
+            store.prepare(new Target(target, docIdFields));
           }
           return route;
         });
   }
 
   void checkRunsInJvm() {
-    if (plan instanceof Plan.OnServer remote) {
-      throw needsMongoDb(remote);
-    }
+    setting.checked(() -> plan.open(Optional.empty()));
   }
 
   String describe() {
     return "%s -> %s by %s, pipeline in %s"
         .formatted(
             eventType == null ? "every message" : eventType,
-            Stream.of(target, publish == null ? null : "topic " + publish)
+            Stream.of(
+                    delete ? "delete from " + target : target,
+                    publish == null ? null : "topic " + publish)
                 .filter(Objects::nonNull)
                 .collect(joining(" and ")),
-            docIdField,
-            plan instanceof Plan.OnServer remote
-                ? "MongoDB (" + remote.because() + ")"
-                : "the JVM");
-  }
-
-  private ConfigException needsMongoDb(Plan.OnServer remote) {
-    return setting.error(
-        "this route's pipeline uses " + remote.because() + ", which needs a MongoDB store");
+            String.join(", ", docIdFields),
+            plan.needsServer().map(because -> "MongoDB (" + because + ")").orElse("the JVM"));
   }
 }

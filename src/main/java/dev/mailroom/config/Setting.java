@@ -1,6 +1,7 @@
 package dev.mailroom.config;
 
 import dev.mailroom.Text;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
@@ -65,16 +66,19 @@ record Setting(YamlFile file, String name, Node node, int line) {
     if (!(node instanceof ScalarNode scalar)) {
       throw error(name + " must be a single value");
     }
-    return VARIABLE
-        .matcher(scalar.getValue())
-        .replaceAll(use -> Matcher.quoteReplacement(fill(use)));
+    Map<String, String> variables = file.variables();
+    return variables == null
+        ? scalar.getValue()
+        : VARIABLE
+            .matcher(scalar.getValue())
+            .replaceAll(use -> Matcher.quoteReplacement(fill(use, variables)));
   }
 
-  private String fill(MatchResult use) {
+  private String fill(MatchResult use, Map<String, String> variables) {
     if (!use.group(1).isEmpty()) {
       return use.group().substring(1);
     }
-    String value = file.variables().get(use.group(2));
+    String value = variables.get(use.group(2));
     if ((value == null || value.isEmpty()) && use.group(3) != null) {
       return use.group(3);
     }
@@ -84,6 +88,16 @@ record Setting(YamlFile file, String name, Node node, int line) {
               .formatted(use.group(2)));
     }
     return value;
+  }
+
+  /** The file that this value names. */
+  YamlFile existingFile() {
+    YamlFile named = checked(() -> file.sibling(text()));
+    if (!Files.exists(named.path())) {
+      throw error(
+          "there is no file " + named.path() + "; a path is relative to the file that names it");
+    }
+    return named;
   }
 
   int integer() {

@@ -24,7 +24,7 @@ record StoreConfig(Section section, MongoOptions options, Map<String, Section> t
   private static final String SECRET = "mongodbSecret";
   private static final String DYNAMODB = "dynamodb";
   private static final List<String> KINDS = List.of(MONGODB, SECRET, DYNAMODB);
-  private static final List<String> KEYS =
+  static final List<String> KEYS =
       List.of(
           MONGODB, SECRET, DYNAMODB, "targets", "batchSize", "flushInterval", "failed", "timeout");
 

@@ -23,7 +23,7 @@ record TopicConfig(String name, Kind kind, Section section) {
     }
   }
 
-  private static final List<String> KEYS =
+  static final List<String> KEYS =
       List.of(
           "sqs",
           "sns",

@@ -19,7 +19,7 @@ record WorkerConfig(
     Optional<String> idField,
     boolean ignoreUnmatched,
     List<RouteConfig> routes) {
-  private static final List<String> KEYS =
+  static final List<String> KEYS =
       List.of(
           "from",
           "routes",

@@ -4,33 +4,54 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.Text;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 
-/** A YAML or JSON file, with the variables that its values may name. */
-record YamlFile(Path path, Map<String, String> variables) {
+/** A file of settings, with the variables that its values may name; without any, it is all data. */
+record YamlFile(Path path, @Nullable Map<String, String> variables) {
   private static final int MOST_BYTES = 2 * 1024 * 1024;
 
   /** The file's one document. */
   Setting read() {
     LoadSettings settings = LoadSettings.builder().setSchema(new CoreSchema()).build();
-    try {
-      if (Files.size(path) > MOST_BYTES) {
+    return read(
+        text ->
+            new Compose(settings)
+                .composeString(text)
+                .orElseThrow(() -> new ConfigException(path + ": the file is empty")));
+  }
+
+  /** A pipeline file is YAML if its name says so, and else JSON or the shell's form. */
+  Setting readPipeline() {
+    return path.toString().matches("(?i).*\\.ya?ml")
+        ? read()
+        : read(text -> ShellSyntax.parse(this, text));
+  }
+
+  private Setting read(Function<String, Node> parser) {
+    try (InputStream in = Files.newInputStream(path)) {
+      byte[] bytes = in.readNBytes(MOST_BYTES + 1);
+      if (bytes.length > MOST_BYTES) {
         throw new ConfigException(path + ": the file is larger than 2 MiB");
       }
-      return new Compose(settings)
-          .composeString(Files.readString(path, UTF_8))
-          .map(node -> new Setting(this, "the file", node))
-          .orElseThrow(() -> new ConfigException(path + ": the file is empty"));
+      return new Setting(
+          this,
+          "the file",
+          parser.apply(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString()));
     } catch (NoSuchFileException e) {
       throw new ConfigException(path + ": there is no such file");
     } catch (CharacterCodingException e) {

@@ -37,7 +37,7 @@ public final class BatchRunner {
 
   /**
    * Gives the positions of the messages that are not done, and returns within the time. Nothing
-   * starts in its last fifth (5 s at most), and a third of that is left when runs are interrupted.
+   * starts in its last fifth (5 s at most), and half of that is left when runs are interrupted.
    */
   public List<Integer> run(List<Message> messages, Duration time) {
     long windDown = Math.min(LONGEST_WIND_DOWN_MILLIS, time.toMillis() / 5);
@@ -49,7 +49,7 @@ public final class BatchRunner {
             .mapToObj(i -> new Delivery("" + i, "" + i, messages.get(i)))
             .toList(),
         end - windDown);
-    tickUntil(dispatcher, end - windDown / 3);
+    tickUntil(dispatcher, end - windDown / 2);
     dispatcher.abandonRuns();
     tickUntil(dispatcher, end - windDown / 4);
     for (Consumer<Duration> work : dispatcher.afterBatch()) {

@@ -53,6 +53,9 @@ final class Dispatcher {
   /** When a given batch stops starting runs. A poller that is finishing starts no retry at all. */
   private long startsUntil = Long.MIN_VALUE;
 
+  /** A run of a given batch that takes this long is to blame for not finishing. */
+  private long tooSlow = Long.MAX_VALUE;
+
   private @Nullable Set<Consumer<Duration>> afterBatch;
 
   Dispatcher(
@@ -85,6 +88,7 @@ final class Dispatcher {
     this.startsUntil = startsUntil;
     afterBatch = ConcurrentHashMap.newKeySet();
     long now = now();
+    tooSlow = (startsUntil - now) / 2;
     hold(deliveries, now);
     advance(now);
   }
@@ -131,15 +135,13 @@ final class Dispatcher {
     leases.tick(phase != Phase.RECEIVING, now);
   }
 
-  /** Interrupts every run and hands its message back. */
+  /** Interrupts every run and hands its message back, unless it counts as stuck for good. */
   synchronized void abandonRuns() {
     long now = now();
     for (Run run : List.copyOf(runs)) {
-      options
-          .logger()
-          .warn("{} did not finish in time for the shutdown; releasing it", run.job.message);
-      abandon(run);
-      release(run.job, now, now);
+      boolean stuck = run.elapsed >= tooSlow;
+      interrupt(
+          run, stuck ? "it outlasted the invocation" : "it did not finish in time", stuck, now);
     }
   }
 
@@ -254,8 +256,15 @@ final class Dispatcher {
     if (verdict instanceof Verdict.Acknowledge) {
       acknowledge(job, now);
     } else if (verdict instanceof Verdict.Retry retry) {
+      long dueAt = now + Durations.millis(retry.delay());
+      boolean outOfTime =
+          afterBatch != null && dueAt > startsUntil && (job.failures > 0 || run.elapsed >= tooSlow);
       job.failures++;
-      delay(job, now + Durations.millis(retry.delay()));
+      if (!outOfTime
+          || !giveUpIfOverdue(
+              run, new Reject("its retries do not fit in an invocation", retry.failure()))) {
+        delay(job, dueAt);
+      }
     } else if (verdict instanceof Verdict.Postpone postpone) {
       long millis = Durations.millis(postpone.delay());
       if (millis > LONGEST_POSTPONEMENT_MILLIS || intake.isCrowded(leases.size())) {
@@ -282,26 +291,37 @@ final class Dispatcher {
       }
     }
     lastTick = now;
-    stuck.forEach(run -> timeOut(run, now));
+    for (Run run : stuck) {
+      interrupt(
+          run,
+          "it outlasted messageTimeout (" + Durations.format(options.messageTimeout()) + ")",
+          true,
+          now);
+    }
   }
 
-  /**
-   * With a store, a message that sticks on every delivery goes to failed instead of round again.
-   */
-  private void timeOut(Run run, long now) {
+  private void interrupt(Run run, String reason, boolean itsOwnFault, long now) {
     abandon(run);
-    String reason =
-        "it outlasted messageTimeout (" + Durations.format(options.messageTimeout()) + ")";
-    DeadLetterSink sink = run.sink();
-    if (sink != null && run.job.message.receiveCount() > rules.delays(sink).size()) {
-      executor.execute(() -> settleTimedOut(run, run.judge(new Reject(reason), rules)));
-    } else {
+    if (!itsOwnFault || !giveUpIfOverdue(run, new Reject(reason))) {
       options.logger().warn("{} was interrupted: {}; releasing it", run.job.message, reason);
       release(run.job, now, now);
     }
   }
 
-  private synchronized void settleTimedOut(Run run, Verdict verdict) {
+  /**
+   * Attempts start again with each delivery. So with a store, a message whose attempts never get to
+   * their end goes to failed once it has had as many deliveries, instead of round and round.
+   */
+  private boolean giveUpIfOverdue(Run run, Reject reason) {
+    DeadLetterSink sink = run.sink();
+    boolean overdue = sink != null && run.job.message.receiveCount() > rules.delays(sink).size();
+    if (overdue) {
+      executor.execute(() -> settleOverdue(run, run.judge(reason, rules)));
+    }
+    return overdue;
+  }
+
+  private synchronized void settleOverdue(Run run, Verdict verdict) {
     long now = now();
     if (verdict instanceof Verdict.Acknowledge) {
       acknowledge(run.job, now);

@@ -53,7 +53,7 @@ final class Rules {
           attempt,
           delays.size(),
           Durations.format(delay));
-      return new Verdict.Retry(delay);
+      return new Verdict.Retry(delay, failure);
     }
     return giveUp(message, failure, attempt, sink);
   }

@@ -1,6 +1,7 @@
 package dev.mailroom.consume;
 
 import dev.mailroom.Attempt;
+import dev.mailroom.CurrentAttempt;
 import dev.mailroom.DeadLetterSink;
 import dev.mailroom.MessageIterator;
 import java.time.Duration;
@@ -59,12 +60,14 @@ final class Run implements Attempt {
 
   private synchronized boolean enter() {
     thread = Thread.currentThread();
+    CurrentAttempt.set(this);
     return !abandoned;
   }
 
   /** After this no interrupt can reach the thread, which goes on to serve other messages. */
   private synchronized void leave() {
     thread = null;
+    CurrentAttempt.set(Attempt.UNSUPERVISED);
     Thread.interrupted();
   }
 

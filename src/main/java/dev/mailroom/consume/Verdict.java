@@ -9,7 +9,7 @@ sealed interface Verdict {
   record Acknowledge() implements Verdict {}
 
   /** It failed, and has a retry left. */
-  record Retry(Duration delay) implements Verdict {}
+  record Retry(Duration delay, Throwable failure) implements Verdict {}
 
   /** The iterator asked for a later try. */
   record Postpone(Duration delay) implements Verdict {}

@@ -1,7 +1,7 @@
 package dev.mailroom.dynamodb;
 
-import dev.mailroom.Attempt;
 import dev.mailroom.Backoff;
+import dev.mailroom.CurrentAttempt;
 import dev.mailroom.Outage;
 import dev.mailroom.aws.Aws;
 import dev.mailroom.outbox.Outbox;
@@ -101,7 +101,10 @@ public final class DynamoStore implements Store {
   @Override
   public void prepare(Target target) {
     TargetTable existing = targets.get(target.name());
-    if (existing != null) {
+    if (existing != null && target.docIdFields().size() > 1) {
+      throw new IllegalArgumentException(
+          "a target in a table of its own cannot have a compound docIdField");
+    } else if (existing != null) {
       checkKeys(existing.table(), List.of(existing.key()));
     } else if (target.name().contains("#")) {
       throw new IllegalArgumentException("in DynamoDB, a target's name cannot hold a #");
@@ -232,7 +235,7 @@ public final class DynamoStore implements Store {
       Transaction.checkCount(actions.size());
       try {
         table.transact(actions);
-        outbox.committed(Publication.records(publications), Attempt.UNSUPERVISED);
+        outbox.committed(Publication.records(publications), CurrentAttempt.get());
         return;
       } catch (TransactionCanceledException e) {
         List<String> reasons = DynamoErrors.reasons(e);

@@ -1,6 +1,7 @@
 package dev.mailroom.dynamodb;
 
 import dev.mailroom.Reject;
+import dev.mailroom.Text;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.Values;
 import dev.mailroom.store.Bookkeeping;
@@ -34,7 +35,7 @@ record Place(DocKey id, String table, Map<String, AttributeValue> key, boolean i
 
   static Place of(DocKey id, String ownTable, @Nullable TargetTable existing) {
     Target target = id.target();
-    String text = BsonToJson.plain(id.id());
+    String text = id.text();
     String partition = existing == null ? target.name() + "#" + text : text;
     if (partition.isEmpty() || Attributes.bytes(partition) > MOST_KEY_BYTES) {
       throw new Reject("a document's id is empty or longer than DynamoDB's 2,048 bytes");
@@ -56,8 +57,13 @@ record Place(DocKey id, String table, Map<String, AttributeValue> key, boolean i
     if (isOwnTable) {
       document.keySet().removeAll(Table.RESERVED);
     }
-    Values.put(document, id.target().docIdField(), id.id());
+    id.putInto(document);
     return Optional.of(document);
+  }
+
+  /** Stands for the item. In an existing table, every docIdField leads to the same one. */
+  String digest() {
+    return isOwnTable ? id.digest() : Text.digest(table, id.text());
   }
 
   /** Requires the item to be as it was read. */

@@ -112,22 +112,20 @@ final class Transaction {
     Place place = places.apply(key);
     Map<String, AttributeValue> item = table.get(place.table(), place.key());
     return new Loaded(
-        place, item, item.isEmpty() ? table.get(table.name, tombstoneKey(key)) : Map.of());
+        place, item, item.isEmpty() ? table.get(table.name, tombstoneKey(place)) : Map.of());
   }
 
   private List<TransactWriteItem> write(Draft draft, Loaded loaded) {
     Place place = loaded.place;
     Action tombstone =
-        new Action(table.name, tombstoneKey(draft.key()))
-            .ifHas(loaded.tombstone.get(DELETED), DELETED);
+        new Action(table.name, tombstoneKey(place)).ifHas(loaded.tombstone.get(DELETED), DELETED);
     Optional<BsonDocument> deleted = draft.tombstone();
     if (deleted.isPresent()) {
       Map<String, AttributeValue> version = Map.of(DELETED, Attributes.toAttribute(deleted.get()));
       // Beside an item, a tombstone is left only if another program made the item, and is void.
       return loaded.item.isEmpty()
           ? List.of(place.check(loaded.item), tombstone.put(version))
-          : List.of(
-              place.delete(loaded.item), table.put(Table.join(version, tombstoneKey(draft.key()))));
+          : List.of(place.delete(loaded.item), table.put(Table.join(version, tombstoneKey(place))));
     }
     TransactWriteItem write = place.write(loaded.item, draft.after().orElseThrow());
     if (!loaded.item.isEmpty()) {
@@ -136,7 +134,7 @@ final class Transaction {
     return List.of(write, loaded.tombstone.isEmpty() ? tombstone.check() : tombstone.delete());
   }
 
-  private static Map<String, AttributeValue> tombstoneKey(DocKey key) {
-    return Table.own(DELETED, key.digest());
+  private static Map<String, AttributeValue> tombstoneKey(Place place) {
+    return Table.own(DELETED, place.digest());
   }
 }

@@ -1,7 +1,6 @@
 package dev.mailroom.lambda;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.toSet;
 
 import com.amazonaws.services.lambda.runtime.Context;
 import com.amazonaws.services.lambda.runtime.RequestStreamHandler;
@@ -20,8 +19,8 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +31,11 @@ public class OutboxHandler implements RequestStreamHandler {
   static final String NAMESPACE = "Mailroom";
   static final String AGE_METRIC = "OutboxAgeSeconds";
   static final String DIMENSION = "FunctionName";
+
+  /**
+   * The shard waits meanwhile, so what is slower than this is better left to a retry or the sweep.
+   */
+  private static final Duration STREAM_TIME = Duration.ofSeconds(8);
 
   private final Supplier<Outbox> outbox;
 
@@ -76,9 +80,12 @@ public class OutboxHandler implements RequestStreamHandler {
             .ifPresent(slot -> slots.put(Wire.text(change, "SequenceNumber"), slot));
       }
     }
-    Set<String> lanes = slots.values().stream().map(DynamoOutbox.Slot::lane).collect(toSet());
-    Map<String, Long> unsent =
-        lanes.isEmpty() ? Map.of() : outbox.get().forward(lanes, timeToWork(context));
+    Map<String, Long> lanes =
+        slots.values().stream()
+            .collect(
+                Collectors.toMap(DynamoOutbox.Slot::lane, DynamoOutbox.Slot::sequence, Math::max));
+    Duration time = Collections.min(List.of(STREAM_TIME, timeToWork(context)));
+    Map<String, Long> unsent = lanes.isEmpty() ? Map.of() : outbox.get().forward(lanes, time);
     Wire.answer(
         answer,
         slots.entrySet().stream()

@@ -3,7 +3,6 @@ package dev.mailroom.mongodb;
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
-import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import dev.mailroom.Outage;
@@ -92,18 +91,18 @@ final class Layout {
     MongoCollection<BsonDocument> collection = collection(target.name());
     try {
       if (collection.listIndexes(BsonDocument.class).into(new ArrayList<>()).stream()
-          .noneMatch(index -> serves(index, field))) {
+          .noneMatch(index -> serves(index, target))) {
         // Partial, because documents that other routes made may lack the field. A build over a
         // large
         // collection takes as long as it takes.
         collection
             .withTimeout(0, TimeUnit.SECONDS)
             .createIndex(
-                Indexes.ascending(field),
+                Indexes.ascending(target.docIdFields()),
                 new IndexOptions()
                     .name("mailroom_" + field)
                     .unique(true)
-                    .partialFilterExpression(Filters.exists(field)));
+                    .partialFilterExpression(hasId(target)));
       }
     } catch (MongoException e) {
       String cause =
@@ -117,10 +116,18 @@ final class Layout {
     }
   }
 
-  private static boolean serves(BsonDocument index, String field) {
-    BsonDocument everyValue = Filters.exists(field).toBsonDocument();
-    return index.getDocument("key").keySet().equals(Set.of(field))
+  private static boolean serves(BsonDocument index, Target target) {
+    BsonDocument everyValue = hasId(target);
+    return index.getDocument("key").keySet().equals(Set.copyOf(target.docIdFields()))
         && index.get("unique", BsonBoolean.FALSE).equals(BsonBoolean.TRUE)
         && index.getDocument("partialFilterExpression", everyValue).equals(everyValue);
+  }
+
+  private static BsonDocument hasId(Target target) {
+    BsonDocument filter = new BsonDocument();
+    target
+        .docIdFields()
+        .forEach(path -> filter.put(path, new BsonDocument("$exists", BsonBoolean.TRUE)));
+    return filter;
   }
 }

@@ -73,7 +73,7 @@ final class MongoOutbox implements OutboxLog {
     }
     Set<String> lanes = Numbering.countedLanes(records);
     Map<String, Long> stored = new HashMap<>();
-    for (BsonDocument counter : Transaction.find(layout.lanes, session, Target.ID, lanes)) {
+    for (BsonDocument counter : Transaction.find(layout.lanes, session, lanes)) {
       stored.put(counter.getString(Target.ID).getValue(), counter.getNumber(SEQUENCE).longValue());
     }
     Numbering numbering = new Numbering(stored);

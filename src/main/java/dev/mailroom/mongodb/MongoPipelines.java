@@ -7,58 +7,130 @@ import com.mongodb.client.MongoDatabase;
 import dev.mailroom.Reject;
 import dev.mailroom.Text;
 import dev.mailroom.bson.Storable;
+import dev.mailroom.mongodb.Batcher.Call;
 import dev.mailroom.pipeline.InvalidPipeline;
 import dev.mailroom.pipeline.Pipeline;
 import dev.mailroom.pipeline.PipelineServer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 
-/** Runs pipelines in MongoDB, one message in each request. */
+/**
+ * Runs pipelines in MongoDB. Messages that arrive together share a request, in which each runs
+ * through the pipeline on its own. If that request fails, each message makes its own.
+ */
 final class MongoPipelines implements PipelineServer {
+  private static final int BATCH_SIZE = 100;
+  private static final String RESULTS = "results";
+
+  /**
+   * Inside a {@code $lookup}, these would be worked out once for a whole batch, or are not allowed.
+   */
+  private static final Pattern UNSAFE_IN_A_BATCH =
+      Pattern.compile("\"\\$(sample|rand|sampleRate|function|accumulator|where)\"");
+
   private final MongoDatabase database;
   private final Slowness slowness;
+  private final Executor executor;
 
   /** Leaves most of the client's connections to commits. */
-  private final Semaphore requests = new Semaphore(16, true);
+  private final Semaphore singleRequests = new Semaphore(16, true);
 
-  MongoPipelines(MongoDatabase database, Slowness slowness) {
-    this.slowness = slowness;
+  MongoPipelines(MongoDatabase database, Slowness slowness, Executor executor) {
     this.database = database;
+    this.slowness = slowness;
+    this.executor = executor;
   }
 
   @Override
   public Pipeline prepare(List<BsonDocument> stages) {
     try {
-      aggregate(new BsonArray(), stages);
+      aggregate(List.of(), stages);
     } catch (MongoException e) {
       if (e instanceof MongoCommandException refusal && !MongoErrors.isOutage(e)) {
         throw new InvalidPipeline("MongoDB refuses it: " + Text.oneLine(refusal.getErrorMessage()));
       }
       throw MongoErrors.translate(e);
     }
-    return document -> run(document, stages);
+    boolean batched =
+        stages.stream().noneMatch(stage -> UNSAFE_IN_A_BATCH.matcher(stage.toJson()).find());
+    Batcher<BsonDocument, Optional<List<BsonDocument>>> batcher =
+        new Batcher<>(BATCH_SIZE, Duration.ZERO, executor, calls -> runTogether(calls, stages));
+    return document -> {
+      Storable.check(document);
+      return (batched ? batcher.call(document) : Optional.<List<BsonDocument>>empty())
+          .orElseGet(() -> runAlone(document, stages));
+    };
   }
 
-  private List<BsonDocument> run(BsonDocument document, List<BsonDocument> stages) {
-    Storable.check(document);
-    requests.acquireUninterruptibly();
+  /** Answers each call with its results, or with nothing if it must run alone. */
+  private void runTogether(
+      List<Call<BsonDocument, Optional<List<BsonDocument>>>> calls, List<BsonDocument> stages) {
+    BsonArray own =
+        new BsonArray(
+            List.of(
+                new BsonDocument(
+                    "$documents", new BsonArray(List.of(new BsonString("$$mailroomMessage"))))));
+    own.addAll(stages);
+    BsonDocument lookup =
+        new BsonDocument("let", new BsonDocument("mailroomMessage", new BsonString("$message")))
+            .append("pipeline", own)
+            .append("as", new BsonString(RESULTS));
     try {
-      // Without $literal, MongoDB would take "$5.00" for a path and "$$NOW" for the time.
-      BsonArray input = new BsonArray(List.of(new BsonDocument("$literal", document)));
+      if (calls.size() > 1) {
+        List<BsonDocument> inputs =
+            IntStream.range(0, calls.size())
+                .mapToObj(
+                    i ->
+                        new BsonDocument("call", new BsonInt32(i))
+                            .append("message", calls.get(i).input()))
+                .toList();
+        for (BsonDocument row :
+            aggregate(
+                inputs,
+                List.of(
+                    new BsonDocument("$lookup", lookup),
+                    new BsonDocument("$unset", new BsonString("message"))))) {
+          calls
+              .get(row.getInt32("call").getValue())
+              .answer()
+              .complete(
+                  Optional.of(row.getArray(RESULTS).stream().map(BsonValue::asDocument).toList()));
+        }
+      }
+    } catch (RuntimeException oneMessageMayBeToBlame) {
+      // Alone, each meets its own error or none.
+    }
+    calls.forEach(call -> call.answer().complete(Optional.empty()));
+  }
+
+  private List<BsonDocument> runAlone(BsonDocument document, List<BsonDocument> stages) {
+    singleRequests.acquireUninterruptibly();
+    try {
       return slowness.blame(
-          "the pipeline", () -> MongoErrors.translating(() -> aggregate(input, stages)));
+          "the pipeline",
+          () -> MongoErrors.translating(() -> aggregate(List.of(document), stages)));
     } finally {
-      requests.release();
+      singleRequests.release();
     }
   }
 
-  private List<BsonDocument> aggregate(BsonArray input, List<BsonDocument> stages) {
+  private List<BsonDocument> aggregate(List<BsonDocument> input, List<BsonDocument> stages) {
     List<BsonDocument> pipeline = new ArrayList<>();
-    pipeline.add(new BsonDocument("$documents", input));
+    // Without $literal, MongoDB would take "$5.00" for a path and "$$NOW" for the time.
+    pipeline.add(
+        new BsonDocument("$documents", new BsonDocument("$literal", new BsonArray(input))));
     pipeline.addAll(stages);
     List<BsonDocument> results = new ArrayList<>();
     long bytes = 0;

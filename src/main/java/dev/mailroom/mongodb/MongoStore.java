@@ -15,6 +15,7 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.ReplaceOptions;
 import com.mongodb.client.model.Sorts;
+import dev.mailroom.CurrentAttempt;
 import dev.mailroom.Daemons;
 import dev.mailroom.Outage;
 import dev.mailroom.mongodb.Batcher.Call;
@@ -77,8 +78,8 @@ public final class MongoStore implements Store {
     this.usersLayout = new Layout(untimed, options.failed());
     this.database = untimed.withTimeout(options.timeout().toMillis(), TimeUnit.MILLISECONDS);
     this.layout = new Layout(database, options.failed());
-    this.pipelines = new MongoPipelines(database, new Slowness(layout));
     Executor executor = Daemons.named("mongodb");
+    this.pipelines = new MongoPipelines(database, new Slowness(layout), executor);
     this.outbox = new Outbox(new MongoOutbox(this::layout, executor));
     this.lookUps = new Batcher<>(options.batchSize(), Duration.ZERO, executor, this::lookUp);
     this.commits =
@@ -176,10 +177,11 @@ public final class MongoStore implements Store {
   public Optional<BsonDocument> get(DocKey key) {
     Target target = key.target();
     prepare(target);
-    BsonDocument filter = new BsonDocument(target.docIdField(), new BsonDocument("$eq", key.id()));
+
     // MongoDB also matches inside arrays and by collation, and a commit takes neither for the key.
     return translating(
-            () -> Optional.ofNullable(layout.collection(target.name()).find(filter).first()))
+            () ->
+                Optional.ofNullable(layout.collection(target.name()).find(Ids.filter(key)).first()))
         .filter(found -> DocKey.in(found, target).equals(Optional.of(key)));
   }
 
@@ -230,6 +232,8 @@ public final class MongoStore implements Store {
             return true;
           });
     }
+    // The caller may not have committed yet. Then the change stream wakes the relay.
+    outbox.committed(Publication.records(publications), CurrentAttempt.get());
   }
 
   @Override

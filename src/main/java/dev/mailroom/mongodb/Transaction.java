@@ -87,18 +87,19 @@ final class Transaction {
     List<String> markKeys = commits.stream().map(commit -> commit.mark().key()).toList();
     Workspace workspace =
         new Workspace(
-            find(layout.marks, session, Target.ID, markKeys).stream()
-                .map(Transaction::id)
-                .collect(toSet()));
+            find(layout.marks, session, markKeys).stream().map(Transaction::id).collect(toSet()));
     Set<DocKey> keys = commits.stream().flatMap(commit -> commit.keys().stream()).collect(toSet());
     Map<DocKey, BsonDocument> stored = new HashMap<>();
     keys.stream()
         .collect(groupingBy(DocKey::target))
         .forEach(
             (target, wanted) -> {
-              List<?> ids = wanted.stream().map(DocKey::id).toList();
               for (BsonDocument found :
-                  find(layout.collection(target.name()), session, target.docIdField(), ids)) {
+                  layout
+                      .collection(target.name())
+                      .find(session, Ids.filter(target, wanted))
+                      .batchSize(wanted.size() + 1)
+                      .into(new ArrayList<>())) {
                 DocKey.in(found, target).ifPresent(key -> stored.put(key, found));
               }
             });
@@ -106,8 +107,7 @@ final class Transaction {
     keys.stream()
         .filter(key -> !stored.containsKey(key))
         .forEach(key -> missing.put(key, key.digest()));
-    find(layout.guards, session, Target.ID, missing.values())
-        .forEach(guard -> guards.put(id(guard), guard));
+    find(layout.guards, session, missing.values()).forEach(guard -> guards.put(id(guard), guard));
     for (DocKey key : keys) {
       BsonDocument guard = guards.get(missing.get(key));
       workspace.loadById(
@@ -191,15 +191,12 @@ final class Transaction {
   }
 
   static List<BsonDocument> find(
-      MongoCollection<BsonDocument> collection,
-      ClientSession session,
-      String field,
-      Collection<?> values) {
+      MongoCollection<BsonDocument> collection, ClientSession session, Collection<String> values) {
     if (values.isEmpty()) {
       return List.of();
     }
     return collection
-        .find(session, Filters.in(field, values))
+        .find(session, Filters.in(Target.ID, values))
         .batchSize(values.size() + 1)
         .into(new ArrayList<>());
   }

@@ -90,6 +90,10 @@ final class Forwarder {
         && stuck.values().stream().filter(lane -> lane.retryAt > now).count() < MOST_STUCK;
   }
 
+  boolean holds(String lane) {
+    return lanes.containsKey(lane);
+  }
+
   boolean isIdle() {
     return lanes.isEmpty() && accepted.isEmpty();
   }

@@ -7,6 +7,8 @@ import dev.mailroom.Reject;
 import dev.mailroom.SteadyClock;
 import dev.mailroom.Text;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,6 +17,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A store's outbox: the topics that can be published to, and the ways to send what waits. */
@@ -95,12 +98,13 @@ public final class Outbox {
   }
 
   /**
-   * Sends what waits in these lanes, trying each once, within the time.
+   * Sends what waits in some lanes, up to a last sequence in each, trying each once, within the
+   * time.
    *
-   * @return for each lane that it could not empty, the first sequence that may not have been sent
+   * @return for each lane that it could not finish, the first sequence that may not have been sent
    */
-  public Map<String, Long> forward(Set<String> lanes, Duration time) {
-    return new Pass(this, time).forward(lanes);
+  public Map<String, Long> forward(Map<String, Long> lastWanted, Duration time) {
+    return new Pass(this, time).forward(lastWanted);
   }
 
   /**
@@ -123,6 +127,7 @@ public final class Outbox {
   private void forwardFresh(Duration time) {
     Set<String> lanes = Set.copyOf(freshLanes);
     freshLanes.removeAll(lanes);
-    forward(lanes, time);
+    long now = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+    forward(lanes.stream().collect(Collectors.toMap(lane -> lane, lane -> now)), time);
   }
 }

@@ -1,5 +1,7 @@
 package dev.mailroom.outbox;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.mailroom.SteadyClock;
 import dev.mailroom.TroubleLog;
 import java.time.Duration;
@@ -43,25 +45,36 @@ final class Pass {
     this.deadline = CLOCK.millis() + time.toMillis();
   }
 
-  Map<String, Long> forward(Set<String> lanes) {
-    lanes.forEach(lane -> unsent.put(lane, 0L));
-    Set<String> open = new HashSet<>(lanes);
-    await(
-        List.of(
-            start(
-                busy -> {
-                  Set<String> wanted = new HashSet<>(open);
-                  wanted.removeAll(busy);
-                  List<OutboxRecord> page =
-                      wanted.isEmpty() ? List.of() : outbox.log.pendingIn(wanted);
-                  if (page.isEmpty()) {
-                    open.removeAll(wanted);
-                    unsent.keySet().removeAll(wanted);
-                  }
-                  return page;
-                },
-                false)));
+  Map<String, Long> forward(Map<String, Long> lastWanted) {
+    lastWanted.keySet().forEach(lane -> unsent.put(lane, 0L));
+    await(List.of(start(pagesIn(lastWanted), false)));
     return Map.copyOf(unsent);
+  }
+
+  /** Closes a lane at its last wanted record, or a busy key would never let it end. */
+  private Function<Set<String>, List<OutboxRecord>> pagesIn(Map<String, Long> lastWanted) {
+    Set<String> open = new HashSet<>(lastWanted.keySet());
+    return busy -> {
+      while (true) {
+        Set<String> wanted = new HashSet<>(open);
+        wanted.removeAll(busy);
+        List<OutboxRecord> page = wanted.isEmpty() ? List.of() : outbox.log.pendingIn(wanted);
+        List<OutboxRecord> due =
+            page.stream()
+                .filter(record -> record.sequence() <= lastWanted.getOrDefault(record.lane(), 0L))
+                .toList();
+        if (!due.isEmpty()) {
+          return due;
+        }
+        Set<String> done =
+            page.isEmpty() ? wanted : page.stream().map(OutboxRecord::lane).collect(toSet());
+        open.removeAll(done);
+        unsent.keySet().removeAll(done);
+        if (page.isEmpty()) {
+          return page;
+        }
+      }
+    };
   }
 
   Duration sweep() {
@@ -117,7 +130,9 @@ final class Pass {
       while (CLOCK.millis() < deadline) {
         forwarder.send();
         for (OutboxRecord sent : forwarder.cleanUp()) {
-          unsent.compute(sent.lane(), (lane, old) -> forgetSent ? null : sent.sequence() + 1);
+          unsent.compute(
+              sent.lane(),
+              (lane, old) -> (forgetSent && !forwarder.holds(lane)) ? null : sent.sequence() + 1);
         }
         forwarder.stuck().forEach((lane, state) -> unsent.put(lane, state.sequence()));
         Set<String> busy = forwarder.busyLanes();

@@ -90,7 +90,8 @@ final class TopicRelay implements Runnable {
     }
     forwarder.send();
     // A lane that was in hand has been left out of the pages since, and may have more by now.
-    boolean progressed = !forwarder.cleanUp().isEmpty();
+    boolean progressed =
+        forwarder.cleanUp().stream().anyMatch(sent -> !forwarder.holds(sent.lane()));
     if (working && (woken.getAndSet(false) || progressed)) {
       emptyLooks = 0;
       lookAt = Long.MIN_VALUE;

@@ -1,6 +1,9 @@
 package dev.mailroom.pipeline;
 
-/** Ends a compilation at something that only MongoDB can be trusted with. */
+/**
+ * Ends a compilation, or the run of one document, at something that the JVM cannot promise to do
+ * exactly as MongoDB does. The feature never quotes a document.
+ */
 final class NeedsServer extends RuntimeException {
   private static final long serialVersionUID = 1;
 

@@ -3,7 +3,7 @@ package dev.mailroom.pipeline;
 import dev.mailroom.bson.Values;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
@@ -15,7 +15,7 @@ final class Projections {
   /** A path of the stage, with nested objects spelled out. */
   private record Leaf(List<String> path, BsonValue spec) {
     boolean isFlag() {
-      return spec.isBoolean() || Values.isNumber(spec);
+      return Projections.isFlag(spec);
     }
 
     boolean isEmptyObject() {
@@ -37,7 +37,12 @@ final class Projections {
 
   private Projections() {}
 
-  static UnaryOperator<BsonDocument> project(BsonDocument spec) {
+  /** Whether {@code $project} takes the value for "keep" or "remove". */
+  static boolean isFlag(BsonValue spec) {
+    return spec.isBoolean() || Values.isNumber(spec);
+  }
+
+  static Function<Scope, BsonDocument> project(BsonDocument spec) {
     List<Leaf> leaves = leaves(spec, List.of());
     if (leaves.isEmpty() || leaves.stream().anyMatch(Leaf::isEmptyObject)) {
       throw new InvalidPipeline(
@@ -54,36 +59,36 @@ final class Projections {
     for (Leaf leaf : leaves) {
       all.add(leaf.path, null);
       if (leaf.excludes() == excluding) {
-        shape.add(leaf.path, leaf.isFlag() ? null : Expression.compile(leaf.spec));
+        shape.add(leaf.path, leaf.isFlag() ? null : Compiler.TOP.compile(leaf.spec));
       } else if (!leaf.isIdFlag()) {
         // An operator may be one of the few that MongoDB allows among exclusions.
-        Expression.compile(leaf.spec);
+        Compiler.TOP.compile(leaf.spec);
         throw new InvalidPipeline(
             "$project cannot both keep and remove fields, as at \"%s\"; remove them with $unset"
                 .formatted(String.join(".", leaf.path)));
       }
     }
     if (excluding) {
-      return shape::exclude;
+      return scope -> shape.exclude(scope.root());
     }
     if (!all.names("_id")) {
       shape.add(ID, null);
     }
-    return document -> shape.include(document, document);
+    return scope -> shape.include(scope.root(), scope);
   }
 
-  static UnaryOperator<BsonDocument> set(BsonDocument spec) {
+  static Function<Scope, BsonDocument> set(BsonDocument spec) {
     Shape shape = new Shape();
     List<Leaf> leaves = leaves(spec, List.of());
     try {
-      leaves.forEach(leaf -> shape.add(leaf.path, Expression.compile(leaf.spec)));
+      leaves.forEach(leaf -> shape.add(leaf.path, Compiler.TOP.compile(leaf.spec)));
     } catch (InvalidPipeline e) {
       // MongoDB overlooks an overlap with an empty object.
       throw leaves.stream().anyMatch(Leaf::isEmptyObject)
           ? new NeedsServer("overlapping paths")
           : e;
     }
-    return document -> shape.set(document, document);
+    return scope -> shape.set(scope.root(), scope);
   }
 
   /** The top-level fields inside which a stage computes something. */
@@ -94,14 +99,14 @@ final class Projections {
         .toList();
   }
 
-  static UnaryOperator<BsonDocument> unset(BsonValue spec) {
+  static Function<Scope, BsonDocument> unset(BsonValue spec) {
     List<BsonValue> paths = spec.isArray() ? spec.asArray() : List.of(spec);
     if (paths.isEmpty() || !paths.stream().allMatch(BsonValue::isString)) {
       throw new InvalidPipeline("$unset takes a path or a list of paths");
     }
     Shape shape = new Shape();
-    paths.forEach(path -> shape.add(Expression.steps(path.asString().getValue()), null));
-    return shape::exclude;
+    paths.forEach(path -> shape.add(Compiler.steps(path.asString().getValue()), null));
+    return scope -> shape.exclude(scope.root());
   }
 
   private static List<Leaf> leaves(BsonDocument spec, List<String> prefix) {
@@ -109,13 +114,13 @@ final class Projections {
     spec.forEach(
         (name, value) -> {
           List<String> path = new ArrayList<>(prefix);
-          path.addAll(Expression.steps(name));
+          path.addAll(Compiler.steps(name));
           if (!prefix.isEmpty() && name.contains(".")) {
             throw new NeedsServer("the nested key \"" + name + "\"");
           }
           if (value.isDocument()
               && !value.asDocument().isEmpty()
-              && !Expression.isOperator(value.asDocument())) {
+              && !Compiler.isOperator(value.asDocument())) {
             leaves.addAll(leaves(value.asDocument(), path));
           } else {
             leaves.add(new Leaf(path, value));

@@ -3,53 +3,68 @@ package dev.mailroom.pipeline;
 import dev.mailroom.bson.Values;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
-import org.jspecify.annotations.Nullable;
 
-/** Compiles a {@code $match} that compares paths with scalar literals. */
+/** Compiles the query of a {@code $match}. */
 final class Query {
-  /** A test of one value that a path leads to; null stands for a missing one. */
-  @FunctionalInterface
-  private interface Test {
-    boolean passes(@Nullable BsonValue value);
-  }
+  /** The comparisons that queries and expressions share, by what each accepts of an order. */
+  static final Map<String, IntPredicate> COMPARISONS =
+      Map.of(
+          "$eq",
+          order -> order == 0,
+          "$gt",
+          order -> order > 0,
+          "$gte",
+          order -> order >= 0,
+          "$lt",
+          order -> order < 0,
+          "$lte",
+          order -> order <= 0);
 
   private Query() {}
 
-  static Predicate<BsonDocument> compile(BsonDocument query) {
-    List<Predicate<BsonDocument>> conditions = new ArrayList<>();
+  static Predicate<Scope> compile(BsonDocument query) {
+    List<Predicate<Scope>> conditions = new ArrayList<>();
     query.forEach(
         (key, spec) -> conditions.add(key.startsWith("$") ? logic(key, spec) : field(key, spec)));
-    return all(conditions);
+    return counting(conditions, passed -> passed == conditions.size());
   }
 
-  /** The top-level fields that a query which has compiled looks at. */
+  /**
+   * The top-level fields that a query which has compiled looks at, with "$expr" for an expression.
+   */
   static Stream<String> fields(BsonDocument query) {
     return query.entrySet().stream()
         .flatMap(
             entry ->
-                entry.getKey().startsWith("$")
-                    ? entry.getValue().asArray().stream()
-                        .flatMap(branch -> fields(branch.asDocument()))
-                    : Stream.of(Values.steps(entry.getKey()).get(0)));
+                switch (entry.getKey()) {
+                  case "$and", "$or", "$nor" ->
+                      entry.getValue().asArray().stream()
+                          .flatMap(branch -> fields(branch.asDocument()));
+                  default -> Stream.of(Values.steps(entry.getKey()).get(0));
+                });
   }
 
-  private static Predicate<BsonDocument> logic(String operator, BsonValue spec) {
+  private static Predicate<Scope> logic(String operator, BsonValue spec) {
+    if (operator.equals("$expr")) {
+      Expression expression = Compiler.TOP.compile(spec);
+      return scope -> Types.isTrue(expression.evaluate(scope));
+    }
     return switch (operator) {
-      case "$and" -> all(branches(operator, spec));
-      case "$or" -> any(branches(operator, spec));
-      case "$nor" -> any(branches(operator, spec)).negate();
+      case "$comment" -> scope -> true;
+      case "$and" -> counting(branches(operator, spec), passed -> passed == spec.asArray().size());
+      case "$or" -> counting(branches(operator, spec), passed -> passed > 0);
+      case "$nor" -> counting(branches(operator, spec), passed -> passed == 0);
       default -> throw new NeedsServer(operator);
     };
   }
 
-  private static List<Predicate<BsonDocument>> branches(String operator, BsonValue spec) {
+  private static List<Predicate<Scope>> branches(String operator, BsonValue spec) {
     if (!spec.isArray()
         || spec.asArray().isEmpty()
         || !spec.asArray().stream().allMatch(BsonValue::isDocument)) {
@@ -58,109 +73,54 @@ final class Query {
     return spec.asArray().stream().map(branch -> compile(branch.asDocument())).toList();
   }
 
-  private static Predicate<BsonDocument> field(String name, BsonValue spec) {
+  /** MongoDB tests conditions in an order of its own, so one that fails might be reached or not. */
+  private static Predicate<Scope> counting(
+      List<Predicate<Scope>> conditions, IntPredicate accepts) {
+    return scope -> {
+      int passed = 0;
+      for (Predicate<Scope> condition : conditions) {
+        try {
+          passed += condition.test(scope) ? 1 : 0;
+        } catch (Failure e) {
+          throw conditions.size() == 1
+              ? e
+              : new NeedsServer(
+                  "an $expr that fails beside other conditions (" + e.getMessage() + ")");
+        }
+      }
+      return accepts.test(passed);
+    };
+  }
+
+  private static Predicate<Scope> field(String name, BsonValue spec) {
     List<String> path = Values.steps(name);
     if (path.stream().anyMatch(step -> step.matches("\\d*|\\$.*")) || name.contains("\0")) {
       throw new NeedsServer("the path \"" + name + "\"");
     }
-    if (!spec.isDocument() || !Expression.isOperator(spec.asDocument())) {
-      return operator(path, "$eq", spec);
-    }
-    return all(
-        spec.asDocument().entrySet().stream()
-            .map(entry -> operator(path, entry.getKey(), entry.getValue()))
-            .toList());
-  }
-
-  private static Predicate<BsonDocument> operator(
-      List<String> path, String name, BsonValue operand) {
-    return switch (name) {
-      case "$eq" -> at(path, comparison(operand, order -> order == 0));
-      case "$gt" -> at(path, comparison(operand, order -> order > 0));
-      case "$gte" -> at(path, comparison(operand, order -> order >= 0));
-      case "$lt" -> at(path, comparison(operand, order -> order < 0));
-      case "$lte" -> at(path, comparison(operand, order -> order <= 0));
-      case "$ne" -> operator(path, "$eq", operand).negate();
-      case "$in" ->
-          any(list(name, operand).stream().map(one -> operator(path, "$eq", one)).toList());
-      case "$nin" -> operator(path, "$in", operand).negate();
-      case "$exists" -> exists(path, operand);
-      default -> throw new NeedsServer(name);
+    Conditions.Condition condition = Conditions.compile(spec);
+    return scope -> {
+      List<BsonValue> found = new ArrayList<>();
+      collect(scope.root(), path, 0, found);
+      return condition.holds(new Conditions.Found(found, true, scope.budget()));
     };
   }
 
-  private static List<BsonValue> list(String operator, BsonValue operand) {
-    if (!operand.isArray()) {
-      throw new InvalidPipeline(operator + " takes a list");
+  /** A path branches at arrays, into the documents there, one level at a time. */
+  private static void collect(BsonValue value, List<String> path, int step, List<BsonValue> found) {
+    if (step == path.size()) {
+      found.add(value);
+    } else if (value.isArray()) {
+      value.asArray().stream()
+          .filter(BsonValue::isDocument)
+          .forEach(element -> collect(element, path, step, found));
+    } else {
+      collect(
+          value.isDocument()
+              ? value.asDocument().get(path.get(step), Types.MISSING)
+              : Types.MISSING,
+          path,
+          step + 1,
+          found);
     }
-    return operand.asArray();
-  }
-
-  private static Predicate<BsonDocument> exists(List<String> path, BsonValue operand) {
-    if (!operand.isBoolean() && !operand.isInt32()) {
-      throw new NeedsServer("$exists with neither true nor false");
-    }
-    boolean wanted =
-        operand.isBoolean() ? operand.asBoolean().getValue() : operand.asInt32().getValue() != 0;
-    Predicate<BsonDocument> exists = at(path, Objects::nonNull);
-    return wanted ? exists : exists.negate();
-  }
-
-  /** A query compares only values of the operand's own kind, and takes missing for null. */
-  private static Test comparison(BsonValue operand, IntPredicate accepts) {
-    if (operand.isNull()) {
-      return value -> (value == null || value.isNull()) && accepts.test(0);
-    }
-    if (operand.isBoolean()) {
-      return value ->
-          value != null
-              && value.isBoolean()
-              && accepts.test(value.asBoolean().compareTo(operand.asBoolean()));
-    }
-    if (operand.isString()) {
-      String text = operand.asString().getValue();
-      return value ->
-          value != null
-              && value.isString()
-              && accepts.test(Values.compareText(value.asString().getValue(), text));
-    }
-    if (Values.isFinite(operand)) {
-      return value ->
-          value != null
-              && Values.isNumber(value)
-              && !Values.isNaN(value)
-              && accepts.test(Values.compareNumbers(value, operand));
-    }
-    throw new NeedsServer("a $match against an object or a list");
-  }
-
-  private static Predicate<BsonDocument> at(List<String> path, Test test) {
-    return document -> reaches(document, path, 0, test);
-  }
-
-  /** Whether the path leads to a value that passes. It branches at arrays, one level at a time. */
-  private static boolean reaches(BsonDocument document, List<String> path, int step, Test test) {
-    BsonValue value = document.get(path.get(step));
-    BsonArray array = value != null && value.isArray() ? value.asArray() : null;
-    if (step == path.size() - 1) {
-      return test.passes(value) || (array != null && array.stream().anyMatch(test::passes));
-    }
-    if (array != null) {
-      return array.stream()
-          .anyMatch(
-              element ->
-                  element.isDocument() && reaches(element.asDocument(), path, step + 1, test));
-    }
-    return (value != null && value.isDocument())
-        ? reaches(value.asDocument(), path, step + 1, test)
-        : test.passes(null);
-  }
-
-  private static Predicate<BsonDocument> all(List<Predicate<BsonDocument>> conditions) {
-    return document -> conditions.stream().allMatch(condition -> condition.test(document));
-  }
-
-  private static Predicate<BsonDocument> any(List<Predicate<BsonDocument>> conditions) {
-    return document -> conditions.stream().anyMatch(condition -> condition.test(document));
   }
 }

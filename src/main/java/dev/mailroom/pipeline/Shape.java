@@ -52,36 +52,36 @@ final class Shape {
   }
 
   /** Keeps the listed paths alone, and adds the computed ones. */
-  BsonDocument include(BsonDocument document, BsonDocument root) {
+  BsonDocument include(BsonDocument document, Scope scope) {
     BsonDocument result = new BsonDocument();
     document.forEach(
         (name, value) -> {
           Shape child = children.get(name);
           if (listed.contains(name)) {
-            result.put(name, value);
+            Fields.set(result, name, value);
           } else if (child != null) {
-            put(result, name, child.includeIn(value, root));
+            Fields.set(result, name, child.includeIn(value, scope));
           }
         });
     for (String name : computing) {
       if (computed.containsKey(name) || !result.containsKey(name)) {
-        put(result, name, compute(name, null, root));
+        Fields.set(result, name, compute(name, Types.MISSING, scope));
       }
     }
     return result;
   }
 
-  private @Nullable BsonValue includeIn(BsonValue value, BsonDocument root) {
+  private BsonValue includeIn(BsonValue value, Scope scope) {
     if (value.isDocument()) {
-      return include(value.asDocument(), root);
+      return include(value.asDocument(), scope);
     }
     if (!value.isArray()) {
-      return computing.isEmpty() ? null : set(new BsonDocument(), root);
+      return computing.isEmpty() ? Types.MISSING : set(new BsonDocument(), scope);
     }
     BsonArray result = new BsonArray();
     for (BsonValue element : value.asArray()) {
-      BsonValue kept = includeIn(element, root);
-      if (kept != null) {
+      BsonValue kept = includeIn(element, scope);
+      if (!Types.isMissing(kept)) {
         result.add(kept);
       }
     }
@@ -89,37 +89,37 @@ final class Shape {
   }
 
   /** Adds the computed paths. */
-  BsonDocument set(BsonDocument document, BsonDocument root) {
-    BsonDocument result = new BsonDocument();
-    result.putAll(document);
-    computing.forEach(name -> put(result, name, compute(name, document.get(name), root)));
+  BsonDocument set(BsonDocument document, Scope scope) {
+    BsonDocument result = Fields.copyOf(document);
+    computing.forEach(
+        name -> Fields.set(result, name, compute(name, document.get(name, Types.MISSING), scope)));
     return result;
   }
 
-  private @Nullable BsonValue compute(String name, @Nullable BsonValue old, BsonDocument root) {
+  private BsonValue compute(String name, BsonValue old, Scope scope) {
     Expression expression = computed.get(name);
     Shape child = children.get(name);
     if (expression != null) {
-      return expression.evaluate(root);
+      return expression.evaluate(scope);
     }
-    return child == null ? old : child.setIn(old, root);
+    return child == null ? old : child.setIn(old, scope);
   }
 
-  private BsonValue setIn(@Nullable BsonValue value, BsonDocument root) {
-    if (value != null && value.isArray()) {
-      return new BsonArray(value.asArray().stream().map(element -> setIn(element, root)).toList());
+  private BsonValue setIn(BsonValue value, Scope scope) {
+    if (value.isArray()) {
+      return new BsonArray(value.asArray().stream().map(element -> setIn(element, scope)).toList());
     }
-    return set(value != null && value.isDocument() ? value.asDocument() : new BsonDocument(), root);
+    return set(value.isDocument() ? value.asDocument() : new BsonDocument(), scope);
   }
 
   /** Removes the listed paths. */
   BsonDocument exclude(BsonDocument document) {
-    BsonDocument result = new BsonDocument();
+    BsonDocument result = Fields.copyOf(document);
     document.forEach(
         (name, value) -> {
           Shape child = children.get(name);
-          if (!listed.contains(name)) {
-            result.put(name, child == null ? value : child.excludeIn(value));
+          if (listed.contains(name) || child != null) {
+            Fields.set(result, name, child == null ? Types.MISSING : child.excludeIn(value));
           }
         });
     return result;
@@ -130,13 +130,5 @@ final class Shape {
       return new BsonArray(value.asArray().stream().map(this::excludeIn).toList());
     }
     return value.isDocument() ? exclude(value.asDocument()) : value;
-  }
-
-  private static void put(BsonDocument document, String name, @Nullable BsonValue value) {
-    if (value == null) {
-      document.remove(name);
-    } else {
-      document.put(name, value);
-    }
   }
 }

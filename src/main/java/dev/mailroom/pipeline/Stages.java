@@ -2,32 +2,38 @@ package dev.mailroom.pipeline;
 
 import dev.mailroom.Text;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
 /** The table of stages, and the compiler that chains them. */
 final class Stages {
-  private static final Map<String, Function<BsonValue, Pipeline>> IN_JVM =
+  static final Map<String, Function<BsonValue, Stage>> IN_JVM =
       Map.of(
           "$match", spec -> filter(Query.compile(document("$match", spec))),
           "$project", spec -> map(Projections.project(document("$project", spec))),
           "$set", spec -> map(Projections.set(document("$set", spec))),
           "$addFields", spec -> map(Projections.set(document("$addFields", spec))),
-          "$unset", spec -> map(Projections.unset(spec)));
+          "$unset", spec -> map(Projections.unset(spec)),
+          "$unwind", Unwind::compile,
+          "$replaceWith", spec -> replace(Compiler.TOP.compile(spec)),
+          "$replaceRoot",
+              spec ->
+                  replace(
+                      new Call("$replaceRoot", spec, Compiler.TOP).keys("newRoot").get("newRoot")));
 
   /** They would write outside the message's transaction. */
-  private static final Set<String> REFUSED = Set.of("$out", "$merge");
+  static final Set<String> REFUSED = Set.of("$out", "$merge");
 
   /** The other stages that can follow a document. */
-  private static final Set<String> ON_SERVER =
+  static final Set<String> ON_SERVER =
       Set.of(
           "$bucket",
           "$bucketAuto",
@@ -40,42 +46,50 @@ final class Stages {
           "$limit",
           "$lookup",
           "$redact",
-          "$replaceRoot",
-          "$replaceWith",
           "$sample",
           "$setWindowFields",
           "$skip",
           "$sort",
           "$sortByCount",
-          "$unionWith",
-          "$unwind");
+          "$unionWith");
+
+  private static final int MOST_STAGES = 1000;
+
+  /** More runs at once would be no faster, and each may build up to its whole budget. */
+  private static final Semaphore CORES =
+      new Semaphore(2 * Runtime.getRuntime().availableProcessors());
 
   private Stages() {}
 
   static Plan plan(List<BsonDocument> stages) {
-    List<Pipeline> compiled = new ArrayList<>();
+    if (stages.size() > MOST_STAGES) {
+      throw new InvalidPipeline("a pipeline has at most " + MOST_STAGES + " stages");
+    }
+    List<Stage> compiled = new ArrayList<>();
     List<String> needs = new ArrayList<>();
-    Set<String> computedInside = new HashSet<>();
     for (BsonDocument stage : stages) {
       try {
         compiled.add(compile(stage));
-        checkOrder(stage, computedInside);
       } catch (NeedsServer e) {
         needs.add(e.feature);
       }
     }
-    return needs.isEmpty()
-        ? new Plan.InJvm(chain(compiled))
-        : new Plan.OnServer(List.copyOf(stages), needs.get(0));
+    try {
+      return needs.isEmpty()
+          ? new Plan(stages, chain(compiled, new Reordering(stages, compiled)), null)
+          : new Plan(stages, null, needs.get(0));
+    } catch (NeedsServer e) {
+      return new Plan(stages, null, e.feature);
+    }
   }
 
-  private static Pipeline compile(BsonDocument stage) {
+  private static Stage compile(BsonDocument stage) {
     if (stage.size() != 1) {
       throw new InvalidPipeline(
           "a stage has exactly one key, such as $project; check the indentation");
     }
     String name = stage.getFirstKey();
-    Function<BsonValue, Pipeline> compiler = IN_JVM.get(name);
+    Function<BsonValue, Stage> compiler = IN_JVM.get(name);
     if (compiler != null) {
       return compiler.apply(stage.get(name));
     }
@@ -91,40 +105,73 @@ final class Stages {
     throw new InvalidPipeline("unknown stage \"" + name + "\"; " + Text.suggestion(name, known));
   }
 
-  /**
-   * MongoDB may move a {@code $match} ahead of a stage that computes inside the field it looks at,
-   * and where that field is an array the move changes the result.
-   */
-  private static void checkOrder(BsonDocument stage, Set<String> computedInside) {
-    String name = stage.getFirstKey();
-    if (name.equals("$match")) {
-      if (Query.fields(stage.getDocument(name)).anyMatch(computedInside::contains)) {
-        throw new NeedsServer("a $match on a field that an earlier stage computes inside");
-      }
-    } else if (!name.equals("$unset")) {
-      computedInside.addAll(
-          Projections.computedInside(stage.getDocument(name), name.equals("$project")));
-    }
-  }
-
-  private static Pipeline chain(List<Pipeline> stages) {
+  private static Pipeline chain(List<Stage> stages, Reordering reordering) {
     return input -> {
-      List<BsonDocument> documents = List.of(input);
-      for (Pipeline stage : stages) {
-        List<BsonDocument> next = new ArrayList<>();
-        documents.forEach(document -> next.addAll(stage.run(document)));
-        documents = next;
+      CORES.acquireUninterruptibly();
+      try {
+        Budget budget = new Budget();
+        List<BsonDocument> documents = List.of(input);
+        for (int i = 0; i < stages.size(); i++) {
+          Results results = new Results(budget);
+          for (BsonDocument document : documents) {
+            Scope scope = new Scope(document, budget);
+            int before = results.all.size();
+            try {
+              stages.get(i).run(scope, results);
+            } catch (Failure e) {
+              throw reordering.failed(i, e);
+            }
+            if (results.all.size() == before) {
+              reordering.dropped(i, scope);
+            }
+          }
+          documents = results.all;
+        }
+        return documents;
+      } finally {
+        CORES.release();
       }
-      return documents;
     };
   }
 
-  private static Pipeline filter(Predicate<BsonDocument> query) {
-    return document -> query.test(document) ? List.of(document) : List.of();
+  /** One stage's results, which share one limit on their size. */
+  private static final class Results implements Consumer<BsonDocument> {
+    final List<BsonDocument> all = new ArrayList<>();
+    private final Budget budget;
+    private long bytes;
+
+    Results(Budget budget) {
+      this.budget = budget;
+    }
+
+    @Override
+    public void accept(BsonDocument result) {
+      bytes = budget.add(bytes, result);
+      all.add(result);
+    }
   }
 
-  private static Pipeline map(UnaryOperator<BsonDocument> projection) {
-    return document -> List.of(projection.apply(document));
+  private static Stage filter(Predicate<Scope> query) {
+    return (scope, next) -> {
+      if (query.test(scope)) {
+        next.accept(scope.root());
+      }
+    };
+  }
+
+  private static Stage map(Function<Scope, BsonDocument> projection) {
+    return (scope, next) -> next.accept(projection.apply(scope));
+  }
+
+  private static Stage replace(Expression root) {
+    return map(
+        scope -> {
+          BsonValue value = root.evaluate(scope);
+          if (!value.isDocument()) {
+            throw Failure.needs("an object", value).in("the new root");
+          }
+          return value.asDocument();
+        });
   }
 
   private static BsonDocument document(String stage, BsonValue spec) {

@@ -22,7 +22,7 @@ import software.amazon.awssdk.services.sns.model.PublishBatchResultEntry;
 
 /** Publishes to an SNS topic, standard or FIFO. It asks SNS nothing until it is first used. */
 public final class SnsTopic implements Publisher, AutoCloseable {
-  private static final SendRules RULES = new SendRules("SNS", 262_144);
+  private static final SendRules RULES = SendRules.SNS;
   private static final Pattern ARN =
       Pattern.compile("arn:[\\w-]+:sns:([\\w-]+):\\w+:[\\w-]{1,256}(\\.fifo)?");
 

@@ -16,7 +16,7 @@ import software.amazon.awssdk.services.sqs.model.SendMessageBatchResultEntry;
 
 /** Sends to an SQS queue. */
 final class SqsPublisher implements Publisher {
-  private static final SendRules RULES = new SendRules("SQS", 1_048_576);
+  private static final SendRules RULES = SendRules.SQS;
 
   private final SqsQueue queue;
 

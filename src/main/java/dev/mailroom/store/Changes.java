@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.bson.Values;
 import dev.mailroom.outbox.Outbox;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -94,7 +95,7 @@ public final class Changes {
 
   /** Removes a document. An older message that comes later does not bring it back. */
   public void delete(String target, Object id) {
-    stage(new Write.Delete(key(target, id), version));
+    stage(new Write.Delete(key(target, id), version, null));
   }
 
   /**
@@ -177,17 +178,18 @@ public final class Changes {
   }
 
   private static void checkKeepsId(DocKey key, BsonDocument fields) {
-    String path = key.target().docIdField();
-    BsonValue field = fields.get(path.split("\\.", 2)[0]);
-    if (field == null || (field.isNull() && !path.contains("."))) {
-      return;
-    }
-    if (DocKey.in(fields, key.target())
-        .filter(stated -> BsonToJson.plain(stated.id()).equals(BsonToJson.plain(key.id())))
-        .isEmpty()) {
-      throw new Reject(
-          "the value's \"" + path + "\" differs from the id that it is upserted under");
-    }
+    key.fields()
+        .forEach(
+            (path, id) -> {
+              BsonValue top = fields.get(Values.steps(path).get(0));
+              BsonValue stated = Values.at(fields, path);
+              boolean unsaid = top == null || (top.isNull() && !path.contains("."));
+              if (!unsaid
+                  && (stated == null || !BsonToJson.plain(stated).equals(BsonToJson.plain(id)))) {
+                throw new Reject(
+                    "the value's \"" + path + "\" differs from the id that it is upserted under");
+              }
+            });
   }
 
   private DocKey key(String target, @Nullable Object id) {

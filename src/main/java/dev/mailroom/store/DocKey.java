@@ -4,9 +4,13 @@ import static java.util.stream.Collectors.joining;
 
 import dev.mailroom.Reject;
 import dev.mailroom.Text;
+import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.bson.Values;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -27,12 +31,20 @@ public final class DocKey {
 
   /** Throws {@link Reject} if the value cannot identify a document. */
   public static DocKey of(Target target, @Nullable BsonValue id) {
+    List<String> paths = target.docIdFields();
+    List<BsonValue> values =
+        (paths.size() > 1 && id != null && id.isArray())
+            ? id.asArray()
+            : id == null ? List.of() : List.of(id);
     String field = "docIdField \"" + target.docIdField() + "\"";
-    if (id == null || id.isNull()) {
-      throw new Reject("there is no value for " + field);
+    if (id == null
+        || values.size() != paths.size()
+        || values.stream().anyMatch(BsonValue::isNull)) {
+      throw new Reject(
+          "there is no value for " + (paths.size() > 1 ? "each field of " : "") + field);
     }
     Storable.check(id);
-    if (!canIdentify(id)) {
+    if (!values.stream().allMatch(DocKey::canIdentify)) {
       throw new Reject(
           "the value for " + field + " is an array, a pattern or has a $ key, and cannot be an id");
     }
@@ -41,7 +53,7 @@ public final class DocKey {
 
   /** The key that a stored document has in this target, if any. */
   public static Optional<DocKey> in(BsonDocument document, Target target) {
-    return Optional.ofNullable(Values.at(document, target.docIdField()))
+    return Optional.ofNullable(target.idIn(document))
         .map(id -> new DocKey(target, id, identity(id)));
   }
 
@@ -51,6 +63,26 @@ public final class DocKey {
 
   public BsonValue id() {
     return id;
+  }
+
+  /** The value of each docIdField. */
+  public Map<String, BsonValue> fields() {
+    List<String> paths = target.docIdFields();
+    Map<String, BsonValue> fields = new LinkedHashMap<>();
+    for (int i = 0; i < paths.size(); i++) {
+      fields.put(paths.get(i), paths.size() == 1 ? id : id.asArray().get(i));
+    }
+    return fields;
+  }
+
+  /** Sets a document's docIdFields to this id. */
+  public void putInto(BsonDocument document) {
+    fields().forEach((path, value) -> Values.put(document, path, value));
+  }
+
+  /** The id for people, and for keys: bare, or a compound one as a JSON array. */
+  public String text() {
+    return BsonToJson.plain(id);
   }
 
   /** Short, plain text that is equal for equal keys. */

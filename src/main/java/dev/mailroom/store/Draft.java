@@ -79,7 +79,8 @@ public final class Draft {
     } else if (write instanceof Write.Increment increment) {
       exist(write.key(), version);
       increment(increment.field(), increment.amount(), version, afterRead);
-    } else {
+    } else if (write instanceof Write.Delete delete) {
+      adoptStatedVersion(delete.versionField());
       delete(write.key(), afterRead ? latestOr(version) : version);
     }
   }
@@ -106,7 +107,7 @@ public final class Draft {
         BsonValue oldId = stored == null ? null : stored.get(Target.ID);
         fields.put(Target.ID, oldId == null ? Values.newObjectId() : oldId);
       }
-      Values.put(fields, through.target().docIdField(), through.id());
+      through.putInto(fields);
     }
     if (!version.isBefore(book.of(Target.ID).set())) {
       record(Target.ID, History.NONE.setAt(version));
@@ -116,7 +117,7 @@ public final class Draft {
   private void set(
       DocKey through, String name, BsonValue value, Version version, boolean afterRead) {
     History history = book.of(name);
-    if (name.equals(Target.ID) || name.equals(through.target().docIdField())) {
+    if (name.equals(Target.ID) || through.target().docIdFields().contains(name)) {
       return;
     }
     if (afterRead) {
@@ -146,10 +147,11 @@ public final class Draft {
       return;
     }
     // Newer writes came first, so the document stays, with only what they wrote.
-    String keyField = Values.steps(through.target().docIdField()).get(0);
     for (String name : List.copyOf(fields.keySet())) {
       History history = book.of(name);
-      if (!name.equals(Target.ID) && !name.equals(keyField) && !version.isBefore(history.set())) {
+      if (!name.equals(Target.ID)
+          && !through.target().holdsId(name)
+          && !version.isBefore(history.set())) {
         History next = history.setAt(version);
         put(name, next.addTo(null), next);
       }

@@ -8,6 +8,7 @@ import dev.mailroom.Reject;
 import dev.mailroom.store.Store.Outcome;
 import dev.mailroom.store.Turns.Turn;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -55,10 +56,11 @@ public final class Inbox implements MessageIterator {
 
   /**
    * A copy whose {@code changes} find this target's documents by a field other than {@code _id}.
+   * With several fields, an id is a list.
    */
-  public Inbox withDocIdField(String target, String docIdField) {
+  public Inbox withDocIdField(String target, String... docIdField) {
     Map<String, Target> more = new HashMap<>(targets);
-    more.put(target, new Target(target, docIdField));
+    more.put(target, new Target(target, List.of(docIdField)));
     return new Inbox(store, worker, iterator, idField, Map.copyOf(more));
   }
 

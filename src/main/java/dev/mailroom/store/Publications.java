@@ -1,7 +1,7 @@
 package dev.mailroom.store;
 
-import dev.mailroom.Attempt;
 import dev.mailroom.Backoff;
+import dev.mailroom.CurrentAttempt;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.outbox.Outbox;
@@ -85,7 +85,7 @@ public final class Publications {
     for (int conflicts = 1; store.commit(commit) == Store.Outcome.CONFLICT; conflicts++) {
       BACKOFF.sleepAfter(conflicts);
     }
-    store.outbox().committed(Publication.records(publications), Attempt.UNSUPERVISED);
+    store.outbox().committed(Publication.records(publications), CurrentAttempt.get());
   }
 
   private static Collection<?> each(Object documents) {

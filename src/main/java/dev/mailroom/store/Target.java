@@ -2,31 +2,56 @@ package dev.mailroom.store;
 
 import dev.mailroom.Text;
 import dev.mailroom.bson.Values;
+import java.util.List;
 import java.util.regex.Pattern;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
-/** A collection of documents, and the field or dotted path that identifies each one. */
-public record Target(String name, String docIdField) {
+/**
+ * A collection of documents, and the fields or dotted paths that identify each one. With several
+ * fields, a document's id is the array of their values.
+ */
+public record Target(String name, List<String> docIdFields) {
   public static final String ID = "_id";
   private static final Pattern NAME = Pattern.compile("[^$\\x00.][^$\\x00]{0,179}");
+  private static final int MOST_FIELDS = 16;
 
   public Target {
     checkName("a target", name);
-    checkDocIdField(docIdField);
+    docIdFields = checkDocIdFields(docIdFields);
   }
 
-  /** Throws {@link IllegalArgumentException} unless this path can identify documents. */
-  public static String checkDocIdField(String path) {
-    Values.checkPath("docIdField", path);
-    if (path.startsWith(ID + ".") || path.startsWith(Bookkeeping.FIELD)) {
-      throw new IllegalArgumentException(
-          "docIdField cannot lie inside _id or " + Bookkeeping.FIELD);
-    }
-    return path;
+  public Target(String name, String docIdField) {
+    this(name, List.of(docIdField));
   }
 
   /** A target whose documents are identified by {@code _id}. */
   public static Target named(String name) {
     return new Target(name, ID);
+  }
+
+  /** Throws {@link IllegalArgumentException} unless these paths can identify documents. */
+  public static List<String> checkDocIdFields(List<String> paths) {
+    if (paths.isEmpty() || paths.size() > MOST_FIELDS) {
+      throw new IllegalArgumentException("docIdField takes 1 to " + MOST_FIELDS + " fields");
+    }
+    for (String path : paths) {
+      Values.checkPath("docIdField", path);
+      if (path.startsWith(ID + ".") || path.startsWith(Bookkeeping.FIELD)) {
+        throw new IllegalArgumentException(
+            "docIdField cannot lie inside _id or " + Bookkeeping.FIELD);
+      }
+      if (paths.size() > 1
+          && (path.equals(ID)
+              || paths.stream().filter(other -> (other + ".").startsWith(path + ".")).count()
+                  > 1)) {
+        throw new IllegalArgumentException(
+            "the fields of a compound docIdField cannot be _id, or overlap");
+      }
+    }
+    return List.copyOf(paths);
   }
 
   /** Throws {@link IllegalArgumentException} unless a user may give a collection this name. */
@@ -42,7 +67,30 @@ public record Target(String name, String docIdField) {
     return name;
   }
 
+  /** The fields as one name, for keys and errors. */
+  public String docIdField() {
+    return docIdFields.size() == 1 ? docIdFields.get(0) : String.join(",", docIdFields);
+  }
+
   public boolean isKeyedById() {
-    return docIdField.equals(ID);
+    return docIdFields.get(0).equals(ID);
+  }
+
+  /** A document's id, or null if it lacks a field of it. */
+  public @Nullable BsonValue idIn(BsonDocument document) {
+    BsonArray values = new BsonArray();
+    for (String path : docIdFields) {
+      BsonValue value = Values.at(document, path);
+      if (value == null) {
+        return null;
+      }
+      values.add(value);
+    }
+    return values.size() == 1 ? values.get(0) : values;
+  }
+
+  /** Whether a part of the id lies at or inside this top-level field. */
+  boolean holdsId(String field) {
+    return docIdFields.stream().anyMatch(path -> Values.steps(path).get(0).equals(field));
   }
 }

@@ -29,7 +29,7 @@ public sealed interface Write {
   record Increment(DocKey key, Version version, String field, BsonValue amount) implements Write {
     public Increment {
       check(new BsonDocument(field, amount));
-      if (field.equals(Target.ID) || field.equals(key.target().docIdField())) {
+      if (field.equals(Target.ID) || key.target().holdsId(field)) {
         throw new Reject("a document's id cannot be incremented");
       }
       if (!Values.isFinite(amount)) {
@@ -39,7 +39,7 @@ public sealed interface Write {
   }
 
   /** Removes the document. */
-  record Delete(DocKey key, Version version) implements Write {}
+  record Delete(DocKey key, Version version, @Nullable String versionField) implements Write {}
 
   private static void check(BsonDocument fields) {
     Storable.check(fields);

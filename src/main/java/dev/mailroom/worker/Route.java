@@ -2,13 +2,16 @@ package dev.mailroom.worker;
 
 import dev.mailroom.bson.Values;
 import dev.mailroom.pipeline.Pipeline;
+import dev.mailroom.store.Target;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a worker does with one type of event. It has a target, a topic to publish to, or both.
  *
  * @param eventType null for every message
- * @param docIdField the path in a result that identifies its document, and is its key on the topic
+ * @param docIdFields the paths in a result that identify its document, and are its key on the topic
+ * @param delete whether a result removes its document instead of merging into it
  * @param versionField the path of the version in a result, or null to order by the source
  */
 public record Route(
@@ -16,13 +19,17 @@ public record Route(
     Pipeline pipeline,
     @Nullable String target,
     @Nullable String publish,
-    String docIdField,
-    @Nullable String versionField) {
+    List<String> docIdFields,
+    @Nullable String versionField,
+    boolean delete) {
   public Route {
     if (target == null && publish == null) {
       throw new IllegalArgumentException("a route needs a target, a topic to publish to, or both");
     }
-    Values.checkPath("docIdField", docIdField);
+    docIdFields = Target.checkDocIdFields(docIdFields);
+    if (delete && target == null) {
+      throw new IllegalArgumentException("delete needs a target");
+    }
     if (versionField != null) {
       Values.checkPath("versionField", versionField);
     }

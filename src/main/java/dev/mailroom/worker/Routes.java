@@ -58,10 +58,10 @@ public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUn
     String topic = route.publish();
     // Without a target, it only serves to tell ids apart.
     Target target =
-        new Target(Objects.requireNonNullElse(route.target(), "results"), route.docIdField());
+        new Target(Objects.requireNonNullElse(route.target(), "results"), route.docIdFields());
     Set<DocKey> keys = new HashSet<>();
     for (BsonDocument result : results) {
-      BsonValue id = Values.at(result, target.docIdField());
+      BsonValue id = target.idIn(result);
       boolean keyless = id == null && route.target() == null && target.isKeyedById();
       DocKey key = keyless ? null : DocKey.of(target, id);
       if (key != null && !keys.add(key)) {
@@ -69,7 +69,10 @@ public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUn
       }
       Version version = version(route, result, changes.version());
       if (key != null && route.target() != null) {
-        changes.stage(new Write.Upsert(key, version, result, route.versionField()));
+        changes.stage(
+            route.delete()
+                ? new Write.Delete(key, version, route.versionField())
+                : new Write.Upsert(key, version, result, route.versionField()));
       }
       if (topic != null) {
         changes.stage(topic, id, target.isKeyedById() ? result : withoutId(result), version);

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -44,6 +45,7 @@ public final class Benchmark {
           "| Work | Messages a second: median (range) | SQS requests for 1,000 |\n|---|---|---|");
       report("50 ms iterator, concurrency 10", () -> drain(2000, 10, message -> Thread.sleep(50)));
       report("Route to MongoDB, one new document for each message", Benchmark::route);
+      PipelineBenchmark.report();
     } catch (Exception e) {
       e.printStackTrace();
       System.exit(1);
@@ -71,7 +73,8 @@ public final class Benchmark {
   private static Result route() throws Exception {
     TestMongo mongo = TestMongo.shared();
     Plan plan = Plan.of(List.of(BsonDocument.parse("{$project: {n: 1, text: 1}}")));
-    Route route = new Route(null, ((Plan.InJvm) plan).pipeline(), "target", null, "n", null);
+    Route route =
+        new Route(null, plan.open(Optional.empty()), "target", null, List.of("n"), null, false);
     try (MongoStore store = MongoStore.connect(mongo.uri(mongo.newDatabase().getName()))) {
       return drain(
           5000,

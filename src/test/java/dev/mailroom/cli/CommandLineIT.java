@@ -189,7 +189,7 @@ class CommandLineIT {
   @Test
   void endsAWrongCallOrConfigWithOneLineAndStatusTwo() throws Exception {
     assertThat(mailroom("check").exitsWith(2).err())
-        .startsWith("mailroom.yaml:4: store has no value for mongodb or")
+        .startsWith("mailroom.yaml:6: store has no value for mongodb or")
         .hasLineCount(1);
     assertThat(mailroom("-c", "absent.yaml", "check").exitsWith(2).err())
         .isEqualToIgnoringNewLines("absent.yaml: there is no such file");
@@ -216,6 +216,68 @@ class CommandLineIT {
         .contains("MongoDB cannot be reached")
         .hasLineCount(1)
         .doesNotContain("secret");
+  }
+
+  @Test
+  void transformRunsAPastedPipelineAndGoesOnAfterAnEventThatFails() throws Exception {
+    Files.writeString(
+        folder.resolve("p.js"),
+        "[ // from Compass\n { $project: { half: { $divide: ['$n', 2] }, n: 1, }, },\n]");
+    String events = "{\"n\": 3}\n{\"n\": \"secret\"}\n{\"n\": 5000000000}";
+
+    Program plain = mailroom("transform", "p.js").type(events).exitsWith(1);
+    Program canonical =
+        mailroom("transform", "--canonical", "p.js").type("[{\"n\": 1}]").exitsWith(0);
+
+    assertThat(plain.out().lines())
+        .containsExactly("{\"n\": 3, \"half\": 1.5}", "{\"n\": 5000000000, \"half\": 2.5E9}");
+    assertThat(plain.err())
+        .isEqualToIgnoringNewLines(
+            "standard input:2: the pipeline failed: $divide needs a number, and got string");
+    assertThat(canonical.out()).contains("{\"$numberInt\": \"1\"}");
+  }
+
+  @Test
+  void transformUsesMongoDbOnlyWhenToldTo() throws Exception {
+    useMongo();
+    Files.writeString(folder.resolve("p.yaml"), "- $count: n");
+
+    assertThat(mailroom("transform", "p.yaml").exitsWith(2).err())
+        .contains("uses $count", "--connect");
+    assertThat(mailroom("transform", "--connect", "p.yaml").type("{}").exitsWith(0).out())
+        .isEqualToIgnoringNewLines("{\"n\": 1}");
+  }
+
+  @Test
+  void testPassesTheExamplesCasesAndShowsWhatDiffersInAWrongOne() throws Exception {
+    assertThat(
+            mailroom("test", "-c", EXAMPLE.resolve("mailroom.yaml").toString()).exitsWith(0).out())
+        .endsWith("3 passed, 0 failed\n");
+
+    Files.writeString(
+        folder.resolve("mailroom.test.yaml"),
+        """
+        - name: wrong
+          events: %s
+          targets:
+            shifts:
+              - {shift_id: 8, status: open, site: North Depot, pay: $21.00, at: 1767262800000.0, extra: 1, reason: storm warning}
+          published: {shift-changes: []}
+          failed: [no route]
+        """
+            .formatted(EVENTS));
+
+    assertThat(mailroom("test").exitsWith(1).out())
+        .contains(
+            "FAIL  wrong (mailroom.test.yaml:1)",
+            "status: expected \"open\", got \"cancelled\"",
+            "extra: expected 1, got no such field",
+            "target shifts: unexpected {\"shift_id\":7",
+            "topic shift-changes: unexpected",
+            "no event failed with \"no route\"",
+            "failed: unexpected event 6: there is no value",
+            "0 passed, 1 failed")
+        .doesNotContain("at: expected");
   }
 
   private MongoDatabase useMongo() {

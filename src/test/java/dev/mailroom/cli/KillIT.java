@@ -31,7 +31,7 @@ class KillIT {
 
   /** This one runs in MongoDB. */
   private static final String CANCELLED =
-      "{$project: {_id: 0, shift_id: '$properties.shift_id.int', status: 'cancelled', site: {$toUpper: '$properties.site.string'}, at: '$created_at.long'}}";
+      "{$project: {_id: 0, shift_id: '$properties.shift_id.int', status: 'cancelled', site: {$toUpper: '$properties.site.string'}, at: '$created_at.long'}}, {$limit: 1}";
 
   private static final Map<String, String> PIPELINES =
       Map.of("opened", OPENED, "booked", BOOKED, "cancelled", CANCELLED);

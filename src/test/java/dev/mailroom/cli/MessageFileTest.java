@@ -48,6 +48,16 @@ class MessageFileTest {
         .hasMessageContaining("events.json:3: the JSON that starts here is cut off");
   }
 
+  @Test
+  void refusesAMessagePastTheLimitsAndTakesOneWithinThem() throws IOException {
+    assertThat(bodies(("[\"" + "x".repeat(4_000_000) + "\"]").getBytes(UTF_8))).hasSize(1);
+    for (String text :
+        List.of("{\"a\":".repeat(2000), "{\"a\":[" + "12345678,".repeat(2_000_000))) {
+      assertThatThrownBy(() -> bodies(text.getBytes(UTF_8)))
+          .hasMessageContaining("events.json:1: a message has at most 16 MiB, 1,000 levels");
+    }
+  }
+
   private List<String> bodies(byte[] content) throws IOException {
     return MessageFile.read(Files.write(folder.resolve("events.json"), content)).stream()
         .map(MessageFile.Entry::body)

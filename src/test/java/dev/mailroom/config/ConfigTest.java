@@ -59,6 +59,8 @@ class ConfigTest {
       ${URI}           | ${NONE:-}~  dynamodb: ${NONE:-}     | 1: store has no value for mongodb or dynamodb
       ${URI}           | ${URI}~targets: {}                  | 3: targets belongs under store
       mongodb: ${URI}  | mongodbSecret: mongodb://u:secret@h | 2: mongodbSecret takes the name or ARN
+      docIdField: id   | docIdField: [a, a.b] | 11: the fields of a compound docIdField cannot be _id, or overlap
+      target: shifts   | publish: events~        delete: true | 11: delete needs a target
       from: events     | from: event         | 8: unknown topic "event"; did you mean "events"?
       from: events     | from: events~    concurrency: 0      | 9: concurrency must be 1 or more
       from: events     | from: events~    batchTimeout: 30    | 9: batchTimeout must be a whole number with a unit
@@ -120,13 +122,12 @@ class ConfigTest {
 
   @Test
   void saysWhichPipelinesNeedMongoDbAndRefusesThemWithoutIt() throws Exception {
-    Config config = read(VALID.replace("country: no", "country: {$toUpper: $country}"));
+    Config config = read(VALID.replace("country: no", "country: {$sqrt: $country}"));
 
     assertThat(config.describe())
-        .contains("  every message -> shifts by id, pipeline in MongoDB ($toUpper)");
+        .contains("  every message -> shifts by id, pipeline in MongoDB ($sqrt)");
     assertThatThrownBy(() -> Mailroom.of(config).useStore(new MemoryStore()).iterator("shifts"))
-        .hasMessageContaining(
-            ":10: this route's pipeline uses $toUpper, which needs a MongoDB store");
+        .hasMessageContaining(":10: the pipeline uses $sqrt, which needs a MongoDB store");
   }
 
   @Test
@@ -135,9 +136,9 @@ class ConfigTest {
             () ->
                 read(VALID
                         .replace("mongodb: ${URI}", "dynamodb: t")
-                        .replace("country: no", "c: {$toUpper: $c}"))
+                        .replace("country: no", "c: {$sqrt: $c}"))
                     .describe())
-        .hasMessageContaining("uses $toUpper, which needs a MongoDB store");
+        .hasMessageContaining("uses $sqrt, which needs a MongoDB store");
   }
 
   @Test

@@ -26,7 +26,6 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -321,7 +320,10 @@ class DynamoStoreIT extends StoreConformance {
               .build();
         };
 
-    store.outbox().forward(Set.of(OutboxRecord.of("out", "k", "", null).lane()), ofMinutes(1));
+    store
+        .outbox()
+        .forward(
+            Map.of(OutboxRecord.of("out", "k", "", null).lane(), Long.MAX_VALUE), ofMinutes(1));
 
     assertThat(hidden).isEmpty();
     assertThat(out.bodies()).containsExactly("1", "2", "3");
@@ -359,6 +361,18 @@ class DynamoStoreIT extends StoreConformance {
     relayAll();
 
     assertThat(TestAws.items(table, DynamoOutbox.PREFIX)).isEmpty();
+  }
+
+  @Test
+  void remembersADeleteInAnExistingTableUnderEveryDocIdField() throws Exception {
+    String stock = existingTable();
+
+    apply("delete", 2, changes -> changes.delete("stock", "a"));
+    inbox((message, changes) -> changes.upsert("stock", "a", Map.of()))
+        .withDocIdField("stock", "sku")
+        .handle(message("older", 1));
+
+    assertThat(DYNAMODB.scan(request -> request.tableName(stock)).count()).isZero();
   }
 
   private String existingTable() {

@@ -94,7 +94,7 @@ class SqsEventHandlerTest {
             List.of("A1", "A2", "A3"),
             message -> {
               if (message.body().equals("A2")) {
-                clock.advance(ofMillis(58_400));
+                clock.advance(ofMillis(57_600));
                 try {
                   new CountDownLatch(1).await();
                 } catch (InterruptedException e) {
@@ -205,6 +205,51 @@ class SqsEventHandlerTest {
             () -> Events.invoke(new SqsEventHandler(message -> {}) {}, event, ofMinutes(1)))
         .hasMessageContaining(error)
         .hasNoCause();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"hang, 3, 0", "hang, 4, 1", "fail, 3, 0", "fail, 4, 1"})
+  void storesInFailedAMessageThatNeverGetsThroughItsAttempts(String how, int receives, int failed)
+      throws IOException {
+    MemoryStore store = new MemoryStore();
+    CountDownLatch never = new CountDownLatch(1);
+    SqsEventHandler handler =
+        new SqsEventHandler(
+            Inbox.of(
+                store,
+                "w",
+                (message, changes) -> {
+                  // In steps, as the loop counts a run's time tick by tick.
+                  for (int step = 0; step < 108; step++) {
+                    clock.advance(ofMillis(500));
+                    Thread.sleep(2);
+                  }
+                  if (how.equals("hang")) {
+                    clock.advance(ofMillis(3300));
+                    never.await();
+                  }
+                  throw new IllegalStateException();
+                }),
+            config.build()) {};
+    String event =
+        Events.sqs("q", List.of("a"))
+            .replace(
+                "\"SentTimestamp\"",
+                "\"ApproximateReceiveCount\":\"" + receives + "\",\"SentTimestamp\"");
+
+    assertThat(Events.reported(Events.invoke(handler, event, ofMinutes(1)))).hasSize(1 - failed);
+    assertThat(store.failed(5)).hasSize(failed);
+  }
+
+  @Test
+  void alsoSendsWhatTheIteratorAddedToTheOutboxItself() throws IOException {
+    MemoryStore store = new MemoryStore();
+    Destination out = new Destination();
+    store.outbox().addTopic("out", out);
+
+    handle("q", List.of("a"), message -> store.addToOutbox("out", "k", 1));
+
+    assertThat(out.bodies()).containsExactly("1");
   }
 
   private List<String> handle(String queue, List<String> bodies, MessageIterator iterator)

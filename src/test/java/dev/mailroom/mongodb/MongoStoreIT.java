@@ -23,6 +23,7 @@ import dev.mailroom.Reject;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.pipeline.InvalidPipeline;
 import dev.mailroom.pipeline.Pipeline;
+import dev.mailroom.pipeline.Plan;
 import dev.mailroom.sqs.SqsProcessor;
 import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.Changes;
@@ -41,6 +42,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -102,7 +104,7 @@ class MongoStoreIT extends IndexedStoreConformance {
     MongoOptions options = MongoOptions.DEFAULTS.withBatchSize(25).withFlushInterval(ofHours(1));
     Inbox inbox =
         Inbox.of(
-            storeThatBeforeEachCommit(commits::incrementAndGet, options),
+            storeThatBeforeEach("commitTransaction", commits::incrementAndGet, options),
             "w",
             (message, changes) -> changes.upsert("t", message.id(), Map.of()));
 
@@ -227,7 +229,8 @@ class MongoStoreIT extends IndexedStoreConformance {
     List<Store> stores =
         Stream.<Store>generate(
                 () ->
-                    storeThatBeforeEachCommit(
+                    storeThatBeforeEach(
+                        "commitTransaction",
                         () -> {
                           bothAtTheEnd.countDown();
                           try {
@@ -419,6 +422,52 @@ class MongoStoreIT extends IndexedStoreConformance {
     stop.run();
   }
 
+  @Test
+  void runsEachMessageThroughAPipelineOnItsOwnThoughTheyShareRequests() {
+    put("rates", json("{_id: '$5', rate: 2}"));
+    AtomicInteger requests = new AtomicInteger();
+    Pipeline pipeline =
+        storeThatBeforeEach("aggregate", requests::incrementAndGet, MongoOptions.DEFAULTS)
+            .pipelines()
+            .prepare(
+                Stream.of(
+                        "{$unwind: '$n'}",
+                        "{$group: {_id: '$pay', sum: {$sum: {$divide: [12, '$n']}}}}",
+                        "{$lookup: {from: 'rates', localField: '_id', foreignField: '_id', as: 'rates'}}")
+                    .map(BsonDocument::parse)
+                    .toList());
+    IntFunction<BsonDocument> event =
+        i -> json("{pay: '$5', n: %s}".formatted(i == 7 ? "[]" : "[12, " + (12.0 / i) + "]"));
+    Threads.Task check =
+        i ->
+            assertThat(pipeline.run(event.apply(i + 1)))
+                .extracting(
+                    result ->
+                        Math.round(result.getDouble("sum").getValue())
+                            + " "
+                            + result.getArray("rates").size())
+                .isEqualTo(i == 6 ? List.of() : List.of((i + 2) + " 1"));
+
+    Threads.run(60, check);
+    assertThat(requests).hasValueLessThan(30);
+
+    List<Throwable> failures =
+        Threads.attempt(20, i -> check.run(i == 10 ? pipeline.run(json("{n: [0]}")).size() : i));
+    assertThat(failures.get(10)).hasMessageContaining("divide by zero");
+    assertThat(failures).filteredOn(failure -> failure != null).hasSize(1);
+  }
+
+  @Test
+  void runsOnTheServerOnlyTheMessageThatTheJvmCannotTreatExactly() {
+    Plan plan = Plan.of(List.of(json("{$project: {_id: 0, at: {$toDate: '$at'}}}")));
+    BsonDocument unusual = json("{at: 'Jan 5 2026'}");
+
+    assertThat(plan.open(Optional.of(store.pipelines())).run(unusual))
+        .containsExactly(json("{at: ISODate('2026-01-05T00:00:00Z')}"));
+    assertThatThrownBy(() -> plan.open(Optional.empty()).run(unusual))
+        .hasMessage("the pipeline needs a MongoDB store for a date that is not in ISO 8601");
+  }
+
   private void failCommand(String mode, String data) {
     mongo.admin(
         Document.parse(
@@ -426,7 +475,7 @@ class MongoStoreIT extends IndexedStoreConformance {
                 .formatted(mode, data)));
   }
 
-  private Store storeThatBeforeEachCommit(Runnable hook, MongoOptions options) {
+  private MongoStore storeThatBeforeEach(String command, Runnable hook, MongoOptions options) {
     MongoClient client =
         MongoClients.create(
             MongoClientSettings.builder()
@@ -435,7 +484,7 @@ class MongoStoreIT extends IndexedStoreConformance {
                     new CommandListener() {
                       @Override
                       public void commandStarted(CommandStartedEvent event) {
-                        if (event.getCommandName().equals("commitTransaction")) {
+                        if (event.getCommandName().equals(command)) {
                           hook.run();
                         }
                       }

@@ -3,6 +3,7 @@ package dev.mailroom.outbox;
 import static dev.mailroom.testing.Eventually.eventually;
 import static dev.mailroom.testing.Eventually.steadily;
 import static java.time.Duration.ofHours;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Publisher;
@@ -12,6 +13,7 @@ import dev.mailroom.testing.MovableClock;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -147,6 +149,31 @@ class RelayTest {
     assertThat(out.bodiesOf("a"))
         .isEqualTo(out.bodiesOf("b"))
         .isEqualTo(numbers.stream().map(String::valueOf).toList());
+  }
+
+  @Test
+  void forwardsABusyKeyOnlyUpToTheLastWantedRecord() {
+    store.addToOutbox("out", "k", List.of(1, 2));
+    OutboxRecord last = outbox.log.pending("out", Set.of()).get(1);
+    out.refuse(
+        message -> {
+          store.addToOutbox("out", "k", 0);
+          return false;
+        });
+
+    assertThat(outbox.forward(Map.of(last.lane(), last.sequence()), ofSeconds(30))).isEmpty();
+    assertThat(out.bodies()).containsExactly("1", "2");
+  }
+
+  @Test
+  void tellsTheAgeOfABacklogThatASweepCouldNotFinish() {
+    CompletableFuture<Boolean> hang = new CompletableFuture<>();
+    out.refuse(message -> message.body().equals("2") && hang.join());
+    store.addToOutbox("out", "k", List.of(1, 2));
+
+    assertThat(outbox.sweep(ofSeconds(1))).isPositive();
+    assertThat(out.bodies()).containsExactly("1");
+    hang.complete(true);
   }
 
   private void relayAll() {

@@ -19,6 +19,11 @@ final class Generator {
       [null, true, false, 0, 1, 2, -1, NumberLong(1), 1.0, 1.5, -0.0, NumberDecimal('1.5'), 0.1, NumberDecimal('0.1'),
        NumberLong(9007199254740993), 9007199254740992.0, '', 'a', 'B', '1', '\\uffff', '🙂']""");
 
+  private static final List<String> OPERATORS =
+      Cases.LINES.stream().filter(Cases::isExpression).toList();
+  private static final List<String> QUERIES =
+      Cases.LINES.stream().filter(line -> line.startsWith("match ")).toList();
+
   private final Random random;
 
   Generator(long seed) {
@@ -34,7 +39,17 @@ final class Generator {
   }
 
   private BsonDocument stage() {
-    return switch (random.nextInt(6)) {
+    return switch (random.nextInt(9)) {
+      case 4 ->
+          new BsonDocument(
+              "$unwind",
+              new BsonDocument("path", new BsonString("$" + path()))
+                  .append("preserveNullAndEmptyArrays", pick("true", "false")));
+      case 5 ->
+          new BsonDocument(
+              "$replaceWith",
+              new BsonDocument(name(), expression(2)).append(name(), expression(2)));
+      case 6 -> new BsonDocument("$set", new BsonDocument(name(), operator(2)));
       case 0 ->
           new BsonDocument(
               "$project",
@@ -58,6 +73,7 @@ final class Generator {
     return switch (random.nextInt(depth == 0 ? 6 : 8)) {
       case 0 -> scalar();
       case 1 -> new BsonDocument("$literal", value(2));
+      case 2 -> depth == 0 ? pick("'$$ROOT'", "'$$REMOVE'") : operator(depth - 1);
       case 6 -> new BsonArray(many(0, 2, () -> expression(depth - 1)));
       case 7 ->
           random.nextInt(5) == 0
@@ -67,7 +83,32 @@ final class Generator {
     };
   }
 
+  /** A written case, with random expressions for its operands. */
+  private BsonValue operator(int depth) {
+    return fill(Cases.parse(OPERATORS.get(random.nextInt(OPERATORS.size()))), depth);
+  }
+
+  private BsonValue fill(BsonValue template, int depth) {
+    if (template.isArray()) {
+      return new BsonArray(template.asArray().stream().map(part -> fill(part, depth)).toList());
+    }
+    if (template.isDocument()) {
+      BsonDocument filled = new BsonDocument();
+      template.asDocument().forEach((name, part) -> filled.put(name, fill(part, depth)));
+      return filled;
+    }
+    boolean isOperand =
+        template.equals(new BsonString("$a")) || template.equals(new BsonString("$b"));
+    return (isOperand && random.nextBoolean()) ? expression(depth) : template;
+  }
+
   private BsonDocument query(int depth) {
+    if (random.nextInt(8) == 0) {
+      return new BsonDocument("$expr", operator(1));
+    }
+    if (random.nextInt(5) == 0) {
+      return Cases.stage(QUERIES.get(random.nextInt(QUERIES.size()))).getDocument("$match");
+    }
     if (depth > 0 && random.nextInt(4) == 0) {
       return new BsonDocument(
           oneOf("$and", "$or", "$nor"), new BsonArray(many(1, 2, () -> query(depth - 1))));
@@ -110,7 +151,8 @@ final class Generator {
   }
 
   private BsonValue scalar() {
-    return SCALARS.get(random.nextInt(SCALARS.size()));
+    List<BsonValue> pool = random.nextInt(3) == 0 ? Cases.VALUES : SCALARS;
+    return pool.get(random.nextInt(pool.size()));
   }
 
   private BsonValue pick(String... json) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
+import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.sqs.SqsProcessor;
 import dev.mailroom.testing.TestQueue;
@@ -558,6 +559,33 @@ public abstract class StoreConformance extends OutboxConformance {
     assertThat(documents("stock"))
         .singleElement()
         .satisfies(stock -> assertThat(stock).containsAllEntriesOf(json("{sku: 'a', count: 2}")));
+  }
+
+  @Test
+  void findsADocumentByACompoundDocIdField() throws Exception {
+    Inbox inbox =
+        inbox(
+                (message, changes) -> {
+                  changes.increment("t", List.of("$a", 1), "n", 1);
+                  changes.increment("t", List.of("$a", 2L), "n", 1);
+                  changes.upsert(
+                      "t",
+                      List.of("b", 1),
+                      Map.of("seen", changes.get("t", List.of("b", 1.0), Map.class).isPresent()));
+                })
+            .withDocIdField("t", "site", "shift.day");
+
+    inbox.handle(message("1", 0));
+    inbox.handle(message("2", 0));
+
+    assertThat(documents("t"))
+        .extracting(
+            document -> {
+              return BsonToJson.plain(document.get("site"))
+                  + BsonToJson.plain(document.get("shift"))
+                  + BsonToJson.plain(document.get("n", document.get("seen")));
+            })
+        .containsExactlyInAnyOrder("$a{\"day\":1}2", "$a{\"day\":2}2", "b{\"day\":1}true");
   }
 
   @Test

@@ -12,6 +12,7 @@ import dev.mailroom.store.Inbox;
 import dev.mailroom.store.Mark;
 import dev.mailroom.testing.Destination;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
@@ -86,7 +87,14 @@ class RoutesTest {
   @Test
   void rejectsTwoResultsWithOneId() {
     Route twice =
-        new Route(null, event -> List.of(json("{n: 7}"), json("{n: 7.0}")), "t", null, "n", null);
+        new Route(
+            null,
+            event -> List.of(json("{n: 7}"), json("{n: 7.0}")),
+            "t",
+            null,
+            List.of("n"),
+            null,
+            false);
 
     assertRejects(routes(twice), "{}", "two results have the same \"n\"");
   }
@@ -147,7 +155,7 @@ class RoutesTest {
     store.outbox().addTopic("out", out);
 
     handle(
-        routes(new Route(null, List::of, null, "out", "shift", "at")),
+        routes(new Route(null, List::of, null, "out", List.of("shift"), "at", false)),
         "{'shift': 7.0, 'at': 5, 'pay': '$5', 'n': 9999999999999999999}");
     store.outbox().sweep(ofSeconds(2));
 
@@ -160,6 +168,47 @@ class RoutesTest {
                   .isEqualTo("{\"shift\":7.0,\"at\":5,\"pay\":\"$5\",\"n\":9999999999999999999}");
               assertThat(message.attributes().get("mailroom.version")).startsWith("{\"value\":5,");
             });
+  }
+
+  @Test
+  void deletesADocumentForGoodUnlessANewerEventMakesItAgain() throws Exception {
+    store.put("t", json("{_id: 3, at: 9}"));
+    Routes routes =
+        routes(
+            route("set", "t", "_id", "at", "{$unset: 'eventType'}"),
+            new Route("gone", List::of, "t", null, List.of("_id"), "at", true));
+
+    handle(
+        routes,
+        "{'eventType': 'gone', '_id': 1, 'at': 5}",
+        "{'eventType': 'set', '_id': 1, 'at': 4}",
+        "{'eventType': 'set', '_id': 2, 'at': 1, 'old': 1}",
+        "{'eventType': 'gone', '_id': 2, 'at': 2}",
+        "{'eventType': 'set', '_id': 2, 'at': 3}",
+        "{'eventType': 'gone', '_id': 3, 'at': 8}");
+
+    assertThat(store.documents("t"))
+        .containsExactly(json("{_id: 3, at: 9}"), json("{_id: 2, at: 3}"));
+  }
+
+  @Test
+  void identifiesAndKeysAResultByACompoundDocIdField() throws Exception {
+    Destination out = new Destination();
+    store.outbox().addTopic("out", out);
+    Routes routes =
+        routes(new Route(null, List::of, "t", "out", List.of("site", "day"), null, false));
+
+    handle(
+        routes,
+        "{'site': 'a', 'day': 1}",
+        "{'site': 'a', 'day': 2}",
+        "{'day': 1.0, 'site': 'a', 'n': 1}");
+    store.outbox().sweep(ofSeconds(2));
+
+    assertThat(store.documents("t")).hasSize(2);
+    assertThat(out.bodiesOf("[\"a\",1]")).hasSize(2);
+    assertRejects(
+        routes, "{'site': 'a'}", "there is no value for each field of docIdField \"site,day\"");
   }
 
   private void assertRejects(Routes routes, String body, String reason) {
@@ -181,7 +230,13 @@ class RoutesTest {
       String eventType, String target, String docIdField, String versionField, String... stages) {
     Plan plan = Plan.of(Stream.of(stages).map(RoutesTest::json).toList());
     return new Route(
-        eventType, ((Plan.InJvm) plan).pipeline(), target, null, docIdField, versionField);
+        eventType,
+        plan.open(Optional.empty()),
+        target,
+        null,
+        List.of(docIdField),
+        versionField,
+        false);
   }
 
   private static BsonDocument json(String text) {

@@ -1,0 +1,87 @@
+package dev.mailroom.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mailroom.Text;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Says how documents differ from those that a test expects. They compare as plain JSON. */
+final class Diff {
+  private Diff() {}
+
+  /** Pairs them by position. */
+  static List<String> inOrder(String what, List<JsonNode> expected, List<JsonNode> actual) {
+    List<String> lines = new ArrayList<>();
+    for (int i = 0; i < Math.max(expected.size(), actual.size()); i++) {
+      if (i >= actual.size()) {
+        lines.add(what + ": missing " + expected.get(i));
+      } else if (i >= expected.size()) {
+        lines.add(what + ": unexpected " + actual.get(i));
+      } else {
+        List<String> differences = fields("", expected.get(i), actual.get(i));
+        if (!differences.isEmpty()) {
+          lines.add(what + ": " + Text.shorten(actual.get(i).toString(), 100));
+          differences.forEach(difference -> lines.add("  " + difference));
+        }
+      }
+    }
+    return lines;
+  }
+
+  /** Sets the equal ones aside, and pairs each of the rest with the one most like it. */
+  static List<String> inAnyOrder(String what, List<JsonNode> expected, List<JsonNode> actual) {
+    List<JsonNode> left = new ArrayList<>(actual);
+    List<JsonNode> unmatched = new ArrayList<>();
+    for (JsonNode one : expected) {
+      left.stream()
+          .filter(other -> fields("", one, other).isEmpty())
+          .findFirst()
+          .ifPresentOrElse(left::remove, () -> unmatched.add(one));
+    }
+    List<JsonNode> paired = new ArrayList<>();
+    for (JsonNode one : unmatched) {
+      left.stream()
+          .min(Comparator.comparingInt(other -> fields("", one, other).size()))
+          .ifPresent(
+              nearest -> {
+                left.remove(nearest);
+                paired.add(nearest);
+              });
+    }
+    paired.addAll(left);
+    return inOrder(what, unmatched, paired);
+  }
+
+  private static List<String> fields(String path, JsonNode expected, JsonNode actual) {
+    List<String> lines = new ArrayList<>();
+    String prefix = path.isEmpty() ? "" : path + ".";
+    if (expected.isObject() && actual.isObject()) {
+      Stream.concat(expected.propertyStream(), actual.propertyStream())
+          .map(Map.Entry::getKey)
+          .distinct()
+          .forEach(
+              name -> lines.addAll(fields(prefix + name, expected.path(name), actual.path(name))));
+    } else if (expected.isArray() && actual.isArray()) {
+      IntStream.range(0, Math.max(expected.size(), actual.size()))
+          .forEach(i -> lines.addAll(fields(prefix + i, expected.path(i), actual.path(i))));
+    } else if (!expected.equals(actual)
+        && !(expected.isNumber() && actual.isNumber() && isSameNumber(expected, actual))) {
+      lines.add("%s: expected %s, got %s".formatted(path, show(expected), show(actual)));
+    }
+    return lines;
+  }
+
+  private static boolean isSameNumber(JsonNode a, JsonNode b) {
+    return Double.isFinite(a.doubleValue())
+        && Double.isFinite(b.doubleValue())
+        && a.decimalValue().compareTo(b.decimalValue()) == 0;
+  }
+
+  private static String show(JsonNode value) {
+    return value.isMissingNode() ? "no such field" : value.toString();
+  }
+}

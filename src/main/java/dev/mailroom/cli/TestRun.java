@@ -1,0 +1,126 @@
+package dev.mailroom.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mailroom.MessageIterator;
+import dev.mailroom.Text;
+import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.bson.JsonToBson;
+import dev.mailroom.bson.Values;
+import dev.mailroom.config.Config;
+import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.TestCase;
+import dev.mailroom.memory.Event;
+import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.sqs.SqsRecord;
+import dev.mailroom.store.Target;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.bson.BsonDocument;
+
+/** One test case, run on a new in-memory store. */
+final class TestRun {
+  private final TestCase test;
+  private final Map<String, List<JsonNode>> published = new HashMap<>();
+  private final MemoryStore store = new MemoryStore(this::watch);
+  private final List<String> reasons = new ArrayList<>();
+  private final Config config;
+
+  TestRun(Config config, TestCase test) {
+    this.config = config;
+    this.test = test;
+  }
+
+  /** Runs it, and says how the outcome differs from what it expects. */
+  List<String> differences() {
+    try (Mailroom mailroom = Mailroom.of(config).useStore(store).offline()) {
+      putGivenDocuments();
+      send(mailroom.iterator(test.worker()), mailroom.topicOf(test.worker()));
+    }
+    List<String> lines = new ArrayList<>();
+    test.targets()
+        .forEach(
+            (name, expected) ->
+                lines.addAll(
+                    Diff.inAnyOrder("target " + name, trees(expected), stored(name, expected))));
+    test.published()
+        .forEach(
+            (topic, expected) -> {
+              List<JsonNode> actual =
+                  store
+                      .outbox()
+                      .collection(topic)
+                      .map(name -> stored(name, expected))
+                      .orElse(published.getOrDefault(topic, List.of()));
+              lines.addAll(Diff.inOrder("topic " + topic, trees(expected), actual));
+            });
+    for (String part : test.failed()) {
+      reasons.stream()
+          .filter(reason -> reason.contains(part))
+          .findFirst()
+          .ifPresentOrElse(
+              reasons::remove, () -> lines.add("failed: no event failed with \"" + part + "\""));
+    }
+    reasons.forEach(reason -> lines.add("failed: unexpected " + reason));
+    return lines;
+  }
+
+  private void putGivenDocuments() {
+    test.given()
+        .forEach(
+            (target, documents) ->
+                documents.forEach(
+                    document -> {
+                      BsonDocument withId = new BsonDocument(Target.ID, Values.newObjectId());
+                      withId.putAll(document);
+                      store.put(target, withId);
+                    }));
+  }
+
+  /** Event n has the id "event-n", and is sent a second after the one before it. */
+  private void send(MessageIterator iterator, String topic) {
+    List<String> bodies = new ArrayList<>(test.events());
+    test.eventsFile()
+        .ifPresent(file -> MessageFile.read(file).forEach(entry -> bodies.add(entry.body())));
+    Instant start = Instant.now();
+    for (int n = 1; n <= bodies.size(); n++) {
+      try {
+        iterator.handle(
+            new SqsRecord(
+                    "event-" + n,
+                    bodies.get(n - 1),
+                    Map.of(),
+                    Map.of(),
+                    Map.of("SentTimestamp", "" + start.plusSeconds(n).toEpochMilli()))
+                .toMessage(topic, false, null));
+      } catch (Exception e) {
+        reasons.add("event " + n + ": " + Text.firstLine(e));
+      }
+    }
+  }
+
+  private void watch(Event event) {
+    if (event instanceof Event.Published one) {
+      published
+          .computeIfAbsent(one.record().topic(), topic -> new ArrayList<>())
+          .add(BsonToJson.tree(JsonToBson.document(one.record().body())));
+    }
+  }
+
+  /** A generated _id cannot be foretold, so it counts only where the test gives _ids. */
+  private List<JsonNode> stored(String target, List<BsonDocument> expected) {
+    List<BsonDocument> documents = store.documents(target);
+    if (expected.stream().noneMatch(document -> document.containsKey(Target.ID))) {
+      documents.stream()
+          .filter(document -> document.isObjectId(Target.ID))
+          .forEach(document -> document.remove(Target.ID));
+    }
+    return trees(documents);
+  }
+
+  private static List<JsonNode> trees(List<BsonDocument> documents) {
+    return documents.stream().map(BsonToJson::tree).toList();
+  }
+}

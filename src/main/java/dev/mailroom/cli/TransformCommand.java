@@ -1,0 +1,92 @@
+package dev.mailroom.cli;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Text;
+import dev.mailroom.bson.JsonToBson;
+import dev.mailroom.config.ConfigException;
+import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.PipelineReader;
+import dev.mailroom.pipeline.InvalidPipeline;
+import dev.mailroom.pipeline.Pipeline;
+import dev.mailroom.pipeline.Plan;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.bson.json.JsonMode;
+import org.bson.json.JsonWriterSettings;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "transform",
+    description = "Runs a pipeline over events, and prints one result a line.")
+final class TransformCommand implements Callable<Integer> {
+  @ParentCommand Main main;
+  @Spec CommandSpec spec;
+
+  @Parameters(
+      index = "0",
+      paramLabel = "PIPELINE",
+      description = "A file of stages: JSON, YAML or the shell's form.")
+  Path pipelineFile;
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "FILE",
+      description = "JSON, a JSON array or JSON Lines (default: standard input).")
+  Path file = Path.of("-");
+
+  @Option(
+      names = "--canonical",
+      description = "Print canonical Extended JSON, which shows every type.")
+  boolean canonical;
+
+  @Option(
+      names = "--connect",
+      description = "Use the config's MongoDB for what the JVM cannot run.")
+  boolean connect;
+
+  private boolean anyFailed;
+
+  @Override
+  public Integer call() {
+    Plan plan = PipelineReader.read(pipelineFile, System.getenv());
+    if (!connect && plan.needsServer().isPresent()) {
+      throw new ConfigException(
+          "%s: the pipeline uses %s, which needs MongoDB; --connect runs it in the config's"
+              .formatted(pipelineFile, plan.needsServer().get()));
+    }
+    try (Mailroom mailroom = connect ? Mailroom.of(main.config()) : null) {
+      Pipeline pipeline =
+          plan.open(mailroom == null ? Optional.empty() : mailroom.pipelineServer());
+      JsonWriterSettings form =
+          JsonWriterSettings.builder()
+              .outputMode(canonical ? JsonMode.EXTENDED : JsonMode.RELAXED)
+              .build();
+      MessageFile.forEach(file, event -> transform(event, pipeline, form));
+    } catch (InvalidPipeline e) {
+      throw new ConfigException(pipelineFile + ": " + e.getMessage());
+    }
+    return anyFailed ? ExitCode.SOFTWARE : ExitCode.OK;
+  }
+
+  /** An event that fails is reported, and the rest go on. */
+  private void transform(MessageFile.Entry event, Pipeline pipeline, JsonWriterSettings form) {
+    try {
+      pipeline
+          .run(JsonToBson.document(event.body()))
+          .forEach(result -> spec.commandLine().getOut().println(result.toJson(form)));
+    } catch (Outage | InvalidPipeline e) {
+      throw e;
+    } catch (RuntimeException e) {
+      anyFailed = true;
+      spec.commandLine().getErr().println(event.place() + ": " + Text.firstLine(e));
+    }
+  }
+}

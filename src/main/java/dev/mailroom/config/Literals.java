@@ -1,0 +1,142 @@
+package dev.mailroom.config;
+
+import dev.mailroom.Reject;
+import dev.mailroom.Text;
+import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.bson.JsonToBson;
+import dev.mailroom.bson.Storable;
+import java.math.BigInteger;
+import java.time.OffsetDateTime;
+import java.util.Map;
+import java.util.function.Function;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDateTime;
+import org.bson.BsonDecimal128;
+import org.bson.BsonDocument;
+import org.bson.BsonDouble;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonNull;
+import org.bson.BsonObjectId;
+import org.bson.BsonRegularExpression;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.types.Decimal128;
+import org.bson.types.ObjectId;
+import org.snakeyaml.engine.v2.nodes.Tag;
+
+/** Turns the values of one pipeline or test into BSON. */
+final class Literals {
+  private static final int MOST_LEVELS = 100;
+
+  /** Aliases let a small file spell out a huge tree. */
+  private static final int MOST_VALUES = 500_000;
+
+  private static final Map<String, Function<String, BsonValue>> EXTENDED =
+      Map.of(
+          "$oid", text -> new BsonObjectId(new ObjectId(text)),
+          "$numberInt", text -> new BsonInt32(Integer.parseInt(text)),
+          "$numberLong", text -> new BsonInt64(Long.parseLong(text)),
+          "$numberDouble", text -> new BsonDouble(Double.parseDouble(text)),
+          "$numberDecimal", text -> new BsonDecimal128(Decimal128.parse(text)),
+          "$date",
+              text ->
+                  new BsonDateTime(
+                      text.matches("-?\\d{5,}|0") ? Long.parseLong(text) : millis(text)));
+
+  private int values;
+
+  /** Plain data, as a message would bring it. */
+  BsonValue data(Setting value) {
+    return checked(value, false);
+  }
+
+  /** A pipeline's author can also write dates, ObjectIds and so on, in Extended JSON. */
+  BsonValue extended(Setting value) {
+    return checked(value, true);
+  }
+
+  private BsonValue checked(Setting value, boolean extended) {
+    try {
+      BsonValue bson = toBson(value, extended, 1);
+      Storable.check(bson);
+      return bson;
+    } catch (Reject e) {
+      throw value.error(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private BsonValue toBson(Setting value, boolean extended, int level) {
+    if (level > MOST_LEVELS || ++values > MOST_VALUES) {
+      throw value.error(
+          "a pipeline has at most %d levels and %d values".formatted(MOST_LEVELS, MOST_VALUES));
+    }
+    if (value.isList()) {
+      return new BsonArray(
+          value.list().stream().map(item -> toBson(item, extended, level + 1)).toList());
+    }
+    if (!value.isMap()) {
+      return scalar(value);
+    }
+    BsonDocument document = new BsonDocument();
+    value.map().forEach((key, field) -> document.put(key, toBson(field, extended, level + 1)));
+    return (extended && document.size() == 1) ? unwrap(document, value) : document;
+  }
+
+  private static BsonValue unwrap(BsonDocument wrapper, Setting where) {
+    String key = wrapper.getFirstKey();
+    BsonValue inner = wrapper.get(key, BsonNull.VALUE);
+    Function<String, BsonValue> parser = EXTENDED.get(key);
+    try {
+      if (key.equals("$regularExpression")) {
+        return new BsonRegularExpression(
+            inner.asDocument().getString("pattern").getValue(),
+            inner.asDocument().getString("options").getValue());
+      }
+      return parser == null
+          ? wrapper
+          : parser.apply(inner.isString() ? inner.asString().getValue() : BsonToJson.plain(inner));
+    } catch (RuntimeException malformed) {
+      throw where.error(
+          "\"" + Text.oneLine(BsonToJson.plain(inner)) + "\" is not a valid " + key.substring(1));
+    }
+  }
+
+  /** As in the shell, a time without a zone is in UTC. */
+  private static long millis(String text) {
+    String time =
+        text.length() == "2026-01-01".length()
+            ? text + "T00:00"
+            : text.replaceFirst("(?<=T.{5,20}[+-]\\d\\d)(?=\\d\\d$)", ":");
+    return OffsetDateTime.parse(time.matches(".*T.*[Z+-].*") ? time : time + "Z")
+        .toInstant()
+        .toEpochMilli();
+  }
+
+  private static BsonValue scalar(Setting value) {
+    Tag tag = value.node().getTag();
+    String text = value.scalar();
+    if (tag.equals(Tag.NULL)) {
+      if (text.isEmpty()) {
+        throw value.error(
+            value.name() + " has no value; write null for null, and a space after each colon");
+      }
+      return BsonNull.VALUE;
+    }
+    if (tag.equals(Tag.BOOL)) {
+      return BsonBoolean.valueOf(value.flag());
+    }
+    if (!tag.equals(Tag.INT) && !tag.equals(Tag.FLOAT)) {
+      return new BsonString(text);
+    }
+    if (text.length() > 1000
+        || !text.matches("[-+]?(0|[1-9]\\d*|(?=\\.\\d))(\\.\\d*)?([eE][-+]?\\d+)?")) {
+      throw value.error(
+          Text.oneLine(text) + " is not a plain decimal number; put it in quotes if it is text");
+    }
+    return tag.equals(Tag.INT)
+        ? JsonToBson.integer(new BigInteger(text))
+        : JsonToBson.fraction(text);
+  }
+}

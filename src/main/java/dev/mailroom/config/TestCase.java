@@ -1,0 +1,123 @@
+package dev.mailroom.config;
+
+import dev.mailroom.Text;
+import dev.mailroom.bson.BsonToJson;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of a user's route tests. Targets and topics that it does not name are not checked.
+ *
+ * @param place its file and line
+ * @param events the bodies, in the order of sending
+ * @param eventsFile a file of further bodies
+ * @param failed a part of the reason of each message that must fail
+ */
+public record TestCase(
+    String name,
+    String place,
+    String worker,
+    Map<String, List<BsonDocument>> given,
+    List<String> events,
+    Optional<Path> eventsFile,
+    Map<String, List<BsonDocument>> targets,
+    Map<String, List<BsonDocument>> published,
+    List<String> failed) {
+  private static final List<String> KEYS =
+      List.of("name", "worker", "given", "events", "targets", "published", "failed");
+
+  /** Reads a file's list of cases, or throws {@link ConfigException}. */
+  public static List<TestCase> read(Path file, Config config) {
+    Setting cases = new YamlFile(file, null).read();
+    if (cases.list().isEmpty()) {
+      throw cases.error("the file has no test");
+    }
+    return cases.list().stream().map(one -> read(one, config)).toList();
+  }
+
+  private static TestCase read(Setting setting, Config config) {
+    Section test = setting.section(KEYS);
+    if (Stream.of("targets", "published", "failed").noneMatch(test.entries()::containsKey)) {
+      throw setting.error("a test needs at least one of targets, published and failed");
+    }
+    List<String> workers = config.workerNames();
+    String worker =
+        (workers.size() == 1 && test.optional("worker").isEmpty())
+            ? workers.get(0)
+            : test.required("worker").text();
+    if (!workers.contains(worker)) {
+      throw test.required("worker")
+          .error("unknown worker \"" + worker + "\"; " + Text.suggestion(worker, workers));
+    }
+    Literals literals = new Literals();
+    Setting events = test.required("events");
+    List<RouteConfig> routes = config.worker(worker).routes();
+    return new TestCase(
+        test.required("name").text(),
+        setting.file().path() + ":" + setting.line(),
+        worker,
+        documents(
+            test.optional("given"), "target", routes, RouteConfig::target, literals::extended),
+        events.isList()
+            ? events.list().stream()
+                .map(
+                    event -> event.isMap() ? BsonToJson.text(literals.data(event)) : event.scalar())
+                .toList()
+            : List.of(),
+        events.isList() ? Optional.empty() : Optional.of(events.existingFile().path()),
+        documents(test.optional("targets"), "target", routes, RouteConfig::target, literals::data),
+        documents(
+            test.optional("published"), "topic", routes, RouteConfig::publish, literals::data),
+        test.read(
+            "failed", List.of(), reasons -> reasons.list().stream().map(Setting::text).toList()));
+  }
+
+  /**
+   * A misspelt name with an empty list would be a check that cannot fail, so names must be known.
+   */
+  private static Map<String, List<BsonDocument>> documents(
+      Optional<Setting> setting,
+      String kind,
+      List<RouteConfig> routes,
+      Function<RouteConfig, @Nullable String> names,
+      Function<Setting, BsonValue> reader) {
+    List<String> known = routes.stream().map(names).filter(Objects::nonNull).distinct().toList();
+    Map<String, List<BsonDocument>> all = new LinkedHashMap<>();
+    setting
+        .map(Setting::map)
+        .orElse(Map.of())
+        .forEach(
+            (name, list) -> {
+              if (!known.contains(name)) {
+                throw list.error(
+                    "no route of the worker has the "
+                        + kind
+                        + " \""
+                        + name
+                        + "\"; "
+                        + Text.suggestion(name, known));
+              }
+              all.put(
+                  name,
+                  list.list().stream()
+                      .map(
+                          item -> {
+                            if (!(reader.apply(item) instanceof BsonDocument document)) {
+                              throw item.error("a document must be a map of keys and values");
+                            }
+                            return document;
+                          })
+                      .toList());
+            });
+    return all;
+  }
+}

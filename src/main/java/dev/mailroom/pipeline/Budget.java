@@ -1,0 +1,64 @@
+package dev.mailroom.pipeline;
+
+import dev.mailroom.Reject;
+import java.util.Map;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/** Bounds the size and the work of one document's run, so that a blow-up fails only its message. */
+final class Budget {
+  static final int MOST_BYTES = 16 * 1024 * 1024;
+  private static final int MOST_LEVELS = 200;
+  private static final long MOST_STEPS = 100_000_000;
+
+  /** About what BSON spends on a value besides its text. */
+  static final int VALUE_BYTES = 12;
+
+  private long steps;
+
+  void spend(long count) {
+    steps += count;
+    if (steps > MOST_STEPS) {
+      throw new Reject("the pipeline takes more than " + MOST_STEPS + " steps for this message");
+    }
+  }
+
+  /** Allows a value of this size to be built, and gives the size back. */
+  long allow(long bytes) {
+    if (bytes > MOST_BYTES) {
+      throw new Reject("the pipeline makes more than 16 MiB of this message");
+    }
+    return bytes;
+  }
+
+  /**
+   * Adds a value's size to a total. Values share parts, so a small one in memory can be a huge one.
+   */
+  long add(long total, BsonValue value) {
+    return add(total, value, 1);
+  }
+
+  private long add(long total, BsonValue value, int level) {
+    spend(1);
+    if (level > MOST_LEVELS) {
+      throw new Reject("the pipeline makes more than " + MOST_LEVELS + " levels of this message");
+    }
+    long sum =
+        allow(
+            total
+                + VALUE_BYTES
+                + (value instanceof BsonString text ? text.getValue().length() : 0));
+    if (value instanceof BsonDocument document) {
+      for (Map.Entry<String, BsonValue> field : document.entrySet()) {
+        sum = add(sum + field.getKey().length(), field.getValue(), level + 1);
+      }
+    } else if (value instanceof BsonArray array) {
+      for (BsonValue element : array) {
+        sum = add(sum, element, level + 1);
+      }
+    }
+    return sum;
+  }
+}

@@ -1,0 +1,72 @@
+package dev.mailroom.pipeline;
+
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import org.bson.BsonValue;
+
+/**
+ * The regular expressions that Java and MongoDB's PCRE read alike: ASCII literals, classes,
+ * anchors, alternatives, plain groups, and repeats of a single character.
+ */
+record Regex(Pattern pattern) {
+  private static final String ESCAPE = "\\\\[dDwWsStnr\\p{Punct}]";
+  private static final String MEMBER = "[ -~&&[^\\[\\]\\\\&^:-]]";
+  private static final String CLASS =
+      "\\[\\^?(?:" + MEMBER + "(?:-" + MEMBER + ")?|" + ESCAPE + "(?!-[^]]))+-?]";
+  private static final String ATOM = ESCAPE + "|" + CLASS + "|[ -~&&[^\\\\\\[\\](){}*+?^$|]]";
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "\\G(?:(?:"
+              + ATOM
+              + ")(?:(?:[*+?]|\\{\\d{1,3}(?:,\\d{0,3})?})\\??)?|\\((?:\\?:)?|[)^$|])");
+
+  /** Takes a string or a pattern, with more options. */
+  static Regex of(BsonValue spec, String moreOptions) {
+    String source =
+        spec.isString() ? spec.asString().getValue() : spec.asRegularExpression().getPattern();
+    String own = spec.isString() ? "" : spec.asRegularExpression().getOptions();
+    String options = own + moreOptions;
+    boolean allKnown =
+        source.length() < 500
+            && TOKEN.matcher(source).results().mapToInt(token -> token.group().length()).sum()
+                == source.length();
+    try {
+      if (allKnown && options.matches("i?")) {
+        return new Regex(
+            Pattern.compile(
+                source, Pattern.UNIX_LINES | (options.isEmpty() ? 0 : Pattern.CASE_INSENSITIVE)));
+      }
+    } catch (PatternSyntaxException unbalanced) {
+      // MongoDB words the error.
+    }
+    throw new NeedsServer("this regular expression");
+  }
+
+  boolean finds(String text, Budget budget) {
+    // PCRE takes the Kelvin sign and the long s for cases of k and s.
+    if ((pattern.flags() & Pattern.CASE_INSENSITIVE) != 0
+        && (text.contains("\u212A") || text.contains("\u017F"))) {
+      throw new NeedsServer("a match without case on an unusual letter");
+    }
+    return pattern.matcher(new Metered(text, budget)).find();
+  }
+
+  /** Charges for each character that the matcher reads, which ends runaway backtracking. */
+  private record Metered(String text, Budget budget) implements CharSequence {
+    @Override
+    public char charAt(int index) {
+      budget.spend(1);
+      return text.charAt(index);
+    }
+
+    @Override
+    public int length() {
+      return text.length();
+    }
+
+    @Override
+    public CharSequence subSequence(int start, int end) {
+      return text.subSequence(start, end);
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package dev.mailroom.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.mailroom.pipeline.Plan;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PipelineReaderTest {
+  private static final BsonDocument EVENT =
+      BsonDocument.parse("{имя: 'Żó', at: ISODate('2026-06-01T00:00:00Z')}");
+
+  @TempDir Path folder;
+
+  @Test
+  void readsOnePipelineFromEachFormAsPeopleSaveIt() throws IOException {
+    Map<String, String> files =
+        Map.of(
+            "p.json",
+                """
+            [{"$match": {"имя": {"$regex": ".+"}, "at": {"$gt": {"$date": "2026-01-01T00:00:00Z"}}}},
+            \t{"$project": {"name": "$имя", "n": {"$literal": {"$numberLong": "5"}}, "s": "it's \\u0061"}}]""",
+            "p.js",
+                """
+            // pasted from Compass
+            [
+              { $match: { имя: /.+/, at: { $gt: new Date("2026-01-01") } } }, /* two
+              lines */
+              {
+                $project: {\u00A0name: '$имя', n: {$literal: NumberLong(5)}, 's': 'it\\'s a', },
+              },
+            ];
+            """,
+            "p.yml",
+                """
+            - $match: {имя: {$regex: .+}, at: {$gt: {$date: "2026-01-01T01:00:00+0100"}}}
+
+            - $project:
+                name: $имя # a comment
+                n: {$literal: {$numberLong: 5}}
+                s: it's a
+            """);
+
+    for (Map.Entry<String, String> file : files.entrySet()) {
+      for (String text :
+          List.of(file.getValue(), "\uFEFF" + file.getValue().replace("\n", "\r\n") + "\r\n\r\n")) {
+        assertThat(read(file.getKey(), text).open(Optional.empty()).run(EVENT))
+            .as(file.getKey())
+            .containsExactly(BsonDocument.parse("{name: 'Żó', n: NumberLong(5), s: \"it's a\"}"));
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      ` `                                     | 1: expected a value, and found the end of the file
+      [~{$set: {a: 1}}~{$set: {b: 1}}]        | 3: expected , or the ] for line 1
+      [~{$set: {a: 1}},                       | 2: expected a value, and found the end of the file
+      [~{$set: {a 1}}]                        | 2: expected a : after the key, and found 1
+      [{$set: {a: 'open~}}]                   | 1: a string is not closed
+      [{$set: {a: “curly”}}]                  | 1: expected a value, and found “
+      [{$match: {a: {$regex: '\\d'}}}]        | 1: a string has an unknown escape
+      db.shifts.aggregate([])                 | 1: "db.shifts.aggregate" is not a value
+      [] []                                   | 1: more text follows the pipeline
+      {$set: {a: 1}}                          | 1: a pipeline must be a list of stages
+      [~{$set: {a: new Date()}}]              | 2: Date() would be fixed when the pipeline is read
+      [~~{$set: {a: ISODate('soon')}}]        | 3: "soon" is not a valid date
+      [{$set: {a: 1,~a: 2}}]                  | 2: the key "a" appears twice
+      [{$set: {}},~{$set: {a: {$divide: 1}}}] | 2: $divide takes 2 operands, not 1
+      [{$set: {a: '$$item'}}]                 | 1: the variable $$item is not defined here
+      """)
+  void namesTheFileTheLineAndTheCause(String text, String error) {
+    assertThatThrownBy(() -> read("p.js", text.replace('~', '\n')))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageContaining("p.js:" + error);
+  }
+
+  @Test
+  void refusesAFilePastTheLimits() {
+    assertThatThrownBy(() -> read("p.json", "[".repeat(100_000)))
+        .hasMessageContaining("at most 100 levels");
+    assertThatThrownBy(() -> read("p.yaml", "[".repeat(100_000)))
+        .hasMessageContaining("nests too deeply");
+    assertThatThrownBy(() -> read("p.json", " ".repeat(3_000_000)))
+        .hasMessageContaining("larger than 2 MiB");
+  }
+
+  private Plan read(String name, String text) throws IOException {
+    return PipelineReader.read(Files.writeString(folder.resolve(name), text), Map.of());
+  }
+}
