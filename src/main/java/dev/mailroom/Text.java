@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Text for logs, errors and keys, shared by Mailroom's packages. */
@@ -55,11 +56,16 @@ public final class Text {
 
   /** The end of an error about an unknown name: the likely fix, or else the choices. */
   public static String suggestion(String name, Collection<String> known) {
-    return known.stream()
-        .filter(candidate -> distance(name, candidate) <= Math.max(2, name.length() / 3))
-        .min(Comparator.comparingInt(candidate -> distance(name, candidate)))
+    return nearest(name, known, Math.max(2, name.length() / 3))
         .map(likely -> "did you mean \"" + likely + "\"?")
         .orElse(known.isEmpty() ? "there are none" : "the choices are " + String.join(", ", known));
+  }
+
+  /** The known name that takes the fewest edits to reach, if that is no more than these. */
+  public static Optional<String> nearest(String name, Collection<String> known, int edits) {
+    return known.stream()
+        .filter(candidate -> distance(name, candidate) <= edits)
+        .min(Comparator.comparingInt(candidate -> distance(name, candidate)));
   }
 
   private static int distance(String first, String second) {

@@ -2,6 +2,8 @@ package dev.mailroom.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.MessageIterator;
+import dev.mailroom.Outage;
+import dev.mailroom.Reject;
 import dev.mailroom.Text;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.JsonToBson;
@@ -11,6 +13,7 @@ import dev.mailroom.config.Mailroom;
 import dev.mailroom.config.TestCase;
 import dev.mailroom.memory.Event;
 import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.pipeline.Plan;
 import dev.mailroom.sqs.SqsRecord;
 import dev.mailroom.store.Target;
 import java.time.Instant;
@@ -18,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.bson.BsonDocument;
 
 /** One test case, run on a new in-memory store. */
@@ -25,7 +29,7 @@ final class TestRun {
   private final TestCase test;
   private final Map<String, List<JsonNode>> published = new HashMap<>();
   private final MemoryStore store = new MemoryStore(this::watch);
-  private final List<String> reasons = new ArrayList<>();
+  private final Map<Integer, String> reasons = new TreeMap<>();
   private final Config config;
 
   TestRun(Config config, TestCase test) {
@@ -38,6 +42,8 @@ final class TestRun {
     try (Mailroom mailroom = Mailroom.of(config).useStore(store).offline()) {
       putGivenDocuments();
       send(mailroom.iterator(test.worker()), mailroom.topicOf(test.worker()));
+    } catch (Outage | Reject e) {
+      return List.of("given: " + Text.firstLine(e));
     }
     List<String> lines = new ArrayList<>();
     test.targets()
@@ -57,13 +63,24 @@ final class TestRun {
               lines.addAll(Diff.inOrder("topic " + topic, trees(expected), actual));
             });
     for (String part : test.failed()) {
-      reasons.stream()
-          .filter(reason -> reason.contains(part))
+      // With MongoDB behind it, an event that only lacked a server might well succeed.
+      reasons.entrySet().stream()
+          .filter(
+              one -> one.getValue().contains(part) && !one.getValue().startsWith(Plan.NEEDS_SERVER))
+          .map(Map.Entry::getKey)
           .findFirst()
           .ifPresentOrElse(
               reasons::remove, () -> lines.add("failed: no event failed with \"" + part + "\""));
     }
-    reasons.forEach(reason -> lines.add("failed: unexpected " + reason));
+    reasons.forEach(
+        (n, reason) ->
+            lines.add(
+                (reason.startsWith(Plan.NEEDS_SERVER)
+                        ? "cannot be tested offline: event "
+                        : "failed: unexpected event ")
+                    + n
+                    + ": "
+                    + reason));
     return lines;
   }
 
@@ -96,7 +113,7 @@ final class TestRun {
                     Map.of("SentTimestamp", "" + start.plusSeconds(n).toEpochMilli()))
                 .toMessage(topic, false, null));
       } catch (Exception e) {
-        reasons.add("event " + n + ": " + Text.firstLine(e));
+        reasons.put(n, Text.firstLine(e));
       }
     }
   }

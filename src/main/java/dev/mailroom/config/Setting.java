@@ -150,11 +150,7 @@ record Setting(YamlFile file, String name, Node node, int line) {
   /** The entries of a map whose keys are the user's to choose. */
   Map<String, Setting> map() {
     if (!(node instanceof MappingNode mapping)) {
-      boolean pasted = node instanceof ScalarNode scalar && scalar.getValue().contains(":\u00A0");
-      throw error(
-          name
-              + " must be a map of keys and values"
-              + (pasted ? "; a colon in it has a no-break space after it" : ""));
+      throw error(name + " must be a map of keys and values");
     }
     Map<String, Setting> entries = new LinkedHashMap<>();
     for (NodeTuple entry : mapping.getValue()) {

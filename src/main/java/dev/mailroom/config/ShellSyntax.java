@@ -111,7 +111,10 @@ final class ShellSyntax {
     while (!take(close)) {
       item.run();
       if (!take(',') && peek() != close) {
-        throw error("expected , or the " + close + " for line " + opened);
+        throw error(
+            "*/+-".indexOf(peek()) >= 0
+                ? "the file cannot do arithmetic; write the result"
+                : "expected , or the " + close + " for line " + opened);
       }
     }
   }
@@ -136,12 +139,12 @@ final class ShellSyntax {
     if (List.of("true", "false", "null").contains(word)) {
       return scalar(word.equals("null") ? Tag.NULL : Tag.BOOL, word);
     }
-    String key = CONSTRUCTORS.get(word);
+    String key = CONSTRUCTORS.get(word.replaceAll("^(mongoose\\.)?Types\\.|\\.fromString$", ""));
     if (key == null || !take('(')) {
       throw error(
           "\""
               + Text.oneLine(word)
-              + "\" is not a value; the file holds just the list of stages, with text in quotes");
+              + "\" is not a value; the file holds just the list of stages, with text in quotes and /patterns/ in slashes");
     }
     if (peek() == ')') {
       throw error(
@@ -149,7 +152,7 @@ final class ShellSyntax {
     }
     Node argument = value(level + 1);
     if (!take(')')) {
-      throw unexpected("the ) of " + word);
+      throw error(word + " takes one value, such as ISO text for a date");
     }
     return object(Map.of(key, argument));
   }

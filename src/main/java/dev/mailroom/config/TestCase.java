@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
-import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,8 +45,11 @@ public record TestCase(
 
   private static TestCase read(Setting setting, Config config) {
     Section test = setting.section(KEYS);
-    if (Stream.of("targets", "published", "failed").noneMatch(test.entries()::containsKey)) {
-      throw setting.error("a test needs at least one of targets, published and failed");
+    if (test.optional("failed").isEmpty()
+        && Stream.of("targets", "published")
+            .flatMap(key -> test.optional(key).stream())
+            .allMatch(names -> names.map().isEmpty())) {
+      throw setting.error("a test needs a target or a topic to check, or failed");
     }
     List<String> workers = config.workerNames();
     String worker =
@@ -65,8 +67,7 @@ public record TestCase(
         test.required("name").text(),
         setting.file().path() + ":" + setting.line(),
         worker,
-        documents(
-            test.optional("given"), "target", routes, RouteConfig::target, literals::extended),
+        documents(test.optional("given"), "target", routes, RouteConfig::target, literals),
         events.isList()
             ? events.list().stream()
                 .map(
@@ -74,9 +75,8 @@ public record TestCase(
                 .toList()
             : List.of(),
         events.isList() ? Optional.empty() : Optional.of(events.existingFile().path()),
-        documents(test.optional("targets"), "target", routes, RouteConfig::target, literals::data),
-        documents(
-            test.optional("published"), "topic", routes, RouteConfig::publish, literals::data),
+        documents(test.optional("targets"), "target", routes, RouteConfig::target, literals),
+        documents(test.optional("published"), "topic", routes, RouteConfig::publish, literals),
         test.read(
             "failed", List.of(), reasons -> reasons.list().stream().map(Setting::text).toList()));
   }
@@ -89,7 +89,7 @@ public record TestCase(
       String kind,
       List<RouteConfig> routes,
       Function<RouteConfig, @Nullable String> names,
-      Function<Setting, BsonValue> reader) {
+      Literals literals) {
     List<String> known = routes.stream().map(names).filter(Objects::nonNull).distinct().toList();
     Map<String, List<BsonDocument>> all = new LinkedHashMap<>();
     setting
@@ -111,7 +111,7 @@ public record TestCase(
                   list.list().stream()
                       .map(
                           item -> {
-                            if (!(reader.apply(item) instanceof BsonDocument document)) {
+                            if (!(literals.extended(item) instanceof BsonDocument document)) {
                               throw item.error("a document must be a map of keys and values");
                             }
                             return document;

@@ -12,6 +12,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
@@ -25,14 +27,28 @@ import org.snakeyaml.engine.v2.schema.CoreSchema;
 record YamlFile(Path path, @Nullable Map<String, String> variables) {
   private static final int MOST_BYTES = 2 * 1024 * 1024;
 
+  /**
+   * Text copied from a web page has these in its indents and after its keys. YAML takes them for
+   * text.
+   */
+  private static final Pattern NO_BREAK_SPACE =
+      Pattern.compile("(?m)^[ -]*+(?:[\\w$.-]++:)?\\u00A0");
+
   /** The file's one document. */
   Setting read() {
-    LoadSettings settings = LoadSettings.builder().setSchema(new CoreSchema()).build();
-    return read(
-        text ->
-            new Compose(settings)
-                .composeString(text)
-                .orElseThrow(() -> new ConfigException(path + ": the file is empty")));
+    return read(this::parseYaml);
+  }
+
+  private Node parseYaml(String text) {
+    Matcher pasted = NO_BREAK_SPACE.matcher(text);
+    if (pasted.find()) {
+      int line = (int) text.substring(0, pasted.end()).lines().count();
+      throw error(
+          line, "a no-break space stands where YAML needs a plain one; type the line again");
+    }
+    return new Compose(LoadSettings.builder().setSchema(new CoreSchema()).build())
+        .composeString(text)
+        .orElseThrow(() -> new ConfigException(path + ": the file is empty"));
   }
 
   /** A pipeline file is YAML if its name says so, and else JSON or the shell's form. */

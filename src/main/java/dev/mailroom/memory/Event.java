@@ -21,6 +21,7 @@ public sealed interface Event {
     BsonDocument line = new BsonDocument();
     if (this instanceof Written written) {
       line.append("target", new BsonString(written.key.target().name()))
+          .append("id", written.key.id())
           .append("document", written.after.map(BsonValue.class::cast).orElse(BsonNull.VALUE));
     } else if (this instanceof Published published) {
       OutboxRecord record = published.record;

@@ -30,9 +30,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
@@ -172,12 +172,12 @@ final class MongoOutbox implements OutboxLog {
 
   /** The relay also looks once a second, so a stream that breaks costs time and nothing else. */
   @Override
-  public Runnable watch(Runnable onCommit) {
+  public Runnable watch(Consumer<String> onCommit) {
     AtomicBoolean stopped = new AtomicBoolean();
     List<Bson> inserts =
         List.of(
             Aggregates.match(Filters.eq("operationType", "insert")),
-            Aggregates.project(new BsonDocument(Target.ID, BsonBoolean.TRUE)));
+            Aggregates.project(new BsonDocument("topic", new BsonString("$fullDocument.topic"))));
     executor.execute(
         () -> {
           for (int failures = 1; !stopped.get(); failures++) {
@@ -190,8 +190,9 @@ final class MongoOutbox implements OutboxLog {
                     .withDocumentClass(RawBsonDocument.class)
                     .cursor()) {
               while (!stopped.get()) {
-                if (stream.tryNext() != null) {
-                  onCommit.run();
+                BsonDocument insert = stream.tryNext();
+                if (insert != null) {
+                  onCommit.accept(insert.getString("topic").getValue());
                 }
               }
             } catch (RuntimeException relayReportsOutages) {

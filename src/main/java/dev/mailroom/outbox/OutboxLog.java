@@ -3,6 +3,7 @@ package dev.mailroom.outbox;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * A store's committed outbox records, as the relay sees them. It must be safe across threads, and
@@ -30,8 +31,11 @@ public interface OutboxLog {
    */
   boolean lead(String topic, String owner, Duration lease);
 
-  /** Calls back on other processes' commits, where the store can tell, until the result is run. */
-  default Runnable watch(Runnable onCommit) {
+  /**
+   * Calls back with the topic of other processes' commits, where the store can tell, until the
+   * result is run.
+   */
+  default Runnable watch(Consumer<String> onCommit) {
     return () -> {};
   }
 

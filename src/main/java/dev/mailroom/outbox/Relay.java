@@ -27,7 +27,7 @@ public final class Relay implements AutoCloseable {
     outbox.topics().forEach(topic -> topics.put(topic, new TopicRelay(outbox, topic, clock)));
     running = new CountDownLatch(topics.size());
     outbox.listeners.add(listener);
-    stopWatching = outbox.log.watch(() -> topics.values().forEach(TopicRelay::wake));
+    stopWatching = outbox.log.watch(listener);
     for (TopicRelay topic : topics.values()) {
       Runnable work =
           () -> {

@@ -71,12 +71,10 @@ final class CalendarOperators {
         throw new NeedsServer("adding a huge amount to a date");
       }
       long steps = (long) sign * Types.integer(count);
-      long months = steps * (unit.getDuration().toDays() / 30);
+
       if (Dates.millis(date) < 0
-          || (time.getDayOfMonth() > 28
-              && (unit == IsoFields.QUARTER_YEARS || time.getMonthValue() + months % 12 <= 0))) {
-        throw new NeedsServer(
-            "adding to a date before 1970, or quarters or a step back over New Year to a month's end");
+          || (time.getDayOfMonth() > 28 && unit == IsoFields.QUARTER_YEARS)) {
+        throw new NeedsServer("adding to a date before 1970, or quarters to a day after the 28th");
       }
       return unit.isDateBased()
           ? Dates.of(time.toLocalDateTime().plus(steps, unit), zone.get())

@@ -62,7 +62,7 @@ final class Call {
     }
     for (String key : spec.asDocument().keySet()) {
       if (!List.of(known).contains(key)) {
-        throw new NeedsServer(name + " with " + key);
+        throw Spelling.unknown(key, List.of(known), name + " with " + key);
       }
     }
     return this;

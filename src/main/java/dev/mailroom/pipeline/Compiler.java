@@ -120,6 +120,9 @@ record Compiler(List<String> variables) {
   }
 
   private Expression path(String text) {
+    if (text.equals("$")) {
+      throw new InvalidPipeline("\"$\" is not a path; write {$literal: \"$\"} for the sign");
+    }
     if (!text.startsWith("$$")) {
       List<String> steps = steps(text.substring(1));
       return scope -> follow(scope.root(), steps, 0);

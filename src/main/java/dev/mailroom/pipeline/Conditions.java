@@ -84,8 +84,11 @@ final class Conditions {
             all.add(regex(operand, operators.get("$options", Types.MISSING)));
           } else if (operator != null) {
             all.add(operator.apply(operand));
+          } else if (!name.startsWith("$")) {
+            throw new InvalidPipeline(
+                "\"" + name + "\" stands among query operators, and is not one");
           } else if (!name.equals("$options") || !operators.containsKey("$regex")) {
-            throw new NeedsServer(name);
+            throw Spelling.unknown(name, names(), name);
           }
         });
     return found -> all.stream().allMatch(condition -> condition.holds(found));
@@ -201,7 +204,6 @@ final class Conditions {
     if (Query.fields(spec).anyMatch("$expr"::equals)) {
       throw new InvalidPipeline("$expr cannot stand inside $elemMatch");
     }
-    // An array in the array counts as a document with numbers for keys, and no path here has those.
     return found ->
         found.anyArray(
             array ->
@@ -209,12 +211,17 @@ final class Conditions {
                     .anyMatch(
                         element ->
                             (element.isDocument() || element.isArray())
-                                && query.test(
-                                    new Scope(
-                                        element.isArray()
-                                            ? new BsonDocument()
-                                            : element.asDocument(),
-                                        found.budget))));
+                                && query.test(new Scope(asDocument(element), found.budget))));
+  }
+
+  /** An array inside the array counts as a document with positions for keys. */
+  private static BsonDocument asDocument(BsonValue element) {
+    if (element.isDocument()) {
+      return element.asDocument();
+    }
+    BsonDocument document = new BsonDocument();
+    element.asArray().forEach(value -> document.put(String.valueOf(document.size()), value));
+    return document;
   }
 
   private static Condition regex(BsonValue pattern, BsonValue options) {

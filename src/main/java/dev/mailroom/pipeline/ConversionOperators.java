@@ -28,7 +28,7 @@ final class ConversionOperators {
 
   /** Text that is no plain number, but that the C library might still take for one. */
   private static final Pattern MAYBE_NUMBER =
-      Pattern.compile("(?is)[-+]?(inf.*|s?nan.*|0x.*|[0-9.]+e[-+]?[0-9]*|\\.)");
+      Pattern.compile("(?is)[-+]?(inf|infinity|s?nan(\\(.*)?|0x.*|[0-9.]+e[-+]?[0-9]*|\\.)");
 
   private static final Map<BsonType, UnaryOperator<BsonValue>> CONVERSIONS =
       Map.of(
@@ -186,6 +186,10 @@ final class ConversionOperators {
   }
 
   private static Failure cannot(BsonValue value) {
-    return new Failure("cannot convert this " + Types.name(value));
+    boolean extended = value.isDocument() && Compiler.isOperator(value.asDocument());
+    return new Failure(
+        "cannot convert this "
+            + Types.name(value)
+            + (extended ? "; events are plain JSON, not Extended JSON" : ""));
   }
 }

@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
+import java.util.function.ToLongBiFunction;
 import java.util.stream.Stream;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
@@ -171,7 +172,10 @@ final class DateOperators {
   }
 
   private static Expression fromText(Call call) {
-    Expression input = call.keys("dateString", "timezone", "onError", "onNull").get("dateString");
+    Expression input =
+        call.keys("dateString", "format", "timezone", "onError", "onNull").get("dateString");
+    ToLongBiFunction<String, Optional<ZoneId>> parser =
+        call.has("format") ? DateText.parser(call.text("format")) : DateText::parse;
     Expression onNull = call.get("onNull", Types.NULL);
     Optional<Expression> onError =
         call.has("onError") ? Optional.of(call.get("onError")) : Optional.empty();
@@ -187,7 +191,7 @@ final class DateOperators {
         return known.isEmpty()
             ? Types.NULL
             : new BsonDateTime(
-                DateText.parse(date, call.has("timezone") ? known : Optional.empty()));
+                parser.applyAsLong(date, call.has("timezone") ? known : Optional.empty()));
       } catch (Failure e) {
         return onError.orElseThrow(() -> e).evaluate(scope);
       }

@@ -75,14 +75,14 @@ final class Dates {
         || (REGIONS.contains(name) && name.contains("/") && !name.startsWith("SystemV"))) {
       return Optional.of(ZoneId.of(name));
     }
-    throw new NeedsServer("this name of a time zone");
+    throw new NeedsServer("a name of a time zone that the JDK does not know");
   }
 
   private static ZonedDateTime checked(ZonedDateTime time) {
     boolean fixed = time.getZone() instanceof ZoneOffset;
-    if (time.getYear() < (fixed ? 1000 : 1975) || time.getYear() > (fixed ? 9999 : 2037)) {
+    if (time.getYear() < (fixed ? 1 : 1975) || time.getYear() > (fixed ? 9999 : 2037)) {
       throw new NeedsServer(
-          fixed ? "a year before 1000 or after 9999" : "a time zone before 1975 or after 2037");
+          fixed ? "a year before 1 or after 9999" : "a time zone before 1975 or after 2037");
     }
     return time;
   }

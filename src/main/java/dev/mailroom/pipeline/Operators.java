@@ -44,7 +44,7 @@ final class Operators {
   static Operator named(String name) {
     Operator operator = ALL.table.get(name);
     if (operator == null) {
-      throw new NeedsServer(name);
+      throw Spelling.unknown(name, names(), name);
     }
     return operator;
   }
@@ -99,6 +99,7 @@ final class Operators {
         name,
         call -> {
           List<Expression> operands = call.list();
+          checkConstants(name, operands, check);
           return scope -> {
             List<BsonValue> values = new ArrayList<>(operands.size());
             for (Expression operand : operands) {
@@ -113,5 +114,24 @@ final class Operators {
             return function.apply(values, scope.budget());
           };
         });
+  }
+
+  /** MongoDB may combine constants, and so fail on one, before it sees a document. */
+  private static void checkConstants(
+      String name, List<Expression> operands, UnaryOperator<BsonValue> check) {
+    try {
+      List<BsonValue> constants =
+          operands.stream()
+              .filter(Expression.Constant.class::isInstance)
+              .map(operand -> ((Expression.Constant) operand).value())
+              .filter(value -> !Types.isNullish(value))
+              .map(check)
+              .toList();
+      if (constants.stream().filter(BsonValue::isDateTime).count() > 1) {
+        throw new Failure("takes only one date");
+      }
+    } catch (Failure e) {
+      throw new NeedsServer("a constant that fails (" + e.in(name).getMessage() + ")");
+    }
   }
 }

@@ -4,17 +4,21 @@ import dev.mailroom.Reject;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** Where a pipeline will run. */
 public final class Plan {
+  /** How the reason starts when a message is rejected for want of a server. */
+  public static final String NEEDS_SERVER = "the pipeline needs a MongoDB store for ";
+
   private final List<BsonDocument> stages;
-  private final @Nullable Pipeline inJvm;
+  private final @Nullable Chain inJvm;
   private final @Nullable String serverBecause;
 
-  Plan(List<BsonDocument> stages, @Nullable Pipeline inJvm, @Nullable String serverBecause) {
+  Plan(List<BsonDocument> stages, @Nullable Chain inJvm, @Nullable String serverBecause) {
     this.stages = List.copyOf(stages);
     this.inJvm = inJvm;
     this.serverBecause = serverBecause;
@@ -32,12 +36,14 @@ public final class Plan {
 
   /**
    * The pipeline, ready to run. One that runs in the JVM hands the server each document with a
-   * value that it cannot treat exactly, and without a server rejects that document.
+   * value that it cannot treat exactly, and without a server rejects that document. It also hands
+   * over one whose outcome hangs on how MongoDB reorders the stages; without a server the written
+   * order stands.
    *
    * @throws InvalidPipeline if it needs a server and has none, or the server refuses it
    */
   public Pipeline open(Optional<PipelineServer> server) {
-    Pipeline local = inJvm;
+    Chain local = inJvm;
     if (local == null) {
       return server
           .orElseThrow(
@@ -48,18 +54,25 @@ public final class Plan {
     }
     AtomicReference<@Nullable Pipeline> remote = new AtomicReference<>();
     return document -> {
+      AtomicBoolean orderMatters = new AtomicBoolean();
       try {
-        return local.run(document);
+        List<BsonDocument> results = local.run(document, orderMatters);
+        if (server.isEmpty() || !orderMatters.get()) {
+          return results;
+        }
       } catch (Failure e) {
-        throw new Reject("the pipeline failed: " + e.getMessage());
+        if (server.isEmpty() || !orderMatters.get()) {
+          throw new Reject("the pipeline failed: " + e.getMessage());
+        }
       } catch (NeedsServer e) {
-        PipelineServer mongo =
-            server.orElseThrow(
-                () -> new Reject("the pipeline needs a MongoDB store for " + e.feature));
-        return Objects.requireNonNull(
-                remote.updateAndGet(known -> known == null ? mongo.prepare(stages) : known))
-            .run(document);
+        if (server.isEmpty()) {
+          throw new Reject(NEEDS_SERVER + e.feature);
+        }
       }
+      Pipeline prepared =
+          remote.updateAndGet(
+              known -> known == null ? server.orElseThrow().prepare(stages) : known);
+      return Objects.requireNonNull(prepared).run(document);
     };
   }
 }

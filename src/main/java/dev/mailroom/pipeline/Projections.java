@@ -15,7 +15,7 @@ final class Projections {
   /** A path of the stage, with nested objects spelled out. */
   private record Leaf(List<String> path, BsonValue spec) {
     boolean isFlag() {
-      return Projections.isFlag(spec);
+      return spec.isBoolean() || Values.isNumber(spec);
     }
 
     boolean isEmptyObject() {
@@ -36,11 +36,6 @@ final class Projections {
   }
 
   private Projections() {}
-
-  /** Whether {@code $project} takes the value for "keep" or "remove". */
-  static boolean isFlag(BsonValue spec) {
-    return spec.isBoolean() || Values.isNumber(spec);
-  }
 
   static Function<Scope, BsonDocument> project(BsonDocument spec) {
     List<Leaf> leaves = leaves(spec, List.of());
@@ -91,11 +86,11 @@ final class Projections {
     return scope -> shape.set(scope.root(), scope);
   }
 
-  /** The top-level fields inside which a stage computes something. */
-  static List<String> computedInside(BsonDocument spec, boolean isProject) {
+  /** The paths that a stage computes. */
+  static List<List<String>> computedPaths(BsonDocument spec, boolean isProject) {
     return leaves(spec, List.of()).stream()
-        .filter(leaf -> leaf.path.size() > 1 && !(isProject && leaf.isFlag()))
-        .map(leaf -> leaf.path.get(0))
+        .filter(leaf -> !(isProject && leaf.isFlag()))
+        .map(Leaf::path)
         .toList();
   }
 

@@ -4,6 +4,7 @@ import dev.mailroom.bson.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -32,7 +33,7 @@ final class Query {
     List<Predicate<Scope>> conditions = new ArrayList<>();
     query.forEach(
         (key, spec) -> conditions.add(key.startsWith("$") ? logic(key, spec) : field(key, spec)));
-    return counting(conditions, passed -> passed == conditions.size());
+    return until(false, conditions).negate();
   }
 
   /**
@@ -57,9 +58,9 @@ final class Query {
     }
     return switch (operator) {
       case "$comment" -> scope -> true;
-      case "$and" -> counting(branches(operator, spec), passed -> passed == spec.asArray().size());
-      case "$or" -> counting(branches(operator, spec), passed -> passed > 0);
-      case "$nor" -> counting(branches(operator, spec), passed -> passed == 0);
+      case "$and" -> until(false, branches(operator, spec)).negate();
+      case "$or" -> until(true, branches(operator, spec));
+      case "$nor" -> until(true, branches(operator, spec)).negate();
       default -> throw new NeedsServer(operator);
     };
   }
@@ -73,29 +74,40 @@ final class Query {
     return spec.asArray().stream().map(branch -> compile(branch.asDocument())).toList();
   }
 
-  /** MongoDB tests conditions in an order of its own, so one that fails might be reached or not. */
-  private static Predicate<Scope> counting(
-      List<Predicate<Scope>> conditions, IntPredicate accepts) {
+  /**
+   * Whether a condition gives this answer. MongoDB tests them in an order of its own, so the rest
+   * are tried too, to learn whether one would have failed.
+   */
+  private static Predicate<Scope> until(boolean answer, List<Predicate<Scope>> conditions) {
     return scope -> {
-      int passed = 0;
+      boolean settled = false;
       for (Predicate<Scope> condition : conditions) {
         try {
-          passed += condition.test(scope) ? 1 : 0;
-        } catch (Failure e) {
-          throw conditions.size() == 1
-              ? e
-              : new NeedsServer(
-                  "an $expr that fails beside other conditions (" + e.getMessage() + ")");
+          settled |= condition.test(scope) == answer;
+        } catch (Failure | NeedsServer e) {
+          if (conditions.size() > 1) {
+            scope.orderMatters().set(true);
+          }
+          if (!settled) {
+            throw e;
+          }
         }
       }
-      return accepts.test(passed);
+      return settled;
     };
   }
 
   private static Predicate<Scope> field(String name, BsonValue spec) {
     List<String> path = Values.steps(name);
-    if (path.stream().anyMatch(step -> step.matches("\\d*|\\$.*")) || name.contains("\0")) {
-      throw new NeedsServer("the path \"" + name + "\"");
+    // A position is only followed in the usual test for a long enough array.
+    boolean asksExists = spec.isDocument() && spec.asDocument().keySet().equals(Set.of("$exists"));
+    List<String> names =
+        (asksExists && path.size() > 1 && isPosition(path.get(path.size() - 1)))
+            ? path.subList(0, path.size() - 1)
+            : path;
+    if (names.stream().anyMatch(step -> step.matches("\\d*|\\$.*")) || name.contains("\0")) {
+      throw new NeedsServer(
+          "the path \"" + name + "\" in a $match (for a position, use $expr and $arrayElemAt)");
     }
     Conditions.Condition condition = Conditions.compile(spec);
     return scope -> {
@@ -110,6 +122,9 @@ final class Query {
     if (step == path.size()) {
       found.add(value);
     } else if (value.isArray()) {
+      if (isPosition(path.get(step)) && Integer.parseInt(path.get(step)) < value.asArray().size()) {
+        found.add(value.asArray().get(Integer.parseInt(path.get(step))));
+      }
       value.asArray().stream()
           .filter(BsonValue::isDocument)
           .forEach(element -> collect(element, path, step, found));
@@ -122,5 +137,9 @@ final class Query {
           step + 1,
           found);
     }
+  }
+
+  private static boolean isPosition(String step) {
+    return Character.isDigit(step.charAt(0)) && step.matches("0|[1-9]\\d{0,8}");
   }
 }

@@ -1,24 +1,36 @@
 package dev.mailroom.pipeline;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.mailroom.Text;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.bson.BsonValue;
 
 /**
- * The regular expressions that Java and MongoDB's PCRE read alike: ASCII literals, classes,
- * anchors, alternatives, plain groups, and repeats of a single character.
+ * The regular expressions that Java and MongoDB's PCRE read alike: literals, classes, anchors,
+ * alternatives, groups that occur at most once, and repeats of a single character.
  */
 record Regex(Pattern pattern) {
   private static final String ESCAPE = "\\\\[dDwWsStnr\\p{Punct}]";
-  private static final String MEMBER = "[ -~&&[^\\[\\]\\\\&^:-]]";
+  private static final String MEMBER = "(?:(?!&&)[^\\p{Cntrl}\\[\\]\\\\^-])";
   private static final String CLASS =
-      "\\[\\^?(?:" + MEMBER + "(?:-" + MEMBER + ")?|" + ESCAPE + "(?!-[^]]))+-?]";
-  private static final String ATOM = ESCAPE + "|" + CLASS + "|[ -~&&[^\\\\\\[\\](){}*+?^$|]]";
+      "\\[(?![:.=].*[:.=]])\\^?-?(?:"
+          + MEMBER
+          + "(?:-"
+          + MEMBER
+          + ")?|"
+          + ESCAPE
+          + "(?!-[^]]))+-?]";
+  private static final String ATOM = ESCAPE + "|" + CLASS + "|[^\\p{Cntrl}\\\\\\[\\](){}*+?^$|]";
   private static final Pattern TOKEN =
       Pattern.compile(
           "\\G(?:(?:"
               + ATOM
-              + ")(?:(?:[*+?]|\\{\\d{1,3}(?:,\\d{0,3})?})\\??)?|\\((?:\\?:)?|[)^$|])");
+              + ")(?:(?:[*+?]|\\{\\d{1,3}(?:,\\d{0,3})?})\\??)?|\\((?:\\?:)?|\\)\\??|\\\\b|[\\^$|])");
+
+  /** Java's own takes letters of every script for parts of a word. */
+  private static final String BOUNDARY = "(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))";
 
   /** Takes a string or a pattern, with more options. */
   static Regex of(BsonValue spec, String moreOptions) {
@@ -31,15 +43,22 @@ record Regex(Pattern pattern) {
             && TOKEN.matcher(source).results().mapToInt(token -> token.group().length()).sum()
                 == source.length();
     try {
-      if (allKnown && options.matches("i?")) {
+      if (allKnown
+          && (options.isEmpty()
+              || (options.equals("i") && source.chars().allMatch(c -> c < 128)))) {
         return new Regex(
             Pattern.compile(
-                source, Pattern.UNIX_LINES | (options.isEmpty() ? 0 : Pattern.CASE_INSENSITIVE)));
+                TOKEN
+                    .matcher(source)
+                    .results()
+                    .map(token -> token.group().equals("\\b") ? BOUNDARY : token.group())
+                    .collect(joining()),
+                Pattern.UNIX_LINES | (options.isEmpty() ? 0 : Pattern.CASE_INSENSITIVE)));
       }
     } catch (PatternSyntaxException unbalanced) {
       // MongoDB words the error.
     }
-    throw new NeedsServer("this regular expression");
+    throw new NeedsServer("the regular expression /" + Text.oneLine(source) + "/" + options);
   }
 
   boolean finds(String text, Budget budget) {

@@ -1,6 +1,7 @@
 package dev.mailroom.pipeline;
 
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -8,15 +9,25 @@ import org.jspecify.annotations.Nullable;
 /**
  * What an expression sees: the document, and the variables around it, innermost first.
  *
+ * @param orderMatters set once the outcome depends on the order in which MongoDB tests conditions
  * @param value the innermost variable
  */
-record Scope(BsonDocument root, Budget budget, BsonValue value, @Nullable Scope outer) {
+record Scope(
+    BsonDocument root,
+    Budget budget,
+    AtomicBoolean orderMatters,
+    BsonValue value,
+    @Nullable Scope outer) {
+  Scope(BsonDocument root, Budget budget, AtomicBoolean orderMatters) {
+    this(root, budget, orderMatters, root, null);
+  }
+
   Scope(BsonDocument root, Budget budget) {
-    this(root, budget, root, null);
+    this(root, budget, new AtomicBoolean());
   }
 
   Scope with(BsonValue variable) {
-    return new Scope(root, budget, variable, this);
+    return new Scope(root, budget, orderMatters, variable, this);
   }
 
   BsonValue variable(int depth) {

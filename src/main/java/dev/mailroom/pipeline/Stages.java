@@ -6,8 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.Semaphore;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.bson.BsonDocument;
@@ -55,10 +53,6 @@ final class Stages {
 
   private static final int MOST_STAGES = 1000;
 
-  /** More runs at once would be no faster, and each may build up to its whole budget. */
-  private static final Semaphore CORES =
-      new Semaphore(2 * Runtime.getRuntime().availableProcessors());
-
   private Stages() {}
 
   static Plan plan(List<BsonDocument> stages) {
@@ -74,13 +68,9 @@ final class Stages {
         needs.add(e.feature);
       }
     }
-    try {
-      return needs.isEmpty()
-          ? new Plan(stages, chain(compiled, new Reordering(stages, compiled)), null)
-          : new Plan(stages, null, needs.get(0));
-    } catch (NeedsServer e) {
-      return new Plan(stages, null, e.feature);
-    }
+    return needs.isEmpty()
+        ? new Plan(stages, new Chain(compiled, new Reordering(stages, compiled)), null)
+        : new Plan(stages, null, needs.get(0));
   }
 
   private static Stage compile(BsonDocument stage) {
@@ -103,52 +93,6 @@ final class Stages {
     Set<String> known = new TreeSet<>(IN_JVM.keySet());
     known.addAll(ON_SERVER);
     throw new InvalidPipeline("unknown stage \"" + name + "\"; " + Text.suggestion(name, known));
-  }
-
-  private static Pipeline chain(List<Stage> stages, Reordering reordering) {
-    return input -> {
-      CORES.acquireUninterruptibly();
-      try {
-        Budget budget = new Budget();
-        List<BsonDocument> documents = List.of(input);
-        for (int i = 0; i < stages.size(); i++) {
-          Results results = new Results(budget);
-          for (BsonDocument document : documents) {
-            Scope scope = new Scope(document, budget);
-            int before = results.all.size();
-            try {
-              stages.get(i).run(scope, results);
-            } catch (Failure e) {
-              throw reordering.failed(i, e);
-            }
-            if (results.all.size() == before) {
-              reordering.dropped(i, scope);
-            }
-          }
-          documents = results.all;
-        }
-        return documents;
-      } finally {
-        CORES.release();
-      }
-    };
-  }
-
-  /** One stage's results, which share one limit on their size. */
-  private static final class Results implements Consumer<BsonDocument> {
-    final List<BsonDocument> all = new ArrayList<>();
-    private final Budget budget;
-    private long bytes;
-
-    Results(Budget budget) {
-      this.budget = budget;
-    }
-
-    @Override
-    public void accept(BsonDocument result) {
-      bytes = budget.add(bytes, result);
-      all.add(result);
-    }
   }
 
   private static Stage filter(Predicate<Scope> query) {

@@ -72,14 +72,26 @@ final class SummaryOperators {
     }
   }
 
+  /** MongoDB sums the decimals apart, rounding as it goes, and adds the integers last. */
   private static BigDecimal sumOfDecimals(List<BsonValue> numbers) {
-    BigDecimal exact =
-        numbers.stream().map(Numbers::toDecimal).reduce(BigDecimal.ZERO, BigDecimal::add);
-    if (numbers.stream().anyMatch(number -> !number.isDecimal128() && !number.isInt32())
-        || exact.precision() > 33) {
-      throw new NeedsServer("a sum of decimals that is rounded, or has doubles or longs in it");
+    if (numbers.stream()
+        .anyMatch(
+            number ->
+                number.isDouble()
+                    || (number.isInt64() && Math.abs(Numbers.toDouble(number)) >= 0x1p50))) {
+      throw new NeedsServer("a sum of decimals with doubles or huge longs");
     }
-    return exact;
+    BigDecimal decimals =
+        numbers.stream()
+            .filter(BsonValue::isDecimal128)
+            .map(Numbers::toDecimal)
+            .reduce(BigDecimal.ZERO, (a, b) -> a.add(b, Numbers.DIGITS));
+    return decimals.add(
+        numbers.stream()
+            .filter(Values::isWhole)
+            .map(Values::exact)
+            .reduce(BigDecimal.ZERO, BigDecimal::add),
+        Numbers.DIGITS);
   }
 
   private static BsonValue average(List<BsonValue> numbers) {

@@ -41,7 +41,10 @@ public final class DocKey {
         || values.size() != paths.size()
         || values.stream().anyMatch(BsonValue::isNull)) {
       throw new Reject(
-          "there is no value for " + (paths.size() > 1 ? "each field of " : "") + field);
+          (paths.size() > 1
+                  ? "a value is missing for one of the fields of "
+                  : "there is no value for ")
+              + field);
     }
     Storable.check(id);
     if (!values.stream().allMatch(DocKey::canIdentify)) {

@@ -230,7 +230,7 @@ class CommandLineIT {
         mailroom("transform", "--canonical", "p.js").type("[{\"n\": 1}]").exitsWith(0);
 
     assertThat(plain.out().lines())
-        .containsExactly("{\"n\": 3, \"half\": 1.5}", "{\"n\": 5000000000, \"half\": 2.5E9}");
+        .containsExactly("{\"n\": 3, \"half\": 1.5}", "{\"n\": 5000000000, \"half\": 2.5E+9}");
     assertThat(plain.err())
         .isEqualToIgnoringNewLines(
             "standard input:2: the pipeline failed: $divide needs a number, and got string");
@@ -278,6 +278,34 @@ class CommandLineIT {
             "failed: unexpected event 6: there is no value",
             "0 passed, 1 failed")
         .doesNotContain("at: expected");
+  }
+
+  @Test
+  void testPassesNoCaseThatCannotFailOrThatNeedsMongoDb() throws Exception {
+    Files.writeString(
+        folder.resolve("mailroom.yaml"),
+        """
+        store: {mongodb: unused}
+        topics: {in: {sqs: in}}
+        workers: {w: {from: in, routes: [{target: t, docIdField: k, pipeline: [{$set: {at: {$toDate: $at}}}]}]}}
+        """);
+    Files.writeString(folder.resolve("empty.yaml"), "- {name: a, events: [], targets: {}}");
+    Files.writeString(
+        folder.resolve("cases.yaml"),
+        """
+        - {name: server, events: [{k: 1, at: Jan 5 2026}], failed: [date]}
+        - {name: twins, given: {t: [{k: 1}, {k: 1}]}, events: [], failed: []}
+        - {name: dates, events: [{k: 1, at: "2026-01-05 01:00:00+01"}], targets: {t: [{k: 1, at: {$date: "2026-01-05T00:00:00.000Z"}}]}}
+        """);
+
+    assertThat(mailroom("test", "empty.yaml").exitsWith(2).err())
+        .startsWith("empty.yaml:1: a test needs a target");
+    assertThat(mailroom("test", "cases.yaml").exitsWith(1).out())
+        .contains(
+            "cannot be tested offline: event 1",
+            "given: documents of",
+            "ok    dates",
+            "1 passed, 2 failed");
   }
 
   private MongoDatabase useMongo() {

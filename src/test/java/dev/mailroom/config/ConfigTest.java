@@ -67,7 +67,7 @@ class ConfigTest {
       from: events     | from: events~    unmatched: drop     | 9: unmatched must be fail or ignore
       ${QUEUE:-events} | q~    waitTime: 21s | 6: waitTime must be whole seconds from 0 to 20
       ${QUEUE:-events} | ${QUEUE}            | 5: the variable QUEUE is not set
-      mongodb: ${URI}  | mongodb:\u00A0x      | 1: store must be a map of keys and values; a colon in it has a no-break space
+      mongodb: ${URI}  | mongodb:\u00A0x      | 2: a no-break space stands where YAML needs a plain one
       ${URI}           | ${URI}~  batchSize: 0               | 3: batchSize must be from 1
       ${URI}           | mongodb://u:secret@127.0.0.1        | 2: the MongoDB URI names no database
       ${URI}           | mongodb://u:secret@@127.0.0.1/db    | 2: the MongoDB URI is not valid

@@ -81,6 +81,7 @@ class PipelineReaderTest {
       [~~{$set: {a: ISODate('soon')}}]        | 3: "soon" is not a valid date
       [{$set: {a: 1,~a: 2}}]                  | 2: the key "a" appears twice
       [{$set: {}},~{$set: {a: {$divide: 1}}}] | 2: $divide takes 2 operands, not 1
+      [{$match: {a: {$gt: 1, b: 2}}}]         | 1: "b" stands among query operators
       [{$set: {a: '$$item'}}]                 | 1: the variable $$item is not defined here
       """)
   void namesTheFileTheLineAndTheCause(String text, String error) {

@@ -43,8 +43,8 @@ class HotKeysIT {
     String[] arguments = {mongo.uri(database.getName()), queue.name()};
     Random random = new Random(3);
 
-    try (Program first = Program.main(folder, Shop.class, arguments);
-        Program second = Program.main(folder, Shop.class, arguments)) {
+    try (Program first = Program.main(folder, Map.of(), Shop.class, arguments);
+        Program second = Program.main(folder, Map.of(), Shop.class, arguments)) {
       eventually(
           () ->
               assertThat(List.of(first.out(), second.out()))

@@ -43,7 +43,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -409,15 +411,15 @@ class MongoStoreIT extends IndexedStoreConformance {
   @Test
   void tellsARelayOfAnotherProcessesCommit() {
     topic("out");
-    AtomicInteger calls = new AtomicInteger();
+    Set<String> topics = ConcurrentHashMap.newKeySet();
     Runnable stop =
         new MongoOutbox(() -> new Layout(database, "failed"), Daemons.named("test"))
-            .watch(calls::incrementAndGet);
+            .watch(topics::add);
 
     eventually(
         () -> {
           store.addToOutbox("out", null, 1);
-          assertThat(calls).hasPositiveValue();
+          assertThat(topics).containsExactly("out");
         });
     stop.run();
   }
@@ -465,7 +467,8 @@ class MongoStoreIT extends IndexedStoreConformance {
     assertThat(plan.open(Optional.of(store.pipelines())).run(unusual))
         .containsExactly(json("{at: ISODate('2026-01-05T00:00:00Z')}"));
     assertThatThrownBy(() -> plan.open(Optional.empty()).run(unusual))
-        .hasMessage("the pipeline needs a MongoDB store for a date that is not in ISO 8601");
+        .hasMessage(
+            "the pipeline needs a MongoDB store for a date in a form other than 2026-01-31T23:59:59Z");
   }
 
   private void failCommand(String mode, String data) {

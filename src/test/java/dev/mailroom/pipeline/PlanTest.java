@@ -16,7 +16,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -58,8 +60,8 @@ class PlanTest {
       {$set: {a: {$map: {input: '$a', in: {$sqrt: '$a'}}}}}  | $sqrt
       {$set: {a: '$$NOW'}}                                   | $$NOW
       {$set: {a: {$dateTrunc: {date: '$a', binSize: 2}}}}    | $dateTrunc with binSize
-      {$match: {a: {$regex: '(a+)+'}}}                       | this regular expression
-      {$match: {'a.0': 1}}                                   | the path "a.0"
+      {$match: {a: {$regex: '(a+)+'}}}                       | the regular expression /(a+)+/
+      {$match: {'a.0': 1}}                                   | the path "a.0" in a $match (for a position, use $expr and $arrayElemAt)
       """)
   void namesWhatNeedsMongoDb(String stage, String because) {
     assertThat(Plan.of(List.of(BsonDocument.parse(stage))).needsServer()).contains(because);
@@ -115,6 +117,44 @@ class PlanTest {
             assertThat(input.getDocument("a")).isEmpty();
           }
         });
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      {$set: {a: {$toDecimel: '$a'}}}                        | $toDecimal
+      {$match: {a: {$lts: 1}}}                               | $lt
+      {$set: {a: {$dateToString: {date: '$a', fromat: ''}}}} | format
+      """)
+  void suggestsTheNameThatWasMeant(String stage, String fix) {
+    assertThatThrownBy(() -> Plan.of(List.of(BsonDocument.parse(stage))))
+        .isInstanceOf(InvalidPipeline.class)
+        .hasMessageContaining("did you mean \"" + fix);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      0 | {$match: {kind: 'refund'}}, {$match: {$expr: {$size: '$refunds'}}}
+      0 | {$match: {zero: {$gt: 0}, $expr: {$divide: [1, '$zero']}}}
+      1 | {$match: {$or: [{zero: 0}, {$expr: {$divide: [1, '$zero']}}]}}
+      1 | {$project: {order: {kind: '$kind'}}}, {$match: {'order.kind': 'sale'}}
+      1 | {$set: {'items.kind': '$kind'}}, {$match: {'items.kind': 'sale'}}
+      """)
+  void keepsToTheWrittenOrderWithoutAServer(int results, String stages) {
+    Plan plan =
+        Plan.of(BsonArray.parse("[" + stages + "]").stream().map(BsonValue::asDocument).toList());
+
+    assertThat(
+            plan.open(Optional.empty())
+                .run(BsonDocument.parse("{kind: 'sale', zero: 0, items: [{}]}")))
+        .hasSize(results);
   }
 
   /** The operators in the first paragraph or table under a heading. */

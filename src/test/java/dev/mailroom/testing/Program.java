@@ -60,9 +60,10 @@ public final class Program implements AutoCloseable {
   }
 
   /** Runs a test class that uses Mailroom as a library. */
-  public static Program main(Path folder, Class<?> main, String... arguments) {
+  public static Program main(
+      Path folder, Map<String, String> variables, Class<?> main, String... arguments) {
     String classPath = TARGET.resolve("mailroom.jar") + ":" + TARGET.resolve("test-classes");
-    return java(folder, Map.of(), List.of("-cp", classPath, main.getName()), arguments);
+    return java(folder, variables, List.of("-cp", classPath, main.getName()), arguments);
   }
 
   private static Program java(

@@ -208,7 +208,9 @@ class RoutesTest {
     assertThat(store.documents("t")).hasSize(2);
     assertThat(out.bodiesOf("[\"a\",1]")).hasSize(2);
     assertRejects(
-        routes, "{'site': 'a'}", "there is no value for each field of docIdField \"site,day\"");
+        routes,
+        "{'site': 'a'}",
+        "a value is missing for one of the fields of docIdField \"site,day\"");
   }
 
   private void assertRejects(Routes routes, String body, String reason) {
