@@ -35,7 +35,7 @@ final class PipelineBenchmark {
           event,
           path,
           i % 2 == 0
-              ? new BsonString("the text of a field, number " + i + " of fifty")
+              ? new BsonString("the text of a field, number " + i + " of all the fifty")
               : new BsonInt64(1_767_261_600_000L + i));
       projection.put("field_" + i, new BsonString("$" + path));
     }
