@@ -150,6 +150,10 @@ public final class Mailroom implements AutoCloseable {
 
   /** A new poller for a worker, which the caller starts, and closes before closing this. */
   public synchronized SqsProcessor processor(String worker) {
+    if (unreachable.contains(TopicConfig.Kind.SQS)) {
+      throw new ConfigException(
+          "a poller would delete real messages that are only kept in memory; unset MAILROOM_LOCAL, or use `mailroom run --local`");
+    }
     MessageIterator iterator = iterator(worker);
     return SqsProcessor.create(
         iterator, sqsOptions.apply(configure(worker, config.worker(worker).from().sqs())).build());

@@ -107,7 +107,12 @@ public final class Changes {
     // After a read, the value reflects all commits so far, so its place among them is its version.
     publications.add(
         Publications.of(
-            outbox, binding.get(), topic, key, value, reads.isEmpty() ? version : null));
+            outbox,
+            binding.get(),
+            topic,
+            key,
+            value,
+            reads.isEmpty() ? version.ofPublication(publications.size()) : null));
   }
 
   /** As {@link #publish(String, Object, Object)}, with no key. */
@@ -124,7 +129,13 @@ public final class Changes {
             .collection(topic)
             .<Publication>map(collection -> Publication.Plain.of(collection, result))
             .orElseGet(
-                () -> Publications.queued(outbox, topic, key, BsonToJson.text(result), ofResult)));
+                () ->
+                    Publications.queued(
+                        outbox,
+                        topic,
+                        key,
+                        BsonToJson.text(result),
+                        ofResult.ofPublication(publications.size()))));
   }
 
   /** The version that this message's writes have by default. */

@@ -68,6 +68,21 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
     }
   }
 
+  /**
+   * The version of a message's publication that has this many before it, so that the later one
+   * wins.
+   */
+  Version ofPublication(int earlier) {
+    return earlier == 0
+        ? this
+        : new Version(value, tie + "." + sortable(String.valueOf(earlier)), group);
+  }
+
+  /** The length in front makes the order of the text that of the number. */
+  private static String sortable(String digits) {
+    return (char) ('A' + digits.length()) + digits;
+  }
+
   /** The form in which an outbox record carries it. */
   String toText() {
     return BsonToJson.text(toBson());
@@ -78,12 +93,11 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
     return message
         .position()
         .map(
-            position -> {
-              String digits = position.sequence().toString();
-              // The length in front makes the order of the text that of the number.
-              String tie = (char) ('A' + digits.length()) + digits;
-              return new Version(sent, tie, shortDigest(message.topic(), position.group()));
-            })
+            position ->
+                new Version(
+                    sent,
+                    sortable(position.sequence().toString()),
+                    shortDigest(message.topic(), position.group())))
         .orElseGet(() -> new Version(sent, shortDigest(message.body()), null));
   }
 

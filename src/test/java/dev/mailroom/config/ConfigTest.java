@@ -152,6 +152,15 @@ class ConfigTest {
     assertThat(read(yaml).describe()).contains("  a -> shifts by sku, pipeline in the JVM");
   }
 
+  @Test
+  void makesNoPollerOnARealQueueWhileOffline() throws Exception {
+    Mailroom offline = Mailroom.of(read(VALID)).useStore(new MemoryStore()).offline();
+
+    assertThatThrownBy(() -> offline.processor("shifts"))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageContaining("MAILROOM_LOCAL");
+  }
+
   private BsonDocument resultOf(String yaml) throws Exception {
     MemoryStore store = new MemoryStore();
     try (Mailroom mailroom = Mailroom.of(read(yaml)).useStore(store)) {

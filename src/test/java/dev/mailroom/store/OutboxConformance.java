@@ -174,7 +174,12 @@ public abstract class OutboxConformance extends StoreFixture {
   @Test
   void carriesTheVersionToTheNextWorker() throws Exception {
     Destination out = topic("out");
-    apply("newer", 2, changes -> changes.publish("out", "blind", "newer"));
+    apply(
+        "newer",
+        2,
+        changes ->
+            List.of("first of the newer", "newer")
+                .forEach(body -> changes.publish("out", "blind", body)));
     apply("older", 1, changes -> changes.publish("out", "blind", "older"));
     for (int sentAt : List.of(4, 3)) {
       apply(
