@@ -1,6 +1,5 @@
 package dev.mailroom.cli;
 
-import static dev.mailroom.testing.Eventually.eventually;
 import static dev.mailroom.testing.Eventually.inTheEnd;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -29,9 +28,9 @@ class KillIT {
   private static final String BOOKED =
       "{$project: {_id: 0, shift_id: '$properties.shift_id.int', status: 'booked', staff: '$properties.staff.int', at: '$created_at.long'}}";
 
-  /** This one runs in MongoDB. */
+  /** Its last stage changes nothing, and makes it run in MongoDB. */
   private static final String CANCELLED =
-      "{$project: {_id: 0, shift_id: '$properties.shift_id.int', status: 'cancelled', site: {$toUpper: '$properties.site.string'}, at: '$created_at.long'}}, {$limit: 1}";
+      "{$project: {_id: 0, shift_id: '$properties.shift_id.int', status: 'cancelled', site: {$toUpper: '$properties.site.string'}, at: '$created_at.long'}}, {$redact: '$$KEEP'}";
 
   private static final Map<String, String> PIPELINES =
       Map.of("opened", OPENED, "booked", BOOKED, "cancelled", CANCELLED);
@@ -57,7 +56,7 @@ class KillIT {
         inTheEnd(() -> assertThat(victim.err()).contains("running shifts"));
         long marks = marks();
         queue.send(deliveries.subList(round * 400, round * 400 + 400));
-        eventually(() -> assertThat(marks()).isGreaterThan(marks));
+        inTheEnd(() -> assertThat(marks()).isGreaterThan(marks));
         assertThat(queue.size()).as("messages in flight at the kill").isPositive();
         victim.close();
         processes[round % 2] = run();
