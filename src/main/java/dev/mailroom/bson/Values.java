@@ -144,4 +144,11 @@ public final class Values {
     }
     parent.put(steps.get(steps.size() - 1), value);
   }
+
+  /** A copy that shares the values. */
+  public static BsonDocument copyOf(BsonDocument document) {
+    BsonDocument copy = new BsonDocument();
+    copy.putAll(document);
+    return copy;
+  }
 }

@@ -108,8 +108,7 @@ record Place(DocKey id, String table, Map<String, AttributeValue> key, boolean i
 
   /** The fields that are stored beside the key. An {@code _id} is only kept where it is the id. */
   private BsonDocument attributesOf(BsonDocument document) {
-    BsonDocument fields = new BsonDocument();
-    fields.putAll(document);
+    BsonDocument fields = Values.copyOf(document);
     if (!isOwnTable || !id.target().isKeyedById()) {
       fields.remove(Target.ID);
     }

@@ -7,8 +7,6 @@ import dev.mailroom.Reject;
 import dev.mailroom.SteadyClock;
 import dev.mailroom.Text;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -127,7 +125,7 @@ public final class Outbox {
   private void forwardFresh(Duration time) {
     Set<String> lanes = Set.copyOf(freshLanes);
     freshLanes.removeAll(lanes);
-    long now = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+    long now = OutboxRecord.sequenceNow();
     forward(lanes.stream().collect(Collectors.toMap(lane -> lane, lane -> now)), time);
   }
 }

@@ -49,12 +49,20 @@ public record OutboxRecord(
    * microseconds, so that a lane's counter can expire and the order still holds.
    */
   public OutboxRecord after(long last) {
-    long now = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
-    return new OutboxRecord(id, topic, key, body, version, Math.max(last + 1, now));
+
+    return new OutboxRecord(id, topic, key, body, version, Math.max(last + 1, sequenceNow()));
   }
 
   /** About when it was committed. */
   public Instant createdAt() {
+    return timeOf(sequence);
+  }
+
+  static long sequenceNow() {
+    return ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+  }
+
+  static Instant timeOf(long sequence) {
     return Instant.EPOCH.plus(sequence, ChronoUnit.MICROS);
   }
 

@@ -7,7 +7,6 @@ import dev.mailroom.TroubleLog;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -82,9 +81,7 @@ final class Pass {
     await(outbox.topics().stream().map(topic -> start(pagesOf(topic, start), true)).toList());
     return unsent.values().stream()
         .min(Long::compare)
-        .map(
-            micros ->
-                Duration.between(Instant.EPOCH.plus(micros, ChronoUnit.MICROS), Instant.now()))
+        .map(sequence -> Duration.between(OutboxRecord.timeOf(sequence), Instant.now()))
         .filter(age -> !age.isNegative())
         .orElse(Duration.ZERO);
   }

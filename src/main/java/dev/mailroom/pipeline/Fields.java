@@ -1,5 +1,6 @@
 package dev.mailroom.pipeline;
 
+import dev.mailroom.bson.Values;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -7,13 +8,6 @@ import org.bson.BsonValue;
 /** Builds the documents that stages give, without changing those that they got. */
 final class Fields {
   private Fields() {}
-
-  /** A copy that shares the values. */
-  static BsonDocument copyOf(BsonDocument document) {
-    BsonDocument copy = new BsonDocument();
-    copy.putAll(document);
-    return copy;
-  }
 
   /** Sets a field, or removes it for a missing value. */
   static void set(BsonDocument document, String name, BsonValue value) {
@@ -27,7 +21,7 @@ final class Fields {
   /** A copy with a value at a path, in which the documents on the way are copied or made. */
   static BsonDocument with(BsonDocument document, List<String> path, BsonValue value) {
     String name = path.get(0);
-    BsonDocument copy = copyOf(document);
+    BsonDocument copy = Values.copyOf(document);
     BsonDocument child =
         document.isDocument(name) ? document.getDocument(name) : new BsonDocument();
     set(copy, name, path.size() == 1 ? value : with(child, path.subList(1, path.size()), value));

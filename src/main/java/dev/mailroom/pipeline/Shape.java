@@ -1,5 +1,6 @@
 package dev.mailroom.pipeline;
 
+import dev.mailroom.bson.Values;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -90,7 +91,7 @@ final class Shape {
 
   /** Adds the computed paths. */
   BsonDocument set(BsonDocument document, Scope scope) {
-    BsonDocument result = Fields.copyOf(document);
+    BsonDocument result = Values.copyOf(document);
     computing.forEach(
         name -> Fields.set(result, name, compute(name, document.get(name, Types.MISSING), scope)));
     return result;
@@ -114,7 +115,7 @@ final class Shape {
 
   /** Removes the listed paths. */
   BsonDocument exclude(BsonDocument document) {
-    BsonDocument result = Fields.copyOf(document);
+    BsonDocument result = Values.copyOf(document);
     document.forEach(
         (name, value) -> {
           Shape child = children.get(name);

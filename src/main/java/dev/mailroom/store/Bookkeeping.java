@@ -1,5 +1,6 @@
 package dev.mailroom.store;
 
+import dev.mailroom.bson.Values;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,8 +24,7 @@ public final class Bookkeeping {
 
   /** A shallow copy of a stored document, with the user's fields alone. */
   public static BsonDocument without(BsonDocument stored) {
-    BsonDocument copy = new BsonDocument();
-    copy.putAll(stored);
+    BsonDocument copy = Values.copyOf(stored);
     copy.remove(FIELD);
     return copy;
   }

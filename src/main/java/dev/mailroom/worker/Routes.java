@@ -84,8 +84,7 @@ public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUn
    * Under another docIdField, a result's _id is just the message's, which a pipeline keeps unasked.
    */
   private static BsonDocument withoutId(BsonDocument result) {
-    BsonDocument copy = new BsonDocument();
-    copy.putAll(result);
+    BsonDocument copy = Values.copyOf(result);
     copy.remove(Target.ID);
     return copy;
   }
