@@ -8,20 +8,14 @@ import dev.mailroom.bson.Values;
 import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.support.Digest;
 import java.math.BigDecimal;
-import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.bson.BsonDecimal128;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonInvalidOperationException;
 import org.bson.BsonString;
 import org.bson.BsonValue;
-import org.bson.types.Decimal128;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,20 +34,6 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
 
   private static final Pattern SEQUENCE = Pattern.compile("\\d{1,18}");
 
-  /** More digits without a point could be an id in hex that happens to have no letter. */
-  private static final Pattern NUMBER = Pattern.compile("-?(\\d{1,20}|(?=.{3,35}$)\\d+\\.\\d+)");
-
-  /**
-   * Text that can be an id that sorts. It follows all numbers, so taking "null" or a broken date
-   * for one would freeze its document.
-   */
-  private static final Pattern ID = Pattern.compile("(?!\\d{1,4}-\\w{1,3}-\\d)(?=.*\\d)[\\w-]+");
-
-  private static final Pattern TIME =
-      Pattern.compile(
-          "(\\d{4}-\\d\\d-\\d\\d)(?:[Tt ](\\d\\d:\\d\\d(?::\\d\\d(?:\\.\\d{1,9})?)?)"
-              + " ?(?:[Zz]|UTC|GMT|([+-]\\d\\d):?(\\d\\d)?)?(?:\\[[\\w/+:-]+])?)?");
-
   /** The version of a message that has no version field: its outbox's, or else its source's. */
   public static Version of(Message message) {
     return carriedBy(message.attributes()).orElseGet(() -> fromSource(message));
@@ -63,7 +43,8 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
   private static Optional<Version> carriedBy(Map<String, String> attributes) {
     String sequence = attributes.getOrDefault(OutboxRecord.SEQUENCE, "");
     if (SEQUENCE.matcher(sequence).matches()) {
-      return Optional.of(new Version(number(new BigDecimal(sequence).movePointLeft(3)), "", null));
+      return Optional.of(
+          new Version(Scale.number(new BigDecimal(sequence).movePointLeft(3)), "", null));
     }
     try {
       return Optional.ofNullable(attributes.get(OutboxRecord.VERSION))
@@ -114,12 +95,12 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
 
   /** The version that a version field gives the same message, if its value has an order. */
   public Optional<Version> withValue(@Nullable BsonValue field) {
-    return ordered(field).map(ordered -> new Version(ordered, tie, null));
+    return Scale.place(field).map(ordered -> new Version(ordered, tie, null));
   }
 
   /** The version that a document from before Mailroom states itself. It loses every tie. */
   static Optional<Version> statedBy(@Nullable BsonValue field) {
-    return ordered(field).map(ordered -> new Version(ordered, "", null));
+    return Scale.place(field).map(ordered -> new Version(ordered, "", null));
   }
 
   boolean isBefore(@Nullable Version other) {
@@ -160,48 +141,6 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
         document.get("value", new BsonInt64(Long.MIN_VALUE)),
         document.getString("tie").getValue(),
         document.containsKey("group") ? document.getString("group").getValue() : null);
-  }
-
-  private static Optional<BsonValue> ordered(@Nullable BsonValue field) {
-    if (field == null) {
-      return Optional.empty();
-    }
-    return switch (field.getBsonType()) {
-      case DATE_TIME -> Optional.of(new BsonInt64(field.asDateTime().getValue()));
-      case TIMESTAMP -> Optional.of(new BsonInt64(field.asTimestamp().getValue()));
-      case OBJECT_ID -> Optional.of(new BsonString(field.asObjectId().getValue().toHexString()));
-      case STRING -> fromText(field.asString());
-      default -> Optional.of(field).filter(Values::isFinite);
-    };
-  }
-
-  /** As text, "9" would follow "10", and times would sort by their zone and their digits. */
-  private static Optional<BsonValue> fromText(BsonString text) {
-    if (NUMBER.matcher(text.getValue()).matches()) {
-      return Optional.of(number(new BigDecimal(text.getValue())));
-    }
-    Matcher time = TIME.matcher(text.getValue());
-    if (!time.matches()) {
-      return ID.matcher(text.getValue()).matches() ? Optional.of(text) : Optional.empty();
-    }
-    String clock = time.group(2) == null ? "00:00" : time.group(2);
-    String minutes = time.group(4) == null ? "00" : time.group(4);
-    String zone = time.group(3) == null ? "Z" : time.group(3) + ":" + minutes;
-    try {
-      Instant instant = OffsetDateTime.parse(time.group(1) + "T" + clock + zone).toInstant();
-      return Optional.of(
-          number(
-              BigDecimal.valueOf(instant.getEpochSecond() * 1000)
-                  .add(BigDecimal.valueOf(instant.getNano(), 6))));
-    } catch (DateTimeParseException notADate) {
-      return Optional.empty();
-    }
-  }
-
-  private static BsonValue number(BigDecimal number) {
-    return number.compareTo(BigDecimal.valueOf(number.longValue())) == 0
-        ? new BsonInt64(number.longValue())
-        : new BsonDecimal128(new Decimal128(number));
   }
 
   private static String shortDigest(String... parts) {
