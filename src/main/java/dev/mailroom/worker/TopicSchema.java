@@ -19,6 +19,7 @@ import com.networknt.schema.path.PathType;
 import dev.mailroom.Json;
 import dev.mailroom.Reject;
 import dev.mailroom.store.Target;
+import dev.mailroom.support.Names;
 import dev.mailroom.support.Text;
 import java.io.IOException;
 import java.net.URI;
@@ -47,11 +48,11 @@ public final class TopicSchema {
   private static final Pattern BUNDLED =
       Pattern.compile("classpath:.*|https?://json-schema\\.org/.*");
 
-  /** A key that a schema forbids is shown if it looks like a misspelt field, and not like data. */
-  private static final Pattern FIELD_NAME = Pattern.compile("[\\p{L}_]{1,40}");
+  private static final int LONGEST_FIELD = 40;
 
   private final Schema schema;
   private final boolean namesId;
+  private final Set<String> fields = new HashSet<>();
 
   private TopicSchema(String location, String text) {
     List<IllegalArgumentException> refusals = new ArrayList<>();
@@ -78,6 +79,8 @@ public final class TopicSchema {
       }
       this.schema = registry.getSchema(SchemaLocation.of(location), tree);
       schema.initializeValidators();
+      tree.findValues("properties")
+          .forEach(named -> named.fieldNames().forEachRemaining(fields::add));
       this.namesId = tree.toString().contains("\"_id\"");
     } catch (SchemaException e) {
       throw refusals.isEmpty()
@@ -113,7 +116,7 @@ public final class TopicSchema {
       }
       return schema.validate(tree).stream()
           .max(Comparator.comparingInt(error -> error.getInstanceLocation().getNameCount()))
-          .map(TopicSchema::describe);
+          .map(this::describe);
     } catch (Reject notJson) {
       return Optional.of(Text.firstLine(notJson));
     } catch (StackOverflowError e) {
@@ -121,7 +124,7 @@ public final class TopicSchema {
     }
   }
 
-  private static String describe(Error error) {
+  private String describe(Error error) {
     String rule = "\"" + error.getKeyword() + "\"";
     JsonNode limit = error.getSchemaNode();
     if (limit != null && error.getProperty() == null && !limit.isObject()) {
@@ -131,20 +134,23 @@ public final class TopicSchema {
   }
 
   /** The keys of a map are payload, so a step that the schema does not name shows as "*". */
-  private static String maskedPath(Error error) {
+  private String maskedPath(Error error) {
     Set<Object> named = new HashSet<>(steps(error.getEvaluationPath()).toList());
     String property = error.getProperty();
     boolean isStray =
         String.valueOf(error.getKeyword()).matches("(additional|unevaluated)Properties");
     if (property != null
-        && (isStray
-            ? FIELD_NAME.matcher(property).matches()
-            : !"propertyNames".equals(error.getKeyword()))) {
+        && (isStray ? isMisspeltField(property) : !"propertyNames".equals(error.getKeyword()))) {
       named.add(property);
     }
     return Stream.concat(steps(error.getInstanceLocation()), Stream.ofNullable(property))
         .map(step -> step instanceof Integer || named.contains(step) ? step.toString() : "*")
         .collect(joining("/", "/", ""));
+  }
+
+  private boolean isMisspeltField(String key) {
+    return key.length() <= LONGEST_FIELD
+        && Names.nearest(key, fields, Math.min(2, key.length() / 3)).isPresent();
   }
 
   private static Stream<Object> steps(NodePath path) {

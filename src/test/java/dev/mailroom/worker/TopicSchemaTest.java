@@ -25,7 +25,8 @@ class TopicSchemaTest {
       textBlock =
           """
           {'required': ['id']}                            | {}                       | at /id ("required")
-          {'additionalProperties': false}                 | {'x': 'secret'}          | at /x ("additionalProperties")
+          {'properties': {'count': {}}, 'additionalProperties': false} | {'cout': 'secret'} | at /cout ("additionalProperties")
+          {'properties': {'count': {}}, 'additionalProperties': false} | {'secret': 1} | at /* ("additionalProperties")
           {'additionalProperties': false}       | {'secret@example.com': 1} | at /* ("additionalProperties")
           {'properties': {'by': {'additionalProperties': {'required': ['n']}}}} | {'by': {'secret': {}}} | at /by/*/n ("required")
           {'propertyNames': {'maxLength': 2}}   | {'secret': 1}   | at /*
