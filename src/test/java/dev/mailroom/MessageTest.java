@@ -26,6 +26,14 @@ class MessageTest {
   }
 
   @Test
+  void dropsTheBsonOfABodyThatIsReplaced() {
+    Message document = message("{}").toBuilder().bson(new byte[] {5, 0, 0, 0, 0}).build();
+
+    assertThat(document.toBuilder().id("other").build().bson()).isPresent();
+    assertThat(document.toBuilder().body("[]").build().bson()).isEmpty();
+  }
+
+  @Test
   void bindsGenericTypes() {
     assertThat(message("[1,2]").json(new TypeReference<List<Long>>() {})).containsExactly(1L, 2L);
   }

@@ -38,7 +38,7 @@ final class CheckCommand implements Runnable {
     config.check();
     config.describe().forEach(out::println);
     if (connect) {
-      try (Mailroom mailroom = main.connect()) {
+      try (Mailroom mailroom = main.connect(config)) {
         Connections connections = Connections.test(mailroom);
         connections.working().forEach(name -> out.println(name + " answers"));
         connections.warnings().forEach(warning -> out.println("warning: " + warning));

@@ -20,7 +20,7 @@ final class InitCommand implements Runnable {
   public void run() {
     PrintWriter out = spec.commandLine().getOut();
     Config config = main.config();
-    try (Mailroom mailroom = main.connect()) {
+    try (Mailroom mailroom = main.connect(config)) {
       mailroom.createStore().forEach(out::println);
       for (String topic : config.topicNames()) {
         mailroom

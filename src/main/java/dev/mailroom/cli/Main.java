@@ -84,12 +84,16 @@ public final class Main {
    * For a command that works on the real store and queues, which someone who asked for local ones
    * must not reach.
    */
-  Mailroom connect() {
+  Mailroom connect(Config config) {
     if (Mailroom.isLocal()) {
       throw new ConfigException(
           "MAILROOM_LOCAL is set, and this command works only on the real store and queues; unset it");
     }
-    return Mailroom.of(config());
+    return Mailroom.of(config);
+  }
+
+  Mailroom connect() {
+    return connect(config());
   }
 
   private static int report(Exception error, CommandLine command, ParseResult call)

@@ -4,6 +4,8 @@ import dev.mailroom.Json;
 import dev.mailroom.config.Mailroom;
 import dev.mailroom.ops.Status;
 import java.io.PrintWriter;
+import java.util.List;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -61,10 +63,16 @@ final class StatusCommand implements Runnable {
     }
     Table failed = new Table("WORKER", "FAILED", "OF THOSE REDRIVEN");
     status.failed().forEach(one -> failed.add(one.worker(), one.messages(), one.redriven()));
-    channels.print(out);
-    out.println();
-    outbox.print(out);
-    out.println();
-    failed.print(out);
+    // After an error, a table without rows would look like good news.
+    List<Table> shown =
+        Stream.of(channels, outbox, failed)
+            .filter(table -> table.hasRows() || status.errors().isEmpty())
+            .toList();
+    for (int i = 0; i < shown.size(); i++) {
+      if (i > 0) {
+        out.println();
+      }
+      shown.get(i).print(out);
+    }
   }
 }

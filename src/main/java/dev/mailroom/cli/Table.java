@@ -26,6 +26,10 @@ final class Table {
             .toList());
   }
 
+  boolean hasRows() {
+    return rows.size() > 1;
+  }
+
   void print(PrintWriter out) {
     int[] widths = new int[rows.get(0).size()];
     rows.forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));

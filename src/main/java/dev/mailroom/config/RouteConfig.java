@@ -82,7 +82,7 @@ record RouteConfig(
 
   /** Throws if it hands each message of this topic back to itself unchanged. */
   void checkEnds(String from) {
-    if (from.equals(publish) && setting.section(KEYS).optional("pipeline").isEmpty()) {
+    if (from.equals(publish) && plan.isEmpty()) {
       throw setting.error(
           "the route publishes each message of \""
               + from

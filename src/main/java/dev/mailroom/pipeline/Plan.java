@@ -29,6 +29,11 @@ public final class Plan {
     return Stages.plan(stages);
   }
 
+  /** Whether it has no stages, and so gives each document back. */
+  public boolean isEmpty() {
+    return stages.isEmpty();
+  }
+
   /** The first stage or operator that needs MongoDB; empty for a pipeline that runs in the JVM. */
   public Optional<String> needsServer() {
     return Optional.ofNullable(serverBecause);

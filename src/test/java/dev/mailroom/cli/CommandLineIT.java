@@ -318,6 +318,19 @@ class CommandLineIT {
             "1 passed, 2 failed");
   }
 
+  @Test
+  void refusesARouteThatFeedsItselfThroughAnEmptyPipeline() throws Exception {
+    Files.writeString(
+        folder.resolve("mailroom.yaml"),
+        """
+        store: {mongodb: "mongodb://127.0.0.1/unused"}
+        topics: {in: {sqs: in}}
+        workers: {w: {from: in, routes: [{publish: in, pipeline: []}]}}
+        """);
+
+    assertThat(mailroom("check").exitsWith(2).err()).contains("which never ends");
+  }
+
   private MongoDatabase useMongo() {
     MongoDatabase database = TestMongo.shared().newDatabase();
     variables.put("MONGODB_URI", TestMongo.shared().uri(database.getName()));

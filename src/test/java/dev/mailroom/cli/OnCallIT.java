@@ -91,6 +91,8 @@ class OnCallIT {
         .doesNotHaveDuplicates();
     assertThat(out("failed", "show", listed.get(0).path("id").asText()))
         .contains("\"status\": \"old secret\"", "error: dev.mailroom.Reject");
+    assertThat(mailroom("failed", "show", "a", "--id", "b").exitsWith(2).err())
+        .contains("give the id once");
 
     variables.put("ID", "$shift");
     events.send("{\"shift\": 7, \"status\": \"newer\"}");
@@ -129,6 +131,7 @@ class OnCallIT {
     Program status = mailroom("status").exitsWith(1);
     assertThat(status.out())
         .containsPattern("changes +2 +\\S+ +\\d+ s +the SQS queue .* does not exist");
+    assertThat(status.out()).doesNotContain("IN FLIGHT");
     assertThat(status.err().lines()).hasSize(3).allMatch(line -> line.contains("does not exist"));
     JsonNode stuck = json(out("outbox", "list", "--json")).get(0);
     assertThat(stuck.path("behind").asInt()).isOne();
