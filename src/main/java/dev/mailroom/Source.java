@@ -65,6 +65,7 @@ public interface Source extends AutoCloseable {
    * @param maxReceive the most messages in one receive
    * @param maxSettle the most entries in one acknowledge, extend or release
    * @param maxPolls the most receives that gain from being under way at once
+   * @param receivesAhead how many full receives to keep in hand, to last until the next answer
    * @param lease how long a receive hides a message
    * @param longestLease how long after the receive a message can stay hidden at most
    * @param supersedes whether a postponed message must wait at the source, where it can be replaced
@@ -73,17 +74,18 @@ public interface Source extends AutoCloseable {
       int maxReceive,
       int maxSettle,
       int maxPolls,
+      int receivesAhead,
       Duration lease,
       Duration longestLease,
       boolean supersedes) {
     /** Of a source that can hide a message for any time, and that receives and settles alike. */
     public static Terms of(int batch, int maxPolls, Duration lease) {
-      return new Terms(batch, batch, maxPolls, lease, Duration.ofDays(36_500), false);
+      return new Terms(batch, batch, maxPolls, 4, lease, Duration.ofDays(36_500), false);
     }
 
     /** Of a source where a newer message can replace one that is given back. */
     public Terms superseding() {
-      return new Terms(maxReceive, maxSettle, maxPolls, lease, longestLease, true);
+      return new Terms(maxReceive, maxSettle, maxPolls, receivesAhead, lease, longestLease, true);
     }
   }
 

@@ -40,8 +40,7 @@ final class Intake {
     this.concurrency = concurrency;
     this.maxReceive = terms.maxReceive();
     this.maxPolls = terms.maxPolls();
-    // A source with few polls at a time needs more in hand, to last until the next answer.
-    this.mostAhead = 2L * concurrency + (maxPolls > 4 ? 2L : 4L) * maxReceive;
+    this.mostAhead = 2L * concurrency + (long) terms.receivesAhead() * maxReceive;
     this.mostLeases = 6L * concurrency + 2000;
   }
 

@@ -76,7 +76,7 @@ final class SqsSource implements Source {
 
   @Override
   public Terms terms() {
-    return new Terms(config.maxMessages, 10, 32, config.visibilityTimeout, LONGEST_LEASE, false);
+    return new Terms(config.maxMessages, 10, 32, 2, config.visibilityTimeout, LONGEST_LEASE, false);
   }
 
   @Override
