@@ -70,6 +70,9 @@ final class Peer implements AutoCloseable {
 
   Run run(int messages, int concurrency, Work work, String mongoUri) throws IOException {
     TestQueue queue = TestQueue.standard();
+    if (messages % 100 != 0) {
+      throw new IllegalArgumentException("a backlog is sent in hundreds");
+    }
     IntStream.range(0, messages / 100)
         .parallel()
         .forEach(

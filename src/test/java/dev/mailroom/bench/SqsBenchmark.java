@@ -27,6 +27,9 @@ final class SqsBenchmark {
 
   private record Row(String work, Peer peer, Turn turn) {}
 
+  /** Its timed four fifths are a whole number of transactions, wherever the first one ends. */
+  private static final int BULK_BACKLOG = 7500;
+
   private SqsBenchmark() {}
 
   static void reportConsumers() throws IOException {
@@ -90,7 +93,10 @@ final class SqsBenchmark {
       List<Peer> peers = List.of(mailroom, listener, bare);
       MongoDatabase empty = withMarks(0);
       Turn turn =
-          peer -> peer == listener ? store(peer, 600, 20, empty) : store(peer, 6000, 1000, empty);
+          peer ->
+              peer == listener
+                  ? store(peer, 600, 20, empty)
+                  : store(peer, BULK_BACKLOG, 1000, empty);
       warm(peers, turn);
       report(5, rows("To MongoDB, inbox and outbox", peers, turn));
       MongoDatabase few = withMarks(10_000);
@@ -99,11 +105,13 @@ final class SqsBenchmark {
           3,
           List.of(
               new Row(
-                  "The same, with 10,000 marks", mailroom, peer -> store(peer, 6000, 1000, few)),
+                  "The same, with 10,000 marks",
+                  mailroom,
+                  peer -> store(peer, BULK_BACKLOG, 1000, few)),
               new Row(
                   "The same, with 100,000 marks",
                   mailroom,
-                  peer -> store(peer, 6000, 1000, many))));
+                  peer -> store(peer, BULK_BACKLOG, 1000, many))));
     }
   }
 

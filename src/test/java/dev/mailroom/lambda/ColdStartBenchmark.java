@@ -35,7 +35,7 @@ import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
  * DynamoDB.
  */
 public final class ColdStartBenchmark {
-  private static final int RUNS = 15;
+  private static final int RUNS = 31;
 
   private ColdStartBenchmark() {}
 
