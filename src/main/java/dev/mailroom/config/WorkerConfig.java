@@ -3,11 +3,9 @@ package dev.mailroom.config;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-import dev.mailroom.Message;
 import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.pipeline.PipelineServer;
-import dev.mailroom.store.Changes;
 import dev.mailroom.store.InboxIterator;
 import dev.mailroom.store.Store;
 import dev.mailroom.worker.Route;
@@ -198,18 +196,7 @@ record WorkerConfig(
     List<Route> opened = routes.stream().map(route -> route.open(store, server)).toList();
     Map<String, Routes> byTopic = new HashMap<>();
     from.forEach(one -> byTopic.put(one.topic.name(), toRoutes(opened, one)));
-    Routes first = toRoutes(opened, from.get(0));
-    return new InboxIterator() {
-      @Override
-      public boolean wants(Message message) {
-        return byTopic.getOrDefault(message.topic(), first).wants(message);
-      }
-
-      @Override
-      public void handle(Message message, Changes changes) {
-        byTopic.getOrDefault(message.topic(), first).handle(message, changes);
-      }
-    };
+    return new TopicRoutes(byTopic, toRoutes(opened, from.get(0)));
   }
 
   /** A collection's other documents are for other workers; a queue's would be lost. */

@@ -5,8 +5,8 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.store.Target;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /**
@@ -32,8 +32,9 @@ final class Finder {
     return new Finder(session, false);
   }
 
-  List<BsonDocument> find(MongoCollection<BsonDocument> collection, Collection<String> ids) {
-    if (!reads || ids.isEmpty()) {
+  List<BsonDocument> find(MongoCollection<BsonDocument> collection, Stream<String> wanted) {
+    List<String> ids = reads ? wanted.toList() : List.of();
+    if (ids.isEmpty()) {
       return List.of();
     }
     List<BsonDocument> found =

@@ -98,7 +98,7 @@ final class MongoOutbox implements OutboxLog {
       Layout layout, ClientSession session, Finder finder, List<OutboxRecord> records) {
     Set<String> lanes = Numbering.countedLanes(records);
     Map<String, Long> stored = new HashMap<>();
-    for (BsonDocument counter : finder.find(layout.lanes, lanes)) {
+    for (BsonDocument counter : finder.find(layout.lanes, lanes.stream())) {
       stored.put(counter.getString(Target.ID).getValue(), counter.getNumber(SEQUENCE).longValue());
     }
     Numbering numbering = new Numbering(stored);

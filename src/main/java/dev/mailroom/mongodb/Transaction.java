@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -61,7 +62,7 @@ final class Transaction {
   /** What a try takes for granted, to spare reads. */
   enum Guess {
     NONE,
-    /** An inbox has looked for the marks already. */
+    /** An inbox has looked for the marks already, or sees few repeats. */
     NO_MARKS,
     /** Also that no missing document has a guard, and no outbox key a counter. */
     ALL_NEW
@@ -110,7 +111,7 @@ final class Transaction {
   }
 
   private Workspace load(List<Commit> commits) {
-    List<String> markKeys = commits.stream().map(commit -> commit.mark().key()).toList();
+    Stream<String> markKeys = commits.stream().map(commit -> commit.mark().key());
     Workspace workspace =
         new Workspace(
             markFinder.find(layout.marks, markKeys).stream().map(Transaction::id).collect(toSet()));
@@ -129,13 +130,11 @@ final class Transaction {
                 DocKey.in(found, target).ifPresent(key -> stored.put(key, found));
               }
             });
-    Map<DocKey, String> missing = new HashMap<>();
-    keys.stream()
-        .filter(key -> !stored.containsKey(key))
-        .forEach(key -> missing.put(key, key.digest()));
-    keyFinder.find(layout.guards, missing.values()).forEach(guard -> guards.put(id(guard), guard));
+    Stream<String> missing =
+        keys.stream().filter(key -> !stored.containsKey(key)).map(DocKey::digest);
+    keyFinder.find(layout.guards, missing).forEach(guard -> guards.put(id(guard), guard));
     for (DocKey key : keys) {
-      BsonDocument guard = guards.get(missing.get(key));
+      BsonDocument guard = guards.isEmpty() ? null : guards.get(key.digest());
       workspace.loadById(
           key,
           stored.get(key),

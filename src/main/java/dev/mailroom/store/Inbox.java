@@ -26,6 +26,7 @@ public final class Inbox implements MessageIterator {
   private final Failures failures;
   private final Map<ObjectMapper, Binding> bindings = new ConcurrentHashMap<>();
   private final Turns turns = new Turns();
+  private final RepeatWatch repeats = new RepeatWatch();
 
   private Inbox(Store store, InboxIterator iterator, InboxRules rules) {
     this.store = store;
@@ -96,9 +97,9 @@ public final class Inbox implements MessageIterator {
       Commit conflicted;
       try {
         conflicted =
-            attempt.offTheClock(() -> store.isMarked(mark))
-                ? repeat(message, mark)
-                : apply(message, mark);
+            iterator.isPure() && !repeats.suspects(message)
+                ? applyBeforeLooking(message, mark)
+                : applyAfterLooking(message, mark);
       } finally {
         turn.close();
       }
@@ -110,9 +111,30 @@ public final class Inbox implements MessageIterator {
     }
   }
 
+  private @Nullable Commit applyAfterLooking(Message message, Mark mark) throws Exception {
+    return isMarked(message, mark) ? repeat(message, mark) : apply(message, mark);
+  }
+
+  /** A repeat must not fail, as it might under a route that has changed since it was applied. */
+  private @Nullable Commit applyBeforeLooking(Message message, Mark mark) throws Exception {
+    try {
+      return apply(message, mark);
+    } catch (Reject reject) {
+      if (isMarked(message, mark)) {
+        return repeat(message, mark);
+      }
+      throw reject;
+    }
+  }
+
+  private boolean isMarked(Message message, Mark mark) {
+    return message.attempt().offTheClock(() -> store.isMarked(mark));
+  }
+
   /** A second document with the first one's idField is settled too, and so is removed. */
   private @Nullable Commit repeat(Message message, Mark mark) {
     message.attempt().foundMark();
+    repeats.sawRepeat();
     Removal removal = rules.removal(message, Remove.ALL);
     if (removal == null) {
       return null;
@@ -155,6 +177,7 @@ public final class Inbox implements MessageIterator {
     attempt.waitedForCommit(Duration.ofNanos(System.nanoTime() - start));
     if (outcome == Outcome.REPEAT) {
       attempt.foundMark();
+      repeats.sawRepeat();
     }
     if (outcome == Outcome.APPLIED) {
       store.outbox().committed(Publication.records(commit.publications()), attempt);

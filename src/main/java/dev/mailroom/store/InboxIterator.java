@@ -15,4 +15,12 @@ public interface InboxIterator {
   default boolean wants(Message message) {
     return true;
   }
+
+  /**
+   * Whether a run is cheap and does nothing but stage changes. While repeats are rare, the inbox
+   * then runs it without first looking for the mark, and leaves that to the commit.
+   */
+  default boolean isPure() {
+    return false;
+  }
 }

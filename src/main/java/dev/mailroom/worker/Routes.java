@@ -47,6 +47,11 @@ public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUn
   }
 
   @Override
+  public boolean isPure() {
+    return true;
+  }
+
+  @Override
   public void handle(Message message, Changes changes) {
     BsonDocument event = withId(Payloads.document(message), message.id());
     BsonValue typeValue = FieldPaths.at(event, eventTypeField);

@@ -126,6 +126,11 @@ public final class Worker {
     }
 
     @Override
+    public boolean isPure() {
+      return effects.isPure();
+    }
+
+    @Override
     public void handle(Message message, Changes changes) throws Exception {
       topic.check(message);
       effects.handle(message, changes);

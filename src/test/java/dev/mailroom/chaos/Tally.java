@@ -20,6 +20,12 @@ public final class Tally implements InboxIterator {
 
   private record Result(int n, int key, int turn) {}
 
+  /** So about half of the processes leave a repeat to the commit, as routes do. */
+  @Override
+  public boolean isPure() {
+    return ProcessHandle.current().pid() % 2 == 0;
+  }
+
   @Override
   public void handle(Message message, Changes changes) {
     Input input = message.json(Input.class);

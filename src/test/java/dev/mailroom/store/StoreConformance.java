@@ -9,6 +9,7 @@ import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.JsonToBson;
+import dev.mailroom.outbox.Backlog;
 import dev.mailroom.sqs.SqsProcessor;
 import dev.mailroom.testing.TestQueue;
 import dev.mailroom.testing.Threads;
@@ -50,6 +51,56 @@ public abstract class StoreConformance extends RepairConformance {
 
     assertHolds("counts", "{_id: 'all', n: 3}");
     assertThat(runs).hasValue(3);
+  }
+
+  @Test
+  void findsTheRepeatsOfAPureIteratorAtTheCommit() {
+    topic("out");
+    InboxIterator count =
+        pure(
+            (message, changes) -> {
+              changes.increment("counts", "all", "n", 1);
+              changes.publish("out", message.id(), Map.of());
+            });
+    Threads.run(10, i -> inbox(count).handle(message("id" + i * 2, i)));
+
+    Threads.run(20, i -> inbox(count).handle(message("id" + i, i)));
+
+    assertHolds("counts", "{_id: 'all', n: 20}");
+    assertThat(Backlog.of(store().outbox(), 1)).extracting(Backlog::records).containsExactly(20L);
+  }
+
+  @Test
+  void letsARepeatPassThatAPureIteratorOrItsCommitWouldNowRefuse() throws Exception {
+    apply("1", 0, changes -> changes.upsert("t", "a", Map.of("n", "text")));
+    List<InboxIterator> changed =
+        List.of(
+            (message, changes) -> {
+              throw new Reject("no route");
+            },
+            (message, changes) -> changes.increment("t", "a", "n", 1));
+
+    for (InboxIterator refusing : changed) {
+      inbox(pure(refusing)).handle(message("1", 0));
+      assertThatThrownBy(() -> inbox(pure(refusing)).handle(message("2", 1)))
+          .isInstanceOf(Reject.class);
+    }
+
+    assertHolds("t", "{_id: 'a', n: 'text'}");
+  }
+
+  @Test
+  void looksBeforeAPureIteratorRunsOnARedeliveryAndOnceRepeatsHaveBegun() throws Exception {
+    AtomicInteger runs = new AtomicInteger();
+    InboxIterator counted = pure((message, changes) -> runs.incrementAndGet());
+    Inbox inbox = inbox(counted);
+
+    for (int delivery = 0; delivery < 5; delivery++) {
+      inbox.handle(message("1", 0));
+    }
+    inbox(counted).handle(message("1", 0).toBuilder().receiveCount(2).build());
+
+    assertThat(runs).hasValue(2);
   }
 
   @Test

@@ -55,6 +55,20 @@ public abstract class StoreFixture {
     return Inbox.of(store(), "w", iterator);
   }
 
+  protected static InboxIterator pure(InboxIterator iterator) {
+    return new InboxIterator() {
+      @Override
+      public void handle(Message message, Changes changes) throws Exception {
+        iterator.handle(message, changes);
+      }
+
+      @Override
+      public boolean isPure() {
+        return true;
+      }
+    };
+  }
+
   protected static Message message(String id, long sentAt) {
     return Message.builder("t", id, "{}").sentAt(Instant.ofEpochMilli(sentAt)).build();
   }

@@ -1,0 +1,29 @@
+package dev.mailroom.config;
+
+import dev.mailroom.Message;
+import dev.mailroom.store.Changes;
+import dev.mailroom.store.InboxIterator;
+import dev.mailroom.worker.Routes;
+import java.util.Map;
+
+/** A worker's routes, with each topic's own rule for messages that none of them matches. */
+record TopicRoutes(Map<String, Routes> byTopic, Routes first) implements InboxIterator {
+  @Override
+  public boolean wants(Message message) {
+    return routesFor(message).wants(message);
+  }
+
+  @Override
+  public boolean isPure() {
+    return first.isPure();
+  }
+
+  @Override
+  public void handle(Message message, Changes changes) {
+    routesFor(message).handle(message, changes);
+  }
+
+  private Routes routesFor(Message message) {
+    return byTopic.getOrDefault(message.topic(), first);
+  }
+}

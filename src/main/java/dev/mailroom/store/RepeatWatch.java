@@ -1,0 +1,25 @@
+package dev.mailroom.store;
+
+import dev.mailroom.Message;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Guesses whether a message is a repeat. It only saves work: a commit finds the mark too, but then
+ * wastes the transaction that it shares with others.
+ */
+final class RepeatWatch {
+  /** Twenty full transactions, so that wrong guesses waste one in twenty at most. */
+  private static final int SUSPECTS = 10_000;
+
+  private final AtomicInteger suspectsLeft = new AtomicInteger();
+
+  /** Repeats come in numbers, from a producer that sends twice or a source that is read again. */
+  void sawRepeat() {
+    suspectsLeft.set(SUSPECTS);
+  }
+
+  boolean suspects(Message message) {
+    return message.receiveCount() > 1
+        || suspectsLeft.getAndUpdate(left -> Math.max(0, left - 1)) > 0;
+  }
+}
