@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.mailroom.Attempt;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
+import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.store.Store.Outcome;
 import dev.mailroom.store.Turns.Turn;
@@ -119,11 +120,13 @@ public final class Inbox implements MessageIterator {
   private @Nullable Commit applyBeforeLooking(Message message, Mark mark) throws Exception {
     try {
       return apply(message, mark);
-    } catch (Reject reject) {
-      if (isMarked(message, mark)) {
+    } catch (Outage | InterruptedException notTheMessage) {
+      throw notTheMessage;
+    } catch (Exception failure) {
+      if (!wasCutShort(message.attempt()) && isMarked(message, mark)) {
         return repeat(message, mark);
       }
-      throw reject;
+      throw failure;
     }
   }
 
@@ -160,9 +163,7 @@ public final class Inbox implements MessageIterator {
     } catch (Exception failure) {
       // Documents are read one by one, so it may have failed on a state that never existed.
       Commit dropped = changes.close(mark, null);
-      if (attempt.isAbandoned()
-          || Thread.currentThread().isInterrupted()
-          || isCurrent(dropped, attempt)) {
+      if (wasCutShort(attempt) || isCurrent(dropped, attempt)) {
         throw failure;
       }
       return dropped;
@@ -183,6 +184,10 @@ public final class Inbox implements MessageIterator {
       store.outbox().committed(Publication.records(commit.publications()), attempt);
     }
     return outcome == Outcome.CONFLICT ? commit : null;
+  }
+
+  private static boolean wasCutShort(Attempt attempt) {
+    return attempt.isAbandoned() || Thread.currentThread().isInterrupted();
   }
 
   /** A single read was true when it was made, so it needs no second look. */

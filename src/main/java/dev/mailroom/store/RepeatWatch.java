@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * wastes the transaction that it shares with others.
  */
 final class RepeatWatch {
-  /** Twenty full transactions, so that wrong guesses waste one in twenty at most. */
+  /** Twenty full transactions of the default size, beside the one that a wrong guess wastes. */
   private static final int SUSPECTS = 10_000;
 
   private final AtomicInteger suspectsLeft = new AtomicInteger();

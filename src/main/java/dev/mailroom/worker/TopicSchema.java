@@ -33,6 +33,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -52,7 +53,7 @@ public final class TopicSchema {
 
   private final Schema schema;
   private final boolean namesId;
-  private final Set<String> fields = new HashSet<>();
+  private final Set<String> fields = ConcurrentHashMap.newKeySet();
 
   private TopicSchema(String location, String text) {
     List<IllegalArgumentException> refusals = new ArrayList<>();
@@ -79,8 +80,7 @@ public final class TopicSchema {
       }
       this.schema = registry.getSchema(SchemaLocation.of(location), tree);
       schema.initializeValidators();
-      tree.findValues("properties")
-          .forEach(named -> named.fieldNames().forEachRemaining(fields::add));
+      noteFields(tree);
       this.namesId = tree.toString().contains("\"_id\"");
     } catch (SchemaException e) {
       throw refusals.isEmpty()
@@ -148,6 +148,11 @@ public final class TopicSchema {
         .collect(joining("/", "/", ""));
   }
 
+  private void noteFields(JsonNode node) {
+    node.path("properties").fieldNames().forEachRemaining(fields::add);
+    node.forEach(this::noteFields);
+  }
+
   private boolean isMisspeltField(String key) {
     return key.length() <= LONGEST_FIELD
         && Names.nearest(key, fields, Math.min(2, key.length() / 3)).isPresent();
@@ -165,7 +170,7 @@ public final class TopicSchema {
   }
 
   /** The validator may swallow what a loader throws, so refusals are noted too. */
-  private static @Nullable String load(String iri, List<IllegalArgumentException> refusals) {
+  private @Nullable String load(String iri, List<IllegalArgumentException> refusals) {
     if (BUNDLED.matcher(iri).matches()) {
       return null;
     }
@@ -175,7 +180,9 @@ public final class TopicSchema {
             "the schema refers to %s, and schemas never load from the network; refer to a file, without an $id that makes its path a URL"
                 .formatted(Text.oneLine(iri)));
       }
-      return parse(iri, text(Path.of(URI.create(iri)))).toString();
+      JsonNode tree = parse(iri, text(Path.of(URI.create(iri))));
+      noteFields(tree);
+      return tree.toString();
     } catch (IllegalArgumentException e) {
       refusals.add(e);
       throw new SchemaException(e);

@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
+import dev.mailroom.RetryAfter;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.outbox.Backlog;
 import dev.mailroom.sqs.SqsProcessor;
 import dev.mailroom.testing.TestQueue;
 import dev.mailroom.testing.Threads;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
@@ -78,12 +80,18 @@ public abstract class StoreConformance extends RepairConformance {
             (message, changes) -> {
               throw new Reject("no route");
             },
+            (message, changes) -> {
+              throw new RetryAfter(Duration.ofSeconds(1));
+            },
+            (message, changes) -> {
+              throw new IOException("broken");
+            },
             (message, changes) -> changes.increment("t", "a", "n", 1));
 
     for (InboxIterator refusing : changed) {
       inbox(pure(refusing)).handle(message("1", 0));
       assertThatThrownBy(() -> inbox(pure(refusing)).handle(message("2", 1)))
-          .isInstanceOf(Reject.class);
+          .isInstanceOfAny(Reject.class, RetryAfter.class, IOException.class);
     }
 
     assertHolds("t", "{_id: 'a', n: 'text'}");

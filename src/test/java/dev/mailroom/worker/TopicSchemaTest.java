@@ -29,6 +29,7 @@ class TopicSchemaTest {
           {'properties': {'count': {}}, 'additionalProperties': false} | {'secret': 1} | at /* ("additionalProperties")
           {'additionalProperties': false}       | {'secret@example.com': 1} | at /* ("additionalProperties")
           {'properties': {'by': {'additionalProperties': {'required': ['n']}}}} | {'by': {'secret': {}}} | at /by/*/n ("required")
+          {'properties': {'a': {'properties': {'count': {}}, 'additionalProperties': false}}} | {'a': {'cout': 1}} | at /a/cout
           {'propertyNames': {'maxLength': 2}}   | {'secret': 1}   | at /*
           {'items': {'enum': ['a']}}                      | ['a', 'secret']          | at /1 ("enum": ["a"])
           {'format': 'email'}                             | 'secret'                 | at / ("format": "email")
