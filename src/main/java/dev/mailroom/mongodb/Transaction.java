@@ -5,12 +5,9 @@ import static java.util.stream.Collectors.toSet;
 
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.model.DeleteOneModel;
-import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.InsertOneModel;
-import com.mongodb.client.model.ReplaceOneModel;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.WriteModel;
-import dev.mailroom.bson.ObjectIds;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.store.Commit;
@@ -22,7 +19,6 @@ import dev.mailroom.store.Removal;
 import dev.mailroom.store.Store.Outcome;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Workspace;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -39,25 +35,18 @@ import org.bson.BsonString;
 
 /**
  * The body of one transaction: it reads what its commits touch, merges in the JVM, and writes back.
- * If anyone changed a written document since the read, MongoDB raises a write conflict.
- *
- * <p>That leaves two races in which the transactions write no common document: an insert against
- * the delete of a missing document, and two that each write what the other only read. For those,
- * both sides write the document's guard.
+ * If anyone changed a written document since the read, MongoDB raises a write conflict. {@link
+ * Guards} cover the other races.
  */
 final class Transaction {
-  private static final String DELETED = "deleted";
-
-  /** Longer than any transaction. */
-  private static final Duration GUARD_LIFETIME = Duration.ofHours(1);
-
   private final Layout layout;
   private final Outbox outbox;
   private final ClientSession session;
   private final Finder markFinder;
   private final Finder keyFinder;
-  private final Instant now = Instant.now();
-  private final Map<String, BsonDocument> guards = new HashMap<>();
+
+  private final Guards guards;
+  private final BsonDateTime markExpiry = Syntax.date(Instant.now().plus(Mark.LIFETIME));
 
   /** What a try takes for granted, to spare reads. */
   enum Guess {
@@ -72,6 +61,7 @@ final class Transaction {
     this.outbox = outbox;
     this.layout = layout;
     this.session = session;
+    this.guards = new Guards(layout, session);
     this.markFinder = guess == Guess.NONE ? Finder.reading(session) : Finder.assumingNone(session);
     this.keyFinder =
         guess == Guess.ALL_NEW ? Finder.assumingNone(session) : Finder.reading(session);
@@ -102,7 +92,7 @@ final class Transaction {
     if (!marks.isEmpty()) {
       // Targets first: if they conflict, the least work is wasted.
       writeTargets(workspace.changed());
-      writeGuards(workspace);
+      guards.write(workspace);
       MongoOutbox.write(layout, outbox, session, keyFinder, publications);
       layout.marks.insertMany(session, marks);
     }
@@ -130,16 +120,8 @@ final class Transaction {
                 DocKey.in(found, target).ifPresent(key -> stored.put(key, found));
               }
             });
-    Stream<String> missing =
-        keys.stream().filter(key -> !stored.containsKey(key)).map(DocKey::digest);
-    keyFinder.find(layout.guards, missing).forEach(guard -> guards.put(id(guard), guard));
-    for (DocKey key : keys) {
-      BsonDocument guard = guards.isEmpty() ? null : guards.get(key.digest());
-      workspace.loadById(
-          key,
-          stored.get(key),
-          guard != null && guard.containsKey(DELETED) ? guard.getDocument(DELETED) : null);
-    }
+    guards.load(keyFinder, keys.stream().filter(key -> !stored.containsKey(key)));
+    keys.forEach(key -> workspace.loadById(key, stored.get(key), guards.tombstone(key)));
     return workspace;
   }
 
@@ -183,45 +165,9 @@ final class Transaction {
     return Optional.of(new UpdateOneModel<>(filter, List.of(stage)));
   }
 
-  private void writeGuards(Workspace workspace) {
-    List<Draft> guarded = new ArrayList<>(workspace.onlyRead());
-    boolean reliesOnReads = !guarded.isEmpty();
-    for (Draft draft : workspace.changed()) {
-      if (reliesOnReads || draft.before().isEmpty() || draft.tombstone().isPresent()) {
-        guarded.add(draft);
-      }
-    }
-    List<WriteModel<BsonDocument>> inserts = new ArrayList<>();
-    List<WriteModel<BsonDocument>> writes = new ArrayList<>();
-    for (Draft draft : guarded) {
-      String id = draft.key().digest();
-      // A write that changes nothing conflicts with nothing, hence the nonce.
-      BsonDocument guard =
-          new BsonDocument(Target.ID, new BsonString(id)).append("nonce", ObjectIds.next());
-      draft
-          .tombstone()
-          .ifPresentOrElse(
-              version -> guard.put(DELETED, version),
-              () -> guard.put(Layout.EXPIRE_AT, after(GUARD_LIFETIME)));
-      if (draft.before().isEmpty() && !guards.containsKey(id)) {
-        inserts.add(new InsertOneModel<>(guard));
-      } else {
-        writes.add(new ReplaceOneModel<>(Filters.eq(id), guard, MongoStore.UPSERT));
-      }
-    }
-    writes.addAll(0, inserts);
-    if (!writes.isEmpty()) {
-      layout.guards.bulkWrite(session, writes);
-    }
-  }
-
   private BsonDocument toBson(Mark mark) {
     return new BsonDocument(Target.ID, new BsonString(mark.key()))
-        .append(Layout.EXPIRE_AT, after(Mark.LIFETIME));
-  }
-
-  private BsonDateTime after(Duration lifetime) {
-    return Syntax.date(now.plus(lifetime));
+        .append(Layout.EXPIRE_AT, markExpiry);
   }
 
   private static String id(BsonDocument document) {
