@@ -4,8 +4,12 @@ import dev.mailroom.support.Crew;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -14,19 +18,27 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * Lets callers that arrive together share one request. One batch is under way at a time, on a
- * thread of its own, so that interrupting one caller cannot fail the others.
+ * Lets callers that arrive together share one request. A batch runs on a thread of its own, so that
+ * interrupting one caller cannot fail the others. When a full batch is waiting, those of its calls
+ * that claim nothing of the running one may start beside it.
  */
 final class Batcher<I, O> {
-  /** One caller's input, and where it waits for its answer. */
-  record Call<I, O>(I input, CompletableFuture<O> answer) {}
+  /** One caller's input, what it needs for itself, and where it waits for its answer. */
+  record Call<I, O>(I input, Set<?> claims, CompletableFuture<O> answer) {}
+
+  private static final int MOST_WORKERS = 2;
+
+  /** What calls claim if their batches must run one at a time. */
+  private static final Set<?> EVERYTHING = Set.of(new Object());
 
   private final int size;
   private final Duration linger;
   private final Executor executor;
   private final Consumer<List<Call<I, O>>> handler;
   private final Deque<Call<I, O>> waiting = new ArrayDeque<>();
-  private boolean working;
+  private final Set<Object> claimed = new HashSet<>();
+  private int workers;
+  private int running;
   private boolean hurried;
 
   /** The handler answers every call, or throws what the unanswered ones should throw. */
@@ -38,7 +50,11 @@ final class Batcher<I, O> {
   }
 
   O call(I input) {
-    Call<I, O> call = new Call<>(input, new CompletableFuture<>());
+    return call(input, EVERYTHING);
+  }
+
+  O call(I input, Set<?> claims) {
+    Call<I, O> call = new Call<>(input, claims, new CompletableFuture<>());
     enqueue(call);
     try {
       // Another thread wakes the callers, so that the next batch need not wait for that.
@@ -59,12 +75,13 @@ final class Batcher<I, O> {
   }
 
   private synchronized void enqueue(Call<I, O> call) {
-    if (!working) {
-      executor.execute(this::work);
-      working = true;
-    }
     waiting.add(call);
-    if (waiting.size() == size) {
+    boolean filled = waiting.size() % size == 0;
+    if (workers == 0 || (filled && workers < MOST_WORKERS)) {
+      executor.execute(this::work);
+      workers++;
+    }
+    if (filled) {
       notifyAll();
     }
   }
@@ -76,13 +93,35 @@ final class Batcher<I, O> {
       } catch (RuntimeException | Error e) {
         batch.forEach(call -> call.answer.completeExceptionally(e));
       }
+      end(batch);
     }
   }
 
+  /**
+   * Gives nothing if this worker is to stop. Then none waits, or another will come back for them.
+   */
   private synchronized List<Call<I, O>> next() {
+    linger();
+    List<Call<I, O>> batch = free();
+    if (batch.isEmpty() || (running > 0 && (waiting.size() < size || batch.size() * 2 < size))) {
+      workers--;
+      return List.of();
+    }
+    // Those that it leaves out were part of a full batch, and have waited for company enough.
+    hurried = running > 0 && batch.size() < size;
+    running++;
+    Set<Call<I, O>> taken = Collections.newSetFromMap(new IdentityHashMap<>());
+    taken.addAll(batch);
+    waiting.removeIf(taken::contains);
+    batch.forEach(call -> claimed.addAll(call.claims));
+    return batch;
+  }
+
+  private void linger() {
     long deadline = System.nanoTime() + linger.toNanos();
     try {
-      while (!waiting.isEmpty()
+      while (running == 0
+          && !waiting.isEmpty()
           && waiting.size() < size
           && !hurried
           && deadline - System.nanoTime() > 0) {
@@ -91,15 +130,30 @@ final class Batcher<I, O> {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    hurried = false;
-    List<Call<I, O>> batch = new ArrayList<>();
-    while (batch.size() < size && !waiting.isEmpty()) {
-      Call<I, O> call = waiting.remove();
-      if (!call.answer.isCancelled()) {
-        batch.add(call);
+  }
+
+  /**
+   * The calls that can run now. None passes an earlier one with the same claim, which could starve.
+   */
+  private List<Call<I, O>> free() {
+    waiting.removeIf(call -> call.answer.isCancelled());
+    Set<Object> blocked = new HashSet<>(claimed);
+    List<Call<I, O>> free = new ArrayList<>();
+    for (Call<I, O> call : waiting) {
+      if (call.claims.stream().anyMatch(blocked::contains)) {
+        blocked.addAll(call.claims);
+      } else {
+        free.add(call);
+      }
+      if (free.size() == size) {
+        break;
       }
     }
-    working = !batch.isEmpty();
-    return batch;
+    return free;
+  }
+
+  private synchronized void end(List<Call<I, O>> batch) {
+    running--;
+    batch.forEach(call -> call.claims.forEach(claimed::remove));
   }
 }

@@ -12,6 +12,7 @@ import dev.mailroom.support.Backoff;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Commits a batch of messages in one transaction, and halves a batch that is refused, locked out or
@@ -32,7 +33,7 @@ final class GroupCommit {
   private final Outbox outbox;
   private final Layout layout;
   private final Slowness slowness;
-  private int newInARow;
+  private final AtomicInteger newInARow = new AtomicInteger();
 
   GroupCommit(Layout layout, Outbox outbox) {
     this.layout = layout;
@@ -77,7 +78,8 @@ final class GroupCommit {
     for (int conflicts = 0; ; ) {
       // What is refused is halved until it is alone, and must then not be a repeat.
       boolean careful = hadDuplicate || conflicts > 0 || tries == 1 || commits.size() == 1;
-      Guess guess = careful ? Guess.NONE : newInARow == STREAK ? Guess.ALL_NEW : Guess.NO_MARKS;
+      Guess guess =
+          careful ? Guess.NONE : newInARow.get() == STREAK ? Guess.ALL_NEW : Guess.NO_MARKS;
       try {
         return Optional.of(layout.connection.transact(session -> run(commits, session, guess)));
       } catch (MongoException e) {
@@ -98,7 +100,7 @@ final class GroupCommit {
   private List<Outcome> run(List<Commit> commits, ClientSession session, Guess guess) {
     Transaction transaction = new Transaction(layout, outbox, session, guess);
     List<Outcome> outcomes = transaction.run(commits);
-    newInARow = transaction.metKnownKeys() ? 0 : Math.min(STREAK, newInARow + 1);
+    newInARow.updateAndGet(count -> transaction.metKnownKeys() ? 0 : Math.min(STREAK, count + 1));
     return outcomes;
   }
 }

@@ -28,7 +28,7 @@ public record MongoOptions(int batchSize, Duration flushInterval, String failed,
     Target.checkName("the failed collection", failed);
   }
 
-  /** Enough callers that one batch fills while another commits. */
+  /** Enough callers to fill two batches. */
   public int usefulConcurrency() {
     return 2 * batchSize;
   }

@@ -10,6 +10,7 @@ import com.mongodb.client.model.ReplaceOptions;
 import dev.mailroom.CurrentAttempt;
 import dev.mailroom.Outage;
 import dev.mailroom.mongodb.Batcher.Call;
+import dev.mailroom.outbox.Numbering;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.pipeline.PipelineServer;
 import dev.mailroom.store.Commit;
@@ -164,8 +165,13 @@ public final class MongoStore implements Store {
   @Override
   public Outcome commit(Commit commit) {
     Layout ready = layout();
-    commit.keys().forEach(key -> ready.prepare(key.target()));
-    return commits.call(commit);
+    Set<DocKey> keys = commit.keys();
+    keys.forEach(key -> ready.prepare(key.target()));
+    // The usual causes of a conflict. Any other costs a retry, as it does between replicas.
+    Set<Object> claims = new HashSet<>(keys);
+    claims.add(commit.mark());
+    claims.addAll(Numbering.countedLanes(Publication.records(commit.publications())));
+    return commits.call(commit, claims);
   }
 
   @Override

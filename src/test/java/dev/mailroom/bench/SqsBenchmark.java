@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  */
 final class SqsBenchmark {
   private static final String MARKS = "mailroom_marks";
-  private static final int MOST_WARM_UPS = 8;
+  private static final int MOST_WARM_UPS = 20;
 
   /** A JVM is warm when its compiler works for less than this share of a run. */
   private static final double AT_REST = 0.05;

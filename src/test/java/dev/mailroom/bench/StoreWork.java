@@ -41,8 +41,9 @@ final class StoreWork implements AutoCloseable {
 
   private final MongoClient client;
   private final MongoDatabase database;
-  private final ExecutorService committer = Executors.newSingleThreadExecutor();
+  private final ExecutorService committer = Executors.newFixedThreadPool(2);
   private final BlockingQueue<Waiting> waiting = new LinkedBlockingQueue<>();
+  private int running;
 
   /** It indexes what Mailroom does, as marks must expire and records be found. */
   StoreWork(String uri) {
@@ -101,10 +102,22 @@ final class StoreWork implements AutoCloseable {
   }
 
   private void commitWhatWaits() {
-    List<Waiting> batch = new ArrayList<>();
-    if (waiting.drainTo(batch, BULK / 10) == 0) {
-      return;
+    for (List<Waiting> batch = next(0); !batch.isEmpty(); batch = next(1)) {
+      commitTogether(batch);
     }
+  }
+
+  /** As in Mailroom, a full batch starts beside the running one. */
+  private synchronized List<Waiting> next(int ended) {
+    running -= ended;
+    List<Waiting> batch = new ArrayList<>();
+    if ((running == 0 || waiting.size() >= BULK / 10) && waiting.drainTo(batch, BULK / 10) > 0) {
+      running++;
+    }
+    return batch;
+  }
+
+  private void commitTogether(List<Waiting> batch) {
     List<String> all = batch.stream().flatMap(one -> one.bodies.stream()).toList();
     transact(
         session -> {

@@ -25,7 +25,8 @@ sealed interface Shelf {
   record OnMongoDb(String uri, MongoDatabase database) implements Shelf {
     @Override
     public String config() {
-      return "mongodb: '" + uri + "'";
+      // So small that the workers fill a second transaction while one runs.
+      return "mongodb: '" + uri + "', batchSize: 64";
     }
 
     @Override

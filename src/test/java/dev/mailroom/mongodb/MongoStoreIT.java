@@ -54,6 +54,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -109,6 +110,7 @@ class MongoStoreIT extends IndexedStoreConformance {
 
   @Test
   void sharesATransactionAmongUpToBatchSizeMessages() {
+    database.createCollection("t");
     AtomicInteger commits = new AtomicInteger();
     MongoOptions options = MongoOptions.DEFAULTS.withBatchSize(25).withFlushInterval(ofHours(1));
     Inbox inbox =
@@ -121,6 +123,48 @@ class MongoStoreIT extends IndexedStoreConformance {
 
     assertThat(commits).hasValue(4);
     assertThat(documents("t")).hasSize(100);
+  }
+
+  @Test
+  void commitsTwoFullBatchesSideBySide() {
+    database.createCollection("t");
+    Phaser bothOpen = new Phaser(2);
+    MongoStore inFives =
+        storeThatBeforeEach(
+            "commitTransaction",
+            bothOpen::arriveAndAwaitAdvance,
+            MongoOptions.DEFAULTS.withBatchSize(5).withFlushInterval(ofHours(1)));
+    Inbox inbox =
+        Inbox.of(inFives, "w", (message, changes) -> changes.upsert("t", message.id(), Map.of()));
+
+    Threads.run(10, i -> inbox.handle(message("" + i, i)));
+
+    assertThat(documents("t")).hasSize(10);
+    assertThat(bothOpen.getPhase()).isOne();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"document", "key"})
+  void keepsItsOwnTransactionsOffOneDocumentOrKey(String shared) {
+    database.createCollection("t");
+    AtomicInteger aborts = new AtomicInteger();
+    MongoStore inFives =
+        storeThatBeforeEach(
+            "abortTransaction", aborts::incrementAndGet, MongoOptions.DEFAULTS.withBatchSize(5));
+    inFives.outbox().addTopic("out", new Destination());
+    Inbox inbox =
+        Inbox.of(
+            inFives,
+            "w",
+            (message, changes) -> {
+              changes.increment("t", shared.equals("document") ? "one" : message.id(), "n", 1);
+              changes.publish("out", shared.equals("key") ? "one" : message.id(), Map.of());
+            });
+
+    Threads.run(40, i -> inbox.handle(message("" + i, i)));
+
+    assertThat(collection("mailroom_outbox").countDocuments()).isEqualTo(40);
+    assertThat(aborts).hasValue(0);
   }
 
   @ParameterizedTest
@@ -243,12 +287,15 @@ class MongoStoreIT extends IndexedStoreConformance {
         .hasMessageContaining("16 MiB");
   }
 
-  @Test
-  void letsOnlyOneOfTwoWinThatEachWriteWhatTheOtherRead() {
-    put("t", json("{_id: 0, onCall: true}"));
-    put("t", json("{_id: 1, onCall: true}"));
+  @ParameterizedTest
+  @ValueSource(strings = {"_id", "badge"})
+  void letsOnlyOneOfTwoWinThatEachWriteWhatTheOtherRead(String secondsDocIdField) {
+    put("t", json("{_id: 0, badge: 0, onCall: true}"));
+    put("t", json("{_id: 1, badge: 1, onCall: true}"));
+    store.prepare(new Target("t", List.of("badge")));
 
     race(
+        secondsDocIdField,
         i ->
             (message, changes) -> {
               if (changes
@@ -270,6 +317,7 @@ class MongoStoreIT extends IndexedStoreConformance {
     put("t", json("{_id: 'other'}"));
 
     race(
+        "_id",
         i ->
             (message, changes) -> {
               if (i == 0) {
@@ -286,7 +334,7 @@ class MongoStoreIT extends IndexedStoreConformance {
    * Runs two messages on two stores, and keeps either from committing until both are through their
    * writes.
    */
-  private void race(IntFunction<InboxIterator> iterators) {
+  private void race(String secondsDocIdField, IntFunction<InboxIterator> iterators) {
     CountDownLatch bothAtTheEnd = new CountDownLatch(2);
     List<Store> stores =
         Stream.<Store>generate(
@@ -308,7 +356,11 @@ class MongoStoreIT extends IndexedStoreConformance {
             .toList();
 
     Threads.run(
-        2, i -> Inbox.of(stores.get(i), "w", iterators.apply(i)).handle(message("" + i, i)));
+        2,
+        i ->
+            Inbox.of(stores.get(i), "w", iterators.apply(i))
+                .withDocIdField("t", i == 0 ? "_id" : secondsDocIdField)
+                .handle(message("" + i, i)));
   }
 
   @Test
