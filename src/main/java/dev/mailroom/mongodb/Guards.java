@@ -96,11 +96,10 @@ final class Guards {
 
   /** Another transaction may know the document by another docIdField. A tombstone there stays. */
   private Optional<WriteModel<BsonDocument>> guardById(Draft draft) {
-    Target target = draft.key().target();
     return draft
         .before()
-        .filter(stored -> !target.isKeyedById())
-        .flatMap(stored -> DocKey.in(stored, Target.named(target.name())))
+        .filter(stored -> !draft.key().target().isKeyedById())
+        .flatMap(draft.key()::byIdOf)
         .map(
             key ->
                 new UpdateOneModel<>(

@@ -121,7 +121,10 @@ final class Transaction {
               }
             });
     guards.load(keyFinder, keys.stream().filter(key -> !stored.containsKey(key)));
-    keys.forEach(key -> workspace.loadById(key, stored.get(key), guards.tombstone(key)));
+    for (DocKey key : keys) {
+      BsonDocument document = stored.get(key);
+      workspace.loadById(key, document, document == null ? guards.tombstone(key) : null);
+    }
     return workspace;
   }
 

@@ -61,6 +61,11 @@ public final class DocKey {
         .map(id -> new DocKey(target, id, identity(id)));
   }
 
+  /** The key that a stored document has by its {@code _id}, whatever field this key goes by. */
+  public Optional<DocKey> byIdOf(BsonDocument document) {
+    return in(document, Target.named(target.name()));
+  }
+
   public Target target() {
     return target;
   }

@@ -136,8 +136,7 @@ public final class Inbox implements MessageIterator {
 
   /** A second document with the first one's idField is settled too, and so is removed. */
   private @Nullable Commit repeat(Message message, Mark mark) {
-    message.attempt().foundMark();
-    repeats.sawRepeat();
+    noteRepeat(message.attempt());
     Removal removal = rules.removal(message, Remove.ALL);
     if (removal == null) {
       return null;
@@ -177,13 +176,17 @@ public final class Inbox implements MessageIterator {
     Outcome outcome = attempt.offTheClock(() -> store.commit(commit));
     attempt.waitedForCommit(Duration.ofNanos(System.nanoTime() - start));
     if (outcome == Outcome.REPEAT) {
-      attempt.foundMark();
-      repeats.sawRepeat();
+      noteRepeat(attempt);
     }
     if (outcome == Outcome.APPLIED) {
       store.outbox().committed(Publication.records(commit.publications()), attempt);
     }
     return outcome == Outcome.CONFLICT ? commit : null;
+  }
+
+  private void noteRepeat(Attempt attempt) {
+    attempt.foundMark();
+    repeats.sawRepeat();
   }
 
   private static boolean wasCutShort(Attempt attempt) {

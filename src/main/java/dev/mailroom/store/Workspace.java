@@ -37,9 +37,7 @@ public final class Workspace {
   /** As {@link #load}, where two docIdFields can lead to one document, which its _id then tells. */
   public void loadById(
       DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
-    Optional<DocKey> storedId =
-        Optional.ofNullable(stored)
-            .flatMap(document -> DocKey.in(document, Target.named(key.target().name())));
+    Optional<DocKey> storedId = Optional.ofNullable(stored).flatMap(key::byIdOf);
     byKey.put(
         key,
         storedId
