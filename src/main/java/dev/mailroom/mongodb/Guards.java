@@ -1,7 +1,6 @@
 package dev.mailroom.mongodb;
 
 import com.mongodb.client.ClientSession;
-import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.InsertOneModel;
 import com.mongodb.client.model.ReplaceOneModel;
@@ -20,7 +19,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
@@ -39,25 +37,35 @@ final class Guards {
   /** Longer than any transaction. */
   private static final Duration LIFETIME = Duration.ofHours(1);
 
-  private final MongoCollection<BsonDocument> collection;
+  private final Layout layout;
   private final ClientSession session;
   private final BsonDateTime expiry = Syntax.date(Instant.now().plus(LIFETIME));
-  private final Map<String, BsonDocument> found = new HashMap<>();
+  private final Map<DocKey, BsonDocument> tombstones = new HashMap<>();
+
+  /** The keys that were looked for and have no guard, with the id that it would have. */
+  private final Map<DocKey, String> unguarded = new HashMap<>();
+
+  private final Map<String, List<Target>> indexed = new HashMap<>();
 
   Guards(Layout layout, ClientSession session) {
-    this.collection = layout.guards;
+    this.layout = layout;
     this.session = session;
   }
 
   void load(Finder finder, Stream<DocKey> missing) {
-    finder
-        .find(collection, missing.map(DocKey::digest))
-        .forEach(guard -> found.put(guard.getString(Target.ID).getValue(), guard));
+    Map<String, DocKey> byId = new HashMap<>();
+    missing.forEach(key -> byId.put(key.digest(), key));
+    for (BsonDocument guard : finder.find(layout.guards, byId.keySet().stream())) {
+      DocKey key = byId.remove(guard.getString(Target.ID).getValue());
+      if (guard.containsKey(DELETED)) {
+        tombstones.put(key, guard.getDocument(DELETED));
+      }
+    }
+    byId.forEach((id, key) -> unguarded.put(key, id));
   }
 
   @Nullable BsonDocument tombstone(DocKey key) {
-    BsonDocument guard = found.isEmpty() ? null : found.get(key.digest());
-    return guard != null && guard.containsKey(DELETED) ? guard.getDocument(DELETED) : null;
+    return tombstones.get(key);
   }
 
   void write(Workspace workspace) {
@@ -71,7 +79,8 @@ final class Guards {
     List<WriteModel<BsonDocument>> inserts = new ArrayList<>();
     List<WriteModel<BsonDocument>> writes = new ArrayList<>();
     for (Draft draft : guarded) {
-      String id = draft.key().digest();
+      String newId = unguarded.remove(draft.key());
+      String id = newId == null ? draft.key().digest() : newId;
       // A write that changes nothing conflicts with nothing, hence the nonce.
       BsonDocument guard =
           new BsonDocument(Target.ID, new BsonString(id)).append(NONCE, ObjectIds.next());
@@ -79,7 +88,7 @@ final class Guards {
           .tombstone()
           .ifPresentOrElse(
               version -> guard.put(DELETED, version), () -> guard.put(Layout.EXPIRE_AT, expiry));
-      if (draft.before().isEmpty() && !found.containsKey(id)) {
+      if (newId != null) {
         inserts.add(new InsertOneModel<>(guard));
       } else {
         writes.add(new ReplaceOneModel<>(Filters.eq(id), guard, MongoStore.UPSERT));
@@ -87,26 +96,38 @@ final class Guards {
     }
     writes.addAll(0, inserts);
     if (reliesOnReads) {
-      guarded.forEach(draft -> guardById(draft).ifPresent(writes::add));
+      guarded.stream().flatMap(this::otherKeys).map(this::touch).forEach(writes::add);
     }
     if (!writes.isEmpty()) {
-      collection.bulkWrite(session, writes);
+      layout.guards.bulkWrite(session, writes);
     }
   }
 
-  /** Another transaction may know the document by another docIdField. A tombstone there stays. */
-  private Optional<WriteModel<BsonDocument>> guardById(Draft draft) {
-    return draft
-        .before()
-        .filter(stored -> !draft.key().target().isKeyedById())
-        .flatMap(draft.key()::byIdOf)
-        .map(
-            key ->
-                new UpdateOneModel<>(
-                    Filters.eq(key.digest()),
-                    Updates.combine(
-                        Updates.set(NONCE, ObjectIds.next()),
-                        Updates.setOnInsert(Layout.EXPIRE_AT, expiry)),
-                    new UpdateOptions().upsert(true)));
+  /**
+   * Another transaction may use another docIdField. Both then guard a stored document by its _id,
+   * and a key that one missed and the other gives to a document as its index has it.
+   */
+  private Stream<DocKey> otherKeys(Draft draft) {
+    DocKey own = draft.key();
+    BsonDocument before = draft.before().orElseGet(BsonDocument::new);
+    BsonDocument after = draft.after().orElseGet(BsonDocument::new);
+    if (after.isEmpty()) {
+      own.putInto(after);
+    }
+    // Listing takes no lock, and no new index can be finished while this transaction is open.
+    Stream<DocKey> gained =
+        indexed.computeIfAbsent(own.target().name(), layout::indexedTargets).stream()
+            .flatMap(target -> DocKey.in(after, target).stream())
+            .filter(key -> !key.isIn(before));
+    return Stream.concat(own.byIdOf(before).stream(), gained).filter(key -> !key.equals(own));
+  }
+
+  /** A tombstone there stays. */
+  private WriteModel<BsonDocument> touch(DocKey key) {
+    return new UpdateOneModel<>(
+        Filters.eq(key.digest()),
+        Updates.combine(
+            Updates.set(NONCE, ObjectIds.next()), Updates.setOnInsert(Layout.EXPIRE_AT, expiry)),
+        new UpdateOptions().upsert(true));
   }
 }

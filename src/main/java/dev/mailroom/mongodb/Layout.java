@@ -9,9 +9,11 @@ import dev.mailroom.Outage;
 import dev.mailroom.store.Target;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 
@@ -84,8 +86,7 @@ final class Layout {
     String field = target.docIdField();
     MongoCollection<BsonDocument> collection = collection(target.name());
     try {
-      if (collection.listIndexes(BsonDocument.class).into(new ArrayList<>()).stream()
-          .noneMatch(index -> serves(index, target))) {
+      if (indexes(target.name()).noneMatch(index -> serves(index, target))) {
         // Partial, because documents that other routes made may lack the field. A build over a
         // large collection takes as long as it takes.
         collection
@@ -106,6 +107,26 @@ final class Layout {
           "cannot make the unique index on \"%s\" of \"%s\": %s"
               .formatted(field, target.name(), cause),
           e);
+    }
+  }
+
+  /**
+   * Each docIdField but {@code _id} that any process may be using on a collection, by its indexes.
+   */
+  List<Target> indexedTargets(String name) {
+    return indexes(name).flatMap(index -> targetOf(name, index).stream()).toList();
+  }
+
+  private Stream<BsonDocument> indexes(String name) {
+    return collection(name).listIndexes(BsonDocument.class).into(new ArrayList<>()).stream();
+  }
+
+  private static Optional<Target> targetOf(String name, BsonDocument index) {
+    try {
+      return Optional.of(new Target(name, List.copyOf(index.getDocument("key").keySet())))
+          .filter(target -> serves(index, target));
+    } catch (IllegalArgumentException cannotBeADocIdField) {
+      return Optional.empty();
     }
   }
 

@@ -159,7 +159,7 @@ public final class MongoStore implements Store {
     return translating(
             () ->
                 Optional.ofNullable(layout.collection(target.name()).find(Ids.filter(key)).first()))
-        .filter(found -> DocKey.in(found, target).equals(Optional.of(key)));
+        .filter(key::isIn);
   }
 
   @Override

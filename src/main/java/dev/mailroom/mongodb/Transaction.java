@@ -122,8 +122,7 @@ final class Transaction {
             });
     guards.load(keyFinder, keys.stream().filter(key -> !stored.containsKey(key)));
     for (DocKey key : keys) {
-      BsonDocument document = stored.get(key);
-      workspace.loadById(key, document, document == null ? guards.tombstone(key) : null);
+      workspace.loadById(key, stored.get(key), guards.tombstone(key));
     }
     return workspace;
   }

@@ -66,6 +66,11 @@ public final class DocKey {
     return in(document, Target.named(target.name()));
   }
 
+  /** Whether a document has this key. */
+  public boolean isIn(BsonDocument document) {
+    return in(document, target).equals(Optional.of(this));
+  }
+
   public Target target() {
     return target;
   }

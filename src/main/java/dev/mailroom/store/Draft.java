@@ -63,9 +63,14 @@ public final class Draft {
     return Optional.ofNullable(fields).map(Bookkeeping::without);
   }
 
+  /** The key that the document has now in this target, if any. */
+  Optional<DocKey> keyIn(Target target) {
+    return Optional.ofNullable(fields).flatMap(document -> DocKey.in(document, target));
+  }
+
   /** Whether a write may have given the document another key. */
   boolean hasLost(DocKey asked) {
-    return fields != null && !DocKey.in(fields, asked.target()).equals(Optional.of(asked));
+    return fields != null && !asked.isIn(fields);
   }
 
   void apply(Write write, boolean afterRead) {

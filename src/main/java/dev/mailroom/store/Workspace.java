@@ -21,6 +21,7 @@ public final class Workspace {
   private final Set<String> markKeys;
   private final Map<DocKey, Draft> byKey = new HashMap<>();
   private final Map<DocKey, Draft> byStoredId = new HashMap<>();
+  private final Map<String, Set<Target>> targetsByName = new HashMap<>();
   private final List<Draft> drafts = new ArrayList<>();
   private final Set<Draft> read = new HashSet<>();
 
@@ -37,6 +38,7 @@ public final class Workspace {
   /** As {@link #load}, where two docIdFields can lead to one document, which its _id then tells. */
   public void loadById(
       DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
+    targetsByName.computeIfAbsent(key.target().name(), name -> new HashSet<>()).add(key.target());
     Optional<DocKey> storedId = Optional.ofNullable(stored).flatMap(key::byIdOf);
     byKey.put(
         key,
@@ -57,7 +59,12 @@ public final class Workspace {
     }
     commit.reads().keySet().forEach(key -> read.add(draft(key)));
     for (Write write : commit.writes()) {
-      draft(write.key()).apply(write, commit.reads().containsKey(write.key()));
+      Draft draft = draft(write.key());
+      draft.apply(write, commit.reads().containsKey(write.key()));
+      fileUnderOtherKeys(draft, write.key().target());
+      if (write instanceof Write.Delete && !draft.key().equals(write.key())) {
+        draft.tombstone().ifPresent(version -> leaveTombstone(write.key(), version));
+      }
     }
     markKeys.add(markKey);
     return Outcome.APPLIED;
@@ -80,6 +87,28 @@ public final class Workspace {
       byKey.put(key, draft);
     }
     return draft;
+  }
+
+  /** A write can give its document an id that was loaded as missing, under another docIdField. */
+  private void fileUnderOtherKeys(Draft written, Target through) {
+    for (Target target : targetsByName.getOrDefault(through.name(), Set.of())) {
+      if (!target.equals(through)) {
+        written
+            .keyIn(target)
+            .ifPresent(
+                key ->
+                    byKey.computeIfPresent(
+                        key,
+                        (same, filed) ->
+                            filed.fields().filter(key::isIn).isPresent() ? filed : written));
+      }
+    }
+  }
+
+  /** A draft's tombstone lies under the key that loaded it, and a delete may come by another. */
+  private void leaveTombstone(DocKey key, BsonDocument version) {
+    load(key, null, null);
+    draft(key).apply(new Write.Delete(key, Version.fromBson(version), null), false);
   }
 
   private Draft newDraft(

@@ -3,6 +3,7 @@ package dev.mailroom.mongodb;
 import static dev.mailroom.testing.Eventually.eventually;
 import static dev.mailroom.testing.Eventually.steadily;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mailroom.mongodb.Batcher.Call;
 import dev.mailroom.support.Daemons;
@@ -10,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -103,6 +105,24 @@ class BatcherTest {
     }
 
     steadily(() -> assertThat(started).hasSize(1));
+  }
+
+  @Test
+  void leavesOutAWaitingCallWhoseCallerIsInterrupted() {
+    start("a");
+    CompletableFuture<String> interrupted = new CompletableFuture<>();
+    Thread caller =
+        new Thread(
+            () -> interrupted.completeAsync(() -> batcher.call("x", Set.of()), Runnable::run));
+    caller.start();
+    eventually(() -> assertThat(caller.getState()).isEqualTo(Thread.State.WAITING));
+    call("b");
+
+    caller.interrupt();
+    assertThatThrownBy(interrupted::join).hasCauseInstanceOf(CancellationException.class);
+    ends.get("a").complete(null);
+
+    eventually(() -> assertThat(started).containsExactly(List.of("a"), List.of("b")));
   }
 
   private Batcher<String, String> lingering(Duration linger) {

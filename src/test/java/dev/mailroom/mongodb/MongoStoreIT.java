@@ -57,6 +57,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -295,7 +296,7 @@ class MongoStoreIT extends IndexedStoreConformance {
     store.prepare(new Target("t", List.of("badge")));
 
     race(
-        secondsDocIdField,
+        (i, inbox) -> inbox.withDocIdField("t", i == 0 ? "_id" : secondsDocIdField),
         i ->
             (message, changes) -> {
               if (changes
@@ -312,12 +313,57 @@ class MongoStoreIT extends IndexedStoreConformance {
         .hasSize(1);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"a", "a,b", "b,a"})
+  void letsOnlyOneOfTwoWinThatEachMakeWhatTheOtherLookedForByAnotherField(String docIdField) {
+    String[] paths = docIdField.split(",");
+    Stream.of("t0", "t1")
+        .forEach(name -> store.prepare(new Target(name, Stream.of(paths).sorted().toList())));
+
+    race(
+        (i, inbox) -> inbox.withDocIdField("t" + (1 - i), paths),
+        i ->
+            (message, changes) -> {
+              Object id = paths.length == 1 ? 7 : List.of(7, 7);
+              if (changes.get("t" + (1 - i), id, BsonDocument.class).isEmpty()) {
+                changes.upsert("t" + i, "x", Map.of("a", 7, "b", 7));
+              }
+            });
+
+    assertThat(documents("t0").size() + documents("t1").size()).isEqualTo(1);
+  }
+
+  @Test
+  void letsOnlyOneOfTwoInATransactionMakeWhatTheOtherLookedFor() {
+    MongoStore inPairs =
+        MongoStore.of(
+            mongo.client(),
+            database.getName(),
+            MongoOptions.DEFAULTS.withBatchSize(2).withFlushInterval(ofSeconds(2)));
+
+    Threads.run(
+        2,
+        i ->
+            Inbox.of(
+                    inPairs,
+                    "w",
+                    (message, changes) -> {
+                      if (changes.get("t" + (1 - i), 7, BsonDocument.class).isEmpty()) {
+                        changes.upsert("t" + i, "x", Map.of("a", 7));
+                      }
+                    })
+                .withDocIdField("t" + (1 - i), "a")
+                .handle(message("" + i, i)));
+
+    assertThat(documents("t0").size() + documents("t1").size()).isEqualTo(1);
+  }
+
   @Test
   void leavesNoDocumentWhenItsInsertRacesANewerDelete() {
     put("t", json("{_id: 'other'}"));
 
     race(
-        "_id",
+        (i, inbox) -> inbox,
         i ->
             (message, changes) -> {
               if (i == 0) {
@@ -334,7 +380,8 @@ class MongoStoreIT extends IndexedStoreConformance {
    * Runs two messages on two stores, and keeps either from committing until both are through their
    * writes.
    */
-  private void race(String secondsDocIdField, IntFunction<InboxIterator> iterators) {
+  private void race(
+      BiFunction<Integer, Inbox, Inbox> options, IntFunction<InboxIterator> iterators) {
     CountDownLatch bothAtTheEnd = new CountDownLatch(2);
     List<Store> stores =
         Stream.<Store>generate(
@@ -358,8 +405,8 @@ class MongoStoreIT extends IndexedStoreConformance {
     Threads.run(
         2,
         i ->
-            Inbox.of(stores.get(i), "w", iterators.apply(i))
-                .withDocIdField("t", i == 0 ? "_id" : secondsDocIdField)
+            options
+                .apply(i, Inbox.of(stores.get(i), "w", iterators.apply(i)))
                 .handle(message("" + i, i)));
   }
 

@@ -5,9 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mailroom.Outage;
 import dev.mailroom.testing.Threads;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is added for a store that finds a document by any of its fields, as MongoDB does. */
 public abstract class IndexedStoreConformance extends StoreConformance {
@@ -48,6 +54,39 @@ public abstract class IndexedStoreConformance extends StoreConformance {
   }
 
   @Test
+  void findsADocumentByAnIdThatTheSameCommitGaveIt() {
+    commit("1", 0, upsert(byId(1), "{sku: 'a'}"), upsert(bySku("a"), "{count: 2}"));
+
+    assertHolds("t", "{_id: 1, sku: 'a', count: 2}");
+  }
+
+  @Test
+  void makesANewDocumentForAnIdThatTheSameCommitTookAway() {
+    commit("1", 0, upsert(bySku("a"), "{}"));
+    DocKey first = DocKey.in(documents("t").get(0), Target.named("t")).orElseThrow();
+
+    commit("2", 1, upsert(first, "{sku: 'b'}"), upsert(bySku("a"), "{}"));
+
+    assertThat(documents("t"))
+        .extracting(document -> document.getString("sku").getValue())
+        .containsExactlyInAnyOrder("a", "b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void remembersADeleteUnderItsOwnDocIdFieldThoughAnotherLedToTheDocument(boolean deletesById) {
+    put("t", json("{_id: 1, sku: 'a'}"));
+    DocKey deleted = deletesById ? byId(1) : bySku("a");
+    DocKey other = deletesById ? bySku("a") : byId(1);
+
+    commit(
+        "1", 9, upsert(other, "{count: 2}"), version -> new Write.Delete(deleted, version, null));
+    commit("2", 1, upsert(deleted, "{count: 1}"));
+
+    assertThat(documents("t")).isEmpty();
+  }
+
+  @Test
   void namesATargetWhoseDocumentsShareAnId() {
     put("t", json("{_id: 1, sku: 'secret'}"));
     put("t", json("{_id: 2, sku: 'secret'}"));
@@ -56,5 +95,27 @@ public abstract class IndexedStoreConformance extends StoreConformance {
         .isInstanceOf(Outage.class)
         .hasMessageContaining("share a value")
         .hasMessageNotContaining("secret");
+  }
+
+  @SafeVarargs
+  private void commit(String id, long sentAt, Function<Version, Write>... writes) {
+    List<Write> versioned = new ArrayList<>();
+    for (Function<Version, Write> write : writes) {
+      versioned.add(write.apply(Version.of(message(id, sentAt))));
+    }
+    store().prepare(bySku("a").target());
+    store().commit(new Commit(new Mark("w", "t", id), Map.of(), versioned, List.of()));
+  }
+
+  private static Function<Version, Write> upsert(DocKey key, String fields) {
+    return version -> new Write.Upsert(key, version, json(fields), null);
+  }
+
+  private static DocKey byId(int id) {
+    return DocKey.of(Target.named("t"), new BsonInt32(id));
+  }
+
+  private static DocKey bySku(String sku) {
+    return DocKey.of(new Target("t", "sku"), new BsonString(sku));
   }
 }
