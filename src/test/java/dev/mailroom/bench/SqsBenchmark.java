@@ -2,14 +2,19 @@ package dev.mailroom.bench;
 
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
+import dev.mailroom.store.Mark;
 import dev.mailroom.testing.TestMongo;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.bson.Document;
 
 /**
  * Mailroom beside its peers on SQS. They take turns, so that none has the machine at a better time.
@@ -99,20 +104,31 @@ final class SqsBenchmark {
                   : store(peer, BULK_BACKLOG, 1000, empty);
       warm(peers, turn);
       report(5, rows("To MongoDB, inbox and outbox", peers, turn));
-      MongoDatabase few = withMarks(10_000);
-      MongoDatabase many = withMarks(100_000);
-      report(
-          3,
-          List.of(
-              new Row(
-                  "The same, with 10,000 marks",
-                  mailroom,
-                  peer -> store(peer, BULK_BACKLOG, 1000, few)),
-              new Row(
-                  "The same, with 100,000 marks",
-                  mailroom,
-                  peer -> store(peer, BULK_BACKLOG, 1000, many))));
+      reportMarks(mailroom);
     }
+  }
+
+  /** In a small cache, mongod spends much of its time evicting what was just written. */
+  private static void reportMarks(Peer mailroom) throws IOException {
+    MongoDatabase few = withMarks(10_000);
+    MongoDatabase many = withMarks(100_000);
+    for (int gigabytes : List.of(1, 8)) {
+      setCache(gigabytes);
+      String cache = " marks, " + gigabytes + " GB of cache";
+      report(
+          9,
+          List.of(
+              new Row("10,000" + cache, mailroom, peer -> store(peer, BULK_BACKLOG, 1000, few)),
+              new Row("100,000" + cache, mailroom, peer -> store(peer, BULK_BACKLOG, 1000, many))));
+    }
+    setCache(1);
+  }
+
+  private static void setCache(int gigabytes) {
+    TestMongo.shared()
+        .admin(
+            new Document("setParameter", 1)
+                .append("wiredTigerEngineRuntimeConfig", "cache_size=" + gigabytes + "G"));
   }
 
   private static MongoDatabase withMarks(int count) {
@@ -121,8 +137,9 @@ final class SqsBenchmark {
       database
           .getCollection(MARKS)
           .insertMany(
-              Stream.generate(() -> StoreWork.expiring().append("old", true))
-                  .limit(count)
+              IntStream.range(0, count)
+                  .mapToObj(n -> new Mark("old", "t", "" + n).key())
+                  .map(key -> StoreWork.expiring().append("_id", key).append("old", true))
                   .toList());
     }
     return database;
@@ -165,9 +182,14 @@ final class SqsBenchmark {
 
   private static void report(int count, List<Row> rows) throws IOException {
     Map<Row, List<Peer.Run>> runs = new LinkedHashMap<>();
+    rows.forEach(row -> runs.put(row, new ArrayList<>()));
+    List<Row> order = new ArrayList<>(rows);
+    Random random = new Random(1);
     for (int run = 0; run < count; run++) {
-      for (Row row : rows) {
-        runs.computeIfAbsent(row, unused -> new ArrayList<>()).add(row.turn.take(row.peer));
+      // In a fixed order, mongod's checkpoint of each minute keeps landing on the same row.
+      Collections.shuffle(order, random);
+      for (Row row : order) {
+        runs.get(row).add(row.turn.take(row.peer));
       }
     }
     runs.forEach(
