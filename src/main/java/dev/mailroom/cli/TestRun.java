@@ -30,6 +30,7 @@ final class TestRun {
   private final Map<String, List<JsonNode>> published = new HashMap<>();
   private final MemoryStore store = new MemoryStore(this::watch);
   private final Map<Integer, String> reasons = new TreeMap<>();
+  private final List<String> repeats = new ArrayList<>();
   private final Config config;
 
   TestRun(Config config, TestCase test) {
@@ -81,6 +82,12 @@ final class TestRun {
                     + n
                     + ": "
                     + reason));
+    if (!lines.isEmpty()) {
+      repeats.forEach(
+          id ->
+              lines.add(
+                  "note: an event was dropped as a repeat of the id \"" + Text.oneLine(id) + "\""));
+    }
     return lines;
   }
 
@@ -123,6 +130,8 @@ final class TestRun {
       published
           .computeIfAbsent(one.record().topic(), topic -> new ArrayList<>())
           .add(BsonToJson.tree(Payloads.fromBody(one.record().body())));
+    } else if (event instanceof Event.Repeated repeat) {
+      repeats.add(repeat.mark().id());
     }
   }
 

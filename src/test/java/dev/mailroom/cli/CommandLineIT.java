@@ -319,6 +319,22 @@ class CommandLineIT {
   }
 
   @Test
+  void testSaysThatAnEventOfAFailingCaseWasARepeat() throws Exception {
+    Files.writeString(
+        folder.resolve("mailroom.yaml"),
+        """
+        store: {mongodb: unused}
+        topics: {in: {sqs: in}}
+        workers: {w: {from: in, idField: id, routes: [{target: t, docIdField: k}]}}
+        """);
+    Files.writeString(
+        folder.resolve("mailroom.test.yaml"),
+        "- {name: a, events: [{id: e, k: 1}, {id: e, k: 2}], targets: {t: [{id: e, k: 1}, {id: e, k: 2}]}}");
+
+    assertThat(mailroom("test").exitsWith(1).out()).contains("dropped as a repeat of the id \"e\"");
+  }
+
+  @Test
   void refusesARouteThatFeedsItselfThroughAnEmptyPipeline() throws Exception {
     Files.writeString(
         folder.resolve("mailroom.yaml"),
