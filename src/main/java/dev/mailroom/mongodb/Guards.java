@@ -70,7 +70,7 @@ final class Guards {
 
   void write(Workspace workspace) {
     List<Draft> guarded = new ArrayList<>(workspace.onlyRead());
-    boolean reliesOnReads = !guarded.isEmpty();
+    boolean reliesOnReads = workspace.reliesOnReads();
     for (Draft draft : workspace.changed()) {
       if (reliesOnReads || draft.before().isEmpty() || draft.tombstone().isPresent()) {
         guarded.add(draft);
@@ -104,8 +104,9 @@ final class Guards {
   }
 
   /**
-   * Another transaction may use another docIdField. Both then guard a stored document by its _id,
-   * and a key that one missed and the other gives to a document as its index has it.
+   * Another transaction may use another docIdField. So a stored document is also guarded by its
+   * _id. A key that a document gains, or that a read missed, is guarded under each unique index, in
+   * that index's order of fields.
    */
   private Stream<DocKey> otherKeys(Draft draft) {
     DocKey own = draft.key();

@@ -20,6 +20,7 @@ import org.bson.BsonDocument;
 /** The store's collections and their indexes. */
 final class Layout {
   static final String EXPIRE_AT = "expireAt";
+  private static final int NOT_ON_A_VIEW = 166;
 
   final MongoConnection connection;
   final MongoCollection<BsonDocument> marks;
@@ -114,7 +115,14 @@ final class Layout {
    * Each docIdField but {@code _id} that any process may be using on a collection, by its indexes.
    */
   List<Target> indexedTargets(String name) {
-    return indexes(name).flatMap(index -> targetOf(name, index).stream()).toList();
+    try {
+      return indexes(name).flatMap(index -> targetOf(name, index).stream()).toList();
+    } catch (MongoException e) {
+      if (MongoErrors.code(e) == NOT_ON_A_VIEW) {
+        return List.of();
+      }
+      throw e;
+    }
   }
 
   private Stream<BsonDocument> indexes(String name) {

@@ -58,6 +58,11 @@ public final class Draft {
     return changed;
   }
 
+  /** Whether writing it locks a document under its key, which deleting a missing one does not. */
+  boolean locksKey() {
+    return changed && (stored != null || (fields != null && key.isIn(fields)));
+  }
+
   /** A copy of the user's fields as they are now. */
   Optional<BsonDocument> fields() {
     return Optional.ofNullable(fields).map(Bookkeeping::without);
@@ -68,9 +73,11 @@ public final class Draft {
     return Optional.ofNullable(fields).flatMap(document -> DocKey.in(document, target));
   }
 
-  /** Whether a write may have given the document another key. */
+  /**
+   * Whether a write gave the document another key, or deleted it. Its own key keeps the tombstone.
+   */
   boolean hasLost(DocKey asked) {
-    return fields != null && !asked.isIn(fields);
+    return fields == null ? !asked.equals(key) : !asked.isIn(fields);
   }
 
   void apply(Write write, boolean afterRead) {

@@ -62,7 +62,7 @@ public final class Workspace {
       Draft draft = draft(write.key());
       draft.apply(write, commit.reads().containsKey(write.key()));
       fileUnderOtherKeys(draft, write.key().target());
-      if (write instanceof Write.Delete && !draft.key().equals(write.key())) {
+      if (draft.hasLost(write.key())) {
         draft.tombstone().ifPresent(version -> leaveTombstone(write.key(), version));
       }
     }
@@ -80,6 +80,11 @@ public final class Workspace {
     return drafts.stream().filter(draft -> read.contains(draft) && !draft.isChanged()).toList();
   }
 
+  /** Whether a commit relied on something that the writes to its target will not lock. */
+  public boolean reliesOnReads() {
+    return !read.stream().allMatch(Draft::locksKey);
+  }
+
   private Draft draft(DocKey key) {
     Draft draft = Objects.requireNonNull(byKey.get(key), "the key was not loaded");
     if (draft.hasLost(key)) {
@@ -89,7 +94,7 @@ public final class Workspace {
     return draft;
   }
 
-  /** A write can give its document an id that was loaded as missing, under another docIdField. */
+  /** Under another docIdField, a write can give its document a key that no document has. */
   private void fileUnderOtherKeys(Draft written, Target through) {
     for (Target target : targetsByName.getOrDefault(through.name(), Set.of())) {
       if (!target.equals(through)) {
@@ -107,7 +112,6 @@ public final class Workspace {
 
   /** A draft's tombstone lies under the key that loaded it, and a delete may come by another. */
   private void leaveTombstone(DocKey key, BsonDocument version) {
-    load(key, null, null);
     draft(key).apply(new Write.Delete(key, Version.fromBson(version), null), false);
   }
 

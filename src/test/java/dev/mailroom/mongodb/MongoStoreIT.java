@@ -68,6 +68,7 @@ import org.bson.Document;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MongoStoreIT extends IndexedStoreConformance {
@@ -314,9 +315,10 @@ class MongoStoreIT extends IndexedStoreConformance {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"a", "a,b", "b,a"})
-  void letsOnlyOneOfTwoWinThatEachMakeWhatTheOtherLookedForByAnotherField(String docIdField) {
-    String[] paths = docIdField.split(",");
+  @CsvSource({"a, false", "a, true", "a b, false", "b a, false"})
+  void letsOnlyOneOfTwoWinThatEachMakeWhatTheOtherLookedForByAnotherField(
+      String docIdField, boolean deletesWhatItMissed) {
+    String[] paths = docIdField.split(" ", -1);
     Stream.of("t0", "t1")
         .forEach(name -> store.prepare(new Target(name, Stream.of(paths).sorted().toList())));
 
@@ -327,6 +329,9 @@ class MongoStoreIT extends IndexedStoreConformance {
               Object id = paths.length == 1 ? 7 : List.of(7, 7);
               if (changes.get("t" + (1 - i), id, BsonDocument.class).isEmpty()) {
                 changes.upsert("t" + i, "x", Map.of("a", 7, "b", 7));
+                if (deletesWhatItMissed) {
+                  changes.delete("t" + (1 - i), id);
+                }
               }
             });
 
@@ -356,6 +361,19 @@ class MongoStoreIT extends IndexedStoreConformance {
                 .handle(message("" + i, i)));
 
     assertThat(documents("t0").size() + documents("t1").size()).isEqualTo(1);
+  }
+
+  @Test
+  void readsAView() throws Exception {
+    put("prices", json("{_id: 1, cents: 5}"));
+    database.createView("offers", "prices", List.of());
+
+    inbox(
+            (message, changes) ->
+                changes.upsert("t", 1, changes.get("offers", 1, Map.class).orElseThrow()))
+        .handle(message("1", 0));
+
+    assertHolds("t", "{_id: 1, cents: 5}");
   }
 
   @Test

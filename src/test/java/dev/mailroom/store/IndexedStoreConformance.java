@@ -79,11 +79,29 @@ public abstract class IndexedStoreConformance extends StoreConformance {
     DocKey deleted = deletesById ? byId(1) : bySku("a");
     DocKey other = deletesById ? bySku("a") : byId(1);
 
-    commit(
-        "1", 9, upsert(other, "{count: 2}"), version -> new Write.Delete(deleted, version, null));
+    commit("1", 9, upsert(other, "{count: 2}"), delete(deleted));
     commit("2", 1, upsert(deleted, "{count: 1}"));
 
     assertThat(documents("t")).isEmpty();
+  }
+
+  @Test
+  void remembersADeleteThoughAnotherDocIdFieldThenMakesADocument() {
+    put("t", json("{_id: 1, sku: 'a'}"));
+
+    commit("1", 9, delete(byId(1)), upsert(bySku("a"), "{count: 2}"));
+    commit("2", 1, upsert(byId(1), "{count: 1}"));
+
+    assertThat(documents("t")).singleElement().matches(document -> document.isObjectId("_id"));
+  }
+
+  @Test
+  void remembersADeleteOfADocumentThatTheSameCommitMade() {
+    commit(
+        "1", 9, upsert(byId(1), "{sku: 'a'}"), delete(byId(1)), upsert(bySku("a"), "{count: 2}"));
+    commit("2", 1, upsert(byId(1), "{count: 1}"));
+
+    assertThat(documents("t")).singleElement().matches(document -> document.isObjectId("_id"));
   }
 
   @Test
@@ -109,6 +127,10 @@ public abstract class IndexedStoreConformance extends StoreConformance {
 
   private static Function<Version, Write> upsert(DocKey key, String fields) {
     return version -> new Write.Upsert(key, version, json(fields), null);
+  }
+
+  private static Function<Version, Write> delete(DocKey key) {
+    return version -> new Write.Delete(key, version, null);
   }
 
   private static DocKey byId(int id) {
