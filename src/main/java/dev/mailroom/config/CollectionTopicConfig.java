@@ -3,7 +3,7 @@ package dev.mailroom.config;
 import dev.mailroom.Transport;
 import dev.mailroom.memory.MemoryTopic;
 import dev.mailroom.mongodb.CollectionConfig;
-import dev.mailroom.mongodb.CollectionTopic;
+import dev.mailroom.mongodb.CollectionTransport;
 import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.mongodb.StartFrom;
 import dev.mailroom.store.Remove;
@@ -99,7 +99,7 @@ record CollectionTopicConfig(
     }
     return clients.keepsTopicsInMemory()
         ? new MemoryTopic()
-        : CollectionTopic.of(
+        : CollectionTransport.of(
             CollectionConfig.forCollection(clients.mongoDb(section), collection)
                 .startFrom(startFrom)
                 .remove(remove)

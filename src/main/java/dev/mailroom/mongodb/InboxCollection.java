@@ -41,7 +41,7 @@ public final class InboxCollection implements AutoCloseable {
   private InboxCollection(String channel, MessageIterator iterator, CollectionConfig config) {
     this.config = config;
     if (iterator instanceof Inbox inbox) {
-      this.iterator = CollectionTopic.of(config).applyRemove(inbox);
+      this.iterator = CollectionTransport.of(config).applyRemove(inbox);
     } else if (config.remove == Remove.NONE) {
       this.iterator = iterator;
     } else {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * The effects of one message.
  *
  * @param reads what the iterator saw, without bookkeeping; it must still be so at the commit
- * @param removal from a collection that {@link CollectionTransport#isIn is in} the store; a repeat
+ * @param removal from a collection that {@link DocumentTransport#isIn is in} the store; a repeat
  *     makes it too
  */
 public record Commit(

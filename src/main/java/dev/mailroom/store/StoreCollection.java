@@ -12,7 +12,7 @@ import java.util.Optional;
 
 /** A collection of any store as a topic that can only be published to. */
 public record StoreCollection(Store store, String collection)
-    implements CollectionTransport, Publisher {
+    implements DocumentTransport, Publisher {
   /** Few enough for one transaction of any store. */
   private static final int IN_ONE_COMMIT = 50;
 

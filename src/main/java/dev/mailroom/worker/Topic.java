@@ -5,7 +5,7 @@ import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
 import dev.mailroom.Transport;
 import dev.mailroom.outbox.Outbox;
-import dev.mailroom.store.CollectionTransport;
+import dev.mailroom.store.DocumentTransport;
 import dev.mailroom.store.Store;
 import java.util.List;
 import java.util.Optional;
@@ -50,7 +50,7 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
    */
   public void addTo(Store store, boolean isRead) {
     Outbox outbox = store.outbox();
-    if (transport instanceof CollectionTransport own && own.isIn(store)) {
+    if (transport instanceof DocumentTransport own && own.isIn(store)) {
       outbox.addCollectionTopic(name, own.collection());
       if (isRead) {
         outbox.carryVersions(name);
@@ -73,6 +73,6 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
   private Optional<String> objectionTo(String body) {
     return schema == null
         ? Optional.empty()
-        : schema.objection(body, transport instanceof CollectionTransport);
+        : schema.objection(body, transport instanceof DocumentTransport);
   }
 }

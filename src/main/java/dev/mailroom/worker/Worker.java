@@ -4,7 +4,7 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.store.Changes;
-import dev.mailroom.store.CollectionTransport;
+import dev.mailroom.store.DocumentTransport;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.InboxIterator;
 import dev.mailroom.store.Remove;
@@ -101,7 +101,7 @@ public final class Worker {
 
   private MessageIterator withStore(Topic topic, Store store) {
     Inbox once = inbox.apply(Inbox.of(store, name, new Checked(topic, effects)));
-    return topic.transport() instanceof CollectionTransport collection
+    return topic.transport() instanceof DocumentTransport collection
         ? collection.applyRemove(once)
         : once;
   }
@@ -109,7 +109,7 @@ public final class Worker {
   private MessageIterator withoutStore(Topic topic) {
     MessageIterator iterator = plain;
     if (iterator == null
-        || (topic.transport() instanceof CollectionTransport own && own.remove() != Remove.NONE)) {
+        || (topic.transport() instanceof DocumentTransport own && own.remove() != Remove.NONE)) {
       throw new IllegalArgumentException(
           "the worker \"" + name + "\" commits changes, so the topology needs a store");
     }

@@ -249,7 +249,7 @@ class InboxCollectionIT {
   @Test
   void carriesAPublishedVersionToTheNextWorker() throws Exception {
     MongoStore store = store();
-    new Topic("inbox", CollectionTopic.of(config().build())).addTo(store, true);
+    new Topic("inbox", CollectionTransport.of(config().build())).addTo(store, true);
     Inbox first =
         Inbox.of(store, "first", (message, changes) -> changes.publish("inbox", message.json()));
     for (int n : List.of(2, 1)) {
@@ -269,7 +269,7 @@ class InboxCollectionIT {
 
   @Test
   void appliesOnceWhatARelaySendsAgainAfterItWasRemoved() {
-    Publisher publisher = CollectionTopic.of(config().build()).publisher();
+    Publisher publisher = CollectionTransport.of(config().build()).publisher();
     Publisher.Outgoing record = OutboxRecord.of("t", null, "{}", null).toOutgoing();
     Inbox once = Inbox.of(store(), "w", (message, changes) -> noting.handle(message));
 

@@ -12,7 +12,7 @@ import dev.mailroom.bson.ObjectIds;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.store.Bookkeeping;
-import dev.mailroom.store.CollectionTransport;
+import dev.mailroom.store.DocumentTransport;
 import dev.mailroom.store.Remove;
 import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
@@ -25,15 +25,15 @@ import org.bson.BsonString;
 import org.bson.conversions.Bson;
 
 /** A topic that is a MongoDB collection. Each channel gets the latest version of every document. */
-public final class CollectionTopic implements CollectionTransport, Publisher {
+public final class CollectionTransport implements DocumentTransport, Publisher {
   private final CollectionConfig config;
 
-  private CollectionTopic(CollectionConfig config) {
+  private CollectionTransport(CollectionConfig config) {
     this.config = config;
   }
 
-  public static CollectionTopic of(CollectionConfig config) {
-    return new CollectionTopic(config);
+  public static CollectionTransport of(CollectionConfig config) {
+    return new CollectionTransport(config);
   }
 
   @Override
@@ -85,7 +85,7 @@ public final class CollectionTopic implements CollectionTransport, Publisher {
   @Override
   public Receipt publish(List<Outgoing> messages) {
     MongoCollection<BsonDocument> collection = config.connection.collection(config.collection);
-    List<BsonDocument> documents = messages.stream().map(CollectionTopic::toDocument).toList();
+    List<BsonDocument> documents = messages.stream().map(CollectionTransport::toDocument).toList();
     int sent = 0;
     try {
       while (sent < documents.size()) {

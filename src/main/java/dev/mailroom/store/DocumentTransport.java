@@ -3,7 +3,7 @@ package dev.mailroom.store;
 import dev.mailroom.Transport;
 
 /** A topic that is a collection. Where that is the store's own, commits reach it directly. */
-public interface CollectionTransport extends Transport {
+public interface DocumentTransport extends Transport {
   String collection();
 
   Remove remove();
