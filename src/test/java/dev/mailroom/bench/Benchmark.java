@@ -12,7 +12,7 @@ public final class Benchmark {
   static final Duration ADDED_DELAY = ofMillis(20);
 
   private static final List<String> PARTS =
-      List.of("sqs", "store", "quiet", "cold", "redis", "queue", "pipelines", "memory");
+      List.of("sqs", "backlog", "store", "quiet", "cold", "redis", "queue", "pipelines", "memory");
 
   private Benchmark() {}
 
@@ -33,6 +33,7 @@ public final class Benchmark {
   private static void report(String part) throws Exception {
     switch (part) {
       case "sqs" -> SqsBenchmark.reportConsumers();
+      case "backlog" -> SqsBenchmark.reportBacklog();
       case "store" -> SqsBenchmark.reportStore();
       case "quiet" -> QuietBenchmark.report();
       case "cold" -> ColdStartBenchmark.report();

@@ -62,12 +62,7 @@ final class SqsBenchmark {
                       peer == node ? 3000 : peer == nodeTuned ? 15_000 : 50_000,
                       200,
                       Work.NOTHING)));
-      report(
-          1,
-          rows(
-              "No-op, ten times the backlog",
-              List.of(mailroom),
-              peer -> peer.run(500_000, 200, Work.NOTHING)));
+
       report(
           3,
           rows(
@@ -87,6 +82,25 @@ final class SqsBenchmark {
               "99% 10 ms and 1% 2 s, concurrency 10",
               peers,
               peer -> peer.run(peer == spring || peer == node ? 400 : 4000, 10, Work.MIXED)));
+    }
+  }
+
+  /** The bare loop shows what a long backlog costs the server, which shares the cores. */
+  static void reportBacklog() throws IOException {
+    heading();
+    try (Peer mailroom = Peer.java("Mailroom", Contender.MAILROOM);
+        Peer bare = Peer.java("A bare loop", Contender.BARE)) {
+      List<Peer> peers = List.of(mailroom, bare);
+      warm(peers, peer -> peer.run(100_000, 200, Work.NOTHING));
+      List<Row> rows = new ArrayList<>();
+      for (int backlog : List.of(50_000, 500_000)) {
+        rows.addAll(
+            rows(
+                "No-op, %,d waiting".formatted(backlog),
+                peers,
+                peer -> peer.run(backlog, 200, Work.NOTHING)));
+      }
+      report(3, rows);
     }
   }
 
