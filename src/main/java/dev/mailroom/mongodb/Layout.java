@@ -20,7 +20,6 @@ import org.bson.BsonDocument;
 /** The store's collections and their indexes. */
 final class Layout {
   static final String EXPIRE_AT = "expireAt";
-  private static final int NOT_ON_A_VIEW = 166;
 
   final MongoConnection connection;
   final MongoCollection<BsonDocument> marks;
@@ -118,7 +117,7 @@ final class Layout {
     try {
       return indexes(name).flatMap(index -> targetOf(name, index).stream()).toList();
     } catch (MongoException e) {
-      if (MongoErrors.code(e) == NOT_ON_A_VIEW) {
+      if (MongoErrors.code(e) == MongoErrors.NOT_ON_A_VIEW) {
         return List.of();
       }
       throw e;

@@ -27,6 +27,7 @@ import java.util.function.Supplier;
  */
 final class MongoErrors {
   static final int DUPLICATE_KEY = 11000;
+  static final int NOT_ON_A_VIEW = 166;
   static final String TAKEN =
       "a unique index refused the document: another has the same id or value";
   private static final int UNAUTHORIZED = 13;

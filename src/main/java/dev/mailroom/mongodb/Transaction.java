@@ -121,9 +121,7 @@ final class Transaction {
               }
             });
     guards.load(keyFinder, keys.stream().filter(key -> !stored.containsKey(key)));
-    for (DocKey key : keys) {
-      workspace.loadById(key, stored.get(key), guards.tombstone(key));
-    }
+    keys.forEach(key -> workspace.loadById(key, stored.get(key), guards.tombstone(key)));
     return workspace;
   }
 

@@ -60,12 +60,16 @@ public final class Draft {
 
   /** Whether writing it locks a document under its key, which deleting a missing one does not. */
   boolean locksKey() {
-    return changed && (stored != null || (fields != null && key.isIn(fields)));
+    return changed && (stored != null || has(key));
   }
 
   /** A copy of the user's fields as they are now. */
   Optional<BsonDocument> fields() {
     return Optional.ofNullable(fields).map(Bookkeeping::without);
+  }
+
+  boolean has(DocKey asked) {
+    return fields != null && asked.isIn(fields);
   }
 
   /** The key that the document has now in this target, if any. */

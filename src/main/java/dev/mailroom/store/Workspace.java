@@ -62,7 +62,7 @@ public final class Workspace {
       Draft draft = draft(write.key());
       draft.apply(write, commit.reads().containsKey(write.key()));
       fileUnderOtherKeys(draft, write.key().target());
-      if (draft.hasLost(write.key())) {
+      if (!draft.key().equals(write.key())) {
         draft.tombstone().ifPresent(version -> leaveTombstone(write.key(), version));
       }
     }
@@ -100,12 +100,9 @@ public final class Workspace {
       if (!target.equals(through)) {
         written
             .keyIn(target)
-            .ifPresent(
-                key ->
-                    byKey.computeIfPresent(
-                        key,
-                        (same, filed) ->
-                            filed.fields().filter(key::isIn).isPresent() ? filed : written));
+            .filter(
+                key -> byKey.containsKey(key) && !Objects.requireNonNull(byKey.get(key)).has(key))
+            .ifPresent(key -> byKey.put(key, written));
       }
     }
   }
