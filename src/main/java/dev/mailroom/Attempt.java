@@ -13,7 +13,15 @@ public interface Attempt {
   Attempt UNSUPERVISED =
       new Attempt() {
         @Override
-        public void deadLetterTo(DeadLetterSink sink) {}
+        public boolean reachedInbox(DeadLetterSink sink) {
+          return false;
+        }
+
+        @Override
+        public void reserveMemory(long bytes) {}
+
+        @Override
+        public void lostToNewer() {}
 
         @Override
         public <T> T offTheClock(Supplier<T> wait) {
@@ -37,11 +45,23 @@ public interface Attempt {
         public void foundMark() {}
 
         @Override
-        public void waitedForCommit(Duration time) {}
+        public void waitedForCommit(Duration time, boolean conflicted) {}
       };
 
-  /** Names where the message goes if the loop gives up on it. */
-  void deadLetterTo(DeadLetterSink sink);
+  /**
+   * Says whether this is the inbox that the loop was built with. If a wrapper hid it, the message's
+   * failure goes to this sink all the same.
+   */
+  boolean reachedInbox(DeadLetterSink sink);
+
+  /**
+   * Counts what the run has built against the heap. It throws if the run must wait for room and
+   * start again, or could never have it.
+   */
+  void reserveMemory(long bytes);
+
+  /** For the metrics and the log: a write of this message lost to a newer version. */
+  void lostToNewer();
 
   /**
    * Waits for a store without counting toward {@code batchTimeout} or {@code messageTimeout}. The
@@ -64,6 +84,8 @@ public interface Attempt {
   /** For the metrics: the message is a repeat. */
   void foundMark();
 
-  /** For the metrics. */
-  void waitedForCommit(Duration time);
+  /**
+   * A commit has ended. After a conflict, the inbox drops what the run has built and starts over.
+   */
+  void waitedForCommit(Duration time, boolean conflicted);
 }

@@ -32,6 +32,7 @@ public final class Json {
 
   /** A parser over a body. A body that was sent straight from a file may start with a BOM. */
   public static JsonParser parser(ObjectMapper mapper, String body) throws IOException {
+    MemoryBudget.checkParsable(body);
     return mapper.createParser(body.startsWith("\uFEFF") ? body.substring(1) : body);
   }
 

@@ -8,6 +8,7 @@ import java.math.BigInteger;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One message, as an iterator gets it. It is immutable, and {@link #toString} shows no payload. */
@@ -17,6 +18,11 @@ public final class Message {
 
   /** The attribute in which a small message tells the size of the one that it stands for. */
   public static final String STANDS_FOR = "mailroom.size";
+
+  /** The attribute in which a ticket names the failed message that it redrives. */
+  public static final String REDRIVE = "mailroom.redrive";
+
+  private static final Pattern FAILED_KEY = Pattern.compile("[0-9a-f]{32}");
 
   private final String topic;
   private final String id;
@@ -32,6 +38,7 @@ public final class Message {
   private final @Nullable Position position;
   private final @Nullable ObjectMapper mapper;
   private final Attempt attempt;
+  private final @Nullable Origin origin;
 
   /**
    * A message's place in an ordered source: later ones have a higher sequence.
@@ -55,6 +62,7 @@ public final class Message {
     position = builder.position;
     mapper = builder.mapper;
     attempt = builder.attempt;
+    origin = builder.origin;
   }
 
   /** Starts a message, for a source or a test. */
@@ -83,6 +91,22 @@ public final class Message {
   /** The body as BSON, with its dates and ObjectIds, if it is a document from MongoDB. */
   public Optional<byte[]> bson() {
     return Optional.ofNullable(bson).map(byte[]::clone);
+  }
+
+  /** Whether it has {@link #bson}. */
+  public boolean isDocument() {
+    return bson != null;
+  }
+
+  /** Whether it only stands for a message in {@code failed}, which is being redriven. */
+  public boolean isTicket() {
+    String key = attributes.get(REDRIVE);
+    return key != null && FAILED_KEY.matcher(key).matches();
+  }
+
+  /** The queue, stream or collection that it came from, where the source tells. */
+  public Optional<Origin> origin() {
+    return Optional.ofNullable(origin);
   }
 
   /** The channel that it came on, in a topology. */
@@ -135,6 +159,16 @@ public final class Message {
     return sentAt;
   }
 
+  /** When it reached its queue, which is after {@link #sentAt} if SNS or EventBridge sent it. */
+  public Instant arrivedAt() {
+    try {
+      String millis = systemAttributes.get("SentTimestamp");
+      return millis == null ? sentAt : Instant.ofEpochMilli(Long.parseLong(millis));
+    } catch (NumberFormatException notFromSqs) {
+      return sentAt;
+    }
+  }
+
   /** Its group and sequence, if the source is ordered. */
   public Optional<Position> position() {
     return Optional.ofNullable(position);
@@ -164,6 +198,7 @@ public final class Message {
     copy.position = position;
     copy.mapper = mapper;
     copy.attempt = attempt;
+    copy.origin = origin;
     return copy;
   }
 
@@ -188,6 +223,7 @@ public final class Message {
     private @Nullable Position position;
     private @Nullable ObjectMapper mapper;
     private Attempt attempt = Attempt.UNSUPERVISED;
+    private @Nullable Origin origin;
 
     private Builder(String topic, String id, String body) {
       this.topic = topic;
@@ -259,6 +295,11 @@ public final class Message {
 
     public Builder mapper(@Nullable ObjectMapper mapper) {
       this.mapper = mapper;
+      return this;
+    }
+
+    public Builder origin(@Nullable Origin origin) {
+      this.origin = origin;
       return this;
     }
 

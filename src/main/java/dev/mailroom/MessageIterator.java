@@ -1,5 +1,7 @@
 package dev.mailroom;
 
+import java.util.Optional;
+
 /** Handles messages, one for each call. It is called from many threads at once. */
 @FunctionalInterface
 public interface MessageIterator {
@@ -8,4 +10,9 @@ public interface MessageIterator {
    * throwing retries it; {@link RetryAfter}, {@link Reject} and {@link Outage} say how.
    */
   void handle(Message message) throws Exception;
+
+  /** Where a loop puts the messages that it gives up on. An inbox has such a place. */
+  default Optional<DeadLetterSink> deadLetterSink() {
+    return Optional.empty();
+  }
 }

@@ -2,7 +2,10 @@ package dev.mailroom;
 
 import java.time.Duration;
 
-/** Takes what loops and relays measure. It must be safe across threads, and must not block. */
+/**
+ * Takes what loops and relays measure. It must be safe across threads. It is called on threads of
+ * its own, so one that throws or blocks loses measurements and stops no work.
+ */
 public interface Metrics {
   Metrics NONE = (worker, topic) -> Meters.NONE;
 
@@ -21,7 +24,9 @@ public interface Metrics {
     REPEATED,
     RETRIED,
     /** It was given up on. */
-    FAILED
+    FAILED,
+    /** It is done, and some write of it lost to a newer version. */
+    LATE
   }
 
   /** What is timed. */

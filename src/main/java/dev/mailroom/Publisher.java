@@ -13,6 +13,11 @@ public interface Publisher {
   /** Why this topic can never take the message, if so. It asks no server. */
   Optional<String> objection(Outgoing message);
 
+  /** Where it sends, so that a store can tell a renamed topic from another of the same name. */
+  default List<Address> addresses() {
+    return List.of();
+  }
+
   /**
    * Sends the messages in order, and stops at the first request that is not accepted in full.
    *

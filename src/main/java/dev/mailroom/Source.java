@@ -2,6 +2,7 @@ package dev.mailroom;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Where messages come from. A received message is leased: hidden from other consumers until it is
@@ -19,6 +20,22 @@ public interface Source extends AutoCloseable {
   String name();
 
   Terms terms();
+
+  /** What it physically reads, so that a store can tell a renamed source from another. */
+  default Optional<Origin> origin() {
+    return Optional.empty();
+  }
+
+  /** Present where a new channel could read the source's history again. */
+  default Optional<ChannelAdmin> channelAdmin() {
+    return Optional.empty();
+  }
+
+  /**
+   * Tells it, before the first receive, which types its reader takes; nothing stands for all. A
+   * source that keeps its messages can then hold the others back for a later reader.
+   */
+  default void takeOnly(Optional<EventTypes> types) {}
 
   /** Makes what it needs, such as indexes. Throws an {@link Outage} unless it can be read. */
   default void verify() {}

@@ -54,20 +54,21 @@ class ArchitectureTest {
       log:
       metrics: Micrometer
       bson: BSON
-      outbox: BSON
-      store: outbox bson BSON
+      names:
+      outbox: names BSON
+      store: names outbox bson BSON
       pipeline: bson BSON
       aws: AWS
       sqs: consume aws AWS
       sns: aws AWS
-      memory: store outbox bson BSON
+      memory: names store outbox bson BSON
       redis: consume Jedis Pool
-      mongodb: consume store outbox pipeline bson BSON MongoDB
-      dynamodb: store outbox aws bson BSON AWS
-      worker: consume store outbox pipeline bson BSON Schema
-      config: consume store outbox pipeline bson aws sqs sns memory mongodb dynamodb redis worker BSON YAML
+      mongodb: names consume store outbox pipeline bson BSON MongoDB
+      dynamodb: names store outbox aws bson BSON AWS
+      worker: names consume store outbox pipeline bson BSON Schema
+      config: names consume store outbox pipeline bson aws sqs sns memory mongodb dynamodb redis worker BSON YAML
       lambda: consume store outbox sqs dynamodb config Lambda
-      ops: store outbox sqs worker config
+      ops: names store outbox sqs worker config
       cli: consume log metrics ops store outbox pipeline bson sqs memory worker config BSON AWS picocli ElasticMQ Pekko Micrometer HTTP
       """;
 

@@ -72,7 +72,8 @@ public final class BsonToJson {
       case DATE_TIME ->
           NODES.textNode(Instant.ofEpochMilli(value.asDateTime().getValue()).toString());
       case OBJECT_ID -> NODES.textNode(value.asObjectId().getValue().toHexString());
-      case BINARY -> binary(value.asBinary());
+      case BINARY ->
+          WideNumbers.isWide(value) ? wide(Values.exact(value)) : binary(value.asBinary());
       case NULL, UNDEFINED -> NODES.nullNode();
       default -> extended(value);
     };
@@ -81,6 +82,10 @@ public final class BsonToJson {
   private static JsonNode number(double number, boolean wholeAsLong) {
     boolean whole = number == Math.rint(number) && Math.abs(number) < LARGEST_EXACT_DOUBLE;
     return (wholeAsLong && whole) ? NODES.numberNode((long) number) : NODES.numberNode(number);
+  }
+
+  private static JsonNode wide(BigDecimal number) {
+    return number.scale() <= 0 ? NODES.numberNode(number.toBigInteger()) : new DecimalNode(number);
   }
 
   private static JsonNode binary(BsonBinary binary) {

@@ -10,20 +10,23 @@ public final class Values {
 
   private Values() {}
 
-  /** Whether it is an int, a long, a double or a decimal. */
+  /** Whether it is an int, a long, a double, a decimal or one of {@link WideNumbers}. */
   public static boolean isNumber(BsonValue value) {
-    return value.isNumber() || value.isDecimal128();
+    return value.isNumber() || value.isDecimal128() || WideNumbers.isWide(value);
   }
 
   /** Whether it is a number, and neither NaN nor an infinity. */
   public static boolean isFinite(BsonValue value) {
     return value.isDecimal128()
         ? value.asDecimal128().getValue().isFinite()
-        : value.isNumber() && Double.isFinite(value.asNumber().doubleValue());
+        : isNumber(value) && Double.isFinite(toDouble(value));
   }
 
   /** The exact value of a finite number. */
   public static BigDecimal exact(BsonValue number) {
+    if (WideNumbers.isWide(number)) {
+      return WideNumbers.valueOf(number);
+    }
     if (number.isDecimal128()) {
       Decimal128 decimal = number.asDecimal128().getValue();
       // bigDecimalValue() throws for a negative zero.
@@ -67,6 +70,9 @@ public final class Values {
 
   /** The nearest double. */
   public static double toDouble(BsonValue number) {
+    if (WideNumbers.isWide(number)) {
+      return WideNumbers.valueOf(number).doubleValue();
+    }
     return number.isDecimal128()
         ? number.asDecimal128().doubleValue()
         : number.asNumber().doubleValue();

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -88,7 +89,9 @@ final class DemoCommand implements Callable<Integer> {
   }
 
   private String play(Entry entry, Publisher topic) throws InterruptedException {
-    Sender.send(topic, List.of(entry), Sender.ONE_KEY);
+    topic
+        .publish(List.of(new Publisher.Outgoing(UUID.randomUUID().toString(), null, entry.body())))
+        .orThrow();
     Event event = events.poll(60, TimeUnit.SECONDS);
     if (event == null) {
       throw new CommandFailed(entry.place() + ": the worker did not handle this event in 60 s");

@@ -22,6 +22,8 @@ final class InitCommand implements Runnable {
     Config config = main.config();
     try (Mailroom mailroom = main.connect(config)) {
       mailroom.createStore().forEach(out::println);
+      // A group that init has made would hide that its worker was renamed.
+      mailroom.claimNames();
       for (String topic : config.topicNames()) {
         mailroom
             .transport(topic)

@@ -34,7 +34,7 @@ final class MessageFile {
 
   private MessageFile() {}
 
-  /** Reads a whole file, so that a broken one sends nothing. */
+  /** Reads a small file whole. */
   static List<Entry> read(Path file) {
     List<Entry> entries = new ArrayList<>();
     forEach(file, entries::add);
@@ -43,9 +43,24 @@ final class MessageFile {
 
   /** Reads a file, or standard input for "-", holding one message at a time. */
   static void forEach(Path file, Consumer<Entry> action) {
-    boolean standardInput = file.toString().equals("-");
-    String name = standardInput ? "standard input" : file.toString();
-    try (InputStream in = standardInput ? System.in : Files.newInputStream(file);
+    forEach(file, nameOf(file), action);
+  }
+
+  static String nameOf(Path file) {
+    return isStandardInput(file) ? "standard input" : file.toString();
+  }
+
+  static InputStream open(Path file) throws IOException {
+    return isStandardInput(file) ? System.in : Files.newInputStream(file);
+  }
+
+  static boolean isStandardInput(Path file) {
+    return file.toString().equals("-");
+  }
+
+  /** Reads a file under the name that errors should give. */
+  static void forEach(Path file, String name, Consumer<Entry> action) {
+    try (InputStream in = open(file);
         JsonParser parser = JSON.createParser(in)) {
       forEach(name, parser, action);
     } catch (NoSuchFileException e) {

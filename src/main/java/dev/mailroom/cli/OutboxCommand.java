@@ -1,9 +1,11 @@
 package dev.mailroom.cli;
 
 import dev.mailroom.Json;
+import dev.mailroom.Reject;
 import dev.mailroom.config.Mailroom;
 import dev.mailroom.outbox.Backlog;
 import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.store.MovedRecords;
 import dev.mailroom.store.SkippedRecords;
 import dev.mailroom.store.Store;
 import dev.mailroom.support.Text;
@@ -18,7 +20,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 import picocli.CommandLine.Spec;
 
-@Command(name = "outbox", description = "Lists and skips outbox records that are stuck.")
+@Command(name = "outbox", description = "Lists, skips and moves outbox records that are stuck.")
 final class OutboxCommand {
   @ParentCommand Main main;
   @Spec CommandSpec spec;
@@ -49,8 +51,7 @@ final class OutboxCommand {
     try (Mailroom mailroom = main.connect()) {
       rows =
           Backlog.of(mailroom.store().outbox(), limit).stream()
-              .flatMap(backlog -> backlog.oldest().stream())
-              .map(OutboxCommand::row)
+              .flatMap(backlog -> backlog.oldest().stream().map(head -> row(backlog, head)))
               .toList();
     }
     PrintWriter out = spec.commandLine().getOut();
@@ -91,18 +92,37 @@ final class OutboxCommand {
         .println("moved " + id + " to failed; `failed redrive --id " + id + "` puts it back");
   }
 
+  @Command(name = "move", description = "Gives the records that no topic claims to a topic.")
+  void move(
+      @Parameters(paramLabel = "NAME", description = "What they wait under, as status gives it.")
+          String name,
+      @Parameters(paramLabel = "TOPIC", description = "A topic of the config.") String topic) {
+    Progress progress = new Progress(spec.commandLine().getErr(), "moved");
+    try (Mailroom mailroom = main.connect()) {
+      MovedRecords.move(mailroom.store(), name, topic, () -> progress.add(1));
+    } catch (Reject refusal) {
+      throw new CommandFailed(Text.firstLine(refusal) + " (moved " + progress.count() + ")");
+    }
+    if (progress.count() == 0) {
+      throw new CommandFailed("no record waits under \"" + Text.oneLine(name) + "\"");
+    }
+    spec.commandLine()
+        .getOut()
+        .println("moved " + FailedCommand.messages(progress.count()) + " to " + topic);
+  }
+
   static String why(@Nullable String problem) {
     return problem == null ? "no relay has tried it yet" : problem;
   }
 
-  private static Row row(Backlog.Head head) {
+  private static Row row(Backlog backlog, Backlog.Head head) {
     OutboxRecord record = head.record();
     return new Row(
         record.id(),
-        record.topic(),
+        backlog.topic(),
         record.key(),
         record.age().toSeconds(),
         head.behind(),
-        head.problem().orElse(null));
+        backlog.problemOf(head).orElse(null));
   }
 }

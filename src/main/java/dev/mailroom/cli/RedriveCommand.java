@@ -35,6 +35,11 @@ final class RedriveCommand implements Runnable {
       description = "Also send those whose order or earlier applying can no longer be told.")
   boolean asNew;
 
+  @Option(
+      names = "--override-version",
+      description = "Let them replace stored versions that would stop them.")
+  boolean overrides;
+
   @Override
   public void run() {
     PrintWriter out = spec.commandLine().getOut();
@@ -44,7 +49,7 @@ final class RedriveCommand implements Runnable {
     Map<String, Long> counts = new TreeMap<>();
     Progress progress = new Progress(spec.commandLine().getErr(), dryRun ? "counted" : "sent back");
     try (Mailroom mailroom = parent.main.connect()) {
-      DeadLetters letters = options.open(mailroom, asNew);
+      DeadLetters letters = options.open(mailroom, asNew, overrides);
       letters.visit(
           selection,
           "",

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -103,8 +104,8 @@ final class RunCommand implements Callable<Integer> {
               EmbeddedSqs.endpoint(sqs.port()));
       for (String file : files) {
         String[] parts = file.split("=", 2);
-        Sender.send(
-            mailroom.publisher(parts[0]), MessageFile.read(Path.of(parts[1])), Sender.ONE_KEY);
+        new Sender(mailroom.publisher(parts[0]), Sender.ONE_KEY, Map.of())
+            .send(Path.of(parts[1]), spec.commandLine().getErr());
       }
       run(mailroom);
     }
@@ -132,6 +133,12 @@ final class RunCommand implements Callable<Integer> {
         }
         workers.await(signal.received, drain);
         log().info(signal.received.getCount() == 0 ? "stopping" : "the queues are empty; stopping");
+      }
+      if (workers.lateMessages() > 0 || drain) {
+        log().info("late in all: {}", FailedCommand.messages(workers.lateMessages()));
+      }
+      if (drain && signal.received.getCount() > 0) {
+        workers.checkLeavesNoRecords();
       }
       log().info("stopped");
     }

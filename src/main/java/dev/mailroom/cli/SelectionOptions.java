@@ -60,15 +60,19 @@ final class SelectionOptions {
   }
 
   DeadLetters open(Mailroom mailroom) {
-    return open(mailroom, false);
+    return open(mailroom, false, false);
   }
 
-  DeadLetters open(Mailroom mailroom, boolean asNew) {
+  DeadLetters open(Mailroom mailroom, boolean asNew, boolean overrides) {
+    if (overrides && dlq != null) {
+      throw new ConfigException(
+          "--override-version is for messages in the store, and does not go with --dlq");
+    }
     if (dlq == null ? channel != null : worker != null) {
       throw new ConfigException("--channel goes with --dlq, and --worker without it");
     }
     return dlq == null
-        ? new StoreLetters(mailroom)
+        ? new StoreLetters(mailroom, overrides)
         : new QueueLetters(mailroom, dlq, channel, asNew);
   }
 

@@ -7,8 +7,9 @@ import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.cli.MessageFile.Entry;
 import dev.mailroom.config.Config;
 import dev.mailroom.config.Mailroom;
+import dev.mailroom.store.Version;
 import java.nio.file.Path;
-import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -40,6 +41,11 @@ final class SendCommand implements Runnable {
       description = "On a FIFO queue: the field that picks the group (default: all in one group).")
   @Nullable String keyField;
 
+  @Option(
+      names = "--override-version",
+      description = "Let the messages replace stored versions that would stop them.")
+  boolean overrides;
+
   @Option(names = "--local", description = "Send to the embedded SQS of `run --local`.")
   boolean local;
 
@@ -67,12 +73,14 @@ final class SendCommand implements Runnable {
         mailroom.adjustSqs(queue -> queue.client(client)).sqsAlone();
       }
       Publisher publisher = mailroom.publisher(topic);
-      List<Entry> entries = MessageFile.read(file);
       String path = keyField;
-      Sender.send(publisher, entries, path == null ? Sender.ONE_KEY : entry -> key(entry, path));
-      spec.commandLine()
-          .getOut()
-          .printf("sent %s to %s%n", FailedCommand.messages(entries.size()), topic);
+      long sent =
+          new Sender(
+                  publisher,
+                  path == null ? Sender.ONE_KEY : entry -> key(entry, path),
+                  overrides ? Map.of(Version.OVERRIDE, "true") : Map.of())
+              .send(file, spec.commandLine().getErr());
+      spec.commandLine().getOut().printf("sent %s to %s%n", FailedCommand.messages(sent), topic);
     }
   }
 

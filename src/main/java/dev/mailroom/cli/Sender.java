@@ -4,44 +4,119 @@ import dev.mailroom.Publisher;
 import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Publisher.Receipt;
 import dev.mailroom.cli.MessageFile.Entry;
-import java.util.ArrayList;
-import java.util.HashSet;
+import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.support.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 
-/** Sends a file's messages, after checking that the topic can take every one. */
+/**
+ * Sends a file's messages, after checking that the topic can take every one. It reads the file
+ * twice and holds little of it. Each message carries its place in the file as its version.
+ */
 final class Sender {
   /** Keeps a whole file in order on a FIFO queue. */
   static final Function<Entry, String> ONE_KEY = entry -> "mailroom";
 
-  private Sender() {}
+  private static final int MOST_MESSAGES = 500;
+  private static final int MOST_CHARACTERS = 4_000_000;
 
-  static void send(Publisher topic, List<Entry> entries, Function<Entry, String> key) {
-    List<Outgoing> messages = new ArrayList<>();
-    for (Entry entry : entries) {
-      Outgoing message = new Outgoing(UUID.randomUUID().toString(), key.apply(entry), entry.body());
-      topic
-          .objection(message)
-          .ifPresent(
-              objection -> {
-                throw new CommandFailed(entry.place() + ": " + objection + "; nothing was sent");
-              });
-      messages.add(message);
+  private final Publisher topic;
+  private final Function<Entry, String> key;
+  private final Map<String, String> attributes;
+  private final Map<Outgoing, String> places = new LinkedHashMap<>();
+  private long characters;
+  private long sequence;
+
+  Sender(Publisher topic, Function<Entry, String> key, Map<String, String> attributes) {
+    this.topic = topic;
+    this.key = key;
+    this.attributes = attributes;
+  }
+
+  /** Gives how many it has sent. */
+  long send(Path file, PrintWriter progress) {
+    String name = MessageFile.nameOf(file);
+    if (!MessageFile.isStandardInput(file)
+        && (Files.isRegularFile(file) || Files.notExists(file))) {
+      return checkAndSend(file, name, progress);
     }
-    Receipt receipt = topic.publish(messages);
-    if (receipt.problem() == null) {
+    // A pipe can be read only once.
+    try (InputStream in = MessageFile.open(file)) {
+      Path copy = Files.createTempFile("mailroom-send", ".json");
+      copy.toFile().deleteOnExit();
+      try (OutputStream out = Files.newOutputStream(copy)) {
+        in.transferTo(out);
+      }
+      return checkAndSend(copy, name, progress);
+    } catch (IOException e) {
+      throw new CommandFailed(
+          name + ": cannot read it into a temporary file: " + Text.firstLine(e));
+    }
+  }
+
+  private long checkAndSend(Path file, String name, PrintWriter err) {
+    Progress checked = new Progress(err, "checked");
+    MessageFile.forEach(
+        file,
+        name,
+        entry -> {
+          topic
+              .objection(toMessage(entry))
+              .ifPresent(
+                  objection -> {
+                    throw new CommandFailed(
+                        entry.place() + ": " + objection + "; nothing was sent");
+                  });
+          checked.add(1);
+        });
+    Progress sent = new Progress(err, "sent");
+    MessageFile.forEach(
+        file,
+        name,
+        entry -> {
+          places.put(toMessage(entry), entry.place());
+          characters += entry.body().length();
+          if (places.size() == MOST_MESSAGES || characters >= MOST_CHARACTERS) {
+            flush(sent, checked.count());
+          }
+        });
+    flush(sent, checked.count());
+    return sent.count();
+  }
+
+  private Outgoing toMessage(Entry entry) {
+    sequence = Math.max(sequence + 1, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
+    Map<String, String> all = new HashMap<>(attributes);
+    all.put(OutboxRecord.SEQUENCE, String.valueOf(sequence));
+    return new Outgoing(UUID.randomUUID().toString(), key.apply(entry), entry.body(), all);
+  }
+
+  private void flush(Progress sent, long total) {
+    if (places.isEmpty()) {
       return;
     }
-    Set<Outgoing> accepted = new HashSet<>(receipt.accepted());
-    int first = 0;
-    while (accepted.contains(messages.get(first))) {
-      first++;
+    Receipt receipt = topic.publish(List.copyOf(places.keySet()));
+    sent.add(receipt.accepted().size());
+    if (receipt.problem() != null) {
+      receipt.accepted().forEach(places::remove);
+      throw new CommandFailed(
+          "%s (sent %d of %d messages; the first that is not confirmed is at %s)"
+              .formatted(
+                  receipt.problem(), sent.count(), total, places.values().iterator().next()));
     }
-    throw new CommandFailed(
-        "%s (sent %d of %d messages; the first that is not confirmed is at %s)"
-            .formatted(
-                receipt.problem(), accepted.size(), messages.size(), entries.get(first).place()));
+    places.clear();
+    characters = 0;
   }
 }

@@ -1,5 +1,6 @@
 package dev.mailroom.cli;
 
+import dev.mailroom.support.Exits;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 
@@ -14,10 +15,13 @@ final class StopSignal implements AutoCloseable {
 
   private void onShutdown() {
     if (!stopped.isDone()) {
+      boolean bySignal = Exits.callers().isEmpty();
       received.countDown();
       stopped.join();
-      // An orderly stop is a success; the JVM's own status would be 143.
-      Runtime.getRuntime().halt(0);
+      if (bySignal) {
+        // An orderly stop is a success; the JVM's own status would be 143.
+        Runtime.getRuntime().halt(0);
+      }
     }
   }
 

@@ -1,11 +1,14 @@
 package dev.mailroom.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.mailroom.Outage;
 import dev.mailroom.config.Mailroom;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.worker.Topology;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +60,19 @@ final class Workers implements AutoCloseable {
       }
       emptyLooks = drain && areDrained() ? emptyLooks + 1 : 0;
     }
+  }
+
+  /** Throws if records wait that no relay will send. */
+  void checkLeavesNoRecords() {
+    Set<String> orphaned = outbox.orphaned();
+    if (!orphaned.isEmpty()) {
+      throw new CommandFailed(
+          orphaned.stream().map(Outbox::describeOrphans).collect(joining("\n")));
+    }
+  }
+
+  long lateMessages() {
+    return topology.readers().stream().mapToLong(reader -> reader.loop().lateMessages()).sum();
   }
 
   private boolean areDrained() {

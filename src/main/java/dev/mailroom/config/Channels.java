@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.mailroom.config.WorkerConfig.From;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -69,6 +70,14 @@ public final class Channels {
               .formatted(topic.name(), channel));
     }
     return topic.name();
+  }
+
+  /** The channel on which a worker of the file reads a topic, if it does. */
+  public Optional<String> ofWorker(String worker, String topic) {
+    return config.workers().stream()
+        .filter(one -> one.name().equals(worker))
+        .flatMap(one -> channels(one, topic))
+        .findFirst();
   }
 
   /** Those that the file's workers read. */

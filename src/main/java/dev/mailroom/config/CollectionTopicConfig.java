@@ -25,7 +25,7 @@ record CollectionTopicConfig(
     Duration visibilityTimeout)
     implements TransportConfig {
   static final List<String> KEYS =
-      List.of("collection", "mongodb", "startFrom", "remove", "visibilityTimeout");
+      List.of("collection", "mongodb", "startFrom", "newChannels", "remove", "visibilityTimeout");
 
   static CollectionTopicConfig read(Section section) {
     Setting name = section.required("collection");

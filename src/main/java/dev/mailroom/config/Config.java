@@ -27,6 +27,7 @@ public final class Config {
         .forEach(
             (name, worker) -> workers.put(name, WorkerConfig.read(name, worker, store, topics)));
     workers.values().forEach(subscriptions::add);
+    topics.values().forEach(topic -> topic.checkNewChannels(channels().read(topic.name())));
   }
 
   /**
@@ -100,12 +101,7 @@ public final class Config {
   /** The targets of the routes, and those that the store lists. */
   List<Target> targets() {
     return Stream.concat(
-            workers.values().stream()
-                .flatMap(worker -> worker.routes().stream())
-                .flatMap(
-                    route ->
-                        Stream.ofNullable(route.target())
-                            .map(name -> new Target(name, route.docIdFields()))),
+            workers.values().stream().flatMap(WorkerConfig::targets),
             store.targets().keySet().stream().map(name -> new Target(name, store.docIdField(name))))
         .distinct()
         .toList();

@@ -32,6 +32,7 @@ import java.util.function.UnaryOperator;
 public final class Mailroom implements AutoCloseable {
   private final Config config;
   private final Clients clients;
+  private final ConfigNames names;
   private final Map<String, Topic> topics = new HashMap<>();
   private Consumer<LoopOptions.Builder<?>> loopOptions = loop -> {};
   private boolean storeHasTopics;
@@ -39,6 +40,7 @@ public final class Mailroom implements AutoCloseable {
   private Mailroom(Config config) {
     this.config = config;
     this.clients = new Clients(config);
+    this.names = new ConfigNames(config, this::transport);
   }
 
   /**
@@ -111,6 +113,7 @@ public final class Mailroom implements AutoCloseable {
           .topics()
           .forEach(
               topic -> open(topic).addTo(store, !config.channels().read(topic.name()).isEmpty()));
+      names.stateTo(store.names());
       storeHasTopics = true;
     }
     return store;
@@ -132,6 +135,19 @@ public final class Mailroom implements AutoCloseable {
     List<String> warnings = new ArrayList<>(transport.warnings());
     warnings.addAll(config.topic(topic).transport().warnings());
     return warnings;
+  }
+
+  /**
+   * Throws an {@link Outage} if the store knows the file's names for something else. It changes
+   * nothing.
+   */
+  public void verifyNames() {
+    names.claim(store(), config.workerNames(), false);
+  }
+
+  /** As {@link #verifyNames}, and the store remembers them. A topology's start does this too. */
+  public void claimNames() {
+    names.claim(store(), config.workerNames(), true);
   }
 
   /** Makes what is missing of the store and the targets, and tells of each thing in a line. */
@@ -168,8 +184,7 @@ public final class Mailroom implements AutoCloseable {
       byTopic.computeIfAbsent(
           one.topic(), topic -> worker.iterator(open(config.topic(topic)), one.channel(), store()));
     }
-    MessageIterator first = byTopic.values().iterator().next();
-    return message -> byTopic.getOrDefault(message.topic(), first).handle(message);
+    return new TopicSwitch(byTopic);
   }
 
   /** Sets a worker's loop options on a builder. It connects to nothing. */
@@ -196,7 +211,8 @@ public final class Mailroom implements AutoCloseable {
     Topology.Builder topology = Topology.builder(store());
     config.topics().forEach(topic -> topology.topic(open(topic)));
     workers.stream().distinct().forEach(name -> topology.worker(worker(name)));
-    return topology.build();
+    Store store = store();
+    return topology.beforeStart(() -> names.claim(store, workers, true)).build();
   }
 
   @Override

@@ -24,10 +24,19 @@ record RouteConfig(
     @Nullable String target,
     @Nullable String publish,
     List<String> docIdFields,
+    List<String> formerDocIdFields,
     @Nullable String versionField,
     boolean delete) {
   static final List<String> KEYS =
-      List.of("eventType", "pipeline", "target", "publish", "docIdField", "versionField", "delete");
+      List.of(
+          "eventType",
+          "pipeline",
+          "target",
+          "publish",
+          "docIdField",
+          "formerDocIdField",
+          "versionField",
+          "delete");
 
   static RouteConfig read(Setting setting, StoreConfig store, Map<String, TopicConfig> topics) {
     Section route = setting.section(KEYS);
@@ -55,13 +64,17 @@ record RouteConfig(
         route.read(
             "docIdField",
             List.of(target.map(store::docIdField).orElse(Target.ID)),
-            field ->
-                Target.checkDocIdFields(field.oneOrMany().stream().map(Setting::text).toList())),
+            RouteConfig::docIdFields),
+        route.read("formerDocIdField", List.of(), RouteConfig::docIdFields),
         route
             .optional("versionField")
             .map(field -> field.checked(() -> FieldPaths.check("versionField", field.text())))
             .orElse(null),
         delete);
+  }
+
+  private static List<String> docIdFields(Setting field) {
+    return Target.checkDocIdFields(field.oneOrMany().stream().map(Setting::text).toList());
   }
 
   /**

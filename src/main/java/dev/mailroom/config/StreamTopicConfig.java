@@ -10,7 +10,13 @@ import java.util.Set;
 /** A topic that is a Redis stream. */
 record StreamTopicConfig(Section section, Section address) implements TransportConfig {
   static final List<String> KEYS =
-      List.of("redisStream", "visibilityTimeout", "maxDeliveries", "deadLetterStream", "remove");
+      List.of(
+          "redisStream",
+          "visibilityTimeout",
+          "maxDeliveries",
+          "deadLetterStream",
+          "newChannels",
+          "remove");
 
   static StreamTopicConfig read(Section section) {
     StreamTopicConfig topic =

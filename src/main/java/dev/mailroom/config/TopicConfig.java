@@ -1,20 +1,39 @@
 package dev.mailroom.config;
 
+import dev.mailroom.ChannelStart;
 import dev.mailroom.Queues;
 import dev.mailroom.mongodb.MongoUri;
+import dev.mailroom.names.NameRegistry;
 import dev.mailroom.support.Names;
 import dev.mailroom.worker.TopicSchema;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One entry under {@code topics}. */
-record TopicConfig(String name, TransportConfig transport, @Nullable TopicSchema schema) {
+/**
+ * One entry under {@code topics}.
+ *
+ * @param movedFrom the bare names of what carried it before
+ * @param newChannels where each of these channels starts
+ */
+record TopicConfig(
+    String name,
+    TransportConfig transport,
+    @Nullable TopicSchema schema,
+    List<String> movedFrom,
+    Map<String, Setting> newChannels) {
+  private static final String NEW_CHANNELS = "newChannels";
+  private static final String MOVED_FROM = "movedFrom";
   private static final String SCHEMA = "schema";
+
+  /** The keys that every kind of topic takes. */
+  private static final List<String> COMMON = List.of(SCHEMA, MOVED_FROM);
 
   /** The keys that each kind of topic takes, under the key that makes it that kind. */
   private static final Map<String, List<String>> KINDS = new LinkedHashMap<>();
@@ -28,7 +47,7 @@ record TopicConfig(String name, TransportConfig transport, @Nullable TopicSchema
   }
 
   static final List<String> KEYS =
-      Stream.concat(KINDS.values().stream().flatMap(List::stream), Stream.of(SCHEMA))
+      Stream.concat(KINDS.values().stream().flatMap(List::stream), COMMON.stream())
           .distinct()
           .toList();
 
@@ -46,10 +65,11 @@ record TopicConfig(String name, TransportConfig transport, @Nullable TopicSchema
         .entries()
         .forEach(
             (key, value) -> {
-              if (!allowed.contains(key) && !key.equals(SCHEMA)) {
+              if (!allowed.contains(key) && !COMMON.contains(key)) {
                 throw value.error(
-                    "%s does not go with %s, which takes %s and %s"
-                        .formatted(key, kind, String.join(", ", allowed), SCHEMA));
+                    "%s does not go with %s, which takes %s, %s"
+                        .formatted(
+                            key, kind, String.join(", ", allowed), String.join(" and ", COMMON)));
               }
             });
     TransportConfig transport =
@@ -65,7 +85,31 @@ record TopicConfig(String name, TransportConfig transport, @Nullable TopicSchema
         section
             .optional(SCHEMA)
             .map(file -> file.checked(() -> TopicSchema.read(file.existingFile().path())))
-            .orElse(null));
+            .orElse(null),
+        section.read(
+            MOVED_FROM, List.of(), names -> names.oneOrMany().stream().map(Setting::text).toList()),
+        section.read(NEW_CHANNELS, Map.of(), Setting::map));
+  }
+
+  /** A name that no worker reads is a slip, unless the workers are built in Java. */
+  void checkNewChannels(Set<String> read) {
+    newChannels.forEach(
+        (channel, start) -> {
+          startOf(start);
+          if (!read.isEmpty() && !read.contains(channel)) {
+            throw start.error(Names.unknown("channel", channel, read));
+          }
+        });
+  }
+
+  /** Tells the store what the file says of this topic's past. */
+  void stateTo(NameRegistry names) {
+    movedFrom.forEach(former -> names.movedFrom(name, former));
+    newChannels.forEach((channel, start) -> names.newChannel(name, channel, startOf(start)));
+  }
+
+  private static ChannelStart startOf(Setting start) {
+    return ChannelStart.valueOf(start.oneOf("beginning", "now").toUpperCase(Locale.ROOT));
   }
 
   /** Reads one queue, or a map from each channel to its queue. */

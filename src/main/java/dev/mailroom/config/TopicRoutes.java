@@ -1,10 +1,14 @@
 package dev.mailroom.config;
 
+import dev.mailroom.EventTypes;
 import dev.mailroom.Message;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.InboxIterator;
+import dev.mailroom.store.Target;
 import dev.mailroom.worker.Routes;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** A worker's routes, with each topic's own rule for messages that none of them matches. */
 record TopicRoutes(Map<String, Routes> byTopic, Routes first) implements InboxIterator {
@@ -21,6 +25,16 @@ record TopicRoutes(Map<String, Routes> byTopic, Routes first) implements InboxIt
   @Override
   public void handle(Message message, Changes changes) {
     routesFor(message).handle(message, changes);
+  }
+
+  @Override
+  public List<Target> targets() {
+    return first.targets();
+  }
+
+  @Override
+  public Optional<EventTypes> eventTypes(String topic) {
+    return byTopic.getOrDefault(topic, first).eventTypes(topic);
   }
 
   private Routes routesFor(Message message) {

@@ -6,8 +6,10 @@ import static java.util.stream.Collectors.toSet;
 import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.pipeline.PipelineServer;
+import dev.mailroom.store.IdField;
 import dev.mailroom.store.InboxIterator;
 import dev.mailroom.store.Store;
+import dev.mailroom.store.Target;
 import dev.mailroom.worker.Route;
 import dev.mailroom.worker.Routes;
 import dev.mailroom.worker.Worker;
@@ -202,18 +204,33 @@ record WorkerConfig(
   /** A collection's other documents are for other workers; a queue's would be lost. */
   private Routes toRoutes(List<Route> opened, From source) {
     boolean isShared = source.topic.transport() instanceof CollectionTopicConfig;
-    return new Routes(
-        eventTypeField(),
-        opened,
-        section.read("unmatched", isShared, rule -> rule.oneOf("fail", "ignore").equals("ignore")));
+    boolean ignores =
+        section.read("unmatched", isShared, rule -> rule.oneOf("fail", "ignore").equals("ignore"));
+    Routes.Unmatched ignoring = isShared ? Routes.Unmatched.LEAVE : Routes.Unmatched.IGNORE;
+    return new Routes(eventTypeField(), opened, ignores ? ignoring : Routes.Unmatched.FAIL);
   }
 
   private String eventTypeField() {
     return section.read("eventTypeField", "eventType", WorkerConfig::path);
   }
 
-  private Optional<String> idField() {
-    return section.read("idField", Optional.empty(), field -> Optional.of(path(field)));
+  private Optional<String[]> idField() {
+    return section.read(
+        "idField",
+        Optional.empty(),
+        field ->
+            Optional.of(
+                IdField.check(field.oneOrMany().stream().map(Setting::text).toList())
+                    .toArray(String[]::new)));
+  }
+
+  /** The targets of its routes. */
+  Stream<Target> targets() {
+    return routes.stream()
+        .flatMap(
+            route ->
+                Stream.ofNullable(route.target())
+                    .map(target -> new Target(target, route.docIdFields())));
   }
 
   private static String path(Setting field) {

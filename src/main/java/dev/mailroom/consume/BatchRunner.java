@@ -47,7 +47,15 @@ public final class BatchRunner {
     Given source = new Given(messages.isEmpty() ? "batch" : messages.get(0).topic());
     Executor executor =
         task -> threads.execute(LogContext.ofWorker(options.workerOr(source.name()), task));
-    Dispatcher dispatcher = new Dispatcher(source, iterator, options, executor, stalled -> {});
+    Telemetry telemetry = new Telemetry(options, source);
+    Dispatcher dispatcher =
+        new Dispatcher(
+            source,
+            new MessagePath(source, iterator, options),
+            telemetry,
+            options,
+            executor,
+            stalled -> {});
     Set<Consumer<Duration>> afterBatch = ConcurrentHashMap.newKeySet();
     dispatcher.runOnly(
         IntStream.range(0, messages.size())
@@ -64,6 +72,7 @@ public final class BatchRunner {
         options.logger().warn("{}; the sweep will send what was committed", Text.firstLine(outage));
       }
     }
+    telemetry.flush(Math.min(windDown / 10, Math.max(0, end - options.clock().millis())));
     return IntStream.range(0, messages.size())
         .filter(i -> !source.done.contains("" + i))
         .boxed()

@@ -1,9 +1,11 @@
 package dev.mailroom.consume;
 
 import dev.mailroom.MessageIterator;
+import dev.mailroom.Outage;
 import dev.mailroom.Source;
 import dev.mailroom.consume.Dispatcher.Phase;
 import dev.mailroom.support.Daemons;
+import dev.mailroom.support.Exits;
 import dev.mailroom.support.LogContext;
 import dev.mailroom.support.TroubleLog;
 import java.time.Duration;
@@ -19,7 +21,11 @@ import java.util.function.Consumer;
 public final class ConsumerLoop implements AutoCloseable {
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+  private static final long FLUSH_MILLIS = 500;
+
   private final Source source;
+  private final MessagePath path;
+  private final Telemetry telemetry;
   private final LoopOptions options;
   private final Executor executor;
   private final Dispatcher dispatcher;
@@ -33,8 +39,24 @@ public final class ConsumerLoop implements AutoCloseable {
     this.source = source;
     this.options = options;
     this.executor = Daemons.named(source.name(), this::asWorker);
-    this.dispatcher = new Dispatcher(source, iterator, options, executor, this::fire);
+    this.path = new MessagePath(source, iterator, options);
+    this.telemetry = new Telemetry(options, source);
+    this.dispatcher = new Dispatcher(source, path, telemetry, options, executor, this::fire);
     this.tickTrouble = options.troubleLog(source);
+  }
+
+  /**
+   * Throws an {@link Outage} that names the cause unless the store accepts the source's names, and
+   * the source can be read. Without this call, the loop logs such a cause and keeps trying.
+   */
+  public void verify() {
+    path.open();
+    source.verify();
+  }
+
+  /** How many messages so far had a write that lost to a newer version. */
+  public long lateMessages() {
+    return telemetry.late.total();
   }
 
   /**
@@ -117,7 +139,9 @@ public final class ConsumerLoop implements AutoCloseable {
     try {
       asWorker(this::stopInTime).run();
     } finally {
+      path.close();
       source.close();
+      telemetry.flush(Math.min(FLUSH_MILLIS, Durations.millis(options.shutdownTimeout()) / 10));
     }
   }
 
@@ -125,6 +149,9 @@ public final class ConsumerLoop implements AutoCloseable {
     synchronized (this) {
       stop();
       closed = true;
+    }
+    if (dispatcher.held() > 0) {
+      dispatcher.abandonRunsOn(Exits.callers());
     }
     Duration tenth = options.shutdownTimeout().dividedBy(10);
     boolean interrupted = false;
@@ -171,6 +198,9 @@ public final class ConsumerLoop implements AutoCloseable {
       try {
         dispatcher.tick();
         pulse = pulse.next(dispatcher.state(), dispatcher.canReceive(), now());
+        if (dispatcher.hasStopped()) {
+          telemetry.flush(FLUSH_MILLIS);
+        }
       } catch (RuntimeException | Error e) {
         tickTrouble.failed("the loop hit " + e + ", and goes on");
       }

@@ -1,17 +1,18 @@
 package dev.mailroom.consume;
 
 import dev.mailroom.DeadLetterSink;
-import dev.mailroom.MessageIterator;
-import dev.mailroom.Metrics;
+import dev.mailroom.MemoryBudget;
+import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.Source;
 import dev.mailroom.Source.Delivery;
 import dev.mailroom.support.Crew;
 import dev.mailroom.support.Text;
 import dev.mailroom.support.TroubleLog;
-import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -35,11 +36,13 @@ final class Dispatcher {
   private static final long LONGEST_POSTPONEMENT_MILLIS = 15 * 60_000;
 
   private final Source source;
-  private final MessageIterator iterator;
   private final LoopOptions options;
   private final Crew crew;
-  private final Metrics.Meters meters;
+  private final Telemetry telemetry;
   private final Rules rules;
+  private final Run.Context context;
+  private final HungRuns hung;
+  private final WaitThrottle throttle;
   private final Leases leases;
   private final Intake intake;
   private final Batches batches;
@@ -56,18 +59,24 @@ final class Dispatcher {
   private Phase phase = Phase.FINISHING;
   private Deadline deadline = Deadline.NONE;
 
+  /** How many interrupted runs still have a crash note to remove. A stop waits for them. */
+  private int cleanUps;
+
   Dispatcher(
       Source source,
-      MessageIterator iterator,
+      MessagePath path,
+      Telemetry telemetry,
       LoopOptions options,
       Executor threads,
       Consumer<Throwable> errorEvent) {
     this.source = source;
-    this.iterator = iterator;
     this.options = options;
     this.crew = new Crew(threads);
-    this.meters = options.metrics().meters(options.workerOr(source.name()), source.name());
-    this.rules = new Rules(options, meters);
+    this.telemetry = telemetry;
+    this.rules = new Rules(options, telemetry.meters);
+    this.context = new Run.Context(path, rules, telemetry, options);
+    this.hung = new HungRuns(source.name(), options, errorEvent);
+    this.throttle = new WaitThrottle(source, options);
     this.leases = new Leases(source, options, crew::add);
     this.intake = new Intake(options.concurrency(), source.terms());
     this.batches = new Batches(source.name(), options, errorEvent);
@@ -86,7 +95,7 @@ final class Dispatcher {
   synchronized void runOnly(List<Delivery> deliveries, Deadline limit) {
     deadline = limit;
     long now = now();
-    hold(deliveries, now);
+    hold(deliveries, sizes(deliveries), now);
     advance(now);
     crew.call();
   }
@@ -100,7 +109,7 @@ final class Dispatcher {
     if (phase != Phase.RECEIVING) {
       return State.STOPPING;
     }
-    if (batches.isStalled()) {
+    if (batches.isStalled() || hung.isStalled()) {
       return State.STALLED;
     }
     return gate.isOpen(now()) ? State.RUNNING : State.PAUSED;
@@ -115,7 +124,7 @@ final class Dispatcher {
   }
 
   synchronized boolean hasStopped() {
-    return phase != Phase.RECEIVING && !intake.isPolling() && leases.size() == 0;
+    return phase != Phase.RECEIVING && !intake.isPolling() && leases.size() == 0 && cleanUps == 0;
   }
 
   /** Does what the passing of time calls for. */
@@ -126,6 +135,10 @@ final class Dispatcher {
       interrupt(run, "it outlasted messageTimeout (" + timeout + ")", true, now);
     }
     slots.vacateLateBatches();
+    if (phase == Phase.RECEIVING) {
+      hung.tick(now);
+    }
+    telemetry.tick(now);
     advance(now);
     if (phase != Phase.RECEIVING) {
       slots.runs().forEach(Run::hurry);
@@ -145,6 +158,17 @@ final class Dispatcher {
     crew.call();
   }
 
+  /** Hands back the messages whose runs are ending the process. Their crash notes stay. */
+  synchronized void abandonRunsOn(Set<Thread> exiting) {
+    for (Run run : List.copyOf(slots.runs())) {
+      if (run.isOnOneOf(exiting)) {
+        options.logger().error("the iterator called System.exit on {}", run.job.message);
+        slots.end(run);
+        release(run.job, now(), now());
+      }
+    }
+  }
+
   /** Starts what can start. */
   private void advance(long now) {
     if (deadline.isOver(now)) {
@@ -154,17 +178,36 @@ final class Dispatcher {
       lineup
           .takeDelayedPast(phase == Phase.RELEASING ? Long.MIN_VALUE : deadline.startsUntil())
           .forEach(job -> release(job, job.dueAt, now));
-      if (phase == Phase.RELEASING || !gate.isOpen(now)) {
-        lineup.takeReady().forEach(job -> release(job, now, now));
-      }
+    }
+    if (phase == Phase.RELEASING
+        || hung.isStalled()
+        || (phase != Phase.RECEIVING && !gate.isOpen(now))) {
+      lineup.takeReady().forEach(job -> release(job, now, now));
     }
     startJobs(now);
     if (slots.runs().isEmpty() && lineup.ready() == 0) {
       gate.reopen();
     }
-    if (phase == Phase.RECEIVING && gate.isOpen(now) && !batches.isStalled()) {
-      startReceives(now);
+    if (phase != Phase.RECEIVING || batches.isStalled() || hung.isFull()) {
+      return;
     }
+    if (!gate.isOpen(now)) {
+      if (gate.asksForAnother(now) && !lineup.hasReadyWithoutOutage()) {
+        receiveOne(now);
+      }
+    } else if (!throttle.isSlow()) {
+      startReceives(now);
+    } else if (throttle.letsOneIn(now) && receiveOne(now)) {
+      throttle.letOneIn(now);
+    }
+  }
+
+  private boolean receiveOne(long now) {
+    boolean booked = intake.bookOne(leases.size(), now);
+    if (booked) {
+      crew.add(() -> receive(1, now));
+    }
+    return booked;
   }
 
   private void startReceives(long now) {
@@ -178,6 +221,7 @@ final class Dispatcher {
   private void receive(int size, long startedAt) {
     List<Delivery> deliveries;
     try {
+      context.path().open();
       deliveries = source.receive(size);
     } catch (RuntimeException | Error e) {
       receiveTrouble.failed("receiving failed, and is retried: " + Text.firstLine(e));
@@ -187,41 +231,46 @@ final class Dispatcher {
       return;
     }
     receiveTrouble.ended("receiving works again");
-    accept(deliveries, size, startedAt);
+    accept(deliveries, sizes(deliveries), size, startedAt);
   }
 
-  private synchronized void accept(List<Delivery> deliveries, int size, long startedAt) {
+  private static long[] sizes(List<Delivery> deliveries) {
+    long[] sizes = new long[deliveries.size()];
+    Arrays.setAll(sizes, i -> MemoryBudget.parsedSize(deliveries.get(i).message().body()));
+    return sizes;
+  }
+
+  private synchronized void accept(
+      List<Delivery> deliveries, long[] sizes, int size, long startedAt) {
     long now = now();
     boolean ranDry = lineup.ready() == 0;
-    intake.received(size, hold(deliveries, now), ranDry, startedAt, now);
+    intake.received(size, hold(deliveries, sizes, now), ranDry, startedAt, now);
     advance(now);
   }
 
   /** Lines up those that are not held already, and says how many they are. */
-  private int hold(List<Delivery> deliveries, long now) {
+  private int hold(List<Delivery> deliveries, long[] sizes, long now) {
     Batches.Batch batch = new Batches.Batch();
     Instant arrival = Instant.now();
     int fresh = 0;
-    for (Delivery delivery : deliveries) {
+    for (int i = 0; i < sizes.length; i++) {
+      Delivery delivery = deliveries.get(i);
       Lease lease = leases.take(delivery, now);
       if (lease != null) {
-        Job job = new Job(delivery.message(), lease, batch);
+        Job job = new Job(delivery.message(), sizes[i], lease, batch);
         batches.open(batch);
         intake.hold(job);
-        lineup.add(job);
+        // In an outage it is the next probe, as those that were tried may fail by their own fault.
+        lineup.add(job, gate.isInOutage());
         fresh++;
-        meters.count(Metrics.Count.RECEIVED);
-        Instant sentAt = job.message.sentAt();
-        meters.time(
-            Metrics.Time.AGE,
-            sentAt.isAfter(arrival) ? Duration.ZERO : Duration.between(sentAt, arrival));
+        telemetry.received(job.message, arrival);
       }
     }
     return fresh;
   }
 
   private void startJobs(long now) {
-    while (slots.free() > 0 && gate.letsOneStart(now)) {
+    while (slots.free() > 0 && !hung.isFull() && gate.letsOneStart(now)) {
       Job job = lineup.next(now);
       if (job == null) {
         break;
@@ -230,7 +279,11 @@ final class Dispatcher {
         leave(job);
         continue;
       }
-      Run run = new Run(job, now, deadline.afterBatch());
+      if (!MemoryBudget.change(0, job.memory)) {
+        lineup.putFirst(job);
+        break;
+      }
+      Run run = new Run(job, context, now, deadline.afterBatch());
       leases.setWaiting(job.lease, false);
       slots.start(run);
       batches.open(job.batch);
@@ -240,7 +293,7 @@ final class Dispatcher {
   }
 
   private void work(Run run) {
-    Verdict verdict = run.execute(iterator, rules, options.mapper(), meters);
+    Verdict verdict = run.execute();
     turnstile.lock();
     try {
       finish(run, verdict);
@@ -253,21 +306,31 @@ final class Dispatcher {
     long now = now();
     batches.close(run.job.batch);
     if (slots.end(run)) {
-      intake.finished(run, now);
       settle(run, verdict, now);
+    } else {
+      hung.remove(run);
     }
     advance(now);
   }
 
   private void settle(Run run, Verdict verdict, long now) {
     Job job = run.job;
+    if (verdict instanceof Verdict.Again again) {
+      gate.withdrawn(run);
+      delay(job, now + Durations.millis(again.delay()));
+      return;
+    }
     if (verdict instanceof Verdict.Wait wait) {
-      gate.failed(run, wait.outage(), now);
-      leases.setWaiting(job.lease, true);
-      lineup.putBack(job);
+      waitOut(run, wait.outage(), now);
       return;
     }
     gate.passed(run);
+    if (verdict instanceof Verdict.Postpone postpone) {
+      postpone(run, Durations.millis(postpone.delay()), now);
+      return;
+    }
+    intake.finished(run, now);
+    throttle.ended();
     if (verdict instanceof Verdict.Acknowledge) {
       acknowledge(job, now);
     } else if (verdict instanceof Verdict.Retry retry) {
@@ -279,17 +342,32 @@ final class Dispatcher {
               run, new Reject("its retries do not fit in an invocation", retry.failure()))) {
         delay(job, dueAt);
       }
-    } else if (verdict instanceof Verdict.Postpone postpone) {
-      long millis = Durations.millis(postpone.delay());
-      if (millis > LONGEST_POSTPONEMENT_MILLIS
-          || source.terms().supersedes()
-          || intake.isCrowded(leases.size())) {
-        release(job, now + millis, now);
-      } else {
-        delay(job, now + millis);
-      }
     } else {
       leave(job);
+    }
+  }
+
+  private void waitOut(Run run, Outage outage, long now) {
+    if (gate.failsAlone(run.job)) {
+      delay(run.job, gate.failedAlone(run.job, outage, now));
+    } else {
+      gate.failed(run, outage, now);
+      leases.setWaiting(run.job.lease, true);
+      lineup.putBack(run.job);
+    }
+  }
+
+  private void postpone(Run run, long millis, long now) {
+    boolean isLong = millis > LONGEST_POSTPONEMENT_MILLIS;
+    if (isLong) {
+      intake.finished(run, now);
+    } else {
+      throttle.postponed(run.job, now);
+    }
+    if (isLong || source.terms().supersedes() || intake.isCrowded(leases.size())) {
+      release(run.job, now + millis, now);
+    } else {
+      delay(run.job, now + millis);
     }
   }
 
@@ -297,9 +375,21 @@ final class Dispatcher {
     run.abandon();
     slots.end(run);
     gate.passed(run);
+    hung.add(run, now);
+    if (run.isWatchedForCrash()) {
+      cleanUps++;
+      crew.add(() -> cleanUp(run));
+    }
     if (!itsOwnFault || !giveUpIfOverdue(run, new Reject(reason))) {
       rules.logInterrupt(run.job.message, reason);
       release(run.job, now, now);
+    }
+  }
+
+  private void cleanUp(Run run) {
+    run.endCrashWatch();
+    synchronized (this) {
+      cleanUps--;
     }
   }
 
@@ -311,7 +401,7 @@ final class Dispatcher {
     DeadLetterSink sink = run.sink();
     boolean overdue = sink != null && run.job.message.receiveCount() > rules.delays(sink).size();
     if (overdue) {
-      crew.add(() -> settleOverdue(run, run.judge(reason, rules)));
+      crew.add(() -> settleOverdue(run, run.judge(reason)));
     }
     return overdue;
   }

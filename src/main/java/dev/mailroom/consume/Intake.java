@@ -63,6 +63,16 @@ final class Intake {
     return size;
   }
 
+  /** Books a receive of one message, unless another is under way or too much is held. */
+  boolean bookOne(int leases, long now) {
+    if (polls > 0 || now < notBefore || isOver(1.0, leases)) {
+      return false;
+    }
+    polls++;
+    requested++;
+    return true;
+  }
+
   /** A source may offer more at once than the heap can take, so the bodies' size has a say. */
   private long fittingRequest() {
     long fitting = largestRecentBody == 0 ? 0 : MOST_CHARACTERS / 2 / largestRecentBody;

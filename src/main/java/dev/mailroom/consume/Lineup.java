@@ -24,10 +24,13 @@ final class Lineup {
 
   private int following;
 
-  void add(Job job) {
+  /** A job that goes first still follows the others of its group. */
+  void add(Job job, boolean goesFirst) {
     Deque<Job> line =
         job.group == null ? null : followers.putIfAbsent(job.group, new ArrayDeque<>());
-    if (line == null) {
+    if (line == null && goesFirst) {
+      ready.addFirst(job);
+    } else if (line == null) {
       ready.add(job);
     } else {
       line.add(job);
@@ -41,6 +44,15 @@ final class Lineup {
       ready.add(delayed.remove());
     }
     return ready.poll();
+  }
+
+  /** Undoes {@link #next}. */
+  void putFirst(Job job) {
+    ready.addFirst(job);
+  }
+
+  boolean hasReadyWithoutOutage() {
+    return ready.stream().anyMatch(job -> job.outages == 0);
   }
 
   /** Takes a job back, behind those that are ready. */

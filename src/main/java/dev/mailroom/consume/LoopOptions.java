@@ -1,6 +1,9 @@
 package dev.mailroom.consume;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.mailroom.DeadLetterSink;
+import dev.mailroom.Interceptor;
+import dev.mailroom.MessageIterator;
 import dev.mailroom.Metrics;
 import dev.mailroom.Source;
 import dev.mailroom.support.LogContext;
@@ -8,6 +11,7 @@ import dev.mailroom.support.SteadyClock;
 import dev.mailroom.support.TroubleLog;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,6 +27,9 @@ public record LoopOptions(
     @Nullable List<Duration> retryDelays,
     @Nullable ObjectMapper mapper,
     @Nullable String worker,
+    @Nullable String channel,
+    List<Interceptor> interceptors,
+    @Nullable DeadLetterSink deadLetterSink,
     Metrics metrics,
     Logger logger,
     InstantSource clock) {
@@ -32,8 +39,8 @@ public record LoopOptions(
     return new Standalone();
   }
 
-  /** A copy under a worker's name. */
-  public LoopOptions withWorker(String name) {
+  /** A copy for one subscription of a worker. */
+  public LoopOptions forSubscription(String workerName, String channelName) {
     return new LoopOptions(
         concurrency,
         batchTimeout,
@@ -43,7 +50,10 @@ public record LoopOptions(
         heartbeat,
         retryDelays,
         mapper,
-        name,
+        workerName,
+        channelName,
+        interceptors,
+        deadLetterSink,
         metrics,
         logger,
         clock);
@@ -71,6 +81,8 @@ public record LoopOptions(
     private @Nullable List<Duration> retryDelays;
     private @Nullable ObjectMapper mapper;
     private @Nullable String worker;
+    private final List<Interceptor> interceptors = new ArrayList<>();
+    private @Nullable DeadLetterSink deadLetterSink;
     private Metrics metrics = Metrics.NONE;
     private Logger logger = LogContext.LOG;
     private InstantSource clock = SteadyClock.INSTANCE;
@@ -148,13 +160,35 @@ public record LoopOptions(
       return self();
     }
 
+    /** Adds a step around the iterator, such as a decoder. The first that is added runs first. */
+    public B intercept(Interceptor interceptor) {
+      interceptors.add(interceptor);
+      return self();
+    }
+
+    /**
+     * Names the inbox behind an iterator that wraps it. The loop finds it by itself where the
+     * wrapper holds it directly, in a field or as a lambda's variable.
+     */
+    public B inbox(MessageIterator inbox) {
+      this.deadLetterSink =
+          inbox
+              .deadLetterSink()
+              .orElseThrow(
+                  () -> new IllegalArgumentException("inbox takes an Inbox, not its wrapper"));
+      return self();
+    }
+
     /** Where its metrics go, such as a {@code MicrometerMetrics}. */
     public B metrics(Metrics metrics) {
       this.metrics = metrics;
       return self();
     }
 
-    /** Where the loop logs. The default is the logger {@code dev.mailroom}. */
+    /**
+     * Where the loop logs, from a thread of its own. The default is the logger {@code
+     * dev.mailroom}.
+     */
     public B logger(Logger logger) {
       this.logger = logger;
       return self();
@@ -180,8 +214,11 @@ public record LoopOptions(
           retryDelays,
           mapper,
           worker,
+          null,
+          List.copyOf(interceptors),
+          deadLetterSink,
           metrics,
-          logger,
+          DetachedLogger.of(logger),
           clock);
     }
 

@@ -22,9 +22,7 @@ record Pulse(State state, boolean canReceive, long since, long at) {
     if (state != State.STOPPED && now - at > LONGEST_SILENCE_MILLIS) {
       return Optional.of("the loop has not turned for " + (now - at) / 1000 + " s");
     }
-    return state == State.STALLED
-        ? Optional.of("stalled: its batches keep timing out")
-        : Optional.empty();
+    return state == State.STALLED ? Optional.of("stalled: its runs do not end") : Optional.empty();
   }
 
   Optional<String> whyNotReady(long now) {

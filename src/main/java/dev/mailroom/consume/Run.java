@@ -1,10 +1,10 @@
 package dev.mailroom.consume;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.mailroom.Attempt;
 import dev.mailroom.CurrentAttempt;
 import dev.mailroom.DeadLetterSink;
-import dev.mailroom.MessageIterator;
+import dev.mailroom.MemoryBudget;
+import dev.mailroom.Message;
 import dev.mailroom.Metrics;
 import dev.mailroom.support.LogContext;
 import java.time.Duration;
@@ -25,48 +25,74 @@ final class Run implements Attempt {
   boolean holdsSlot = true;
   long elapsed;
 
+  private final Context context;
   private final @Nullable Set<Consumer<Duration>> afterBatch;
   private final AtomicInteger storeWaits = new AtomicInteger();
   private volatile @Nullable DeadLetterSink sink;
+  private volatile @Nullable CrashWatch crashWatch;
+  private volatile @Nullable RunAgain again;
   private volatile Runnable hurry = () -> {};
   private volatile boolean abandoned;
   private volatile boolean repeat;
+  private volatile boolean late;
   private volatile Duration commitTime = Duration.ZERO;
   private @Nullable Thread thread;
 
-  /** The set collects work for after the batch, and is null in a poller. */
-  Run(Job job, long now, @Nullable Set<Consumer<Duration>> afterBatch) {
+  /** The bytes that it has reserved, and those that it needs so far. */
+  private long memory;
+
+  private long built;
+
+  /** What all runs of a loop share. */
+  record Context(MessagePath path, Rules rules, Telemetry telemetry, LoopOptions options) {}
+
+  /**
+   * The job's memory must have been reserved.
+   *
+   * @param afterBatch collects work for after the batch, and is null in a poller
+   */
+  Run(Job job, Context context, long now, @Nullable Set<Consumer<Duration>> afterBatch) {
     this.afterBatch = afterBatch;
     this.job = job;
+    this.context = context;
     this.number = job.failures + 1;
     this.startedAt = now;
+    this.sink = context.path.firstSink();
+    this.memory = job.memory;
+    this.built = job.parsedSize;
   }
 
   /** Runs the iterator on this thread and gives its verdict, which is void once abandoned. */
-  Verdict execute(
-      MessageIterator iterator, Rules rules, @Nullable ObjectMapper mapper, Metrics.Meters meters) {
+  Verdict execute() {
+    Metrics.Meters meters = context.telemetry.meters;
     long start = System.nanoTime();
-    Throwable failure =
-        LogContext.with(job.message.id(), () -> failureOf(iterator, mapper)).orElse(null);
+    Throwable failure = LogContext.with(job.message.id(), this::failureOfIterator).orElse(null);
     meters.time(
         Metrics.Time.HANDLER, Duration.ofNanos(System.nanoTime() - start).minus(commitTime));
     if (!commitTime.isZero()) {
       meters.time(Metrics.Time.COMMIT, commitTime);
     }
-    if (abandoned) {
-      return new Verdict.Leave();
+    if (late) {
+      meters.count(Metrics.Count.LATE);
+      context.telemetry.late.add(job.message);
+    }
+    endCrashWatch();
+    RunAgain wanted = again;
+    if (abandoned || wanted != null) {
+      return wanted == null ? new Verdict.Leave() : new Verdict.Again(wanted.delay);
     }
     if (failure != null) {
-      return judge(failure, rules);
+      return judge(failure);
     }
     meters.count(repeat ? Metrics.Count.REPEATED : Metrics.Count.DONE);
     return new Verdict.Acknowledge();
   }
 
-  private Optional<Throwable> failureOf(MessageIterator iterator, @Nullable ObjectMapper mapper) {
+  private Optional<Throwable> failureOfIterator() {
     try {
       if (enter()) {
-        iterator.handle(job.message.toBuilder().attempt(this).mapper(mapper).build());
+        watchForCrash();
+        context.path.handle(context.path.prepare(job.message, this), from -> sink = from);
       }
       return Optional.empty();
     } catch (Throwable e) {
@@ -76,9 +102,10 @@ final class Run implements Attempt {
     }
   }
 
-  Verdict judge(Throwable failure, Rules rules) {
+  Verdict judge(Throwable failure) {
+    Message message = context.path.prepare(job.message, Attempt.UNSUPERVISED);
     return LogContext.with(
-        job.message.id(), () -> offTheClock(() -> rules.judge(job.message, failure, number, sink)));
+        message.id(), () -> offTheClock(() -> context.rules.judge(message, failure, number, sink)));
   }
 
   private synchronized boolean enter() {
@@ -101,6 +128,52 @@ final class Run implements Attempt {
     }
   }
 
+  synchronized boolean isOnOneOf(Set<Thread> threads) {
+    return thread != null && threads.contains(thread);
+  }
+
+  /** A first delivery has killed no process, and is spared the note. */
+  private void watchForCrash() {
+    DeadLetterSink store = sink;
+    if (store != null && crashWatch == null && job.message.receiveCount() > 1) {
+      Message message = context.path.prepare(job.message, this);
+      CrashWatch watch =
+          new CrashWatch(store.notes(), context.options.workerOr(message.topic()), message);
+      crashWatch = watch;
+      try {
+        offTheClock(
+            () -> {
+              watch.begin(message, context.options.logger());
+              return watch;
+            });
+      } catch (RunAgain later) {
+        throw endWith(later);
+      }
+    }
+  }
+
+  boolean isWatchedForCrash() {
+    return crashWatch != null;
+  }
+
+  /** This may block. */
+  void endCrashWatch() {
+    CrashWatch watch = crashWatch;
+    if (watch != null) {
+      offTheClock(
+          () -> {
+            watch.end();
+            return watch;
+          });
+    }
+  }
+
+  /** It is kept, so that it counts even if a wrapper catches it. */
+  private RunAgain endWith(RunAgain signal) {
+    again = signal;
+    return signal;
+  }
+
   void hurry() {
     hurry.run();
   }
@@ -114,8 +187,35 @@ final class Run implements Attempt {
   }
 
   @Override
-  public void deadLetterTo(DeadLetterSink sink) {
-    this.sink = sink;
+  public boolean reachedInbox(DeadLetterSink reached) {
+    boolean isOwn = context.path.isOwn(reached);
+    if (!isOwn && context.path.learn(reached) && job.message.isTicket()) {
+      // Now that the loop knows the sink, the failed message can start at the head of its way.
+      throw endWith(new RunAgain(Duration.ZERO));
+    }
+    if (!job.message.isTicket() || sink == null) {
+      sink = reached;
+    }
+    watchForCrash();
+    return isOwn;
+  }
+
+  @Override
+  public synchronized void reserveMemory(long bytes) {
+    MemoryBudget.check("the results", bytes);
+    built += bytes;
+    if (built > memory && !abandoned) {
+      if (!MemoryBudget.change(memory, built)) {
+        job.memory = built;
+        throw endWith(new RunAgain(Duration.ZERO));
+      }
+      memory = built;
+    }
+  }
+
+  synchronized void releaseMemory() {
+    MemoryBudget.change(memory, 0);
+    memory = 0;
   }
 
   @Override
@@ -143,7 +243,7 @@ final class Run implements Attempt {
 
   @Override
   public boolean isAbandoned() {
-    return abandoned;
+    return abandoned || again != null;
   }
 
   @Override
@@ -152,7 +252,19 @@ final class Run implements Attempt {
   }
 
   @Override
-  public synchronized void waitedForCommit(Duration time) {
-    commitTime = commitTime.plus(time);
+  public void lostToNewer() {
+    late = true;
+  }
+
+  @Override
+  public void waitedForCommit(Duration time, boolean conflicted) {
+    synchronized (this) {
+      commitTime = commitTime.plus(time);
+      built = job.parsedSize;
+    }
+    if (conflicted) {
+      // It has been through all its code, and locks can now keep it waiting through many restarts.
+      endCrashWatch();
+    }
   }
 }

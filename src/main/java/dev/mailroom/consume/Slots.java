@@ -39,6 +39,7 @@ final class Slots {
   /** Says whether the run was still under way. */
   boolean end(Run run) {
     vacate(run);
+    run.releaseMemory();
     return runs.remove(run);
   }
 

@@ -2,7 +2,10 @@ package dev.mailroom.consume;
 
 import java.time.Duration;
 
-/** The error event: {@code batchForceThreshold} batches timed out with none finishing between. */
+/**
+ * The error event: {@code batchForceThreshold} batches timed out with none finishing between, or
+ * too many runs ignore their interrupt.
+ */
 public final class Stalled extends RuntimeException {
   private static final long serialVersionUID = 1;
 
@@ -10,5 +13,11 @@ public final class Stalled extends RuntimeException {
     super(
         "%s: %d batches in a row outlasted batchTimeout (%s); nothing more is received until one finishes"
             .formatted(source, batches, Durations.format(batchTimeout)));
+  }
+
+  Stalled(String source, int hungRuns) {
+    super(
+        "%s: %d runs go on though they were interrupted; nothing more starts until one ends"
+            .formatted(source, hungRuns));
   }
 }

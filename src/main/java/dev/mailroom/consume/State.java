@@ -8,7 +8,7 @@ public enum State {
   RUNNING,
   /** Starting nothing, because of {@code pause} or an outage. It resumes by itself. */
   PAUSED,
-  /** Receiving nothing, because batches keep timing out. It resumes when one finishes. */
+  /** Receiving nothing, because runs do not end. It resumes when they do. */
   STALLED,
   /** Finishing what it holds after a stop. */
   STOPPING

@@ -14,6 +14,9 @@ sealed interface Verdict {
   /** The iterator asked for a later try. */
   record Postpone(Duration delay) implements Verdict {}
 
+  /** The loop itself ended the run, and starts it again. */
+  record Again(Duration delay) implements Verdict {}
+
   /** It is not to blame, and runs again when the outage may be over. */
   record Wait(Outage outage) implements Verdict {}
 

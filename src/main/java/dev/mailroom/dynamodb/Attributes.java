@@ -4,15 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.Reject;
 import dev.mailroom.bson.BsonToJson;
-import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.bson.Values;
+import dev.mailroom.bson.WideNumbers;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
@@ -20,7 +18,6 @@ import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
-import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 
@@ -43,25 +40,6 @@ final class Attributes {
 
   static AttributeValue toAttribute(BsonValue value) {
     return toAttribute(value, 1);
-  }
-
-  /** As {@link #toAttribute(BsonValue)}, but a set stays a set if the new elements allow it. */
-  static AttributeValue replacing(@Nullable AttributeValue old, BsonValue value) {
-    AttributeValue plain = toAttribute(value);
-    List<AttributeValue> elements = plain.l();
-    if (old == null || elements.isEmpty() || Set.copyOf(elements).size() < elements.size()) {
-      return plain;
-    }
-    if (old.hasSs() && elements.stream().allMatch(element -> element.s() != null)) {
-      return AttributeValue.fromSs(elements.stream().map(AttributeValue::s).toList());
-    }
-    if (old.hasNs() && elements.stream().allMatch(element -> element.n() != null)) {
-      return AttributeValue.fromNs(elements.stream().map(AttributeValue::n).toList());
-    }
-    if (old.hasBs() && elements.stream().allMatch(element -> element.b() != null)) {
-      return AttributeValue.fromBs(elements.stream().map(AttributeValue::b).toList());
-    }
-    return plain;
   }
 
   static BsonDocument toDocument(Map<String, AttributeValue> item) {
@@ -112,6 +90,9 @@ final class Attributes {
     if (level > MOST_LEVELS) {
       throw new Reject("a document nests deeper than DynamoDB's " + MOST_LEVELS + " levels");
     }
+    if (Values.isNumber(value)) {
+      return AttributeValue.fromN(number(value));
+    }
     return switch (value.getBsonType()) {
       case DOCUMENT -> AttributeValue.fromM(toMap(value.asDocument(), level));
       case ARRAY ->
@@ -121,7 +102,7 @@ final class Attributes {
       case BOOLEAN -> AttributeValue.fromBool(value.asBoolean().getValue());
       case NULL -> AttributeValue.fromNul(true);
       case BINARY -> AttributeValue.fromB(SdkBytes.fromByteArray(value.asBinary().getData()));
-      case INT32, INT64, DOUBLE, DECIMAL128 -> AttributeValue.fromN(number(value));
+
       default -> AttributeValue.fromS(BsonToJson.plain(value));
     };
   }
@@ -136,7 +117,7 @@ final class Attributes {
   }
 
   /** Sets come in any order, so they are sorted: two reads of one item must be equal. */
-  private static BsonValue toBson(AttributeValue value) {
+  static BsonValue toBson(AttributeValue value) {
     return switch (value.type()) {
       case S -> new BsonString(value.s());
       case N -> toNumber(value.n());
@@ -163,13 +144,6 @@ final class Attributes {
   }
 
   private static BsonValue toNumber(String text) {
-    BigDecimal number = new BigDecimal(text).stripTrailingZeros();
-    // DynamoDB has 38 digits and BSON 34. As text it loses none, and still binds to a Java number.
-    if (number.precision() > 34) {
-      return new BsonString(text);
-    }
-    return number.scale() <= 0
-        ? JsonToBson.integer(number.toBigInteger())
-        : JsonToBson.decimal(number);
+    return WideNumbers.narrowest(new BigDecimal(text));
   }
 }

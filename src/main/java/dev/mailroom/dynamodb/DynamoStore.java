@@ -1,8 +1,10 @@
 package dev.mailroom.dynamodb;
 
 import dev.mailroom.CurrentAttempt;
+import dev.mailroom.Notes;
 import dev.mailroom.Outage;
 import dev.mailroom.aws.Aws;
+import dev.mailroom.names.NameRegistry;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.store.Commit;
@@ -13,6 +15,7 @@ import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.Publications;
 import dev.mailroom.store.Store;
+import dev.mailroom.store.Sums;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Write;
 import dev.mailroom.support.Backoff;
@@ -50,6 +53,8 @@ public final class DynamoStore implements Store {
   private final Transaction transaction;
   private final Outbox outbox;
   private final DynamoFailed failed;
+  private final Notes notes;
+  private final NameRegistry names;
   private final Map<String, List<String>> checkedKeys = new ConcurrentHashMap<>();
 
   /** Commits of this process to one document or key take turns, or they would cancel each other. */
@@ -63,7 +68,9 @@ public final class DynamoStore implements Store {
     this.targets = Map.copyOf(targets);
     this.transaction = new Transaction(table, this::place);
     this.failed = new DynamoFailed(table);
-    this.outbox = new Outbox(new DynamoOutbox(table));
+    this.notes = new DynamoNotes(table);
+    this.names = new NameRegistry(notes);
+    this.outbox = new Outbox(new DynamoOutbox(table), names);
   }
 
   /** Opens a table with a client of its own. */
@@ -169,13 +176,13 @@ public final class DynamoStore implements Store {
 
   private Outcome commitInTurn(Commit commit) {
     for (int tries = 1; ; tries++) {
-      List<TransactWriteItem> actions = transaction.plan(commit);
-      if (actions.isEmpty()) {
+      Transaction.Planned planned = transaction.plan(commit);
+      if (planned.outcome() == Outcome.CONFLICT) {
         return Outcome.CONFLICT;
       }
       try {
-        table.transact(actions);
-        return Outcome.APPLIED;
+        table.transact(planned.actions());
+        return planned.outcome();
       } catch (TransactionCanceledException e) {
         List<String> reasons = DynamoErrors.reasons(e);
         if (reasons.indexOf(DynamoErrors.CONDITION_FAILED) == 0) {
@@ -261,6 +268,21 @@ public final class DynamoStore implements Store {
   @Override
   public List<String> warnings() {
     return new TableAdmin(table).warnings();
+  }
+
+  @Override
+  public Sums sums() {
+    return Sums.EXACT;
+  }
+
+  @Override
+  public Notes notes() {
+    return notes;
+  }
+
+  @Override
+  public NameRegistry names() {
+    return names;
   }
 
   @Override

@@ -82,18 +82,31 @@ record Place(DocKey id, String table, Map<String, AttributeValue> key, boolean i
   TransactWriteItem write(Map<String, AttributeValue> item, BsonDocument document) {
     BsonDocument before = toDocument(item).map(this::attributesOf).orElseGet(BsonDocument::new);
     BsonDocument after = attributesOf(document);
-    if (after.isDocument(Bookkeeping.FIELD)) {
-      after.getDocument(Bookkeeping.FIELD).put(REVISION, ObjectIds.next());
-    }
+    BsonValue book = after.remove(Bookkeeping.FIELD);
+    SetKeeper sets = new SetKeeper(item);
     Map<String, AttributeValue> set = new LinkedHashMap<>();
+    Set<String> remove = new HashSet<>(before.keySet());
+    remove.removeAll(after.keySet());
     after.forEach(
         (name, value) -> {
           if (!value.equals(before.get(name))) {
-            set.put(Attributes.checkName(name), Attributes.replacing(item.get(name), value));
+            AttributeValue attribute =
+                sets.replace(Attributes.checkName(name), item.get(name), value);
+            if (attribute == null) {
+              remove.add(name);
+            } else {
+              set.put(name, attribute);
+            }
           }
         });
-    Set<String> remove = new HashSet<>(before.keySet());
-    remove.removeAll(after.keySet());
+    if (book instanceof BsonDocument own) {
+      own.put(REVISION, ObjectIds.next());
+      if (!sets.emptiedPaths().isEmpty()) {
+        own.put(SetKeeper.EMPTIED, sets.emptiedPaths());
+      }
+      remove.remove(Bookkeeping.FIELD);
+      set.put(Bookkeeping.FIELD, Attributes.toAttribute(own));
+    }
     Map<String, AttributeValue> whole = Table.join(Table.join(item, set), key);
     whole.keySet().removeAll(remove);
     if (Attributes.bytes(whole) > Attributes.MOST_ITEM_BYTES) {

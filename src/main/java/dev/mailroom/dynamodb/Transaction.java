@@ -7,6 +7,7 @@ import dev.mailroom.store.Draft;
 import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.Store;
+import dev.mailroom.store.Sums;
 import dev.mailroom.store.Workspace;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,10 +46,12 @@ final class Transaction {
     return Table.own("mark", mark.key());
   }
 
-  /** The actions, with the mark's first; or none if what the iterator read has changed. */
-  List<TransactWriteItem> plan(Commit commit) {
+  /** How a commit will end if its actions, of which the mark's is the first, get through. */
+  record Planned(Store.Outcome outcome, List<TransactWriteItem> actions) {}
+
+  Planned plan(Commit commit) {
     checkCount(commit.keys().size() + commit.publications().size());
-    Workspace workspace = new Workspace(Set.of());
+    Workspace workspace = new Workspace(Set.of(), Sums.EXACT);
     Map<DocKey, Loaded> loaded = new HashMap<>();
     for (Loaded one : table.each(List.copyOf(commit.keys()), this::load)) {
       AttributeValue deleted = one.tombstone.get(DELETED);
@@ -58,8 +61,9 @@ final class Transaction {
           one.place.toDocument(one.item).orElse(null),
           deleted == null ? null : Attributes.toDocument(deleted.m()));
     }
-    if (workspace.apply(commit) == Store.Outcome.CONFLICT) {
-      return List.of();
+    Store.Outcome outcome = workspace.apply(commit);
+    if (outcome == Store.Outcome.CONFLICT) {
+      return new Planned(outcome, List.of());
     }
     List<TransactWriteItem> actions = new ArrayList<>();
     actions.add(
@@ -75,7 +79,7 @@ final class Transaction {
     }
     actions.addAll(publish(commit.publications()));
     checkCount(actions.size());
-    return actions;
+    return new Planned(outcome, actions);
   }
 
   List<TransactWriteItem> publish(List<Publication> publications) {

@@ -17,8 +17,8 @@ public final class LambdaConfig {
   }
 
   /**
-   * Of the loop's options, concurrency, retryDelays, messageTimeout, objectMapper, worker, metrics,
-   * logger and clock apply.
+   * Of the loop's options, concurrency, retryDelays, messageTimeout, objectMapper, worker,
+   * intercept, inbox, metrics, logger and clock apply.
    */
   public static Builder builder() {
     return new Builder();
@@ -34,7 +34,7 @@ public final class LambdaConfig {
       metrics(embedded);
     }
 
-    /** The topic that messages report and marks are keyed by. The default is the queue's name. */
+    /** The topic that messages report. The default is the queue's name. */
     public Builder topic(String topic) {
       require(!topic.isBlank(), "topic must not be empty");
       return topicOfQueue(queue -> topic);

@@ -5,6 +5,7 @@ import com.amazonaws.services.lambda.runtime.RequestStreamHandler;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
+import dev.mailroom.Origin;
 import dev.mailroom.consume.BatchRunner;
 import dev.mailroom.sqs.SqsRecord;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Runs an iterator on the records of an SQS event, and answers with those that are not done. Extend
@@ -22,6 +24,7 @@ import java.util.Map;
 public abstract class SqsEventHandler implements RequestStreamHandler {
   private final BatchRunner runner;
   private final LambdaConfig config;
+  private final Map<String, Origin> origins = new ConcurrentHashMap<>();
 
   protected SqsEventHandler(MessageIterator iterator) {
     this(iterator, LambdaConfig.builder().build());
@@ -65,9 +68,12 @@ public abstract class SqsEventHandler implements RequestStreamHandler {
               }
             });
     String arn = Wire.text(record, "eventSourceARN");
-    String queue = arn.substring(arn.lastIndexOf(':') + 1);
+    Origin origin = origins.computeIfAbsent(arn, SqsRecord::origin);
+    String queue = origin.address().name();
     return new SqsRecord(
             Wire.text(record, "messageId"), Wire.text(record, "body"), attributes, types, system)
-        .toMessage(config.topicOfQueue.apply(queue), queue.endsWith(".fifo"));
+        .toMessage(config.topicOfQueue.apply(queue), queue.endsWith(".fifo")).toBuilder()
+            .origin(origin)
+            .build();
   }
 }

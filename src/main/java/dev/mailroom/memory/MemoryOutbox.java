@@ -1,5 +1,7 @@
 package dev.mailroom.memory;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.mailroom.outbox.OutboxLog;
 import dev.mailroom.outbox.OutboxRecord;
 import java.time.Duration;
@@ -53,6 +55,11 @@ final class MemoryOutbox implements OutboxLog {
     records.values().stream()
         .filter(record -> record.topic().equals(topic))
         .forEach(record -> visitor.accept(record.lane(), record.sequence()));
+  }
+
+  @Override
+  public synchronized Set<String> topics() {
+    return records.values().stream().map(OutboxRecord::topic).collect(toSet());
   }
 
   @Override

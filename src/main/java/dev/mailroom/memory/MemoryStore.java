@@ -1,5 +1,7 @@
 package dev.mailroom.memory;
 
+import dev.mailroom.Notes;
+import dev.mailroom.names.NameRegistry;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.store.Bookkeeping;
@@ -34,7 +36,9 @@ public final class MemoryStore implements Store {
   private final MemoryFailed failed = new MemoryFailed();
 
   private final MemoryOutbox records = new MemoryOutbox();
-  private final Outbox outbox = new Outbox(records);
+  private final Notes notes = new MemoryNotes();
+  private final NameRegistry names = new NameRegistry(notes);
+  private final Outbox outbox = new Outbox(records, names);
   private final Consumer<Event> watcher;
 
   public MemoryStore() {
@@ -74,18 +78,23 @@ public final class MemoryStore implements Store {
 
   @Override
   public synchronized Optional<BsonDocument> get(DocKey key) {
-    return collection(key.target().name()).get(key);
+    MemoryCollection collection = collection(key.target().name());
+    Optional<BsonDocument> found = collection.get(key);
+    if (found.isEmpty() && key.twin().flatMap(collection::get).isPresent()) {
+      throw key.twinIsStored();
+    }
+    return found;
   }
 
   @Override
   public synchronized Outcome commit(Commit commit) {
     String mark = commit.mark().key();
-    Workspace workspace = new Workspace(marks.contains(mark) ? Set.of(mark) : Set.of());
+    Workspace workspace = new Workspace(marks.contains(mark) ? Set.of(mark) : Set.of(), sums());
     commit
         .keys()
         .forEach(key -> workspace.loadById(key, get(key).orElse(null), tombstones.get(key)));
     Outcome outcome = workspace.apply(commit);
-    if (outcome == Outcome.APPLIED) {
+    if (outcome.isApplied()) {
       List<Publication.Plain> inserts = Publication.documents(commit.publications());
       write(workspace.changed(), inserts);
       marks.add(mark);
@@ -144,6 +153,16 @@ public final class MemoryStore implements Store {
   @Override
   public FailedLog failedLog() {
     return failed;
+  }
+
+  @Override
+  public Notes notes() {
+    return notes;
+  }
+
+  @Override
+  public NameRegistry names() {
+    return names;
   }
 
   @Override

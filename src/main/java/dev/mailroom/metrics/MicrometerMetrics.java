@@ -22,6 +22,9 @@ public final class MicrometerMetrics implements Metrics {
   private static final Duration[] AGE_BUCKETS =
       millis(100, 1000, 10_000, 60_000, 600_000, 3_600_000, 86_400_000);
 
+  /** A timer counts nanoseconds in a long, and a sender can claim any age. */
+  private static final Duration LONGEST = Duration.ofDays(365);
+
   private final MeterRegistry registry;
   private final Map<String, AtomicLong> lags = new ConcurrentHashMap<>();
 
@@ -51,7 +54,8 @@ public final class MicrometerMetrics implements Metrics {
 
       @Override
       public void time(Time time, Duration duration) {
-        Objects.requireNonNull(timers.get(time)).record(duration);
+        Objects.requireNonNull(timers.get(time))
+            .record(duration.compareTo(LONGEST) > 0 ? LONGEST : duration);
       }
     };
   }

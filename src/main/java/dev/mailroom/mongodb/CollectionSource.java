@@ -11,7 +11,10 @@ import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.Updates;
 import com.mongodb.client.model.WriteModel;
+import dev.mailroom.ChannelAdmin;
+import dev.mailroom.EventTypes;
 import dev.mailroom.Message;
+import dev.mailroom.Origin;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
@@ -22,8 +25,10 @@ import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.Target;
 import dev.mailroom.support.Daemons;
+import dev.mailroom.support.SteadyClock;
 import dev.mailroom.support.Text;
 import java.math.BigInteger;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -43,6 +48,8 @@ import org.jspecify.annotations.Nullable;
  * One channel of a collection as a source. A handle is a token followed by the version it is for.
  */
 final class CollectionSource implements Source {
+  private static final long LONGEST_SEARCH_MILLIS = 2000;
+
   private final CollectionConfig config;
   private final String topic;
   private final String channel;
@@ -51,6 +58,7 @@ final class CollectionSource implements Source {
   private final ReaderLease lease;
   private final CollectionReader reader;
   private volatile @Nullable Set<String> types;
+  private volatile SkippedEntries skipped;
   private boolean prepared;
   private boolean reading;
   private boolean closed;
@@ -62,6 +70,7 @@ final class CollectionSource implements Source {
     this.entries = new Entries(config, channel);
     this.claims = new Claims(entries.collection, entry -> ":" + version(entry));
     this.lease = new ReaderLease(config, channel);
+    this.skipped = new SkippedEntries(entries.collection, Optional.empty());
     this.reader = new CollectionReader(config, entries, lease, topic);
   }
 
@@ -77,6 +86,21 @@ final class CollectionSource implements Source {
   }
 
   @Override
+  public Optional<Origin> origin() {
+    return Optional.of(new Origin(config.connection.address(config.collection), channel));
+  }
+
+  @Override
+  public Optional<ChannelAdmin> channelAdmin() {
+    return Optional.of(lease);
+  }
+
+  @Override
+  public void takeOnly(Optional<EventTypes> wanted) {
+    skipped = new SkippedEntries(entries.collection, wanted);
+  }
+
+  @Override
   public Terms terms() {
     return Terms.of(Claims.BATCH, 1, config.visibilityTimeout).superseding();
   }
@@ -86,7 +110,7 @@ final class CollectionSource implements Source {
     if (!prepared) {
       MongoErrors.runOrOutage(
           () -> {
-            lease.create();
+            lease.create(config.startFrom);
             entries.createIndexes(types != null);
           });
       prepared = true;
@@ -104,42 +128,87 @@ final class CollectionSource implements Source {
   @Override
   public List<Delivery> receive(int max) {
     startReading();
-    List<Delivery> deliveries =
-        orOutage(
-            () ->
-                claims
-                    .claim(
-                        now -> wanted(Filters.lte(VISIBLE, Syntax.date(now))),
-                        max,
-                        config.visibilityTimeout,
-                        new BsonDocument())
-                    .stream()
-                    .flatMap(entry -> toDelivery(entry).stream())
-                    .toList());
+    List<Delivery> deliveries = orOutage(() -> claim(max));
     if (deliveries.isEmpty() && reader.isFailing()) {
       throw new Outage("the collection's changes cannot be read");
     }
     return deliveries;
   }
 
-  private Optional<Delivery> toDelivery(BsonDocument entry) {
-    BsonValue documentId = entry.get(Entries.DOCUMENT_ID, BsonNull.VALUE);
+  /** Goes on past pages that hold only types without a route, for a while. */
+  private List<Delivery> claim(int max) {
+    skipped.offerAgain();
+    long until = SteadyClock.INSTANCE.millis() + LONGEST_SEARCH_MILLIS;
+    List<Delivery> deliveries = new ArrayList<>();
+    List<String> unwanted = new ArrayList<>();
+    do {
+      unwanted.clear();
+      for (BsonDocument entry :
+          claims.claim(
+              now -> wanted(Filters.lte(VISIBLE, Syntax.date(now))),
+              max,
+              config.visibilityTimeout,
+              new BsonDocument())) {
+        documentOf(entry)
+            .ifPresent(
+                document -> {
+                  if (entry.containsKey(QueueFormat.ATTRIBUTES) || skipped.isWanted(document)) {
+                    deliveries.add(toDelivery(entry, document));
+                  } else {
+                    unwanted.add(Claims.token(entry));
+                  }
+                });
+      }
+      if (!unwanted.isEmpty()) {
+        skipped.skip(
+            Filters.and(
+                Filters.in(ACK, unwanted),
+                Filters.in(
+                    Entries.VERSION, unwanted.stream().map(CollectionSource::versionIn).toList())));
+        showNewerVersions(entries.collection, unwanted);
+      }
+    } while (deliveries.isEmpty() && !unwanted.isEmpty() && SteadyClock.INSTANCE.millis() < until);
+    return deliveries;
+  }
+
+  /**
+   * The version of an entry. Without a copy that is the stored document, unless that has changed.
+   */
+  private Optional<BsonDocument> documentOf(BsonDocument entry) {
+    if (entry.containsKey(PAYLOAD)) {
+      return Optional.of(Payloads.fromBytes(entry.getBinary(PAYLOAD).getData()));
+    }
     BsonDocument document =
-        entry.containsKey(PAYLOAD)
-            ? Payloads.fromBytes(entry.getBinary(PAYLOAD).getData())
-            : config
-                .connection
-                .collection(config.collection)
-                .find(Filters.in(Target.ID, List.of(documentId)))
-                .first();
+        config
+            .connection
+            .collection(config.collection)
+            .find(Filters.in(Target.ID, List.of(entry.get(Entries.DOCUMENT_ID, BsonNull.VALUE))))
+            .first();
     if (document == null) {
       acknowledge(List.of(Claims.token(entry)));
+    } else if (!Entries.isCurrent(entry, document)) {
+      // The reader is about to bring this change as a version of its own.
+      release(List.of(new Hold(Claims.token(entry), Duration.ofSeconds(1))));
       return Optional.empty();
     }
-    String id = Text.shorten(BsonToJson.plain(documentId), 200) + "@" + version(entry);
+    return Optional.ofNullable(document);
+  }
+
+  private static String sourceId(BsonDocument entry) {
+    return Text.shorten(BsonToJson.plain(entry.get(Entries.DOCUMENT_ID, BsonNull.VALUE)), 200)
+        + "@"
+        + version(entry);
+  }
+
+  static String messageId(BsonDocument entry) {
+    return entry.containsKey(Entries.OUTBOX_ID)
+        ? entry.getString(Entries.OUTBOX_ID).getValue()
+        : sourceId(entry);
+  }
+
+  private Delivery toDelivery(BsonDocument entry, BsonDocument document) {
     Message.Builder message =
-        toMessage(
-                topic, entry.getString(Entries.OUTBOX_ID, new BsonString(id)).getValue(), document)
+        toMessage(topic, messageId(entry), document)
             .systemAttributes(Map.of(CHANNEL, channel))
             .receiveCount(QueueFormat.tries(entry))
             .sentAt(Instant.ofEpochMilli(entry.getDateTime(Entries.SENT_AT).getValue()))
@@ -149,7 +218,7 @@ final class CollectionSource implements Source {
     if (entry.containsKey(QueueFormat.ATTRIBUTES)) {
       message.attributes(QueueFormat.attributes(entry));
     }
-    return Optional.of(new Delivery(id, Claims.token(entry), message.build()));
+    return new Delivery(sourceId(entry), Claims.token(entry), message.build());
   }
 
   static Message.Builder toMessage(String topic, String id, BsonDocument document) {
@@ -164,36 +233,27 @@ final class CollectionSource implements Source {
   public List<Result> acknowledge(List<String> handles) {
     List<String> versions = handles.stream().map(CollectionSource::versionIn).toList();
     Bson held = Filters.in(ACK, handles);
-    List<Bson> done = new ArrayList<>(List.of(Updates.set(Entries.DONE, true)));
-    Stream.of(
-            VISIBLE,
-            ACK,
-            PAYLOAD,
-            QueueFormat.TRIES,
-            Entries.DOCUMENT_ID,
-            Entries.VERSION,
-            Entries.OUTBOX_ID,
-            Entries.TYPE,
-            Entries.SENT_AT,
-            Entries.SEQUENCE)
-        .forEach(field -> done.add(Updates.unset(field)));
+
     MongoCollection<BsonDocument> quick = entries.collection.withWriteConcern(WriteConcern.W1);
     return orOutage(
         () -> {
           long finished =
               quick
                   .updateMany(
-                      Filters.and(held, Filters.in(Entries.VERSION, versions)),
-                      Updates.combine(done))
+                      Filters.and(held, Filters.in(Entries.VERSION, versions)), Entries.done())
                   .getMatchedCount();
           if (finished < handles.size()) {
-            quick.updateMany(
-                held,
-                Updates.combine(
-                    Updates.unset(ACK), Updates.set(VISIBLE, Syntax.date(Instant.now()))));
+            showNewerVersions(quick, handles);
           }
           return Collections.nCopies(handles.size(), Result.DONE);
         });
+  }
+
+  private static void showNewerVersions(
+      MongoCollection<BsonDocument> collection, List<String> handles) {
+    collection.updateMany(
+        Filters.in(ACK, handles),
+        Updates.combine(Updates.unset(ACK), Updates.set(VISIBLE, Syntax.date(Instant.now()))));
   }
 
   @Override
@@ -253,6 +313,7 @@ final class CollectionSource implements Source {
 
   @Override
   public boolean isEmpty() {
+    MongoErrors.runOrOutage(skipped::offerAgain);
     // The second look finds what the reader copied during the first.
     return orOutage(() -> hasNoEntry() && reader.isCaughtUp() && hasNoEntry());
   }

@@ -4,6 +4,7 @@ import com.mongodb.MongoBulkWriteException;
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
+import dev.mailroom.Address;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
@@ -75,6 +76,11 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
   @Override
   public boolean isIn(Store store) {
     return store instanceof MongoStore mongo && mongo.connection().isSameAs(config.connection);
+  }
+
+  @Override
+  public List<Address> addresses() {
+    return List.of(config.connection.address(config.collection));
   }
 
   @Override

@@ -28,6 +28,7 @@ import dev.mailroom.support.Digest;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -117,6 +118,8 @@ final class Entries {
         new IndexOptions()
             .expireAfter(1L, TimeUnit.DAYS)
             .partialFilterExpression(Filters.and(Filters.exists(GONE_AT), Filters.eq(DONE, true))));
+    collection.createIndex(
+        Indexes.ascending(SkippedEntries.SKIPPED), new IndexOptions().sparse(true));
     if (byType) {
       collection.createIndex(
           Indexes.ascending(TYPE, VISIBLE),
@@ -135,12 +138,7 @@ final class Entries {
     if (byKey.isEmpty()) {
       return;
     }
-    Map<String, BsonDocument> known = new HashMap<>();
-    collection
-        .find(Filters.in(Target.ID, byKey.keySet()))
-        .projection(new BsonDocument(PAYLOAD, BsonBoolean.FALSE))
-        .batchSize(byKey.size() + 1)
-        .forEach(entry -> known.put(entry.getString(Target.ID).getValue(), entry));
+    Map<String, BsonDocument> known = heads(byKey.keySet());
     List<WriteModel<BsonDocument>> writes = new ArrayList<>();
     byKey.forEach((key, sighting) -> toWrite(key, sighting, known.get(key)).ifPresent(writes::add));
     if (writes.isEmpty()) {
@@ -152,10 +150,45 @@ final class Entries {
     }
   }
 
+  /** The entries with these keys, without their copies. */
+  Map<String, BsonDocument> heads(Collection<String> keys) {
+    Map<String, BsonDocument> known = new HashMap<>();
+    collection
+        .find(Filters.in(Target.ID, keys))
+        .projection(new BsonDocument(PAYLOAD, BsonBoolean.FALSE))
+        .batchSize(keys.size() + 1)
+        .forEach(entry -> known.put(entry.getString(Target.ID).getValue(), entry));
+    return known;
+  }
+
+  static boolean isFromBeforeTheStart(BsonDocument entry) {
+    return entry.getNumber(NEXT).longValue() == 0;
+  }
+
+  /** The update that leaves of an entry only what a rescan needs. */
+  static Bson done() {
+    return Updates.combine(
+        Stream.concat(
+                Stream.of(Updates.set(DONE, true)),
+                Stream.of(
+                        VISIBLE,
+                        ACK,
+                        PAYLOAD,
+                        TRIES,
+                        DOCUMENT_ID,
+                        VERSION,
+                        OUTBOX_ID,
+                        TYPE,
+                        SENT_AT,
+                        SEQUENCE,
+                        SkippedEntries.SKIPPED)
+                    .map(Updates::unset))
+            .toList());
+  }
+
   private Optional<WriteModel<BsonDocument>> toWrite(
       String key, Sighting sighting, @Nullable BsonDocument entry) {
-    BsonString digest =
-        new BsonString(digest(Payloads.bytes(Bookkeeping.without(sighting.document))));
+    BsonString digest = digestOf(sighting.document);
     if (entry == null) {
       BsonDocument fresh = new BsonDocument(Target.ID, new BsonString(key)).append(DIGEST, digest);
       if (sighting.kind == Kind.OLD) {
@@ -189,7 +222,9 @@ final class Entries {
             Syntax.field(VISIBLE),
             Syntax.call("$min", Syntax.field(VISIBLE), Syntax.date(Instant.now()))));
     List<BsonString> stale =
-        Stream.of(DONE, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID).map(BsonString::new).toList();
+        Stream.of(DONE, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SkippedEntries.SKIPPED)
+            .map(BsonString::new)
+            .toList();
     return Optional.of(
         new UpdateOneModel<>(
             unchanged,
@@ -254,6 +289,15 @@ final class Entries {
     if (!writes.isEmpty()) {
       collection.bulkWrite(writes);
     }
+  }
+
+  /** Whether the document is still the version that the entry stands for. */
+  static boolean isCurrent(BsonDocument entry, BsonDocument document) {
+    return digestOf(document).equals(entry.get(DIGEST));
+  }
+
+  private static BsonString digestOf(BsonDocument document) {
+    return new BsonString(digest(Payloads.bytes(Bookkeeping.without(document))));
   }
 
   private static String digest(byte[] bytes) {

@@ -3,13 +3,12 @@ package dev.mailroom.mongodb;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
-import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.Source;
 import dev.mailroom.consume.BatchRunner;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.store.Binding;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.Remove;
-import dev.mailroom.store.Target;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,11 +16,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import org.bson.BsonDocument;
-import org.bson.BsonValue;
 
 /**
  * Runs an iterator on the documents that others insert, update and replace in a collection. It is
@@ -31,6 +30,7 @@ public final class InboxCollection implements AutoCloseable {
   private static final Duration BATCH_TIME = Duration.ofDays(1);
 
   private final CollectionConfig config;
+  private final String channel;
   private final MessageIterator iterator;
   private final CollectionSource source;
   private final ConsumerLoop loop;
@@ -40,6 +40,7 @@ public final class InboxCollection implements AutoCloseable {
 
   private InboxCollection(String channel, MessageIterator iterator, CollectionConfig config) {
     this.config = config;
+    this.channel = channel;
     if (iterator instanceof Inbox inbox) {
       this.iterator = CollectionTransport.of(config).applyRemove(inbox);
     } else if (config.remove == Remove.NONE) {
@@ -73,41 +74,51 @@ public final class InboxCollection implements AutoCloseable {
 
   private void start() {
     source.receiveOnly(watchesAll ? null : Set.copyOf(types));
-    source.verify();
+    loop.verify();
     loop.start();
   }
 
   /**
    * Runs the iterator on these documents, with the usual retries, and returns when each is applied
-   * or in {@code failed}. To an inbox, the same document with the same {@code _id} is a repeat.
+   * or in {@code failed}. To an inbox, the same document with the same {@code _id} is a repeat,
+   * also if the channel gets it from the collection.
    *
    * @throws IllegalStateException if some are neither, as in an outage
    */
   public void processBatch(Collection<?> documents) {
+    List<BsonDocument> all = documents.stream().map(InboxCollection::toDocument).toList();
+    GivenDocuments batch = new GivenDocuments(config, channel, all);
     Instant now = Instant.now();
     List<Message> messages = new ArrayList<>();
-    for (Object value : documents) {
-      if (!(Binding.standard().toBson(value) instanceof BsonDocument document)) {
-        throw new IllegalArgumentException(
-            "processBatch takes documents, not a " + value.getClass().getName());
+    List<Integer> positions = new ArrayList<>();
+    for (int i = 0; i < all.size(); i++) {
+      Optional<String> id = batch.idOf(all.get(i));
+      if (id.isPresent()) {
+        positions.add(i);
+        messages.add(
+            CollectionSource.toMessage(config.collection, id.get(), all.get(i))
+                .systemAttributes(Map.of(Source.CHANNEL, channel))
+                .origin(source.origin().orElse(null))
+                .sentAt(now)
+                .position(new Message.Position(null, BigInteger.valueOf(given.incrementAndGet())))
+                .build());
       }
-      BsonValue own = document.get(Target.ID);
-      String id =
-          own == null
-              ? UUID.randomUUID().toString()
-              : BsonToJson.plain(own) + "@" + Entries.key(document);
-      messages.add(
-          CollectionSource.toMessage(config.collection, id, document)
-              .sentAt(now)
-              .position(new Message.Position(null, BigInteger.valueOf(given.incrementAndGet())))
-              .build());
     }
     List<Integer> unfinished = new BatchRunner(iterator, config.loop).run(messages, BATCH_TIME);
     if (!unfinished.isEmpty()) {
       throw new IllegalStateException(
           "%d of %d documents were not applied, the first at position %d; the log has the cause"
-              .formatted(unfinished.size(), messages.size(), unfinished.get(0)));
+              .formatted(unfinished.size(), all.size(), positions.get(unfinished.get(0))));
     }
+    batch.finish(all);
+  }
+
+  private static BsonDocument toDocument(Object value) {
+    if (Binding.standard().toBson(value) instanceof BsonDocument document) {
+      return document;
+    }
+    throw new IllegalArgumentException(
+        "processBatch takes documents, not a " + value.getClass().getName());
   }
 
   /** The loop behind {@link #watchCollection()}, to pause, stop or await it. */

@@ -6,6 +6,7 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import dev.mailroom.Outage;
+import dev.mailroom.names.NameRegistry;
 import dev.mailroom.store.Target;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,6 +35,7 @@ final class Layout {
   final MongoCollection<BsonDocument> lanes;
 
   final MongoCollection<BsonDocument> leases;
+  final MongoCollection<BsonDocument> notes;
 
   private final MongoDatabase database;
   private final Set<Target> prepared = ConcurrentHashMap.newKeySet();
@@ -47,6 +49,7 @@ final class Layout {
     this.outbox = collection("mailroom_outbox");
     this.lanes = collection("mailroom_lanes");
     this.leases = collection("mailroom_leases");
+    this.notes = collection("mailroom_notes");
   }
 
   MongoCollection<BsonDocument> collection(String name) {
@@ -54,7 +57,7 @@ final class Layout {
   }
 
   void create() {
-    for (MongoCollection<BsonDocument> expiring : List.of(marks, guards, lanes)) {
+    for (MongoCollection<BsonDocument> expiring : List.of(marks, guards, lanes, notes)) {
       expiring.createIndex(
           Indexes.ascending(EXPIRE_AT), new IndexOptions().expireAfter(0L, TimeUnit.SECONDS));
     }
@@ -87,6 +90,7 @@ final class Layout {
     MongoCollection<BsonDocument> collection = collection(target.name());
     try {
       if (indexes(target.name()).noneMatch(index -> serves(index, target))) {
+        checkHasNoNarrowerKey(target);
         // Partial, because documents that other routes made may lack the field. A build over a
         // large collection takes as long as it takes.
         collection
@@ -108,6 +112,23 @@ final class Layout {
               .formatted(field, target.name(), cause),
           e);
     }
+  }
+
+  /**
+   * The index of an earlier docIdField would refuse documents that differ only in the new fields.
+   */
+  private void checkHasNoNarrowerKey(Target target) {
+    indexes(target.name())
+        .filter(index -> index.getString("name").getValue().startsWith("mailroom_"))
+        .flatMap(index -> targetOf(target.name(), index).stream())
+        .filter(
+            old -> !prepared.contains(old) && target.docIdFields().containsAll(old.docIdFields()))
+        .findFirst()
+        .ifPresent(
+            old -> {
+              throw NameRegistry.keyHasChanged(
+                  target.name(), old.docIdField(), target.docIdField());
+            });
   }
 
   /**

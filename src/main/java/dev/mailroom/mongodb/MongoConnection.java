@@ -14,6 +14,7 @@ import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
+import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -95,6 +96,11 @@ public final class MongoConnection implements AutoCloseable {
 
   MongoCollection<BsonDocument> collection(String name) {
     return database.getCollection(name, BsonDocument.class);
+  }
+
+  /** A collection of this database, whether it serves as a topic or as a queue. */
+  Address address(String collection) {
+    return new Address("collection", collection, database.getName(), null);
   }
 
   /** Makes a collection if there is none, and tells which. */

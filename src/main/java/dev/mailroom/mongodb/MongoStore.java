@@ -8,8 +8,10 @@ import com.mongodb.client.MongoClient;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.ReplaceOptions;
 import dev.mailroom.CurrentAttempt;
+import dev.mailroom.Notes;
 import dev.mailroom.Outage;
 import dev.mailroom.mongodb.Batcher.Call;
+import dev.mailroom.names.NameRegistry;
 import dev.mailroom.outbox.Numbering;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.pipeline.PipelineServer;
@@ -26,8 +28,10 @@ import dev.mailroom.store.Target;
 import dev.mailroom.support.Daemons;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -50,6 +54,8 @@ public final class MongoStore implements Store {
   private final Layout usersLayout;
 
   private final MongoFailed failed;
+  private final Notes notes;
+  private final NameRegistry names;
   private final Outbox outbox;
   private final MongoPipelines pipelines;
   private final Batcher<String, Boolean> lookUps;
@@ -64,7 +70,10 @@ public final class MongoStore implements Store {
     Executor executor = Daemons.named("mongodb");
     this.failed = new MongoFailed(layout, executor);
     this.pipelines = new MongoPipelines(connection.database, new Slowness(layout), executor);
-    this.outbox = new Outbox(new MongoOutbox(this::layout, executor));
+    this.notes = new MongoNotes(this::layout);
+    this.names =
+        new NameRegistry(notes, address -> address.equals(connection.address(address.name())));
+    this.outbox = new Outbox(new MongoOutbox(this::layout, executor), names);
     this.lookUps = new Batcher<>(options.batchSize(), Duration.ZERO, executor, this::lookUp);
     this.commits =
         new Batcher<>(
@@ -156,10 +165,17 @@ public final class MongoStore implements Store {
     prepare(target);
 
     // MongoDB also matches inside arrays and by collation, and a commit takes neither for the key.
-    return translating(
+    Map<DocKey, BsonDocument> found = new HashMap<>();
+    translating(
             () ->
-                Optional.ofNullable(layout.collection(target.name()).find(Ids.filter(key)).first()))
-        .filter(key::isIn);
+                layout
+                    .collection(target.name())
+                    .find(Ids.withTwins(target, List.of(key)))
+                    .into(new ArrayList<>()))
+        .forEach(
+            document -> DocKey.in(document, target).ifPresent(own -> found.put(own, document)));
+    Ids.checkHasNoTwin(key, found);
+    return Optional.ofNullable(found.get(key));
   }
 
   @Override
@@ -243,6 +259,16 @@ public final class MongoStore implements Store {
         .forEach(name -> lines.add(connection.create(name)));
     targets.forEach(this::prepare);
     return lines;
+  }
+
+  @Override
+  public Notes notes() {
+    return notes;
+  }
+
+  @Override
+  public NameRegistry names() {
+    return names;
   }
 
   @Override

@@ -12,6 +12,7 @@ import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Indexes;
 import com.mongodb.client.model.UpdateOptions;
 import dev.mailroom.Message;
+import dev.mailroom.Origin;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
 import dev.mailroom.bson.Payloads;
@@ -20,6 +21,7 @@ import java.math.BigInteger;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.conversions.Bson;
 
@@ -38,6 +40,11 @@ record QueueSource(MongoQueue queue, String name) implements Source {
   @Override
   public Terms terms() {
     return Terms.of(Claims.BATCH, 1, queue.options.visibility);
+  }
+
+  @Override
+  public Optional<Origin> origin() {
+    return Optional.of(new Origin(queue.connection.address(queue.name), null));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.mailroom.mongodb;
 
+import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Queues;
@@ -72,6 +73,11 @@ public final class QueueTransport implements Transport, Publisher {
         queues.all().stream().map(queue -> queue.connection.create(queue.name)).toList();
     queues.all().forEach(MongoQueue::createIndexes);
     return lines;
+  }
+
+  @Override
+  public List<Address> addresses() {
+    return queues.all().stream().map(queue -> queue.connection.address(queue.name)).toList();
   }
 
   @Override

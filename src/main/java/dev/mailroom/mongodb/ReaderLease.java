@@ -4,10 +4,14 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.UpdateOptions;
 import com.mongodb.client.model.Updates;
+import dev.mailroom.ChannelAdmin;
+import dev.mailroom.ChannelStart;
 import dev.mailroom.support.Digest;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
@@ -16,7 +20,7 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /** The record of a channel's reader: which replica it is, and its bookmark. */
-final class ReaderLease {
+final class ReaderLease implements ChannelAdmin {
   private static final Duration LENGTH = Duration.ofSeconds(8);
   private static final String BOOKMARK = "bookmark";
   private static final String OWNER = "owner";
@@ -35,9 +39,29 @@ final class ReaderLease {
     this.id = Filters.eq(Digest.of(config.collection, channel));
   }
 
+  @Override
+  public boolean exists() {
+    return MongoErrors.orOutage(this::read).isPresent();
+  }
+
+  @Override
+  public Set<String> others() {
+    return MongoErrors.orOutage(
+        () ->
+            readers
+                .distinct("channel", Filters.eq("collection", config.collection), String.class)
+                .into(new HashSet<>()));
+  }
+
+  @Override
+  public void create(ChannelStart start) {
+    MongoErrors.runOrOutage(
+        () -> create(start == ChannelStart.NOW ? StartFrom.NOW : StartFrom.BEGINNING));
+  }
+
   /** Fixes where the channel starts, unless it has started before. */
-  void create() {
-    Bookmark first = Bookmark.first(config.startFrom, config.connection.checkReplicaSet());
+  void create(StartFrom start) {
+    Bookmark first = Bookmark.first(start, config.connection.checkReplicaSet());
     readers.updateOne(
         id,
         Updates.setOnInsert(

@@ -17,6 +17,7 @@ import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.Removal;
 import dev.mailroom.store.Store.Outcome;
+import dev.mailroom.store.Sums;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Workspace;
 import java.time.Instant;
@@ -84,7 +85,7 @@ final class Transaction {
       if (outcome != Outcome.CONFLICT && commit.removal() != null) {
         removals.add(commit.removal());
       }
-      if (outcome == Outcome.APPLIED) {
+      if (outcome.isApplied()) {
         marks.add(toBson(commit.mark()));
         publications.addAll(commit.publications());
       }
@@ -104,7 +105,8 @@ final class Transaction {
     Stream<String> markKeys = commits.stream().map(commit -> commit.mark().key());
     Workspace workspace =
         new Workspace(
-            markFinder.find(layout.marks, markKeys).stream().map(Transaction::id).collect(toSet()));
+            markFinder.find(layout.marks, markKeys).stream().map(Transaction::id).collect(toSet()),
+            Sums.TYPED);
     Set<DocKey> keys = commits.stream().flatMap(commit -> commit.keys().stream()).collect(toSet());
     Map<DocKey, BsonDocument> stored = new HashMap<>();
     keys.stream()
@@ -114,12 +116,13 @@ final class Transaction {
               for (BsonDocument found :
                   layout
                       .collection(target.name())
-                      .find(session, Ids.filter(target, wanted))
+                      .find(session, Ids.withTwins(target, wanted))
                       .batchSize(wanted.size() + 1)
                       .into(new ArrayList<>())) {
                 DocKey.in(found, target).ifPresent(key -> stored.put(key, found));
               }
             });
+    keys.forEach(key -> Ids.checkHasNoTwin(key, stored));
     guards.load(keyFinder, keys.stream().filter(key -> !stored.containsKey(key)));
     keys.forEach(key -> workspace.loadById(key, stored.get(key), guards.tombstone(key)));
     return workspace;

@@ -23,6 +23,7 @@ public record Connections(List<String> working, List<String> warnings, List<Stri
         probes.start(
             () -> {
               mailroom.store().verify();
+              mailroom.verifyNames();
               return mailroom.store().warnings();
             }));
     for (String topic : mailroom.config().topicNames()) {

@@ -31,9 +31,14 @@ public record Status(
       long inFlight,
       @Nullable Long deadLetters) {}
 
-  /** What waits for one topic, with the id, the age and the problem of its oldest record. */
+  /**
+   * What waits for one topic, with the id, the age and the problem of its oldest record.
+   *
+   * @param claimed whether a topic of the config sends to the records' destination
+   */
   public record OutboxTopic(
       String topic,
+      boolean claimed,
       long records,
       @Nullable String oldestId,
       long oldestSeconds,
@@ -96,11 +101,15 @@ public record Status(
             head ->
                 new OutboxTopic(
                     backlog.topic(),
+                    backlog.isClaimed(),
                     backlog.records(),
                     head.record().id(),
                     head.record().age().toSeconds(),
-                    head.problem().orElse(null)))
-        .orElseGet(() -> new OutboxTopic(backlog.topic(), backlog.records(), null, 0, null));
+                    backlog.problemOf(head).orElse(null)))
+        .orElseGet(
+            () ->
+                new OutboxTopic(
+                    backlog.topic(), backlog.isClaimed(), backlog.records(), null, 0, null));
   }
 
   private static List<Failed> failed(Mailroom mailroom) {

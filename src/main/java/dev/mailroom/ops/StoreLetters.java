@@ -3,13 +3,14 @@ package dev.mailroom.ops;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.mailroom.Source;
+import dev.mailroom.config.Channels;
 import dev.mailroom.config.Mailroom;
 import dev.mailroom.store.FailedHead;
 import dev.mailroom.store.FailedLog;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.SkippedRecords;
 import dev.mailroom.store.Store;
-import dev.mailroom.store.Ticket;
+import dev.mailroom.store.Tickets;
 import dev.mailroom.worker.Subscription;
 import java.util.Collections;
 import java.util.List;
@@ -24,7 +25,17 @@ public final class StoreLetters implements DeadLetters {
   private final Store store;
   private final FailedLog log;
 
+  private final RedriveRoutes routes;
+  private final boolean overrides;
+
   public StoreLetters(Mailroom mailroom) {
+    this(mailroom, false);
+  }
+
+  /** With {@code overrides}, a redriven message replaces stored versions that would stop it. */
+  public StoreLetters(Mailroom mailroom, boolean overrides) {
+    this.overrides = overrides;
+    this.routes = new RedriveRoutes(mailroom);
     this.mailroom = mailroom;
     this.store = mailroom.store();
     this.log = store.failedLog();
@@ -50,12 +61,19 @@ public final class StoreLetters implements DeadLetters {
 
   @Override
   public String destination(FailedHead head) {
-    return isSkipped(head)
-        ? "the outbox, for " + head.topic()
-        : "the channel "
-            + head.channel()
-            + " of "
-            + mailroom.config().channels().topicReadAs(head.topic(), head.channel());
+    if (isSkipped(head)) {
+      return "the outbox, for " + head.topic();
+    }
+    Subscription to = routes.of(head);
+    Channels channels = mailroom.config().channels();
+    boolean isUnread =
+        !mailroom.config().workerNames().isEmpty()
+            && channels.workersOn(to.topic(), to.channel()).isEmpty();
+    return "the channel "
+        + to.channel()
+        + " of "
+        + to.topic()
+        + (isUnread ? ", which no worker of this config reads" : "");
   }
 
   @Override
@@ -66,17 +84,16 @@ public final class StoreLetters implements DeadLetters {
         .forEach(skipped -> SkippedRecords.putBack(store, skipped));
     page.stream()
         .filter(head -> !isSkipped(head))
-        .collect(groupingBy(head -> new Subscription(head.topic(), head.channel())))
+        .collect(groupingBy(routes::of))
         .forEach(this::sendTickets);
     return page.size();
   }
 
   /** Noted first, or the note could land on a record that has failed again since. */
   private void sendTickets(Subscription from, List<FailedHead> heads) {
-    String topic = mailroom.config().channels().topicReadAs(from.topic(), from.channel());
-    try (Source source = mailroom.transport(topic).source(topic, from.channel())) {
+    try (Source source = mailroom.transport(from.topic()).source(from.topic(), from.channel())) {
       log.markRedriven(keys(heads));
-      source.redrive(heads.stream().map(Ticket::of).toList());
+      source.redrive(heads.stream().map(head -> Tickets.of(head, overrides)).toList());
     }
   }
 

@@ -6,15 +6,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
  * What waits in the outbox for one topic.
  *
+ * @param topic the topic's name, or the stored one where no topic claims the records
+ * @param isClaimed whether a topic of this process sends to the records' destination
  * @param oldest the first records of the lanes that have waited longest, oldest first
  */
-public record Backlog(String topic, long records, List<Head> oldest) {
+public record Backlog(String topic, boolean isClaimed, long records, List<Head> oldest) {
   /**
    * The record that a lane waits for.
    *
@@ -31,7 +34,32 @@ public record Backlog(String topic, long records, List<Head> oldest) {
 
   /** Counts every topic's records, and reads up to {@code heads} of each. */
   public static List<Backlog> of(Outbox outbox, int heads) {
-    return topics(outbox).stream().map(topic -> of(outbox.log, topic, heads)).toList();
+    Map<String, String> claimed = outbox.names.claimed();
+    Map<String, Backlog> byTopic = new TreeMap<>();
+    claimed.forEach(
+        (name, topic) ->
+            byTopic.merge(topic, of(outbox.log, name, topic, true, heads), Backlog::plus));
+    return Stream.concat(
+            byTopic.values().stream(),
+            outbox.unclaimed().stream().map(name -> of(outbox.log, name, name, false, heads)))
+        .toList();
+  }
+
+  /** Why one of its records waits, as far as this process can tell. */
+  public Optional<String> problemOf(Head head) {
+    return isClaimed
+        ? head.problem
+        : Optional.of("no topic here sends to its destination; see outbox move");
+  }
+
+  private Backlog plus(Backlog other) {
+    return new Backlog(
+        topic,
+        isClaimed,
+        records + other.records,
+        Stream.concat(oldest.stream(), other.oldest.stream())
+            .sorted(Comparator.comparingLong(head -> head.record.sequence()))
+            .toList());
   }
 
   /** The record with this id, if it is the first of its lane. */
@@ -45,15 +73,17 @@ public record Backlog(String topic, long records, List<Head> oldest) {
   }
 
   private static Set<String> topics(Outbox outbox) {
-    Set<String> topics = new TreeSet<>(outbox.topics());
-    topics.addAll(outbox.log.topics());
+    Set<String> topics = new TreeSet<>(outbox.storedNames());
+    topics.addAll(outbox.unclaimed());
     return topics;
   }
 
-  private static Backlog of(OutboxLog log, String topic, int heads) {
-    Map<String, Lane> lanes = lanes(log, topic);
+  private static Backlog of(
+      OutboxLog log, String storedName, String topic, boolean isClaimed, int heads) {
+    Map<String, Lane> lanes = lanes(log, storedName);
     return new Backlog(
         topic,
+        isClaimed,
         lanes.values().stream().mapToLong(Lane::records).sum(),
         oldestFirst(lanes)
             .limit(heads)

@@ -193,7 +193,10 @@ final class Forwarder {
       return outbox
           .publisher(batch.get(0).topic())
           .map(publisher -> publisher.publish(messages))
-          .orElseGet(() -> new Receipt(List.of(), "this process does not know the topic"));
+          .orElseGet(
+              () -> new Receipt(List.of(), "no topic of this process sends to its destination"));
+    } catch (Outage e) {
+      return new Receipt(List.of(), Text.firstLine(e));
     } catch (RuntimeException | Error e) {
       return new Receipt(List.of(), "the publisher threw " + e.getClass().getName());
     }

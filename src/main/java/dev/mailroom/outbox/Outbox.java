@@ -2,8 +2,12 @@ package dev.mailroom.outbox;
 
 import dev.mailroom.Attempt;
 import dev.mailroom.Metrics;
+import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
+import dev.mailroom.names.Destinations;
+import dev.mailroom.names.NameRegistry;
+import dev.mailroom.support.Callbacks;
 import dev.mailroom.support.Daemons;
 import dev.mailroom.support.Names;
 import dev.mailroom.support.SteadyClock;
@@ -13,8 +17,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -24,7 +31,8 @@ import org.jspecify.annotations.Nullable;
 /** A store's outbox: the topics that can be published to, and the ways to send what waits. */
 public final class Outbox {
   final OutboxLog log;
-  volatile Metrics metrics = Metrics.NONE;
+  private volatile Metrics metrics = Metrics.NONE;
+  private final Callbacks metricsCalls = new Callbacks();
   final Executor executor = Daemons.named("relay");
   final Set<Consumer<String>> listeners = ConcurrentHashMap.newKeySet();
 
@@ -35,13 +43,20 @@ public final class Outbox {
   private final Set<String> freshLanes = ConcurrentHashMap.newKeySet();
   private final Consumer<Duration> forwardFresh = this::forwardFresh;
 
-  public Outbox(OutboxLog log) {
+  final TopicNames names;
+
+  public Outbox(OutboxLog log, NameRegistry registry) {
     this.log = log;
+    this.names = new TopicNames(log, registry.destinations(), publishers);
   }
 
-  /** Adds a topic that a relay sends to. Add all before a relay starts. */
+  /** Adds a topic that a relay sends to, also one that is running already. */
   public Outbox addTopic(String name, Publisher publisher) {
-    publishers.put(name, publisher);
+    Publisher replaced = publishers.put(name, publisher);
+    if (replaced != null && !replaced.addresses().equals(publisher.addresses())) {
+      names.forget(name);
+    }
+    listeners.forEach(listener -> listener.accept(name));
     return this;
   }
 
@@ -98,10 +113,27 @@ public final class Outbox {
                       ? "add it with store.outbox().addTopic"
                       : Names.suggestion(topic, known)));
     }
-    OutboxRecord record = OutboxRecord.of(topic, key, body, version);
+    OutboxRecord record = OutboxRecord.of(names.bind(topic), key, body, version);
     check(topic, () -> body);
     refuse(topic, publisher.objection(record.toOutgoing()));
     return record;
+  }
+
+  /**
+   * Notes in the store where a topic sends, as its first record would. Throws an {@link Outage} if
+   * that would leave records behind. With {@code writes} off it only checks.
+   */
+  public void bind(String topic, boolean writes) {
+    if (publishers.containsKey(topic)) {
+      names.bind(topic, writes ? Destinations.Mode.STARTING : Destinations.Mode.CHECKING);
+    }
+  }
+
+  /** As {@link #bind}, for one who is about to move the records that it would leave behind. */
+  public void bindBesideWaitingRecords(String topic) {
+    if (publishers.containsKey(topic)) {
+      names.bind(topic, Destinations.Mode.MOVING);
+    }
   }
 
   /** A staged record with tracing headers, unless its topic has no room for them. */
@@ -142,7 +174,34 @@ public final class Outbox {
 
   /** Whether no record waits for any of the topics. */
   public boolean isEmpty() {
-    return topics().stream().allMatch(topic -> log.pending(topic, Set.of()).isEmpty());
+    return storedNames().stream().allMatch(name -> log.pending(name, Set.of()).isEmpty());
+  }
+
+  /** The stored names that records wait under, and that no topic of this process claims. */
+  public Set<String> unclaimed() {
+    return names.unclaimed();
+  }
+
+  /**
+   * Those of the {@link #unclaimed} that no other process relays either. This waits out the lease
+   * of a relay that has died.
+   */
+  public Set<String> orphaned() {
+    Set<String> orphaned = new TreeSet<>();
+    Set<String> open = unclaimed();
+    String owner = UUID.randomUUID().toString();
+    long until = SteadyClock.INSTANCE.millis() + TopicRelay.LEASE.toMillis() + 1000;
+    while (!open.isEmpty() && SteadyClock.INSTANCE.millis() < until) {
+      LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
+      open.retainAll(unclaimed());
+      // A function on Lambda holds no lease, but sends its records within moments.
+      open.stream()
+          .filter(name -> names.waitingUnder(name).filter(age -> age.toSeconds() >= 3).isPresent())
+          .filter(name -> log.lead(name, owner, Duration.ZERO))
+          .forEach(orphaned::add);
+      open.removeAll(orphaned);
+    }
+    return orphaned;
   }
 
   /**
@@ -164,13 +223,28 @@ public final class Outbox {
     return new Pass(this, time).sweep();
   }
 
-  Set<String> topics() {
-    return Set.copyOf(publishers.keySet());
+  /** The cause and the fix for one of the {@link #orphaned}. */
+  public static String describeOrphans(String storedName) {
+    return "outbox records wait under \"%s\", and no topic sends to their destination; `outbox move %1$s TOPIC` gives them to one"
+        .formatted(storedName);
   }
 
-  /** The publisher of a topic that has one. */
-  public Optional<Publisher> publisher(String topic) {
-    return Optional.ofNullable(publishers.get(topic));
+  /** The stored names whose records this process can send. */
+  Set<String> storedNames() {
+    return names.claimed().keySet();
+  }
+
+  /** The publisher for the records that are stored under this name, if this process has it. */
+  public Optional<Publisher> publisher(String storedName) {
+    return names.topicOf(storedName).map(publishers::get);
+  }
+
+  void reportLag(String storedName, Duration lag) {
+    Metrics current = metrics;
+    if (!current.equals(Metrics.NONE)) {
+      String topic = names.topicOf(storedName).orElse(storedName);
+      metricsCalls.execute(() -> current.outboxLag(topic, lag));
+    }
   }
 
   private void forwardFresh(Duration time) {

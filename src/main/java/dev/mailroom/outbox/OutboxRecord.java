@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A message that waits in the outbox.
  *
+ * @param topic the name that the store keeps for its destination, which is usually the topic's
  * @param key records of one topic and key leave in commit order; null for no order
  * @param version the version that it carries to the next worker, or null for its sequence
  * @param trace the {@link dev.mailroom.Trace} headers of the message that caused it

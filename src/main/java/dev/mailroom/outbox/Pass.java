@@ -77,7 +77,7 @@ final class Pass {
 
   Duration sweep() {
     Instant start = Instant.now();
-    await(outbox.topics().stream().map(topic -> start(pagesOf(topic, start), true)).toList());
+    await(outbox.storedNames().stream().map(topic -> start(pagesOf(topic, start), true)).toList());
     return unsent.values().stream()
         .min(Long::compare)
         .map(OutboxRecord::ageOf)

@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 
 /** Sends one topic's records for as long as it runs, whenever it holds the topic's lease. */
 final class TopicRelay implements Runnable {
-  private static final Duration LEASE = Duration.ofSeconds(8);
+  static final Duration LEASE = Duration.ofSeconds(8);
   private static final long RENEWAL_MILLIS = 2000;
 
   /** Looks come quickly after work, as an index may lag, and then once a second. */
@@ -83,7 +83,7 @@ final class TopicRelay implements Runnable {
     if (!stopping && clock.millis() >= renewAt) {
       leading = outbox.log.lead(topic, owner, LEASE);
       renewAt = clock.millis() + RENEWAL_MILLIS;
-      outbox.metrics.outboxLag(topic, leading ? forwarder.lag() : Duration.ZERO);
+      outbox.reportLag(topic, leading ? forwarder.lag() : Duration.ZERO);
     }
     boolean working = leading && !stopping;
     if (!working) {

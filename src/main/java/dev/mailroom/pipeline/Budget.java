@@ -1,6 +1,7 @@
 package dev.mailroom.pipeline;
 
 import dev.mailroom.Reject;
+import dev.mailroom.bson.HeapSize;
 import dev.mailroom.bson.Storable;
 import java.util.Map;
 import org.bson.BsonArray;
@@ -16,6 +17,9 @@ final class Budget {
 
   /** About what BSON spends on a value besides its text. */
   static final int VALUE_BYTES = 12;
+
+  /** Several runs go on at once, and each holds the input and the results of a stage. */
+  private static final long MOST_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 12;
 
   private long steps;
 
@@ -34,32 +38,46 @@ final class Budget {
     return bytes;
   }
 
-  /**
-   * Adds a value's size to a total. Values share parts, so a small one in memory can be a huge one.
-   */
-  long add(long total, BsonValue value) {
-    return add(total, value, 1);
+  /** Starts to measure the values of one array, variable or stage. */
+  Tally tally() {
+    return new Tally();
   }
 
-  private long add(long total, BsonValue value, int level) {
-    spend(1);
-    if (level > MOST_LEVELS) {
-      throw new Reject("the pipeline makes more than " + MOST_LEVELS + " levels of this message");
+  /** A total size. Values share parts, so a small one in memory can be a huge one. */
+  final class Tally {
+    private long bytes;
+    private long heapBytes;
+
+    void add(BsonValue value) {
+      add(value, 1);
     }
-    long sum =
-        allow(
-            total
-                + VALUE_BYTES
-                + (value instanceof BsonString text ? text.getValue().length() : 0));
-    if (value instanceof BsonDocument document) {
-      for (Map.Entry<String, BsonValue> field : document.entrySet()) {
-        sum = add(sum + field.getKey().length(), field.getValue(), level + 1);
+
+    private void add(BsonValue value, int level) {
+      spend(1);
+      if (level > MOST_LEVELS) {
+        throw new Reject("the pipeline makes more than " + MOST_LEVELS + " levels of this message");
       }
-    } else if (value instanceof BsonArray array) {
-      for (BsonValue element : array) {
-        sum = add(sum, element, level + 1);
+      bytes =
+          allow(
+              bytes
+                  + VALUE_BYTES
+                  + (value instanceof BsonString text ? text.getValue().length() : 0));
+      heapBytes += HeapSize.own(value);
+      if (heapBytes > MOST_HEAP_BYTES) {
+        throw new Reject(
+            "the pipeline makes more than a twelfth of the heap (%d MB) of this message; raise -Xmx, and redrive it"
+                .formatted(MOST_HEAP_BYTES >> 20));
+      }
+      if (value instanceof BsonDocument document) {
+        for (Map.Entry<String, BsonValue> field : document.entrySet()) {
+          bytes += field.getKey().length();
+          add(field.getValue(), level + 1);
+        }
+      } else if (value instanceof BsonArray array) {
+        for (BsonValue element : array) {
+          add(element, level + 1);
+        }
       }
     }
-    return sum;
   }
 }

@@ -49,16 +49,15 @@ record Chain(List<Stage> stages, Reordering reordering) {
   /** One stage's results, which share one limit on their size. */
   private static final class Results implements Consumer<BsonDocument> {
     final List<BsonDocument> all = new ArrayList<>();
-    private final Budget budget;
-    private long bytes;
+    private final Budget.Tally size;
 
     Results(Budget budget) {
-      this.budget = budget;
+      this.size = budget.tally();
     }
 
     @Override
     public void accept(BsonDocument result) {
-      bytes = budget.add(bytes, result);
+      size.add(result);
       all.add(result);
     }
   }

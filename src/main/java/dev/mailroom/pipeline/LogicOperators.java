@@ -44,7 +44,7 @@ final class LogicOperators {
       Scope bound = scope;
       for (Expression expression : values) {
         BsonValue value = expression.evaluate(scope);
-        scope.budget().add(0, value);
+        scope.budget().tally().add(value);
         bound = bound.with(value);
       }
       return body.evaluate(bound);

@@ -20,10 +20,10 @@ final class LoopOperators {
         call,
         (array, scope) -> {
           BsonArray results = new BsonArray(array.size());
-          long bytes = 0;
+          Budget.Tally size = scope.budget().tally();
           for (BsonValue element : array) {
             BsonValue result = Types.orNull(body.evaluate(scope.with(element)));
-            bytes = scope.budget().add(bytes, result);
+            size.add(result);
             results.add(result);
           }
           return results;
@@ -62,7 +62,7 @@ final class LoopOperators {
           BsonValue value = initial.evaluate(scope);
           for (BsonValue element : array) {
             value = body.evaluate(scope.with(element).with(value));
-            scope.budget().add(0, value);
+            scope.budget().tally().add(value);
           }
           return value;
         });

@@ -2,6 +2,7 @@ package dev.mailroom.pipeline;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.mailroom.support.MeteredText;
 import dev.mailroom.support.Text;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -67,25 +68,6 @@ record Regex(Pattern pattern) {
         && (text.contains("\u212A") || text.contains("\u017F"))) {
       throw new NeedsServer("a match without case on an unusual letter");
     }
-    return pattern.matcher(new Metered(text, budget)).find();
-  }
-
-  /** Charges for each character that the matcher reads, which ends runaway backtracking. */
-  private record Metered(String text, Budget budget) implements CharSequence {
-    @Override
-    public char charAt(int index) {
-      budget.spend(1);
-      return text.charAt(index);
-    }
-
-    @Override
-    public int length() {
-      return text.length();
-    }
-
-    @Override
-    public CharSequence subSequence(int start, int end) {
-      return text.subSequence(start, end);
-    }
+    return pattern.matcher(new MeteredText(text, () -> budget.spend(1))).find();
   }
 }

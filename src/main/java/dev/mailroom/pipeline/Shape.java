@@ -111,11 +111,13 @@ final class Shape {
    */
   private BsonArray each(BsonArray array, UnaryOperator<BsonValue> change, Scope scope) {
     BsonArray result = new BsonArray();
-    long bytes = 0;
+    Budget.Tally size = scope.budget().tally();
     for (BsonValue element : array) {
       BsonValue changed = change.apply(element);
       if (!Types.isMissing(changed)) {
-        bytes = computing.isEmpty() ? 0 : scope.budget().add(bytes, changed);
+        if (!computing.isEmpty()) {
+          size.add(changed);
+        }
         result.add(changed);
       }
     }

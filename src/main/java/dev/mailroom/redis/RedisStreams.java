@@ -1,5 +1,6 @@
 package dev.mailroom.redis;
 
+import dev.mailroom.Address;
 import dev.mailroom.Json;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher;
@@ -11,6 +12,7 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.ConnectionPoolConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.RedisClient;
@@ -28,14 +30,18 @@ public final class RedisStreams implements AutoCloseable {
   private final UnifiedJedis client;
   private final boolean ownsClient;
 
-  private RedisStreams(UnifiedJedis client, boolean ownsClient) {
+  /** Its host, port and database, which the caller's own client does not tell. */
+  private final @Nullable String server;
+
+  private RedisStreams(UnifiedJedis client, boolean ownsClient, @Nullable String server) {
+    this.server = server;
     this.client = client;
     this.ownsClient = ownsClient;
   }
 
   /** On the caller's client, such as a {@code RedisClient}, which {@link #close} leaves open. */
   public static RedisStreams on(UnifiedJedis client) {
-    return new RedisStreams(client, false);
+    return new RedisStreams(client, false, null);
   }
 
   /** With a client of its own, which connects when it is first used. */
@@ -53,7 +59,8 @@ public final class RedisStreams implements AutoCloseable {
                 DefaultJedisClientConfig.builder(uri).resp2().timeoutMillis(TIMEOUT_MILLIS).build())
             .poolConfig(pool)
             .build(),
-        true);
+        true,
+        JedisURIHelper.getHostAndPort(uri) + "/" + JedisURIHelper.getDBIndex(uri));
   }
 
   /** A URL's host and port, or {@link IllegalArgumentException}. It asks no server. */
@@ -93,7 +100,7 @@ public final class RedisStreams implements AutoCloseable {
 
   /** For an outbox. */
   public Publisher publisher(String stream) {
-    return new StreamPublisher(client, stream);
+    return new StreamPublisher(client, address(stream));
   }
 
   /** A loop that runs an iterator on the entries that a group gets. It has not started. */
@@ -103,7 +110,11 @@ public final class RedisStreams implements AutoCloseable {
 
   /** A stream as a topic, whose channels are its consumer groups. */
   public Transport topic(StreamConfig config) {
-    return new StreamTransport(client, config);
+    return new StreamTransport(client, config, address(config.stream));
+  }
+
+  private Address address(String stream) {
+    return new Address("stream", stream, server, null);
   }
 
   @Override

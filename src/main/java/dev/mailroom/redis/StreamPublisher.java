@@ -1,5 +1,6 @@
 package dev.mailroom.redis;
 
+import dev.mailroom.Address;
 import dev.mailroom.Publisher;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -13,9 +14,14 @@ import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.exceptions.JedisException;
 
 /** Adds entries to a stream. The body is the first field, and each attribute another. */
-record StreamPublisher(UnifiedJedis client, String stream) implements Publisher {
+record StreamPublisher(UnifiedJedis client, Address address) implements Publisher {
   static final String PAYLOAD = "payload";
   private static final int IN_ONE_REQUEST = 500;
+
+  @Override
+  public List<Address> addresses() {
+    return List.of(address);
+  }
 
   @Override
   public Optional<String> objection(Outgoing message) {
@@ -40,7 +46,7 @@ record StreamPublisher(UnifiedJedis client, String stream) implements Publisher 
       }
       return new Receipt(accepted, null);
     } catch (JedisException e) {
-      return new Receipt(accepted, RedisErrors.describe(stream, e));
+      return new Receipt(accepted, RedisErrors.describe(address.name(), e));
     }
   }
 
@@ -50,7 +56,7 @@ record StreamPublisher(UnifiedJedis client, String stream) implements Publisher 
       for (Outgoing message : batch) {
         Map<String, String> fields = new LinkedHashMap<>(Map.of(PAYLOAD, message.body()));
         fields.putAll(message.attributes());
-        answers.add(pipeline.xadd(stream, StreamEntryID.NEW_ENTRY, fields));
+        answers.add(pipeline.xadd(address.name(), StreamEntryID.NEW_ENTRY, fields));
       }
       pipeline.sync();
       return answers;

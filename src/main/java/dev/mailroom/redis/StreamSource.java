@@ -3,6 +3,8 @@ package dev.mailroom.redis;
 import static dev.mailroom.redis.RedisErrors.orOutage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mailroom.Address;
+import dev.mailroom.ChannelStart;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
@@ -10,15 +12,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import redis.clients.jedis.StreamEntryID;
 import redis.clients.jedis.UnifiedJedis;
-import redis.clients.jedis.exceptions.JedisDataException;
-import redis.clients.jedis.params.XReadGroupParams;
 
 /** A consumer group of a stream as a source. */
 final class StreamSource implements Source {
   private static final int BATCH = 200;
-  private static final byte[] UNREAD = {'>'};
+  private static final byte[] READ = Scripts.READ.getBytes(UTF_8);
 
   private final UnifiedJedis client;
   private final StreamConfig config;
@@ -56,28 +55,16 @@ final class StreamSource implements Source {
   /** A new group starts before the first entry. */
   @Override
   public void verify() {
-    verified =
-        orOutage(
-            config.stream,
-            () -> {
-              if (client.eval("return redis.REDIS_VERSION", config.stream) == null) {
-                throw new Outage("Mailroom needs Redis 7 or later");
-              }
-              // A Redis that is full refuses to be asked to create, also if the group is there.
-              if (exists()
-                  && client.xinfoGroups(config.stream).stream()
-                      .anyMatch(one -> one.getName().equals(group))) {
-                return true;
-              }
-              try {
-                client.xgroupCreate(config.stream, group, new StreamEntryID(0, 0), true);
-              } catch (JedisDataException e) {
-                if (!RedisErrors.code(e).equals("BUSYGROUP")) {
-                  throw e;
-                }
-              }
-              return true;
-            });
+    if (!orOutage(
+        config.stream, () -> client.eval("return redis.REDIS_VERSION", config.stream) != null)) {
+      throw new Outage("Mailroom needs Redis 7 or later");
+    }
+    group().create(ChannelStart.BEGINNING);
+    verified = true;
+  }
+
+  ConsumerGroup group() {
+    return new ConsumerGroup(client, config.stream, group);
   }
 
   @Override
@@ -105,23 +92,12 @@ final class StreamSource implements Source {
     return grew ? read(max) : deliveries;
   }
 
-  /** It reads the reply as it comes, since Jedis would first build a map of each entry. */
-  @SuppressWarnings("unchecked") // The generic array of streams.
   private List<Delivery> read(int max) {
-    List<Object> streams =
-        client.xreadGroup(
-            groupBytes,
-            config.name.getBytes(UTF_8),
-            XReadGroupParams.xReadGroupParams().count(max),
-            Map.entry(streamBytes, UNREAD));
-    if (streams == null || streams.isEmpty()) {
-      return List.of();
-    }
-    // The stream's key and its entries are a pair in RESP3, and a list of two in RESP2.
     Object found =
-        streams.get(0) instanceof Map.Entry<?, ?> pair
-            ? pair.getValue()
-            : ((List<?>) streams.get(0)).get(1);
+        client.eval(
+            READ,
+            List.of(streamBytes),
+            List.of(groupBytes, config.name.getBytes(UTF_8), String.valueOf(max).getBytes(UTF_8)));
     List<Delivery> deliveries = new ArrayList<>();
     for (Object entry : (List<?>) found) {
       List<?> parts = (List<?>) entry;
@@ -169,7 +145,9 @@ final class StreamSource implements Source {
 
   @Override
   public void redrive(List<Publisher.Outgoing> tickets) {
-    new StreamPublisher(client, config.stream).publish(tickets).orThrow();
+    new StreamPublisher(client, new Address("stream", config.stream, null, null))
+        .publish(tickets)
+        .orThrow();
   }
 
   boolean exists() {

@@ -1,5 +1,7 @@
 package dev.mailroom.redis;
 
+import dev.mailroom.Address;
+import dev.mailroom.Origin;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
 import dev.mailroom.Transport;
@@ -10,11 +12,12 @@ import java.util.Set;
 import redis.clients.jedis.UnifiedJedis;
 
 /** A stream as a topic, whose channels are its consumer groups. */
-record StreamTransport(UnifiedJedis client, StreamConfig config) implements Transport {
+record StreamTransport(UnifiedJedis client, StreamConfig config, Address address)
+    implements Transport {
 
   @Override
   public Publisher publisher() {
-    return new StreamPublisher(client, config.stream);
+    return new StreamPublisher(client, address);
   }
 
   @Override
@@ -30,7 +33,8 @@ record StreamTransport(UnifiedJedis client, StreamConfig config) implements Tran
             .build();
     return new WithTickets(
         new StreamSource(client, config, topic, channel),
-        new StreamSource(client, tickets, topic, channel));
+        new StreamSource(client, tickets, topic, channel),
+        new Origin(address, channel));
   }
 
   @Override

@@ -1,10 +1,13 @@
 package dev.mailroom.redis;
 
+import dev.mailroom.ChannelAdmin;
+import dev.mailroom.Origin;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
 import dev.mailroom.support.SteadyClock;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -21,7 +24,10 @@ final class WithTickets implements Source {
   private final StreamSource tickets;
   private volatile long lookAt = Long.MIN_VALUE;
 
-  WithTickets(StreamSource main, StreamSource tickets) {
+  private final Origin origin;
+
+  WithTickets(StreamSource main, StreamSource tickets, Origin origin) {
+    this.origin = origin;
     this.main = main;
     this.tickets = tickets;
   }
@@ -34,6 +40,16 @@ final class WithTickets implements Source {
   @Override
   public Terms terms() {
     return main.terms();
+  }
+
+  @Override
+  public Optional<Origin> origin() {
+    return Optional.of(origin);
+  }
+
+  @Override
+  public Optional<ChannelAdmin> channelAdmin() {
+    return Optional.of(main.group());
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.mailroom.sns;
 
+import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.aws.Aws;
@@ -74,6 +75,12 @@ public final class SnsTopic implements Publisher, AutoCloseable {
     } catch (SdkException e) {
       throw new Outage(Aws.explain("the SNS topic " + arn, e), e);
     }
+  }
+
+  @Override
+  public List<Address> addresses() {
+    List<String> parts = List.of(arn.split(":", -1));
+    return List.of(new Address("sns", parts.get(5), parts.get(3), parts.get(4)));
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.mailroom.sqs;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.mailroom.Message;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.HashMap;
@@ -16,6 +17,8 @@ import java.util.stream.Stream;
  * all.
  */
 final class Envelopes {
+  private static final Duration MOST_AHEAD = Duration.ofDays(1);
+
   private Envelopes() {}
 
   static Message open(Message message) {
@@ -42,7 +45,7 @@ final class Envelopes {
         .envelope(message.body())
         .attributes(attributes)
         .attributeTypes(types)
-        .sentAt(time(envelope.path("Timestamp")).orElse(message.sentAt()))
+        .sentAt(time(envelope.path("Timestamp"), message).orElse(message.sentAt()))
         .build();
   }
 
@@ -54,13 +57,13 @@ final class Envelopes {
     return message.toBuilder()
         .id(event.path("id").asText())
         .sentAt(
-            time(event.path("time"))
+            time(event.path("time"), message)
                 .map(second -> within(second, message.sentAt()))
                 .orElse(message.sentAt()))
         .build();
   }
 
-  /** EventBridge tells only the second, so the time of arrival orders the events inside it. */
+  /** EventBridge tells only the second, so the time of arrival places an event inside it. */
   private static Instant within(Instant second, Instant arrival) {
     Instant end = second.plusMillis(999);
     if (arrival.isBefore(second)) {
@@ -85,10 +88,16 @@ final class Envelopes {
         .allMatch(value -> value.isTextual() && !value.asText().isEmpty());
   }
 
-  private static Optional<Instant> time(JsonNode text) {
+  /**
+   * An unset time, such as Go's year 1, or one long after the arrival tells nothing of the sending.
+   */
+  private static Optional<Instant> time(JsonNode text, Message message) {
     try {
-      Instant time = Instant.parse(text.asText());
-      return Optional.of(Instant.ofEpochMilli(time.toEpochMilli()));
+      return Optional.of(Instant.ofEpochMilli(Instant.parse(text.asText()).toEpochMilli()))
+          .filter(
+              time ->
+                  time.isAfter(Instant.EPOCH)
+                      && time.isBefore(message.arrivedAt().plus(MOST_AHEAD)));
     } catch (DateTimeParseException | ArithmeticException notATime) {
       return Optional.empty();
     }

@@ -1,5 +1,6 @@
 package dev.mailroom.sqs;
 
+import dev.mailroom.Address;
 import dev.mailroom.Publisher;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -11,6 +12,11 @@ import java.util.Optional;
  * where it had arrived already.
  */
 record FanOut(List<Publisher> destinations) implements Publisher {
+  @Override
+  public List<Address> addresses() {
+    return destinations.stream().flatMap(one -> one.addresses().stream()).toList();
+  }
+
   @Override
   public Optional<String> objection(Outgoing message) {
     return destinations.stream().flatMap(one -> one.objection(message).stream()).findFirst();

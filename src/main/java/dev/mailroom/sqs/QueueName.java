@@ -38,6 +38,15 @@ record QueueName(
             .formatted(Text.oneLine(text.replaceFirst("//.*@", "//***@"))));
   }
 
+  /** The account that its ARN names, or its URL at AWS. An emulator's URL names none of note. */
+  @Nullable String owner() {
+    if (url == null || region == null) {
+      return account;
+    }
+    String beforeName = url.substring(0, url.lastIndexOf('/'));
+    return beforeName.substring(beforeName.lastIndexOf('/') + 1);
+  }
+
   /** A standard queue can carry group ids too, but only this suffix promises an order. */
   boolean isFifo() {
     return name.endsWith(".fifo");

@@ -82,7 +82,7 @@ public final class SqsConfig {
       this.region = queue.region();
     }
 
-    /** The topic that messages report and marks are keyed by. The default is the queue's name. */
+    /** The topic that messages report. The default is the queue's name. */
     public Builder topic(String topic) {
       require(!topic.isBlank(), "topic must not be empty");
       this.topic = topic;

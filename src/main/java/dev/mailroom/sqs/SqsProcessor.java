@@ -58,9 +58,12 @@ public final class SqsProcessor implements AutoCloseable {
     return loop.state();
   }
 
-  /** Throws an {@link dev.mailroom.Outage} that names the cause unless the queue answers. */
+  /**
+   * Throws an {@link dev.mailroom.Outage} that names the cause unless the queue answers, and the
+   * store accepts its names.
+   */
   public void verifyQueue() {
-    queue.verify();
+    loop.verify();
   }
 
   /** Whether this processor holds nothing and SQS counts no message, hidden or not. */

@@ -1,5 +1,6 @@
 package dev.mailroom.sqs;
 
+import dev.mailroom.Address;
 import dev.mailroom.Publisher;
 import dev.mailroom.Trace;
 import dev.mailroom.aws.SendRules;
@@ -25,6 +26,11 @@ final class SqsPublisher implements Publisher {
 
   SqsPublisher(SqsQueue queue) {
     this.queue = queue;
+  }
+
+  @Override
+  public List<Address> addresses() {
+    return List.of(queue.address());
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.mailroom.sqs;
 
+import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
@@ -47,6 +48,22 @@ public final class SqsQueue implements AutoCloseable {
                         .queueUrl(url())
                         .attributeNames(QueueAttributeName.QUEUE_ARN)
                         .overrideConfiguration(deadline)));
+  }
+
+  Address address() {
+    String region =
+        config
+            .region()
+            .orElseGet(
+                () -> {
+                  try {
+                    return client.serviceClientConfiguration().region().id();
+                  } catch (RuntimeException wrappedClientDoesNotTell) {
+                    return "";
+                  }
+                });
+    return new Address(
+        "sqs", config.queue.name(), region.isEmpty() ? null : region, config.queue.owner());
   }
 
   <T> T call(Supplier<T> request) {

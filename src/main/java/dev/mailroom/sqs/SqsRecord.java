@@ -1,6 +1,8 @@
 package dev.mailroom.sqs;
 
+import dev.mailroom.Address;
 import dev.mailroom.Message;
+import dev.mailroom.Origin;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.util.Map;
@@ -16,6 +18,12 @@ public record SqsRecord(
     Map<String, String> attributes,
     Map<String, String> attributeTypes,
     Map<String, String> systemAttributes) {
+
+  /** The queue that an ARN names, as a source's origin. */
+  public static Origin origin(String queueArn) {
+    QueueName queue = QueueName.parse(queueArn);
+    return new Origin(new Address("sqs", queue.name(), queue.region(), queue.owner()), null);
+  }
 
   /** The message for an iterator, out of any envelope. */
   public Message toMessage(String topic, boolean fifo) {

@@ -4,6 +4,7 @@ import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPRO
 import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES_DELAYED;
 import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE;
 
+import dev.mailroom.Origin;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
 import dev.mailroom.Trace;
@@ -15,6 +16,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -34,6 +36,13 @@ import software.amazon.awssdk.services.sqs.model.ReceiveMessageRequest;
 final class SqsSource implements Source {
   /** SQS refuses to hide a message past 12 hours, by its own clock. */
   private static final Duration LONGEST_LEASE = Duration.ofHours(12).minusSeconds(30);
+
+  /**
+   * Any receive can bring ten bodies of 1 MiB, which take 24 MB on their way. The rest needs 128
+   * MB.
+   */
+  private static final int MOST_POLLS =
+      (int) Math.max(1, Math.min(32, ((Runtime.getRuntime().maxMemory() >> 20) - 128) / 24));
 
   private static final List<String> NEEDED_ATTRIBUTES =
       List.of(
@@ -76,7 +85,13 @@ final class SqsSource implements Source {
 
   @Override
   public Terms terms() {
-    return new Terms(config.maxMessages, 10, 32, 2, config.visibilityTimeout, LONGEST_LEASE, false);
+    return new Terms(
+        config.maxMessages, 10, MOST_POLLS, 2, config.visibilityTimeout, LONGEST_LEASE, false);
+  }
+
+  @Override
+  public Optional<Origin> origin() {
+    return Optional.of(new Origin(queue.address(), null));
   }
 
   @Override

@@ -12,8 +12,10 @@ import dev.mailroom.Json;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.JsonToBson;
+import dev.mailroom.bson.WideNumbers;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.time.Instant;
 import java.util.Date;
 import java.util.UUID;
@@ -34,8 +36,11 @@ public final class Binding {
   private final ObjectMapper users;
   private final ObjectMapper mapper;
 
-  Binding(ObjectMapper users) {
+  private final boolean hasWideNumbers;
+
+  Binding(ObjectMapper users, Sums sums) {
     this.users = users;
+    this.hasWideNumbers = sums == Sums.EXACT;
     SimpleModule storedTypes = new SimpleModule("mailroom");
     embed(
         storedTypes,
@@ -43,7 +48,10 @@ public final class Binding {
         value -> value.isDocument() ? value.asDocument().clone() : value);
     embed(storedTypes, Instant.class, time -> new BsonDateTime(time.toEpochMilli()));
     embed(storedTypes, Date.class, Binding::date);
-    embed(storedTypes, BigDecimal.class, JsonToBson::decimal);
+    embed(
+        storedTypes,
+        BigDecimal.class,
+        number -> isWide(number) ? WideNumbers.narrowest(number) : JsonToBson.decimal(number));
     embed(storedTypes, Decimal128.class, BsonDecimal128::new);
     embed(storedTypes, ObjectId.class, BsonObjectId::new);
     embed(storedTypes, UUID.class, id -> new BsonString(id.toString()));
@@ -61,7 +69,7 @@ public final class Binding {
   }
 
   private static final class Standard {
-    static final Binding BINDING = new Binding(Json.mapper());
+    static final Binding BINDING = new Binding(Json.mapper(), Sums.TYPED);
   }
 
   /** A message's body, as the user's own mapper writes it. */
@@ -73,7 +81,7 @@ public final class Binding {
   }
 
   public BsonValue toBson(Object value) {
-    try (TokenBuffer tokens = new TokenBuffer(mapper, false)) {
+    try (TokenBuffer tokens = new Tokens()) {
       mapper.writeValue(tokens, value);
       JsonParser parser = tokens.asParser();
       parser.nextToken();
@@ -94,6 +102,35 @@ public final class Binding {
       return mapper.treeToValue(BsonToJson.tree(document), type);
     } catch (IOException e) {
       throw new IllegalArgumentException("the stored document does not fit " + type.getName(), e);
+    }
+  }
+
+  private boolean isWide(BigDecimal number) {
+    return hasWideNumbers && WideNumbers.isTooWideForBson(number);
+  }
+
+  /** JSON trees write their numbers straight to this, past any serializer. */
+  private final class Tokens extends TokenBuffer {
+    Tokens() {
+      super(mapper, false);
+    }
+
+    @Override
+    public void writeNumber(BigDecimal number) throws IOException {
+      if (isWide(number)) {
+        writeEmbeddedObject(WideNumbers.narrowest(number));
+      } else {
+        super.writeNumber(number);
+      }
+    }
+
+    @Override
+    public void writeNumber(BigInteger number) throws IOException {
+      if (isWide(new BigDecimal(number))) {
+        writeNumber(new BigDecimal(number));
+      } else {
+        super.writeNumber(number);
+      }
     }
   }
 

@@ -2,13 +2,15 @@ package dev.mailroom.store;
 
 import dev.mailroom.bson.Values;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
-import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -20,8 +22,14 @@ public final class Bookkeeping {
   /** Inside it: the version that a published document carries to the workers that read it. */
   public static final String CARRIED = "carried";
 
+  /** With more counters than this, the quietest keep no amounts. */
+  private static final int MOST_COUNTERS = 64;
+
+  /** How many increments the counters of one document share. */
+  private static final int MOST_INCREMENTS = 4 * History.MOST_INCREMENTS;
+
   final Map<String, History> fields = new LinkedHashMap<>();
-  @Nullable Version deleted;
+  @Nullable Winner deleted;
 
   Bookkeeping() {}
 
@@ -41,6 +49,48 @@ public final class Bookkeeping {
     return fields.getOrDefault(field, History.NONE);
   }
 
+  /** What a write to the field must beat: the last set, or else the document's last delete. */
+  @Nullable Winner winnerOf(String field) {
+    Winner set = of(field).set();
+    return set == null ? deleted : set;
+  }
+
+  /**
+   * Changes or, where the step gives null, forgets the winner of each field and the last delete.
+   */
+  void replaceWinners(Function<Winner, @Nullable Winner> step) {
+    fields.replaceAll(
+        (name, history) ->
+            history.set() == null ? history : history.withSet(step.apply(history.set())));
+    deleted = deleted == null ? null : step.apply(deleted);
+  }
+
+  /** Bounds the increments that are kept, however many counters the document has. */
+  void compact(Sums sums) {
+    List<History> counters =
+        fields.values().stream()
+            .filter(history -> !history.increments().isEmpty())
+            .distinct()
+            .toList();
+    if (counters.isEmpty()) {
+      return;
+    }
+    int entries = MOST_INCREMENTS / Math.min(counters.size(), MOST_COUNTERS);
+    List<History> quiet =
+        counters.stream()
+            .sorted(Comparator.comparingLong(history -> history.lastIncrement().sentMicros()))
+            .limit(Math.max(0, counters.size() - MOST_COUNTERS))
+            .toList();
+    Map<History, History> compacted = new HashMap<>();
+    counters.forEach(history -> compacted.put(history, history.keeping(entries, sums)));
+    quiet.stream()
+        .map(History::lastIncrement)
+        .reduce(Version::orLater)
+        .ifPresent(
+            last -> quiet.forEach(history -> compacted.put(history, history.forgettingUpTo(last))));
+    fields.replaceAll((name, history) -> compacted.getOrDefault(history, history));
+  }
+
   static Bookkeeping fromBson(BsonDocument document) {
     Bookkeeping book = new Bookkeeping();
     for (BsonValue element : document.getArray("versions", new BsonArray())) {
@@ -53,15 +103,15 @@ public final class Bookkeeping {
             new History.Added(
                 Version.fromBson(first),
                 Version.fromBson(added.getDocument("last", first)),
-                added.get("amount", new BsonInt32(0))));
+                added.get("amount")));
       }
       History history =
-          new History(version(entry, "set"), entry.containsKey("afterRead"), increments);
+          new History(winner(entry, "set"), entry.containsKey("afterRead"), increments);
       entry
           .getArray("fields")
           .forEach(name -> book.fields.put(name.asString().getValue(), history));
     }
-    book.deleted = version(document, "deleted");
+    book.deleted = winner(document, "deleted");
     return book;
   }
 
@@ -94,14 +144,16 @@ public final class Bookkeeping {
   }
 
   private static BsonDocument toBson(History.Added added) {
-    BsonDocument document =
-        new BsonDocument("amount", added.amount()).append("first", added.first().toBson());
+    BsonDocument document = new BsonDocument("first", added.first().toBson());
+    if (added.amount() != null) {
+      document.put("amount", added.amount());
+    }
     return added.last().equals(added.first())
         ? document
         : document.append("last", added.last().toBson());
   }
 
-  private static @Nullable Version version(BsonDocument document, String name) {
-    return document.containsKey(name) ? Version.fromBson(document.getDocument(name)) : null;
+  private static @Nullable Winner winner(BsonDocument document, String name) {
+    return document.containsKey(name) ? Winner.fromBson(document.getDocument(name)) : null;
   }
 }

@@ -33,10 +33,11 @@ public final class Changes {
   private final Function<DocKey, Optional<BsonDocument>> reader;
   private final Supplier<Binding> binding;
   private final Outbox outbox;
+  private final Sums sums;
   private final Message message;
   private final Version version;
   private final Map<DocKey, Optional<BsonDocument>> reads = new LinkedHashMap<>();
-  private final Map<DocKey, Class<?>> typesRead = new HashMap<>();
+  private final Map<DocKey, List<Copy<?>>> copies = new HashMap<>();
   private final Map<DocKey, List<Write>> writes = new LinkedHashMap<>();
   private final List<Publication> publications = new ArrayList<>();
   private @Nullable Outage outage;
@@ -46,9 +47,10 @@ public final class Changes {
       Function<String, Target> targets,
       Function<DocKey, Optional<BsonDocument>> reader,
       Supplier<Binding> binding,
-      Outbox outbox,
+      Store store,
       Message message) {
-    this.outbox = outbox;
+    this.outbox = store.outbox();
+    this.sums = store.sums();
     this.message = message;
     this.targets = targets;
     this.reader = reader;
@@ -64,21 +66,18 @@ public final class Changes {
     DocKey key = key(target, id);
     checkOpen();
     if (!reads.containsKey(key)) {
-      try {
-        reads.put(key, reader.apply(key));
-      } catch (Outage e) {
-        outage = e;
-        throw e;
-      }
+      reads.put(key, askingTheStore(() -> reader.apply(key)));
     }
-    typesRead.put(key, type);
-    return current(key).map(document -> binding.get().fromBson(document, type));
+    Optional<Copy<T>> copy =
+        current(key).map(document -> new Copy<>(key, document, type, binding.get()));
+    copy.ifPresent(given -> copies.computeIfAbsent(key, unused -> new ArrayList<>()).add(0, given));
+    return copy.map(given -> given.value);
   }
 
   /**
    * Merges the top-level fields of a record, bean, map or JSON object into a document, and makes
    * the document if there is none. Of a changed copy of what {@link #get} gave, only the changes
-   * are written.
+   * are written, and a field that the copy has lost is removed.
    */
   public synchronized void upsert(String target, Object id, Object value) {
     DocKey key = key(target, id);
@@ -86,10 +85,20 @@ public final class Changes {
       throw new IllegalArgumentException(
           "upsert needs a value with fields, not a " + value.getClass().getName());
     }
-    BsonDocument fields =
-        current(key).map(stored -> writtenBack(key, value, written, stored)).orElse(written);
-    checkKeepsId(key, fields);
-    stage(new Write.Upsert(key, version, fields, null));
+    BsonDocument stored = copies.containsKey(key) ? current(key).orElse(null) : null;
+    if (stored == null) {
+      stageUpsert(key, written);
+    } else {
+      writeBack(key, value, written, stored);
+    }
+  }
+
+  /**
+   * Removes top-level fields. An older message that comes later does not bring them back, so a
+   * missing document is made, with its id alone.
+   */
+  public void unset(String target, Object id, String... fields) {
+    stage(new Write.Unset(key(target, id), version, List.of(fields)));
   }
 
   /** Adds to a top-level number. A missing document or field starts at 0. */
@@ -110,13 +119,15 @@ public final class Changes {
     checkOpen();
     // After a read, the value reflects all commits so far, so its place among them is its version.
     publications.add(
-        Publications.of(
-            outbox,
-            binding.get(),
-            topic,
-            key,
-            value,
-            reads.isEmpty() ? version.ofPublication(publications.size()) : null));
+        askingTheStore(
+            () ->
+                Publications.of(
+                    outbox,
+                    binding.get(),
+                    topic,
+                    key,
+                    value,
+                    reads.isEmpty() ? version.ofPublication(publications.size()) : null)));
   }
 
   /** As {@link #publish(String, Object, Object)}, with no key. */
@@ -177,15 +188,15 @@ public final class Changes {
     if (read == null) {
       return Optional.empty();
     }
-    Draft draft = new Draft(key, read.orElse(null), null);
+    Draft draft = new Draft(key, read.orElse(null), null, sums);
     writes.getOrDefault(key, List.of()).forEach(write -> draft.apply(write, true));
     return draft.fields();
   }
 
   /** A field that only came along with a change must not outrank a late message that sets it. */
-  private BsonDocument writtenBack(
-      DocKey key, Object value, BsonDocument written, BsonDocument stored) {
-    Class<?> typeRead = Objects.requireNonNull(typesRead.get(key));
+  private void writeBack(DocKey key, Object value, BsonDocument written, BsonDocument stored) {
+    List<Copy<?>> given = Objects.requireNonNull(copies.get(key));
+    Class<?> typeRead = given.get(0).type;
     Class<?> type = typeRead.isInstance(value) ? typeRead : JsonNode.class;
     BsonDocument asRead = binding.get().toBson(binding.get().fromBson(stored, type)).asDocument();
     BsonDocument fields = WriteBack.restoreFields(written, asRead, stored);
@@ -196,8 +207,26 @@ public final class Changes {
             changed.put(name, field);
           }
         });
-    boolean isCopy = type.equals(typeRead) && written.keySet().containsAll(asRead.keySet());
-    return (isCopy && !changed.isEmpty()) ? changed : fields;
+    List<String> removed =
+        given.stream()
+            .flatMap(copy -> copy.removedIn(value, written, asRead).stream())
+            .filter(
+                name ->
+                    stored.containsKey(name)
+                        && !name.equals(Target.ID)
+                        && !key.target().holdsId(name))
+            .distinct()
+            .toList();
+    boolean isWhole = type.equals(typeRead) && written.keySet().containsAll(asRead.keySet());
+    stageUpsert(key, !removed.isEmpty() || (isWhole && !changed.isEmpty()) ? changed : fields);
+    if (!removed.isEmpty()) {
+      stage(new Write.Unset(key, version, removed));
+    }
+  }
+
+  private void stageUpsert(DocKey key, BsonDocument fields) {
+    checkKeepsId(key, fields);
+    stage(new Write.Upsert(key, version, fields, null));
   }
 
   private static void checkKeepsId(DocKey key, BsonDocument fields) {
@@ -217,6 +246,15 @@ public final class Changes {
 
   private DocKey key(String target, @Nullable Object id) {
     return DocKey.of(targets.apply(target), id == null ? null : binding.get().toBson(id));
+  }
+
+  private <T> T askingTheStore(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (Outage e) {
+      outage = e;
+      throw e;
+    }
   }
 
   private void checkOpen() {

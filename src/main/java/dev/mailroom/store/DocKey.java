@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.bson.BsonDocument;
+import org.bson.BsonObjectId;
+import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
 
 /** Names one target document. As in MongoDB, 7, 7L and 7.0 are one id, and "7" is another. */
@@ -64,6 +67,29 @@ public final class DocKey {
   /** The key that a stored document has by its {@code _id}, whatever field this key goes by. */
   public Optional<DocKey> byIdOf(BsonDocument document) {
     return in(document, Target.named(target.name()));
+  }
+
+  /** The same id in its other type, if it is an ObjectId or the hex text of one. */
+  public Optional<DocKey> twin() {
+    BsonValue other = null;
+    if (id.isObjectId()) {
+      other = new BsonString(id.asObjectId().getValue().toHexString());
+    } else if (id.isString() && ObjectId.isValid(id.asString().getValue())) {
+      other = new BsonObjectId(new ObjectId(id.asString().getValue()));
+    }
+    return Optional.ofNullable(other).map(twin -> new DocKey(target, twin, identity(twin)));
+  }
+
+  /** The error for a missing document whose {@link #twin} is stored, and so is probably meant. */
+  public Reject twinIsStored() {
+    return new Reject(
+        "\"%s\" stores this \"%s\" as %s"
+            .formatted(
+                target.name(),
+                target.docIdField(),
+                id.isString()
+                    ? "an ObjectId, and the id is its text; pass new ObjectId(id), or use $toObjectId in the pipeline"
+                    : "text, and the id is an ObjectId; pass id.toHexString(), or use $toString in the pipeline"));
   }
 
   /** Whether a document has this key. */

@@ -1,10 +1,11 @@
 package dev.mailroom.store;
 
-import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.bson.ObjectIds;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -18,12 +19,14 @@ public final class Draft {
   private final DocKey key;
   private final @Nullable BsonDocument stored;
   private final Bookkeeping book;
+  private final Sums sums;
   private @Nullable BsonDocument fields;
   private boolean changed;
 
   /** A document as it is stored, or else the tombstone that its last delete left, if any. */
-  Draft(DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
+  Draft(DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone, Sums sums) {
     this.key = key;
+    this.sums = sums;
     this.stored = stored;
     this.fields = stored == null ? null : Bookkeeping.without(stored);
     this.book =
@@ -31,7 +34,7 @@ public final class Draft {
             ? Bookkeeping.fromBson(stored.getDocument(Bookkeeping.FIELD))
             : new Bookkeeping();
     if (stored == null && tombstone != null) {
-      book.deleted = Version.fromBson(tombstone);
+      book.deleted = Winner.fromBson(tombstone);
     }
   }
 
@@ -46,12 +49,13 @@ public final class Draft {
 
   /** The document to store, with its bookkeeping. */
   public Optional<BsonDocument> after() {
+    book.compact(sums);
     return fields().map(document -> document.append(Bookkeeping.FIELD, book.toBson()));
   }
 
   /** What to keep of a document that is gone, so that an older write cannot bring it back. */
   public Optional<BsonDocument> tombstone() {
-    return Optional.ofNullable(fields == null ? book.deleted : null).map(Version::toBson);
+    return Optional.ofNullable(fields == null ? book.deleted : null).map(Winner::toBson);
   }
 
   boolean isChanged() {
@@ -84,36 +88,43 @@ public final class Draft {
     return fields == null ? !asked.equals(key) : !asked.isIn(fields);
   }
 
-  void apply(Write write, boolean afterRead) {
-    Version version = afterRead ? write.version().orLater(book.deleted) : write.version();
-    if (version.isBefore(book.deleted)) {
-      return;
+  /** Merges a write, and says whether any part of it lost to a newer one. */
+  boolean apply(Write write, boolean afterRead) {
+    String versionField = write.versionField();
+    if (fields != null && versionField != null) {
+      StoredVersions.adoptStated(book, fields, versionField);
     }
-    if (write instanceof Write.Upsert upsert) {
-      adoptStatedVersion(upsert.versionField());
-      exist(write.key(), version);
-      upsert.fields().forEach((name, value) -> set(write.key(), name, value, version, afterRead));
-    } else if (write instanceof Write.Increment increment) {
-      exist(write.key(), version);
-      increment(increment.field(), increment.amount(), version, afterRead);
-    } else if (write instanceof Write.Delete delete) {
-      adoptStatedVersion(delete.versionField());
-      delete(write.key(), afterRead ? latestOr(version) : version);
+    Version version = write.version();
+    if (version.overrides()) {
+      StoredVersions.override(
+          book,
+          version,
+          write instanceof Write.Delete ? List.copyOf(book.fields.keySet()) : write.names());
     }
-  }
-
-  /** Fields that Mailroom never wrote are as new as the document itself says. */
-  private void adoptStatedVersion(@Nullable String versionField) {
-    BsonDocument document = fields;
-    if (document == null
-        || versionField == null
-        || book.fields.containsKey(FieldPaths.steps(versionField).get(0))) {
-      return;
+    if (write instanceof Write.Delete) {
+      return afterRead ? deleteAll(latestOr(version)) : delete(write.key(), version);
     }
-    Version.statedBy(FieldPaths.at(document, versionField))
-        .map(stated -> new History(stated, false, List.of()))
-        .ifPresent(
-            history -> document.keySet().forEach(name -> book.fields.putIfAbsent(name, history)));
+    Winner deleted = book.deleted;
+    if (afterRead && deleted != null) {
+      version = History.of(deleted).latestOr(version);
+    } else if (fields == null && deleted != null && deleted.beats(version)) {
+      noteDelete(
+          write instanceof Write.Increment
+              ? deleted.overIncrement(version)
+              : deleted.over(version));
+      return true;
+    }
+    exist(write.key(), version);
+    boolean late = false;
+    for (String name : write.names()) {
+      if (write instanceof Write.Increment increment) {
+        late |= increment(name, increment.amount(), version, afterRead);
+      } else if (!name.equals(Target.ID) && !write.key().target().docIdFields().contains(name)) {
+        BsonValue value = write instanceof Write.Upsert upsert ? upsert.fields().get(name) : null;
+        late |= set(name, value, version, afterRead);
+      }
+    }
+    return late;
   }
 
   /** Makes the document if need be. The history of {@code _id} is that of its existence. */
@@ -126,76 +137,131 @@ public final class Draft {
       }
       through.putInto(fields);
     }
-    if (!version.isBefore(book.of(Target.ID).set())) {
-      record(Target.ID, History.NONE.setAt(version));
-    }
+    // Routes with versions of different kinds may share a document, so this must reject nothing.
+    Winner known = book.of(Target.ID).set();
+    record(
+        Target.ID, History.of(known == null ? Winner.of(version, null) : known.joinedBy(version)));
   }
 
-  private void set(
-      DocKey through, String name, BsonValue value, Version version, boolean afterRead) {
+  /** Sets a field, or removes it for null. Says whether the write lost. */
+  private boolean set(String name, @Nullable BsonValue value, Version version, boolean afterRead) {
     History history = book.of(name);
-    if (name.equals(Target.ID) || through.target().docIdFields().contains(name)) {
-      return;
-    }
+    Winner winner = book.winnerOf(name);
     if (afterRead) {
-      put(name, value, new History(history.latestOr(version), true, List.of()));
-    } else if (!version.isBefore(history.set())) {
-      History next = history.setAt(version);
-      put(name, next.addTo(value), next);
+      put(name, value, new History(Winner.of(history.latestOr(version), winner), true, List.of()));
+    } else if (loses(name, version, Winner::over)) {
+      return true;
+    } else {
+      History next = history.setBy(Winner.of(version, winner));
+      put(name, next.addTo(value, sums), next);
     }
+    return false;
   }
 
-  private void increment(String name, BsonValue amount, Version version, boolean afterRead) {
+  private boolean increment(String name, BsonValue amount, Version version, boolean afterRead) {
     History history = book.of(name);
-    if (afterRead || history.afterRead() || !version.isBefore(history.set())) {
-      put(
-          name,
-          Sums.add(Objects.requireNonNull(fields).get(name), amount),
-          history.plus(version.orLater(history.set()), amount));
+    Winner set = history.set();
+    boolean follows = afterRead || history.afterRead();
+    if (!follows && loses(name, version, Winner::overIncrement)) {
+      return true;
     }
+    put(
+        name,
+        sums.add(Objects.requireNonNull(fields).get(name), amount),
+        history.plus(
+            follows && set != null ? version.orLater(set.version()) : version, amount, sums));
+    return false;
   }
 
-  private void delete(DocKey through, Version version) {
-    book.deleted = version;
+  /** Whether a write loses to what holds the field, which then remembers it. */
+  private boolean loses(
+      String name, Version version, BiFunction<Winner, Version, Winner> remember) {
+    Winner winner = book.winnerOf(name);
+    if (winner == null || !winner.beats(version)) {
+      return false;
+    }
+    History history = book.of(name);
+    if (history.set() == null) {
+      noteDelete(remember.apply(winner, version));
+    } else {
+      record(name, history.withSet(remember.apply(winner, version)));
+    }
+    return true;
+  }
+
+  /** Removes what is older than the delete. The document stays if a newer write came first. */
+  private boolean delete(DocKey through, Version version) {
+    Winner earlier = book.deleted;
+    boolean outdated = earlier != null && earlier.beats(version);
+    boolean keepsFields = fields != null && removeOlderFields(through, version);
+    Winner known = Objects.requireNonNullElse(book.deleted, Winner.of(version, null));
+    Winner last = outdated ? known.over(version) : Winner.of(version, known);
+    noteDelete(last);
+    Winner made = book.of(Target.ID).set();
+    if (keepsFields || (made != null && made.outlastsAll(last))) {
+      return true;
+    }
+    if (book.fields.values().stream()
+        .map(History::set)
+        .anyMatch(set -> set != null && set.outlasts(last.version()))) {
+      throw Winner.contradiction();
+    }
+    if (fields != null) {
+      deleteAll(last.version());
+    }
+    return outdated;
+  }
+
+  /** Says whether a field is left, beside those of the id. */
+  private boolean removeOlderFields(DocKey through, Version version) {
+    BsonDocument document = Objects.requireNonNull(fields);
+    List<String> names =
+        Stream.concat(document.keySet().stream(), book.fields.keySet().stream())
+            .distinct()
+            .filter(name -> !name.equals(Target.ID) && !through.target().holdsId(name))
+            .toList();
+    names.forEach(name -> set(name, null, version, false));
+    return names.stream().anyMatch(document::containsKey);
+  }
+
+  private boolean deleteAll(Version version) {
+    Winner delete = Winner.of(version, book.deleted);
+    for (History history : book.fields.values()) {
+      delete = delete.over(history.set());
+    }
+    noteDelete(delete);
     changed = true;
-    if (fields == null || latestOr(version).equals(version)) {
-      fields = null;
-      book.fields.clear();
-      return;
-    }
-    // Newer writes came first, so the document stays, with only what they wrote.
-    for (String name : List.copyOf(fields.keySet())) {
-      History history = book.of(name);
-      if (!name.equals(Target.ID)
-          && !through.target().holdsId(name)
-          && !version.isBefore(history.set())) {
-        History next = history.setAt(version);
-        put(name, next.addTo(null), next);
-      }
-    }
+    fields = null;
+    book.fields.clear();
+    return false;
   }
 
   private Version latestOr(Version version) {
-    Version latest = version;
+    Version latest = book.deleted == null ? version : History.of(book.deleted).latestOr(version);
     for (History history : book.fields.values()) {
       latest = history.latestOr(latest);
     }
     return latest;
   }
 
+  /** A field that is removed keeps its history, so that an older write cannot bring it back. */
   private void put(String name, @Nullable BsonValue value, History history) {
     BsonDocument document = Objects.requireNonNull(fields);
     if (value == null) {
       document.remove(name);
-      book.fields.remove(name);
     } else {
       document.put(name, value);
-      record(name, history);
     }
+    book.fields.put(name, history);
+    changed = true;
   }
 
   private void record(String name, History history) {
-    book.fields.put(name, history);
-    changed = true;
+    changed |= !history.equals(book.fields.put(name, history));
+  }
+
+  private void noteDelete(Winner delete) {
+    changed |= !delete.equals(book.deleted);
+    book.deleted = delete;
   }
 }

@@ -1,25 +1,72 @@
 package dev.mailroom.store;
 
 import dev.mailroom.Attempt;
+import dev.mailroom.DeadLetterSink;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
+import dev.mailroom.Notes;
 import dev.mailroom.Reject;
-import dev.mailroom.support.LogContext;
+import dev.mailroom.Source;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** An inbox's ways into {@code failed}, and back out of it. */
-record Failures(Store store, InboxRules rules) {
+final class Failures implements DeadLetterSink {
+  /** The system attribute that a message has while it is redriven. */
+  static final String REDRIVEN = "Redriven";
+
+  private final Store store;
+  private final InboxRules rules;
+  private final Marks marks;
+
+  Failures(Store store, InboxRules rules, Marks marks) {
+    this.store = store;
+    this.rules = rules;
+    this.marks = marks;
+  }
+
+  @Override
+  public Runnable open(Source source, @Nullable String channel) {
+    return marks.open(source, channel);
+  }
+
+  @Override
+  public Notes notes() {
+    return store.notes();
+  }
+
+  @Override
+  public boolean accept(Message received, Throwable failure, int attempts) {
+    Message message = rules.onChannel(received);
+    marks.learn(message, true);
+    if (!message.isTicket()) {
+      return add(message, failure, attempts).isPresent();
+    }
+    Optional<FailedMessage> failed = find(message).filter(one -> marks.isSameReader(one, message));
+    if (failed.isEmpty()) {
+      return false;
+    }
+    Optional<String> added = add(original(failed.get(), message).build(), failure, attempts);
+    if (!added.equals(Optional.of(keyIn(message)))) {
+      remove(message);
+    }
+    return added.isPresent();
+  }
+
   /** Gives its key, unless it turns out to be applied. */
-  Optional<String> add(Message received, Throwable failure, int attempts) {
+  private Optional<String> add(Message received, Throwable failure, int attempts) {
     Message message = received;
     try {
       message = rules.identify(received);
     } catch (Reject noId) {
-      // That is why it failed, so it is filed under the id that it came with.
+      // It is filed under the id that it came with.
     }
     // A twin that was applied meanwhile may be the very reason that this one was rejected.
-    if (store.isMarked(rules.markOf(message))) {
+    if (store.isMarked(marks.of(message))) {
       return Optional.empty();
     }
     FailedMessage failed =
@@ -36,46 +83,52 @@ record Failures(Store store, InboxRules rules) {
   /**
    * The failed message stays until it is applied. If it is gone, an earlier ticket has done that.
    */
-  void redrive(Message ticket, String key, MessageIterator apply) throws Exception {
+  @Override
+  public boolean redrive(Message received, MessageIterator iterator) throws Exception {
+    Message ticket = rules.onChannel(received);
     Attempt attempt = ticket.attempt();
-    Optional<FailedMessage> failed = attempt.offTheClock(() -> store.failedLog().get(key));
-    if (failed.isEmpty()) {
+    marks.learn(ticket, attempt.reachedInbox(this));
+    FailedMessage failed = attempt.offTheClock(() -> find(ticket)).orElse(null);
+    if (failed == null) {
       attempt.foundMark();
-      return;
+      return true;
     }
-    if (!isOwn(failed.get(), ticket)) {
-      LogContext.LOG.warn(
-          "{} is a redrive for the worker {}, so its message stays in failed",
-          ticket,
-          failed.get().worker());
-      return;
+    if (!attempt.offTheClock(() -> marks.isSameReader(failed, ticket))) {
+      return false;
     }
-    Message original =
-        failed.get().message().toBuilder()
-            .topic(ticket.topic())
-            .channel(ticket.channel().orElse(null))
-            .mapper(ticket.mapper())
-            .attempt(attempt)
-            .build();
-    attempt.deadLetterTo(
-        (same, failure, attempts) -> {
-          Optional<String> added = add(original, failure, attempts);
-          if (!added.equals(Optional.of(key))) {
-            remove(key);
-          }
-          return added.isPresent();
-        });
-    apply.handle(original);
-    attempt.offTheClock(() -> remove(key));
+    Map<String, String> attributes = new HashMap<>(failed.message().attributes());
+    if (ticket.attributes().containsKey(Version.OVERRIDE)) {
+      attributes.put(Version.OVERRIDE, "true");
+    }
+    Map<String, String> system = new HashMap<>(failed.message().systemAttributes());
+    system.put(REDRIVEN, "true");
+    iterator.handle(
+        original(failed, ticket).attributes(attributes).systemAttributes(system).build());
+    if (attempt.isAbandoned()) {
+      throw new InterruptedException("the run was cut short, so its message stays in failed");
+    }
+    return attempt.offTheClock(() -> remove(ticket));
   }
 
-  private boolean isOwn(FailedMessage failed, Message ticket) {
-    return failed.worker().equals(rules.worker())
-        || ticket.channel().equals(Optional.of(failed.message().channel().orElse(failed.worker())));
+  private static Message.Builder original(FailedMessage failed, Message ticket) {
+    return failed.message().toBuilder()
+        .topic(ticket.topic())
+        .channel(ticket.channel().orElse(null))
+        .origin(ticket.origin().orElse(null))
+        .mapper(ticket.mapper())
+        .attempt(ticket.attempt());
   }
 
-  private String remove(String key) {
-    store.failedLog().remove(List.of(key));
-    return key;
+  private Optional<FailedMessage> find(Message ticket) {
+    return store.failedLog().get(keyIn(ticket));
+  }
+
+  private boolean remove(Message ticket) {
+    store.failedLog().remove(List.of(keyIn(ticket)));
+    return true;
+  }
+
+  private static String keyIn(Message ticket) {
+    return Objects.requireNonNull(ticket.attributes().get(Message.REDRIVE));
   }
 }

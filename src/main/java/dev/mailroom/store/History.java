@@ -3,73 +3,110 @@ package dev.mailroom.store;
 import dev.mailroom.Reject;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What must be known of one field to fit a late write in where it belongs.
  *
- * @param set the version that last set it, or null if that was before every version
+ * @param set the write that last set it, or null if that was before every version
  * @param afterRead whether that write had read the document, and so missed increments yet to come
  * @param increments those since, in version order
  */
-record History(@Nullable Version set, boolean afterRead, List<Added> increments) {
+record History(@Nullable Winner set, boolean afterRead, List<Added> increments) {
   static final History NONE = new History(null, false, List.of());
 
   /** Beyond this the oldest increments are summed, so that a counter's document stays small. */
-  private static final int MOST_INCREMENTS = 32;
+  static final int MOST_INCREMENTS = 32;
 
-  /** The sum of the increments from one version to another. */
-  record Added(Version first, Version last, BsonValue amount) {}
+  private static final Version EARLIEST = Version.sent(new SendOrder(0, "", null));
 
-  /** The history after a set or a delete: only the increments that follow it remain. */
-  History setAt(Version version) {
-    List<Added> later = new ArrayList<>();
-    for (Added added : increments) {
-      if (version.isBefore(added.first)) {
-        later.add(added);
-      } else if (version.isBefore(added.last)) {
-        throw new Reject(
-            "it is more than %d increments late for a field that it sets or deletes, so their order is unknown"
-                .formatted(MOST_INCREMENTS - 1));
-      }
-    }
-    return new History(version, false, later);
+  /**
+   * The increments from one version to another.
+   *
+   * @param amount their sum, or null if it was not kept
+   */
+  record Added(Version first, Version last, @Nullable BsonValue amount) {}
+
+  static History of(Winner set) {
+    return new History(set, false, List.of());
   }
 
-  History plus(Version version, BsonValue amount) {
+  History withSet(@Nullable Winner changed) {
+    return new History(changed, afterRead, increments);
+  }
+
+  /** The history after a set or a delete has won: only the increments that follow it remain. */
+  History setBy(Winner write) {
+    Winner winner = write;
+    List<Added> later = new ArrayList<>();
+    for (Added added : increments) {
+      if (!write.version().isBefore(added.last)) {
+        winner = winner.overIncrement(added.last);
+      } else if (added.amount != null && write.version().isBefore(added.first)) {
+        later.add(added);
+      } else {
+        throw new Reject(
+            "it is too many increments late for a field that it sets or deletes, so their order is no longer known");
+      }
+    }
+    return new History(winner, false, later);
+  }
+
+  History plus(Version version, BsonValue amount, Sums sums) {
     List<Added> all = new ArrayList<>(increments);
     int place = all.size();
-    while (place > 0 && version.isBefore(all.get(place - 1).first)) {
+    while (place > 0 && version.precedes(all.get(place - 1).first)) {
       place--;
     }
     all.add(place, new Added(version, version, amount));
-    if (all.size() > MOST_INCREMENTS) {
-      Added oldest = all.remove(0);
-      Added next = all.get(0);
-      all.set(
-          0,
-          new Added(
-              oldest.first, next.last.orLater(oldest.last), Sums.add(oldest.amount, next.amount)));
+    return new History(set, afterRead, all).keeping(MOST_INCREMENTS, sums);
+  }
+
+  /** Sums the oldest increments, so that at most this many entries remain. */
+  History keeping(int entries, Sums sums) {
+    int excess = increments.size() - entries;
+    if (excess <= 0) {
+      return this;
     }
-    return new History(set, afterRead, all);
+    Added sum = increments.get(0);
+    for (Added next : increments.subList(1, excess + 1)) {
+      sum =
+          new Added(
+              sum.first,
+              next.last.orLater(sum.last),
+              sum.amount == null || next.amount == null ? null : sums.add(sum.amount, next.amount));
+    }
+    List<Added> kept = new ArrayList<>(increments.subList(excess, increments.size()));
+    kept.set(0, sum);
+    return new History(set, afterRead, kept);
+  }
+
+  /** Keeps only that no increment came after this version, which many counters can share. */
+  History forgettingUpTo(Version last) {
+    return new History(set, afterRead, List.of(new Added(EARLIEST, last, null)));
   }
 
   /** The value with the remaining increments on top. */
-  @Nullable BsonValue addTo(@Nullable BsonValue value) {
+  @Nullable BsonValue addTo(@Nullable BsonValue value, Sums sums) {
     BsonValue sum = value;
     for (Added added : increments) {
-      sum = Sums.add(sum, added.amount);
+      sum = sums.add(sum, Objects.requireNonNull(added.amount));
     }
     return sum;
   }
 
   /** The given version, or the latest one here if that is later. */
   Version latestOr(Version version) {
-    Version latest = version.orLater(set);
+    Version latest = set == null ? version : version.orLater(set.version()).orLater(set.rival());
     for (Added added : increments) {
       latest = latest.orLater(added.last);
     }
     return latest;
+  }
+
+  Version lastIncrement() {
+    return increments.stream().map(Added::last).reduce(Version::orLater).orElseThrow();
   }
 }

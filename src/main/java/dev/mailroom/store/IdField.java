@@ -7,46 +7,63 @@ import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.bson.Storable;
-import dev.mailroom.support.LogContext;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import org.bson.BsonString;
 
 /** Takes a message's id from its body, reading no further into the body than it must. */
-final class IdField {
-  private final String path;
-  private final List<String> steps;
-  private final AtomicBoolean warned = new AtomicBoolean();
+public final class IdField {
+  /** In the last place of the list, this asks for the id that the message came with. */
+  public static final String MESSAGE_ID = "$messageId";
 
-  IdField(String path) {
-    this.path = FieldPaths.check("idField", path);
-    this.steps = FieldPaths.steps(path);
+  /** Spaces of any script, and characters that show as nothing. */
+  private static final Pattern BLANK = Pattern.compile("[\\p{Z}\\p{Cc}\\p{Cf}]*");
+
+  private final List<String> paths;
+  private final boolean fallsBack;
+
+  IdField(List<String> given) {
+    this.fallsBack = check(given).contains(MESSAGE_ID);
+    this.paths = given.stream().filter(path -> !path.equals(MESSAGE_ID)).toList();
   }
 
-  /** The message under its body's id. One that has none keeps the id that it came with. */
-  Message identify(Message message) {
-    String id = read(message.body());
-    if (!id.isEmpty()) {
-      Storable.check(new BsonString(id));
-      return message.toBuilder().id(id).build();
+  /** Throws {@link IllegalArgumentException} unless these can be an idField. */
+  public static List<String> check(List<String> paths) {
+    int own = paths.indexOf(MESSAGE_ID);
+    if (paths.isEmpty() || (own >= 0 && own < paths.size() - 1)) {
+      throw new IllegalArgumentException(
+          "idField takes one path or more, and " + MESSAGE_ID + " only as the last");
     }
-    if (!warned.getAndSet(true)) {
-      LogContext.LOG.warn(
-          "{} has no value at idField \"{}\"; such messages keep the id that they came with,"
-              + " so one that is sent twice counts twice",
-          message,
-          path);
+    paths.stream()
+        .filter(path -> !path.equals(MESSAGE_ID))
+        .forEach(path -> FieldPaths.check("idField", path));
+    return paths;
+  }
+
+  /** The message under the first id that its body has. Throws {@link Reject} if there is none. */
+  Message identify(Message message) {
+    for (String path : paths) {
+      String id = read(message.body(), path);
+      if (!BLANK.matcher(id).matches()) {
+        Storable.check(new BsonString(id));
+        return message.toBuilder().id(id).build();
+      }
+    }
+    if (!fallsBack) {
+      throw new Reject(
+          "there is no value at idField \"%s\"; if some messages have none, end the list of idField with %s"
+              .formatted(String.join("\" or \"", paths), MESSAGE_ID));
     }
     return message;
   }
 
-  private String read(String body) {
+  private static String read(String body, String path) {
     try (JsonParser parser = Json.parser(Json.mapper(), body)) {
       try {
         parser.nextToken();
-        for (String step : steps) {
+        for (String step : FieldPaths.steps(path)) {
           if (!enter(parser, step)) {
             return "";
           }

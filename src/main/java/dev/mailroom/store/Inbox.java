@@ -2,12 +2,16 @@ package dev.mailroom.store;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.mailroom.Attempt;
+import dev.mailroom.DeadLetterSink;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
+import dev.mailroom.Source;
+import dev.mailroom.names.Claim;
 import dev.mailroom.store.Store.Outcome;
 import dev.mailroom.store.Turns.Turn;
+import dev.mailroom.support.LogContext;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +28,7 @@ public final class Inbox implements MessageIterator {
   private final Store store;
   private final InboxIterator iterator;
   private final InboxRules rules;
+  private final Marks marks;
   private final Failures failures;
   private final Map<ObjectMapper, Binding> bindings = new ConcurrentHashMap<>();
   private final Turns turns = new Turns();
@@ -33,20 +38,43 @@ public final class Inbox implements MessageIterator {
     this.store = store;
     this.iterator = iterator;
     this.rules = rules;
-    this.failures = new Failures(store, rules);
+    this.marks = new Marks(store, rules, iterator.targets());
+    this.failures = new Failures(store, rules, marks);
   }
 
-  /** Marks are kept under a message's channel, or else this name, so under a new one all is new. */
+  /**
+   * The worker's name stands in {@code failed}, and keeps apart two inboxes that get one message.
+   */
   public static Inbox of(Store store, String worker, InboxIterator iterator) {
     if (worker.isBlank()) {
       throw new IllegalArgumentException("a worker's name must not be empty");
     }
-    return new Inbox(store, iterator, new InboxRules(worker, null, Map.of(), "", Remove.NONE));
+    return new Inbox(
+        store, iterator, new InboxRules(worker, null, null, Map.of(), "", Remove.NONE));
   }
 
-  /** A copy that tells repeats by this dotted path in the body, so a double send counts once. */
-  public Inbox withIdField(String idField) {
-    return new Inbox(store, iterator, rules.withIdField(idField));
+  /**
+   * A copy that tells repeats by the first of these dotted paths that has a value in the body, so a
+   * double send counts once. A message with none is rejected, unless the last is {@code
+   * $messageId}.
+   */
+  public Inbox withIdField(String... idField) {
+    return new Inbox(store, iterator, rules.withIdField(List.of(idField)));
+  }
+
+  /** A copy that takes every message to have come on this channel of a topology. */
+  public Inbox onChannel(String channel) {
+    return new Inbox(store, iterator, rules.withChannel(channel));
+  }
+
+  /** What a loop with this inbox claims of a source, for those that start several together. */
+  public Optional<Claim> claimOf(Source source) {
+    return marks.claimOf(source, null);
+  }
+
+  @Override
+  public Optional<DeadLetterSink> deadLetterSink() {
+    return Optional.of(failures);
   }
 
   /**
@@ -67,32 +95,31 @@ public final class Inbox implements MessageIterator {
 
   @Override
   public void handle(Message received) throws Exception {
-    Attempt attempt = received.attempt();
+    Message message = rules.onChannel(received);
+    Attempt attempt = message.attempt();
     attempt.whenStopping(store::flush);
-    Optional<String> ticket = Ticket.keyIn(received);
-    if (ticket.isPresent()) {
-      failures.redrive(received, ticket.get(), this::applyRedriven);
-      return;
-    }
-    attempt.deadLetterTo(
-        (message, failure, attempts) -> failures.add(message, failure, attempts).isPresent());
-    if (iterator.wants(received)) {
-      applyOnce(received);
-    }
-  }
-
-  /** Passing it over would take the only copy out of {@code failed}. */
-  private void applyRedriven(Message message) throws Exception {
-    if (!iterator.wants(message)) {
+    marks.learn(message, attempt.reachedInbox(failures));
+    if (message.isTicket()) {
+      // A loop resolves its own tickets, so this one comes from outside a loop, or is astray.
+      if (!failures.redrive(message, this)) {
+        LogContext.LOG.warn(
+            "{} is a redrive for another worker, so its message stays in failed", message);
+      }
+    } else if (iterator.wants(message)) {
+      applyOnce(message);
+    } else if (message.systemAttributes().containsKey(Failures.REDRIVEN)) {
+      // Passing it over would take the only copy out of failed.
       throw new Reject("it was redriven, and no route takes its type");
     }
-    applyOnce(message);
   }
 
   private void applyOnce(Message received) throws Exception {
     Attempt attempt = received.attempt();
     Message message = rules.identify(received);
-    Mark mark = rules.markOf(message);
+    Mark mark = marks.of(message);
+    if (marks.isMarkedUnderOwnNames(message) && repeat(message, mark) == null) {
+      return;
+    }
     Turn turn = Turn.NONE;
     for (int conflicts = 1; ; conflicts++) {
       Commit conflicted;
@@ -154,8 +181,10 @@ public final class Inbox implements MessageIterator {
         new Changes(
             rules::target,
             key -> read(key, attempt),
-            () -> bindings.computeIfAbsent(message.mapper(), Binding::new),
-            store.outbox(),
+            () ->
+                bindings.computeIfAbsent(
+                    message.mapper(), mapper -> new Binding(mapper, store.sums())),
+            store,
             message);
     try {
       iterator.handle(message, changes);
@@ -174,11 +203,15 @@ public final class Inbox implements MessageIterator {
 
     long start = System.nanoTime();
     Outcome outcome = attempt.offTheClock(() -> store.commit(commit));
-    attempt.waitedForCommit(Duration.ofNanos(System.nanoTime() - start));
+    attempt.waitedForCommit(
+        Duration.ofNanos(System.nanoTime() - start), outcome == Outcome.CONFLICT);
+    if (outcome == Outcome.LATE) {
+      attempt.lostToNewer();
+    }
     if (outcome == Outcome.REPEAT) {
       noteRepeat(attempt);
     }
-    if (outcome == Outcome.APPLIED) {
+    if (outcome.isApplied()) {
       store.outbox().committed(Publication.records(commit.publications()), attempt);
     }
     return outcome == Outcome.CONFLICT ? commit : null;

@@ -1,6 +1,9 @@
 package dev.mailroom.store;
 
+import dev.mailroom.EventTypes;
 import dev.mailroom.Message;
+import java.util.List;
+import java.util.Optional;
 
 /** An iterator whose effects commit once. It is called from many threads at once. */
 @FunctionalInterface
@@ -22,5 +25,17 @@ public interface InboxIterator {
    */
   default boolean isPure() {
     return false;
+  }
+
+  /** The targets that it is known to write, so that a change of their keys can stop the start. */
+  default List<Target> targets() {
+    return List.of();
+  }
+
+  /**
+   * The types that it {@link #wants} of a topic, if it goes by type. A collection keeps the others.
+   */
+  default Optional<EventTypes> eventTypes(String topic) {
+    return Optional.empty();
   }
 }

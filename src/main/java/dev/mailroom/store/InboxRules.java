@@ -3,37 +3,56 @@ package dev.mailroom.store;
 import dev.mailroom.Message;
 import dev.mailroom.bson.Payloads;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What an inbox makes of a message: its id, its mark, its targets and its removal. */
+/**
+ * What an inbox makes of a message: its id, its channel, its targets and its removal.
+ *
+ * @param channel set where the inbox serves one subscription of a topology
+ */
 record InboxRules(
     String worker,
+    @Nullable String channel,
     @Nullable IdField idField,
     Map<String, Target> targets,
     String collection,
     Remove remove) {
-  InboxRules withIdField(String path) {
-    return new InboxRules(worker, new IdField(path), targets, collection, remove);
+  InboxRules withIdField(List<String> paths) {
+    return new InboxRules(worker, channel, new IdField(paths), targets, collection, remove);
+  }
+
+  InboxRules withChannel(String name) {
+    return new InboxRules(worker, name, idField, targets, collection, remove);
   }
 
   InboxRules with(Target target) {
     Map<String, Target> more = new HashMap<>(targets);
     more.put(target.name(), target);
-    return new InboxRules(worker, idField, Map.copyOf(more), collection, remove);
+    return new InboxRules(worker, channel, idField, Map.copyOf(more), collection, remove);
   }
 
   InboxRules removing(String from, Remove which) {
-    return new InboxRules(worker, idField, targets, from, which);
+    return new InboxRules(worker, channel, idField, targets, from, which);
   }
 
   Message identify(Message received) {
     return idField == null ? received : idField.identify(received);
   }
 
-  /** Workers that share a channel share its marks, as a repeat may reach any of them. */
-  Mark markOf(Message message) {
-    return new Mark(message.channel().orElse(worker), message.topic(), message.id());
+  /** The message on this inbox's channel. A topology's loop has seen to that already. */
+  Message onChannel(Message message) {
+    return channel == null || message.channel().equals(Optional.of(channel))
+        ? message
+        : message.toBuilder().channel(channel).build();
+  }
+
+  /** The name that marks go by: a channel if there is one, and else the worker. */
+  String channelOr(@Nullable String ofMessage) {
+    return channel == null ? Objects.requireNonNullElse(ofMessage, worker) : channel;
   }
 
   Target target(String name) {
@@ -43,7 +62,7 @@ record InboxRules(
 
   /** The removal of its document, if this inbox removes at least so much. */
   @Nullable Removal removal(Message message, Remove atLeast) {
-    return remove.compareTo(atLeast) < 0 || message.bson().isEmpty()
+    return remove.compareTo(atLeast) < 0 || !message.isDocument()
         ? null
         : new Removal(collection, Payloads.document(message));
   }

@@ -1,5 +1,7 @@
 package dev.mailroom.store;
 
+import dev.mailroom.Notes;
+import dev.mailroom.names.NameRegistry;
 import dev.mailroom.outbox.Outbox;
 import java.util.List;
 import java.util.Optional;
@@ -80,6 +82,17 @@ public interface Store extends AutoCloseable {
     return List.of();
   }
 
+  /** How it adds numbers. */
+  default Sums sums() {
+    return Sums.TYPED;
+  }
+
+  /** Small records of Mailroom's own. */
+  Notes notes();
+
+  /** Which queue, stream or collection each name of a topic or a channel stands for. */
+  NameRegistry names();
+
   /** How many callers it takes to keep this store's commits full. */
   int usefulConcurrency();
 
@@ -89,9 +102,15 @@ public interface Store extends AutoCloseable {
   /** How a commit ended. */
   enum Outcome {
     APPLIED,
+    /** It was applied, and some write lost to a newer version. */
+    LATE,
     /** The mark was there already, so nothing was written. */
     REPEAT,
     /** Something that it read or wrote has changed meanwhile, so nothing was written. */
-    CONFLICT
+    CONFLICT;
+
+    public boolean isApplied() {
+      return this == APPLIED || this == LATE;
+    }
   }
 }

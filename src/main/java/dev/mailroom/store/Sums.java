@@ -3,6 +3,7 @@ package dev.mailroom.store;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.bson.Values;
+import dev.mailroom.bson.WideNumbers;
 import java.math.MathContext;
 import org.bson.BsonDouble;
 import org.bson.BsonInt32;
@@ -10,17 +11,26 @@ import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** Adds numbers as MongoDB's {@code $inc} does: the sum has the wider of the two types. */
-final class Sums {
-  private Sums() {}
+/** How a store adds numbers. */
+public enum Sums {
+  /** As MongoDB's {@code $inc}: the sum has the wider of the two types. */
+  TYPED,
+  /** As DynamoDB: there is one type of number, which is exact up to 38 digits. */
+  EXACT;
 
-  static BsonValue add(@Nullable BsonValue value, BsonValue amount) {
+  BsonValue add(@Nullable BsonValue value, BsonValue amount) {
     if (value == null) {
       return amount;
     }
     if (!Values.isFinite(value)) {
       throw new Reject("the field to increment holds something other than a number");
     }
+    return this == EXACT
+        ? WideNumbers.narrowest(Values.decimal(value).add(Values.decimal(amount)))
+        : addTyped(value, amount);
+  }
+
+  private static BsonValue addTyped(BsonValue value, BsonValue amount) {
     if (value.isDecimal128() || amount.isDecimal128()) {
       return JsonToBson.decimal(
           Values.decimal(value).add(Values.decimal(amount), MathContext.DECIMAL128));

@@ -1,9 +1,16 @@
 package dev.mailroom.store;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
 import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.support.Text;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -65,6 +72,12 @@ public record Target(String name, List<String> docIdFields) {
               .formatted(what, Text.oneLine(name)));
     }
     return name;
+  }
+
+  /** The docIdFields by which each target is written. */
+  public static Map<String, Set<String>> docIdFieldsByName(Stream<Target> targets) {
+    return targets.collect(
+        groupingBy(Target::name, Collectors.mapping(Target::docIdField, toSet())));
   }
 
   /** The fields as one name, for keys and errors. */

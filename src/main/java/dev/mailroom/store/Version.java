@@ -6,71 +6,219 @@ import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.bson.Values;
 import dev.mailroom.outbox.OutboxRecord;
-import dev.mailroom.support.Digest;
-import java.math.BigDecimal;
+import dev.mailroom.store.VersionParser.Parsed;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.regex.Pattern;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonInvalidOperationException;
+import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message's place in the order of all that write to a document.
- *
- * @param value a number, with times as milliseconds since 1970; or text, which follows all numbers
- * @param tie orders equal values: an ordered source's sequence, else a digest of the body
- * @param group stands for the ordered source's group, if the value is just the time of sending
+ * A message's place in the order of all that write to a field. Versions from version fields compare
+ * by their values, which must be of one kind, and then by the time of sending. Where either has no
+ * version field, the time of sending alone decides.
  */
-public record Version(BsonValue value, String tie, @Nullable String group) {
-  /**
-   * A source's clock may step back a little, so inside a group its sequence decides. A sequence may
-   * start again when a queue is made anew, so further apart than this the time decides.
-   */
-  private static final long CLOCK_DOUBT_MILLIS = 60_000;
+public final class Version {
+  /** The attribute by which a message replaces stored versions that would stop it. */
+  public static final String OVERRIDE = "mailroom.override";
 
   private static final Pattern SEQUENCE = Pattern.compile("\\d{1,18}");
 
+  private final VersionKind kind;
+  private final BsonValue value;
+  private final SendOrder sent;
+  private final boolean overrides;
+
+  private Version(VersionKind kind, BsonValue value, SendOrder sent, boolean overrides) {
+    this.kind = kind;
+    this.value = kind == VersionKind.SENT ? sent.millis() : value;
+    this.sent = sent;
+    this.overrides = overrides;
+  }
+
+  static Version sent(SendOrder sent) {
+    return new Version(VersionKind.SENT, BsonNull.VALUE, sent, false);
+  }
+
   /** The version of a message that has no version field: its outbox's, or else its source's. */
   public static Version of(Message message) {
-    return carriedBy(message.attributes()).orElseGet(() -> fromSource(message));
+    Version version = carriedBy(message.attributes()).orElseGet(() -> sent(SendOrder.of(message)));
+    return message.attributes().containsKey(OVERRIDE)
+        ? new Version(version.kind, version.value, version.sent, true)
+        : version;
   }
 
   /** Anyone can set these attributes, so what is not well formed is left aside. */
   private static Optional<Version> carriedBy(Map<String, String> attributes) {
-    String sequence = attributes.getOrDefault(OutboxRecord.SEQUENCE, "");
-    if (SEQUENCE.matcher(sequence).matches()) {
-      return Optional.of(
-          new Version(Scale.number(new BigDecimal(sequence).movePointLeft(3)), "", null));
+    String sequence = attributes.get(OutboxRecord.SEQUENCE);
+    if (sequence != null && SEQUENCE.matcher(sequence).matches()) {
+      return Optional.of(sent(new SendOrder(Long.parseLong(sequence), "", null)));
     }
     try {
       return Optional.ofNullable(attributes.get(OutboxRecord.VERSION))
-          .map(text -> fromBson(JsonToBson.document(text)))
-          .filter(
-              version ->
-                  Values.isFinite(version.value)
-                      || (version.value.isString() && version.group == null));
-    } catch (Reject | BsonInvalidOperationException malformed) {
+          .map(text -> fromBson(JsonToBson.document(text)));
+    } catch (Reject | BsonInvalidOperationException | IllegalArgumentException malformed) {
       return Optional.empty();
     }
   }
 
   /**
-   * The version of a message's publication that has this many before it, so that the later one
-   * wins.
+   * The version that a version field gives the message that has this one. Throws {@link Reject} if
+   * the value has no order: the time of sending is no stand-in for it.
    */
-  Version ofPublication(int earlier) {
-    return earlier == 0
-        ? this
-        : new Version(value, tie + "." + sortable(String.valueOf(earlier)), group);
+  public Version fromField(String versionField, @Nullable BsonValue field, Message message) {
+    // A document's sentAt can be the time of its insertion, long before its last update.
+    Instant sentAt =
+        message.isDocument()
+            ? Instant.now()
+            : Collections.max(List.of(message.sentAt(), message.arrivedAt()));
+    Parsed parsed =
+        VersionParser.parse(field, sentAt)
+            .orElseThrow(
+                () ->
+                    new Reject(
+                        "the route's result has no number, ISO 8601 time or sortable id for versionField \""
+                            + versionField
+                            + "\""));
+    if (VersionParser.isAhead(parsed, sentAt)) {
+      throw new Reject(
+          "the time at versionField \""
+              + versionField
+              + "\" is over a day after the message was sent");
+    }
+    SendOrder order = sent.micros() == SendOrder.UNKNOWN ? SendOrder.of(message) : sent;
+    return new Version(parsed.kind(), parsed.value(), order, overrides);
   }
 
-  /** The length in front makes the order of the text that of the number. */
-  private static String sortable(String digits) {
-    return (char) ('A' + digits.length()) + digits;
+  /** The version that a stored document states in its own version field. It loses every tie. */
+  static Optional<Version> statedBy(@Nullable BsonValue field) {
+    Instant now = Instant.now();
+    SendOrder unknown = new SendOrder(SendOrder.UNKNOWN, "", null);
+    return VersionParser.parse(field, now)
+        .filter(parsed -> !VersionParser.isAhead(parsed, now))
+        .map(parsed -> new Version(parsed.kind(), parsed.value(), unknown, false));
+  }
+
+  /** This write's version, now that the document tells which value it stood for. */
+  Version withValueOf(Version stated) {
+    return new Version(stated.kind, stated.value, sent, overrides);
+  }
+
+  /** This version, now that it is known to have come from a version field. */
+  Version asTimeFromField() {
+    return kind == VersionKind.SENT_OR_TIME
+        ? new Version(VersionKind.TIME, value, sent, overrides)
+        : this;
+  }
+
+  /** The version of a publication that has this many before it, so that the later one wins. */
+  Version ofPublication(int earlier) {
+    return earlier == 0 ? this : new Version(kind, value, sent.ofPublication(earlier), overrides);
+  }
+
+  /** This version as the successor of one that it beat. */
+  Version following(Version earlier) {
+    SendOrder later = sent.following(earlier.sent);
+    return later.equals(sent) ? this : new Version(kind, value, later, overrides);
+  }
+
+  long sentMicros() {
+    return sent.micros();
+  }
+
+  boolean overrides() {
+    return overrides;
+  }
+
+  /** Whether it came from a version field. One from stored format 1 may have, and not tell. */
+  boolean isFromField() {
+    return kind != VersionKind.SENT && kind != VersionKind.SENT_OR_TIME;
+  }
+
+  boolean isUndatedTimeEqualTo(Version other) {
+    return kind == VersionKind.SENT_OR_TIME
+        && other.kind == VersionKind.TIME
+        && Values.decimal(value).compareTo(Values.decimal(other.value)) == 0;
+  }
+
+  boolean wasSentBefore(Version other) {
+    return sent.compare(other.sent) < 0;
+  }
+
+  boolean isComparableTo(Version other) {
+    return compareValues(other).isPresent();
+  }
+
+  /** Throws {@link Reject} if the two cannot be compared. */
+  boolean isBefore(Version stored) {
+    int order =
+        compareValues(stored)
+            .orElseThrow(
+                () ->
+                    new Reject(
+                        "its version is %s and the stored one is %s, so they have no order; if the stored one is wrong, redrive it with --override-version"
+                            .formatted(kind.describe(value), stored.kind.describe(stored.value))));
+    return order == 0 ? wasSentBefore(stored) : order < 0;
+  }
+
+  /** As {@link #isBefore}, where no result hangs on the order: it falls back on the sending. */
+  boolean precedes(Version other) {
+    int order = compareValues(other).orElse(0);
+    return order == 0 ? wasSentBefore(other) : order < 0;
+  }
+
+  /** The later of this and the other, by {@link #precedes}. */
+  Version orLater(@Nullable Version other) {
+    return other != null && precedes(other) ? other : this;
+  }
+
+  /** Gives 0 where the time of sending decides, and nothing for values of different scales. */
+  private OptionalInt compareValues(Version other) {
+    if (!isFromField() || !other.isFromField()) {
+      boolean bothTimes =
+          EnumSet.of(kind, other.kind)
+              .equals(EnumSet.of(VersionKind.SENT_OR_TIME, VersionKind.TIME));
+      return OptionalInt.of(bothTimes ? compareNumbers(other) : 0);
+    }
+    if (kind == VersionKind.ID && other.kind == VersionKind.ID) {
+      return SortableIds.compare(text(), other.text());
+    }
+    if (kind == VersionKind.ID) {
+      return SortableIds.compareWithNumber(text(), Values.decimal(other.value));
+    }
+    if (other.kind == VersionKind.ID) {
+      return other.compareValues(this).stream().map(order -> -order).findFirst();
+    }
+    return admits(other) || other.admits(this)
+        ? OptionalInt.of(compareNumbers(other))
+        : OptionalInt.empty();
+  }
+
+  private boolean admits(Version other) {
+    return other.kind == VersionKind.NUMBER
+        ? kind.admits(Values.toDouble(value), Values.toDouble(other.value))
+        : kind == other.kind;
+  }
+
+  /** As written, since a store or a queue may give a double back as a decimal. */
+  private int compareNumbers(Version other) {
+    return Values.decimal(value).compareTo(Values.decimal(other.value));
+  }
+
+  private String text() {
+    return value.asString().getValue();
   }
 
   /** The form in which an outbox record carries it. */
@@ -78,72 +226,72 @@ public record Version(BsonValue value, String tie, @Nullable String group) {
     return BsonToJson.text(toBson());
   }
 
-  private static Version fromSource(Message message) {
-    BsonValue sent = new BsonInt64(message.sentAt().toEpochMilli());
-    return message
-        .position()
-        .map(
-            position ->
-                new Version(
-                    sent,
-                    sortable(position.sequence().toString()),
-                    position.group() == null
-                        ? null
-                        : shortDigest(message.topic(), position.group())))
-        .orElseGet(() -> new Version(sent, shortDigest(message.body()), null));
-  }
-
-  /** The version that a version field gives the same message, if its value has an order. */
-  public Optional<Version> withValue(@Nullable BsonValue field) {
-    return Scale.place(field).map(ordered -> new Version(ordered, tie, null));
-  }
-
-  /** The version that a document from before Mailroom states itself. It loses every tie. */
-  static Optional<Version> statedBy(@Nullable BsonValue field) {
-    return Scale.place(field).map(ordered -> new Version(ordered, "", null));
-  }
-
-  boolean isBefore(@Nullable Version other) {
-    return other != null && compare(other) < 0;
-  }
-
-  /** The later of this and the other. */
-  Version orLater(@Nullable Version other) {
-    return other != null && isBefore(other) ? other : this;
-  }
-
-  private int compare(Version other) {
-    if (group != null
-        && group.equals(other.group)
-        && Math.abs(Values.decimal(value).longValue() - Values.decimal(other.value).longValue())
-            <= CLOCK_DOUBT_MILLIS) {
-      return tie.compareTo(other.tie);
-    }
-    int order;
-    if (value.isString() && other.value.isString()) {
-      order = Values.compareText(value.asString().getValue(), other.value.asString().getValue());
-    } else if (value.isString() || other.value.isString()) {
-      order = value.isString() ? 1 : -1;
-    } else {
-      // As written, since a store or a queue may give a double back as a decimal.
-      order = Values.decimal(value).compareTo(Values.decimal(other.value));
-    }
-    return order != 0 ? order : tie.compareTo(other.tie);
-  }
-
   BsonDocument toBson() {
-    BsonDocument document = new BsonDocument("value", value).append("tie", new BsonString(tie));
-    return group == null ? document : document.append("group", new BsonString(group));
+    BsonDocument document =
+        new BsonDocument("value", value).append("tie", new BsonString(sent.tie()));
+    if (kind != VersionKind.SENT_OR_TIME) {
+      document.put("kind", new BsonString(kind.storedName()));
+    }
+    if (isFromField() && sent.micros() != SendOrder.UNKNOWN) {
+      document.put("sent", new BsonInt64(sent.micros()));
+    }
+    if (sent.group() != null) {
+      document.put(groupField(kind), new BsonString(sent.group()));
+    }
+    return overrides ? document.append("overrides", BsonBoolean.TRUE) : document;
   }
 
   static Version fromBson(BsonDocument document) {
+    BsonValue value = document.get("value", BsonNull.VALUE);
+    VersionKind kind =
+        document.containsKey("kind")
+            ? VersionKind.valueOf(document.getString("kind").getValue().toUpperCase(Locale.ROOT))
+            : kindInFormat1(document, value);
+    if (kind == VersionKind.ID ? !value.isString() : !Values.isFinite(value)) {
+      throw new IllegalArgumentException("a version's value does not fit its kind");
+    }
+    long micros =
+        kind == VersionKind.SENT || kind == VersionKind.SENT_OR_TIME
+            ? SendOrder.microsOf(value)
+            : document.getNumber("sent", new BsonInt64(SendOrder.UNKNOWN)).longValue();
+    String group =
+        document.containsKey(groupField(kind))
+            ? document.getString(groupField(kind)).getValue()
+            : null;
     return new Version(
-        document.get("value", new BsonInt64(Long.MIN_VALUE)),
-        document.getString("tie").getValue(),
-        document.containsKey("group") ? document.getString("group").getValue() : null);
+        kind,
+        value,
+        new SendOrder(micros, document.getString("tie").getValue(), group),
+        document.containsKey("overrides"));
   }
 
-  private static String shortDigest(String... parts) {
-    return Digest.of(parts).substring(0, 16);
+  private static VersionKind kindInFormat1(BsonDocument document, BsonValue value) {
+    if (!Values.isFinite(value)) {
+      return VersionKind.ID;
+    }
+    if (document.containsKey("group")) {
+      return VersionKind.SENT;
+    }
+    VersionKind kind = VersionParser.fromNumber(value, Instant.now()).kind();
+    return kind == VersionKind.TIME ? VersionKind.SENT_OR_TIME : kind;
+  }
+
+  /** In stored format 1, {@code group} also says that the value is a time of sending. */
+  private static String groupField(VersionKind kind) {
+    return kind == VersionKind.SENT ? "group" : "sentGroup";
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Version version
+        && kind == version.kind
+        && value.equals(version.value)
+        && sent.equals(version.sent)
+        && overrides == version.overrides;
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * value.hashCode() + sent.hashCode();
   }
 }

@@ -25,9 +25,12 @@ public final class Workspace {
   private final List<Draft> drafts = new ArrayList<>();
   private final Set<Draft> read = new HashSet<>();
 
+  private final Sums sums;
+
   /** Starts with the keys of those marks that are stored already. */
-  public Workspace(Set<String> markKeys) {
+  public Workspace(Set<String> markKeys, Sums sums) {
     this.markKeys = new HashSet<>(markKeys);
+    this.sums = sums;
   }
 
   /** Loads what is stored under a key: a document, a tombstone or nothing. */
@@ -58,16 +61,17 @@ public final class Workspace {
       }
     }
     commit.reads().keySet().forEach(key -> read.add(draft(key)));
+    boolean late = false;
     for (Write write : commit.writes()) {
       Draft draft = draft(write.key());
-      draft.apply(write, commit.reads().containsKey(write.key()));
+      late |= draft.apply(write, commit.reads().containsKey(write.key()));
       fileUnderOtherKeys(draft, write.key().target());
       if (!draft.key().equals(write.key())) {
         draft.tombstone().ifPresent(version -> leaveTombstone(write.key(), version));
       }
     }
     markKeys.add(markKey);
-    return Outcome.APPLIED;
+    return late ? Outcome.LATE : Outcome.APPLIED;
   }
 
   /** The drafts to write. */
@@ -114,7 +118,7 @@ public final class Workspace {
 
   private Draft newDraft(
       DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
-    Draft draft = new Draft(key, stored, tombstone);
+    Draft draft = new Draft(key, stored, tombstone, sums);
     drafts.add(draft);
     return draft;
   }

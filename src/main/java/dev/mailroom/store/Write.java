@@ -3,7 +3,10 @@ package dev.mailroom.store;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.bson.Values;
+import java.util.Collection;
+import java.util.List;
 import org.bson.BsonDocument;
+import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -13,15 +16,36 @@ public sealed interface Write {
 
   Version version();
 
-  /**
-   * Sets top-level fields, and makes the document if there is none.
-   *
-   * @param versionField where a document from before Mailroom states its own version
-   */
+  /** The top-level fields that it writes. */
+  Collection<String> names();
+
+  /** Where a stored document states its own version, if the write's came from such a field. */
+  default @Nullable String versionField() {
+    return null;
+  }
+
+  /** Sets top-level fields, and makes the document if there is none. */
   record Upsert(DocKey key, Version version, BsonDocument fields, @Nullable String versionField)
       implements Write {
     public Upsert {
       check(fields);
+    }
+
+    @Override
+    public Collection<String> names() {
+      return fields.keySet();
+    }
+  }
+
+  /** Removes top-level fields, and makes the document if there is none. */
+  record Unset(DocKey key, Version version, List<String> names) implements Write {
+    public Unset {
+      for (String name : names) {
+        check(new BsonDocument(name, BsonNull.VALUE));
+        if (name.equals(Target.ID) || key.target().holdsId(name)) {
+          throw new Reject("a document's id cannot be removed");
+        }
+      }
     }
   }
 
@@ -36,10 +60,20 @@ public sealed interface Write {
         throw new Reject("an increment must be a finite number");
       }
     }
+
+    @Override
+    public Collection<String> names() {
+      return List.of(field);
+    }
   }
 
   /** Removes the document. */
-  record Delete(DocKey key, Version version, @Nullable String versionField) implements Write {}
+  record Delete(DocKey key, Version version, @Nullable String versionField) implements Write {
+    @Override
+    public Collection<String> names() {
+      return List.of();
+    }
+  }
 
   private static void check(BsonDocument fields) {
     Storable.check(fields);

@@ -1,9 +1,17 @@
 package dev.mailroom.store;
 
+import dev.mailroom.Reject;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -62,20 +70,57 @@ final class WriteBack {
     return fields;
   }
 
-  /**
-   * Elements move, so each is matched with an equal one. One that changed is taken as it is
-   * written.
-   */
+  /** Elements move, so each is matched with an equal one, and a changed one with what is left. */
   private static BsonArray restoreElements(BsonArray written, BsonArray asRead, BsonArray stored) {
-    Map<BsonValue, Deque<BsonValue>> originals = new HashMap<>();
+    Map<BsonValue, Deque<Integer>> places = new HashMap<>();
+    Set<Integer> left = new LinkedHashSet<>();
     for (int i = 0; i < asRead.size(); i++) {
-      originals.computeIfAbsent(asRead.get(i), unused -> new ArrayDeque<>()).add(stored.get(i));
+      places.computeIfAbsent(asRead.get(i), unused -> new ArrayDeque<>()).add(i);
+      left.add(i);
     }
-    BsonArray elements = new BsonArray();
-    for (BsonValue element : written) {
-      Deque<BsonValue> equal = originals.get(element);
-      elements.add((equal == null || equal.isEmpty()) ? element : equal.remove());
+    BsonArray elements = new BsonArray(written.getValues());
+    List<Integer> changed = new ArrayList<>();
+    for (int i = 0; i < written.size(); i++) {
+      Deque<Integer> equal = places.get(written.get(i));
+      if (equal == null || equal.isEmpty()) {
+        changed.add(i);
+      } else {
+        left.remove(equal.element());
+        elements.set(i, stored.get(equal.remove()));
+      }
+    }
+    boolean isOnlyChange = changed.size() == 1 && left.size() == 1;
+    Set<Map.Entry<String, BsonValue>> unpaired = new HashSet<>();
+    for (int i : changed) {
+      int origin = isOnlyChange ? left.iterator().next() : i;
+      Set<Map.Entry<String, BsonValue>> fields = fieldsOf(written.get(i));
+      if (left.contains(origin) && !Collections.disjoint(fields, fieldsOf(asRead.get(origin)))) {
+        left.remove(origin);
+        elements.set(
+            i,
+            Objects.requireNonNull(
+                restore(written.get(i), asRead.get(origin), stored.get(origin))));
+      } else {
+        unpaired.addAll(fields);
+      }
+    }
+    for (int i : left) {
+      if (hasUnknownFields(stored.get(i), asRead.get(i))
+          && !Collections.disjoint(unpaired, fieldsOf(asRead.get(i)))) {
+        throw new Reject(
+            "elements of an array were both moved and changed, so it is not known which of them keep the stored fields that the class lacks; add those fields to the class");
+      }
     }
     return elements;
+  }
+
+  private static Set<Map.Entry<String, BsonValue>> fieldsOf(BsonValue element) {
+    return element.isDocument() ? element.asDocument().entrySet() : Set.of();
+  }
+
+  private static boolean hasUnknownFields(BsonValue stored, BsonValue asRead) {
+    return stored.isDocument()
+        && asRead.isDocument()
+        && !asRead.asDocument().keySet().containsAll(stored.asDocument().keySet());
   }
 }

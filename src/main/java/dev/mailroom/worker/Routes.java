@@ -1,8 +1,12 @@
 package dev.mailroom.worker;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.mailroom.EventTypes;
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.FieldPaths;
+import dev.mailroom.bson.HeapSize;
 import dev.mailroom.bson.Payloads;
 import dev.mailroom.bson.Values;
 import dev.mailroom.store.Changes;
@@ -14,8 +18,10 @@ import dev.mailroom.store.Write;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -25,12 +31,24 @@ import org.jspecify.annotations.Nullable;
  * Runs every route that matches a message, and merges the results into their targets.
  *
  * @param eventTypeField the path of the event type in a body
- * @param ignoreUnmatched whether a message without a route is acknowledged instead of failed
+ * @param unmatched what becomes of a message that no route takes
  */
-public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUnmatched)
+public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatched)
     implements InboxIterator {
   /** An event type is logged only if it looks like one, and not like a payload. */
   private static final Pattern LOGGABLE = Pattern.compile("[\\p{L}\\p{N}_.:/ -]{1,80}");
+
+  /** About what the key, the write and the bookkeeping of one result take until its commit. */
+  private static final int RESULT_BYTES = 2048;
+
+  /** What becomes of a message that no route takes. */
+  public enum Unmatched {
+    FAIL,
+    /** It is acknowledged. One with no type at all still fails, as the path is probably wrong. */
+    IGNORE,
+    /** It is left in its collection, which may hold documents of any shape. */
+    LEAVE
+  }
 
   public Routes {
     FieldPaths.check("eventTypeField", eventTypeField);
@@ -39,11 +57,39 @@ public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUn
 
   @Override
   public boolean wants(Message message) {
-    if (!ignoreUnmatched || routes.stream().anyMatch(route -> route.eventType() == null)) {
+    if (takesAll()) {
       return true;
     }
     String type = Payloads.eventType(FieldPaths.at(Payloads.document(message), eventTypeField));
-    return routes.stream().anyMatch(route -> Objects.equals(route.eventType(), type));
+    return type == null
+        ? unmatched == Unmatched.IGNORE
+        : routes.stream().anyMatch(route -> type.equals(route.eventType()));
+  }
+
+  @Override
+  public Optional<EventTypes> eventTypes(String topic) {
+    return takesAll()
+        ? Optional.empty()
+        : Optional.of(
+            new EventTypes(
+                eventTypeField,
+                routes.stream().map(Route::eventType).filter(Objects::nonNull).collect(toSet())));
+  }
+
+  @Override
+  public List<Target> targets() {
+    return routes.stream()
+        .flatMap(
+            route ->
+                Stream.ofNullable(route.target())
+                    .map(name -> new Target(name, route.docIdFields())))
+        .distinct()
+        .toList();
+  }
+
+  private boolean takesAll() {
+    return unmatched == Unmatched.FAIL
+        || routes.stream().anyMatch(route -> route.eventType() == null);
   }
 
   @Override
@@ -60,16 +106,22 @@ public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUn
         routes.stream()
             .filter(route -> route.eventType() == null || route.eventType().equals(type))
             .toList();
-    if (matching.isEmpty() && !ignoreUnmatched) {
+    if (matching.isEmpty()) {
       throw new Reject(noRoute(typeValue, type));
     }
     for (Route route : matching) {
       // A pipeline may wait for MongoDB. In the JVM, its own limit on steps bounds it.
-      stage(route, message.attempt().offTheClock(() -> route.pipeline().run(event)), changes);
+      List<BsonDocument> results = message.attempt().offTheClock(() -> route.pipeline().run(event));
+      message
+          .attempt()
+          .reserveMemory(
+              results.stream().mapToLong(result -> RESULT_BYTES + HeapSize.of(result)).sum());
+      stage(route, message, results, changes);
     }
   }
 
-  private static void stage(Route route, List<BsonDocument> results, Changes changes) {
+  private static void stage(
+      Route route, Message message, List<BsonDocument> results, Changes changes) {
     String topic = route.publish();
     // Without a target, it only serves to tell ids apart.
     Target target =
@@ -82,7 +134,11 @@ public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUn
       if (key != null && !keys.add(key)) {
         throw new Reject("two results have the same \"" + target.docIdField() + "\"");
       }
-      Version version = version(route, result, changes.version());
+      String field = route.versionField();
+      Version version =
+          field == null
+              ? changes.version()
+              : changes.version().fromField(field, FieldPaths.at(result, field), message);
       if (key != null && route.target() != null) {
         changes.stage(
             route.delete()
@@ -102,24 +158,6 @@ public record Routes(String eventTypeField, List<Route> routes, boolean ignoreUn
     BsonDocument copy = Values.copyOf(result);
     copy.remove(Target.ID);
     return copy;
-  }
-
-  /**
-   * The time of sending is no stand-in for a missing value: it could outrank every real version.
-   */
-  private static Version version(Route route, BsonDocument result, Version ofMessage) {
-    String field = route.versionField();
-    if (field == null) {
-      return ofMessage;
-    }
-    return ofMessage
-        .withValue(FieldPaths.at(result, field))
-        .orElseThrow(
-            () ->
-                new Reject(
-                    "the route's result has no number, ISO 8601 time or sortable id for versionField \""
-                        + field
-                        + "\""));
   }
 
   private static BsonDocument withId(BsonDocument body, String id) {

@@ -1,5 +1,6 @@
 package dev.mailroom.worker;
 
+import dev.mailroom.Address;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
@@ -27,6 +28,11 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
   public Publisher publisher() {
     Publisher unchecked = transport.publisher();
     return new Publisher() {
+      @Override
+      public List<Address> addresses() {
+        return unchecked.addresses();
+      }
+
       @Override
       public Optional<String> objection(Outgoing message) {
         return objectionTo(message.body()).or(() -> unchecked.objection(message));

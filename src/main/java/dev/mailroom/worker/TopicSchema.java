@@ -66,6 +66,7 @@ public final class TopicSchema {
                     .schemaRegistryConfig(
                         SchemaRegistryConfig.builder()
                             .formatAssertionsEnabled(true)
+                            .regularExpressionFactory(SchemaCheck::pattern)
                             .pathType(PathType.JSON_POINTER)
                             .build()));
     try {
@@ -114,11 +115,11 @@ public final class TopicSchema {
       if (isDocument && tree instanceof ObjectNode document && !namesId) {
         document.remove(Target.ID);
       }
-      return schema.validate(tree).stream()
+      return SchemaCheck.run(schema, tree, body.length()).stream()
           .max(Comparator.comparingInt(error -> error.getInstanceLocation().getNameCount()))
           .map(this::describe);
-    } catch (Reject notJson) {
-      return Optional.of(Text.firstLine(notJson));
+    } catch (Reject unchecked) {
+      return Optional.of(Text.firstLine(unchecked));
     } catch (StackOverflowError e) {
       return Optional.of("the body is too deep or too long for its schema to be checked");
     }

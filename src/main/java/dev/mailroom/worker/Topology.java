@@ -8,7 +8,9 @@ import dev.mailroom.Reject;
 import dev.mailroom.Source;
 import dev.mailroom.Transport;
 import dev.mailroom.consume.ConsumerLoop;
+import dev.mailroom.names.Claim;
 import dev.mailroom.outbox.Relay;
+import dev.mailroom.store.Inbox;
 import dev.mailroom.store.Store;
 import dev.mailroom.support.Daemons;
 import dev.mailroom.support.Names;
@@ -33,6 +35,8 @@ public final class Topology implements AutoCloseable {
   private final @Nullable Store store;
   private final Map<String, Topic> topics;
   private final List<Reader> readers = new ArrayList<>();
+  private final List<Claim> claims = new ArrayList<>();
+  private final List<Runnable> beforeStart;
   private @Nullable Relay relay;
 
   /** The loop of one subscription. */
@@ -41,6 +45,7 @@ public final class Topology implements AutoCloseable {
   private Topology(Builder builder) {
     this.store = builder.store;
     this.topics = Map.copyOf(builder.topics);
+    this.beforeStart = List.copyOf(builder.beforeStart);
     Map<String, Set<String>> channels = new HashMap<>();
     for (Worker worker : builder.workers.values()) {
       for (Subscription one : worker.subscriptions()) {
@@ -55,11 +60,18 @@ public final class Topology implements AutoCloseable {
         Topic topic = topic(one.topic());
         MessageIterator iterator = worker.iterator(topic, one.channel(), store);
         Source source = topic.transport().source(topic.name(), one.channel());
+        source.takeOnly(worker.eventTypes(topic.name()));
+        if (iterator instanceof Inbox inbox) {
+          inbox.claimOf(source).ifPresent(claims::add);
+        }
         readers.add(
             new Reader(
                 worker.name(),
                 source,
-                new ConsumerLoop(source, iterator, worker.options.withWorker(worker.name()))));
+                new ConsumerLoop(
+                    source,
+                    iterator,
+                    worker.options.forSubscription(worker.name(), one.channel()))));
       }
     }
     if (builder.store != null) {
@@ -80,13 +92,18 @@ public final class Topology implements AutoCloseable {
   }
 
   /**
-   * Checks every source, so that none starts unless all can, and throws an {@link Outage} if not.
+   * Checks every name and source, so that none starts unless all can, and throws an {@link Outage}
+   * if not.
    */
   public synchronized void start() {
     if (readers.isEmpty()) {
       throw new IllegalStateException("a topology needs at least one worker");
     }
-    readers.forEach(reader -> reader.source.verify());
+    beforeStart.forEach(Runnable::run);
+    if (store != null && !claims.isEmpty()) {
+      store.names().claim(claims);
+    }
+    readers.forEach(reader -> reader.loop.verify());
     if (store != null && relay == null) {
       relay = store.outbox().startRelay();
     }
@@ -154,6 +171,7 @@ public final class Topology implements AutoCloseable {
     private final @Nullable Store store;
     private final Map<String, Topic> topics = new LinkedHashMap<>();
     private final Map<String, Worker> workers = new LinkedHashMap<>();
+    private final List<Runnable> beforeStart = new ArrayList<>();
 
     private Builder(@Nullable Store store) {
       this.store = store;
@@ -182,6 +200,12 @@ public final class Topology implements AutoCloseable {
       if (workers.put(worker.name(), worker) != null) {
         throw new IllegalArgumentException("there are two workers named \"" + worker.name() + "\"");
       }
+      return this;
+    }
+
+    /** Adds a check that {@link Topology#start} runs first, and that stops it by throwing. */
+    public Builder beforeStart(Runnable check) {
+      beforeStart.add(check);
       return this;
     }
 

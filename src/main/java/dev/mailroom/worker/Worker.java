@@ -1,5 +1,6 @@
 package dev.mailroom.worker;
 
+import dev.mailroom.EventTypes;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.consume.LoopOptions;
@@ -9,7 +10,9 @@ import dev.mailroom.store.Inbox;
 import dev.mailroom.store.InboxIterator;
 import dev.mailroom.store.Remove;
 import dev.mailroom.store.Store;
+import dev.mailroom.store.Target;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -95,18 +98,21 @@ public final class Worker {
 
   /** What runs on one subscription's messages: the schema, the inbox and the worker's iterator. */
   public MessageIterator iterator(Topic topic, String channel, @Nullable Store store) {
-    MessageIterator checked = store == null ? withoutStore(topic) : withStore(topic, store);
-    return message -> checked.handle(message.toBuilder().channel(channel).build());
+    return store == null ? withoutStore(topic, channel) : withStore(topic, channel, store);
   }
 
-  private MessageIterator withStore(Topic topic, Store store) {
-    Inbox once = inbox.apply(Inbox.of(store, name, new Checked(topic, effects)));
+  Optional<EventTypes> eventTypes(String topic) {
+    return effects.eventTypes(topic);
+  }
+
+  private MessageIterator withStore(Topic topic, String channel, Store store) {
+    Inbox once = inbox.apply(Inbox.of(store, name, new Checked(topic, effects))).onChannel(channel);
     return topic.transport() instanceof DocumentTransport collection
         ? collection.applyRemove(once)
         : once;
   }
 
-  private MessageIterator withoutStore(Topic topic) {
+  private MessageIterator withoutStore(Topic topic, String channel) {
     MessageIterator iterator = plain;
     if (iterator == null
         || (topic.transport() instanceof DocumentTransport own && own.remove() != Remove.NONE)) {
@@ -115,7 +121,7 @@ public final class Worker {
     }
     return message -> {
       topic.check(message);
-      iterator.handle(message);
+      iterator.handle(message.toBuilder().channel(channel).build());
     };
   }
 
@@ -123,6 +129,11 @@ public final class Worker {
     @Override
     public boolean wants(Message message) {
       return effects.wants(message);
+    }
+
+    @Override
+    public List<Target> targets() {
+      return effects.targets();
     }
 
     @Override

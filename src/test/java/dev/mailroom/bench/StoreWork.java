@@ -73,7 +73,7 @@ final class StoreWork implements AutoCloseable {
                     List.of("_id"),
                     null,
                     false)),
-            false));
+            Routes.Unmatched.FAIL));
   }
 
   /** As a listener would: a mark, an upsert and an outbox record, in one transaction. */

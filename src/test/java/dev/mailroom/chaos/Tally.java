@@ -35,7 +35,7 @@ public final class Tally implements InboxIterator {
     changes.stage(
         new Write.Upsert(
             DocKey.of(Target.named("keys"), new BsonInt32(input.key())),
-            changes.version().withValue(n).orElseThrow(),
+            changes.version().fromField("n", n, message),
             new BsonDocument(input.field(), n),
             null));
     if (input.publishes()) {

@@ -1,5 +1,6 @@
 package dev.mailroom.lambda;
 
+import static dev.mailroom.testing.Eventually.eventually;
 import static dev.mailroom.testing.Eventually.inTheEnd;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +9,7 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Reject;
 import dev.mailroom.dynamodb.DynamoStore;
+import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.mongodb.MongoOptions;
 import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.outbox.Relay;
@@ -28,6 +30,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Supplier;
+import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.junit.jupiter.api.Test;
 
@@ -84,6 +87,28 @@ class SameAsPollerIT {
       assertThat(resultOf(store.get(), false)).containsExactlyInAnyOrderElementsOf(expected);
       assertThat(resultOf(store.get(), true)).containsExactlyInAnyOrderElementsOf(expected);
     }
+  }
+
+  @Test
+  void appliesAMessageOnceThatReachesBothUnderOtherNames() throws IOException {
+    TestQueue queue = TestQueue.standard();
+    MemoryStore store = new MemoryStore();
+    Inbox inbox =
+        Inbox.of(store, "orders", (message, changes) -> changes.increment("t", 1, "n", 1))
+            .withIdField("id");
+    Events.invoke(
+        new SqsEventHandler(inbox) {},
+        Events.sqs(queue.name(), List.of("{\"id\": 1}")),
+        ofMinutes(2));
+    queue.send("{\"id\": 1}");
+
+    try (SqsProcessor poller =
+        SqsProcessor.create(inbox, queue.config().topic("named-in-a-config").build())) {
+      poller.startProcessingQueue();
+      eventually(() -> assertThat(queue.size()).isZero());
+    }
+
+    assertThat(store.documents("t")).containsExactly(BsonDocument.parse("{_id: 1, n: 1}"));
   }
 
   private static List<String> resultOf(Store store, boolean onLambda) throws IOException {

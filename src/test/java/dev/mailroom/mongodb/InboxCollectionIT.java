@@ -355,7 +355,7 @@ class InboxCollectionIT {
             List.of("_id"),
             null,
             false);
-    return Inbox.of(store(), "w", new Routes("eventType", List.of(route), true));
+    return Inbox.of(store(), "w", new Routes("eventType", List.of(route), Routes.Unmatched.IGNORE));
   }
 
   private MongoStore store() {

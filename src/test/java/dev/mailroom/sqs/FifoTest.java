@@ -48,11 +48,8 @@ class FifoTest extends ProcessorFixture {
     queue.send("A1", "A2");
 
     start(
-        config(),
+        withStore(config(), dead -> done.add("dead " + dead.message().body())),
         message -> {
-          message
-              .attempt()
-              .deadLetterTo((dead, failure, attempts) -> done.add("dead " + dead.body()));
           if (message.body().equals("A1")) {
             throw new Reject("bad");
           }

@@ -2,7 +2,11 @@ package dev.mailroom.sqs;
 
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
+import dev.mailroom.memory.Event;
+import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.memory.SettableClock;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.Inbox;
 import dev.mailroom.testing.RecordedLog;
 import dev.mailroom.testing.TestQueue;
 import java.time.Duration;
@@ -12,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 
 /** Runs processors on a real queue, and records what they do. */
@@ -52,6 +57,18 @@ abstract class ProcessorFixture {
     processor.onError(errors::add);
     processor.startProcessingQueue();
     return processor;
+  }
+
+  /** Gives the loop a store whose failed messages go to the test. */
+  SqsConfig.Builder withStore(SqsConfig.Builder config, Consumer<FailedMessage> onFailed) {
+    MemoryStore store =
+        new MemoryStore(
+            event -> {
+              if (event instanceof Event.Failed failed) {
+                onFailed.accept(failed.message());
+              }
+            });
+    return config.inbox(Inbox.of(store, "w", (message, changes) -> {}));
   }
 
   List<String> startedBodies() {

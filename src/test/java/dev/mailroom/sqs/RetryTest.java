@@ -70,9 +70,8 @@ class RetryTest extends ProcessorFixture {
   void givesUpAfterOneTwoAndFourSecondsWhenThereIsASink() {
     queue.send("bad");
     start(
-        longLeases(),
+        withStore(longLeases()),
         message -> {
-          withSink(message);
           throw new IllegalStateException();
         });
 
@@ -90,9 +89,8 @@ class RetryTest extends ProcessorFixture {
   void letsRetryAfterSetTheNextTryWithoutUsingUpRetries() {
     queue.send("a");
     start(
-        longLeases(),
+        withStore(longLeases()),
         message -> {
-          withSink(message);
           if (tries(message) <= 5) {
             throw new RetryAfter(tries(message) == 1 ? ofMinutes(5) : Duration.ZERO);
           }
@@ -126,9 +124,8 @@ class RetryTest extends ProcessorFixture {
     queue.send("a");
 
     start(
-        config(),
+        withStore(config()),
         message -> {
-          withSink(message);
           throw new CompletionException(new Reject("unknown sku"));
         });
 
@@ -156,17 +153,15 @@ class RetryTest extends ProcessorFixture {
     queue.send("a");
     SqsProcessor processor =
         start(
-            longLeases(),
+            withStore(
+                longLeases(),
+                dead -> {
+                  if (broken.get()) {
+                    throw new IllegalStateException();
+                  }
+                  deadLetters.add(dead.message().body());
+                }),
             message -> {
-              message
-                  .attempt()
-                  .deadLetterTo(
-                      (dead, failure, attempts) -> {
-                        if (broken.get()) {
-                          throw new IllegalStateException();
-                        }
-                        return deadLetters.add(dead.body());
-                      });
               throw new Reject("bad");
             });
     eventually(() -> assertThat(started).hasSizeGreaterThan(1));
@@ -185,9 +180,8 @@ class RetryTest extends ProcessorFixture {
     List<String> bodies = queue.sendNumbered(100);
     SqsProcessor processor =
         start(
-            longLeases().concurrency(2),
+            withStore(longLeases().concurrency(2)),
             message -> {
-              withSink(message);
               if (down.get()) {
                 throw new Outage("the store is down");
               }
@@ -199,7 +193,8 @@ class RetryTest extends ProcessorFixture {
           assertThat(started).hasSizeGreaterThan(40);
         });
     assertThat(processor.state()).isEqualTo(State.PAUSED);
-    assertThat(queue.hidden()).isLessThanOrEqualTo(4);
+    // Now and then one more is tried, in case the held ones are to blame.
+    assertThat(queue.hidden()).isLessThanOrEqualTo(10);
     down.set(false);
     clock.advance(ofSeconds(5));
 
@@ -229,11 +224,9 @@ class RetryTest extends ProcessorFixture {
         .doesNotContain("secret");
   }
 
-  private void withSink(Message message) {
-    message
-        .attempt()
-        .deadLetterTo(
-            (dead, failure, attempts) -> deadLetters.add(dead.body() + " after " + attempts));
+  private SqsConfig.Builder withStore(SqsConfig.Builder config) {
+    return withStore(
+        config, dead -> deadLetters.add(dead.message().body() + " after " + dead.attempts()));
   }
 
   private void expectAfter(Duration jump, int runs) {

@@ -130,14 +130,11 @@ class TimeoutTest extends ProcessorFixture {
 
   @Test
   void deadLettersAMessageThatSticksOnEveryDelivery() {
-    List<Throwable> failures = new CopyOnWriteArrayList<>();
+    List<String> failures = new CopyOnWriteArrayList<>();
     queue.send("a");
     start(
-        longLeases().batchTimeout(Duration.ZERO),
-        message -> {
-          message.attempt().deadLetterTo((dead, failure, attempts) -> failures.add(failure));
-          block(message);
-        });
+        withStore(longLeases().batchTimeout(Duration.ZERO), dead -> failures.add(dead.reason())),
+        this::block);
 
     for (int delivery = 1; delivery <= 4; delivery++) {
       int deliveries = delivery;
@@ -146,9 +143,7 @@ class TimeoutTest extends ProcessorFixture {
     }
 
     eventually(() -> assertThat(queue.size()).isZero());
-    assertThat(failures)
-        .singleElement()
-        .satisfies(failure -> assertThat(failure).hasMessageContaining("messageTimeout"));
+    assertThat(failures).singleElement().asString().contains("outlasted messageTimeout");
   }
 
   private void expectAfter(Duration jump, int runs) {

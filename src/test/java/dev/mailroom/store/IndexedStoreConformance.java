@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.function.Function;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
+import org.bson.types.ObjectId;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -139,5 +140,22 @@ public abstract class IndexedStoreConformance extends StoreConformance {
 
   private static DocKey bySku(String sku) {
     return DocKey.of(new Target("t", "sku"), new BsonString(sku));
+  }
+
+  @Test
+  void makesNoTwinOfADocumentWhoseIdHasTheOtherType() {
+    String hex = "65a000000000000000000001";
+    put("orders", json("{_id: ObjectId('" + hex + "'), n: 1}"));
+    put("users", json("{_id: '" + hex + "'}"));
+
+    assertThatThrownBy(
+            () -> apply("1", 0, changes -> changes.upsert("orders", hex, Map.of("n", 2))))
+        .hasMessageContaining("pass new ObjectId(id)");
+    assertThatThrownBy(() -> apply("2", 0, changes -> changes.get("orders", hex, Map.class)))
+        .hasMessageContaining("pass new ObjectId(id)");
+    assertThatThrownBy(() -> apply("3", 0, changes -> changes.delete("users", new ObjectId(hex))))
+        .hasMessageContaining("pass id.toHexString()");
+
+    assertThat(documents("orders")).hasSize(1);
   }
 }

@@ -58,7 +58,8 @@ public abstract class RepairConformance extends OutboxConformance {
                 changes.increment("t", message.id(), "length", message.body().length()));
 
     for (String ticket : List.of("first", "second")) {
-      inbox.handle(message(ticket, 9).toBuilder().attributes(Ticket.of(head).attributes()).build());
+      inbox.handle(
+          message(ticket, 9).toBuilder().attributes(Tickets.of(head, false).attributes()).build());
     }
     inbox.handle(large);
 
@@ -82,7 +83,7 @@ public abstract class RepairConformance extends OutboxConformance {
             .run(
                 List.of(
                     message("ticket", 9).toBuilder()
-                        .attributes(Ticket.of(head).attributes())
+                        .attributes(Tickets.of(head, false).attributes())
                         .build()),
                 ofMinutes(1));
 
@@ -97,12 +98,13 @@ public abstract class RepairConformance extends OutboxConformance {
     store().addFailed(new FailedMessage("w", "1", message("1", 5), "why", "", 1, Instant.now()));
     Message ticket =
         message("ticket", 9).toBuilder()
-            .attributes(Ticket.of(store().failedLog().page("", 1).get(0)).attributes())
+            .attributes(Tickets.of(store().failedLog().page("", 1).get(0), false).attributes())
             .build();
 
     Inbox.of(store(), "other", (message, changes) -> changes.increment("t", 1, "n", 1))
         .handle(ticket);
-    assertThatThrownBy(() -> inbox(new Routes("eventType", List.of(), true)).handle(ticket))
+    assertThatThrownBy(
+            () -> inbox(new Routes("eventType", List.of(), Routes.Unmatched.IGNORE)).handle(ticket))
         .hasMessageContaining("no route");
 
     assertHolds("t");

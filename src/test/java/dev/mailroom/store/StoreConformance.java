@@ -35,7 +35,7 @@ import org.bson.types.ObjectId;
 import org.junit.jupiter.api.Test;
 
 /** What every store must do, seen through the inbox as a user sees it. */
-public abstract class StoreConformance extends RepairConformance {
+public abstract class StoreConformance extends WriteBackConformance {
   @Test
   void appliesAMessageOnceForEachWorkerAndTopic() throws Exception {
     AtomicInteger runs = new AtomicInteger();
@@ -127,9 +127,10 @@ public abstract class StoreConformance extends RepairConformance {
   }
 
   @Test
-  void tellsRepeatsByIdFieldAndFallsBackWhereItHasNoValue() throws Exception {
+  void tellsRepeatsByIdFieldAndFallsBackWhereItIsToldTo() throws Exception {
     List<String> ids = new ArrayList<>();
-    Inbox inbox = inbox((message, changes) -> ids.add(message.id())).withIdField("meta.id");
+    Inbox inbox =
+        inbox((message, changes) -> ids.add(message.id())).withIdField("meta.id", "$messageId");
     List<String> bodies =
         List.of(
             "{\"a\":{\"id\":1},\"meta\":{\"id\":\"x\"}}",

@@ -57,18 +57,18 @@ class RoutesTest {
   void ignoresAnUnmatchedMessageOnlyWhenToldTo() throws Exception {
     List<Route> opened = List.of(route("opened", "t", "_id", null));
 
-    handle(new Routes("eventType", opened, true), "{'eventType': 'closed'}");
+    handle(new Routes("eventType", opened, Routes.Unmatched.IGNORE), "{'eventType': 'closed'}");
 
     assertRejects(
-        new Routes("eventType", opened, false),
+        new Routes("eventType", opened, Routes.Unmatched.FAIL),
         "{'eventType': 'closed'}",
         "no route for the event type \"closed\"");
     assertRejects(
-        new Routes("eventType", opened, false),
+        new Routes("eventType", opened, Routes.Unmatched.FAIL),
         "{'eventType': 'a@b.example'}",
         "no route for its event type");
     assertRejects(
-        new Routes("event.string", opened, false),
+        new Routes("event.string", opened, Routes.Unmatched.FAIL),
         "{}",
         "no route: eventTypeField \"event.string\" is missing");
     assertThat(store.documents("t")).isEmpty();
@@ -252,7 +252,7 @@ class RoutesTest {
   }
 
   private static Routes routes(Route... routes) {
-    return new Routes("eventType", List.of(routes), false);
+    return new Routes("eventType", List.of(routes), Routes.Unmatched.FAIL);
   }
 
   private static Route route(

@@ -10,6 +10,7 @@ import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -96,5 +97,24 @@ class TopicSchemaTest {
         .hasMessageContaining("is not JSON at line 2");
     assertThatThrownBy(() -> TopicSchema.of("{\"$ref\": \"#/$defs/none\"}"))
         .isInstanceOf(IllegalArgumentException.class);
+  }
+
+  @ParameterizedTest
+  @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+    {'enum': [1, 2]}                     | 1e999999999 | exponent past 1000
+    {'items': {'multipleOf': 0.01}}      | [1e99999999] | exponent past 1000
+    {'pattern': '^([A-Za-z]+ ?){1,20}$'} | 'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!' | too many steps
+    {'oneOf': [{'items': {'$ref': '#'}}, {'items': {'$ref': '#'}, 'minItems': 2}]} | [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]] | too many steps
+    """)
+  void refusesABodyThatWouldTakeWithoutEnd(String schema, String body, String reason) {
+    assertThat(TopicSchema.of(schema.replace('\'', '"')).objection(body.replace('\'', '"'), false))
+        .get()
+        .asString()
+        .contains(reason);
   }
 }

@@ -2,6 +2,7 @@ package dev.mailroom.store;
 
 import dev.mailroom.bson.Values;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
@@ -15,16 +16,16 @@ import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 import org.jspecify.annotations.Nullable;
 
-/** Places the value of a version field on the scale that versions compare on. */
-final class Scale {
+/** Reads the value of a version field, and tells its kind. */
+final class VersionParser {
+  /** A value that has an order. Times from dates and text are milliseconds since 1970. */
+  record Parsed(VersionKind kind, BsonValue value) {}
+
+  /** How far a producer's clock may be ahead, its time zone included. */
+  static final Duration MOST_AHEAD = Duration.ofDays(1);
+
   /** More digits without a point could be an id in hex that happens to have no letter. */
   private static final Pattern NUMBER = Pattern.compile("-?(\\d{1,20}|(?=.{3,35}$)\\d+\\.\\d+)");
-
-  /**
-   * Text that can be an id that sorts. It follows all numbers, so taking "null" or a broken date
-   * for one would freeze its document.
-   */
-  private static final Pattern ID = Pattern.compile("(?!\\d{1,4}-\\w{1,3}-\\d)(?=.*\\d)[\\w-]+");
 
   private static final Pattern TIME =
       Pattern.compile(
@@ -34,43 +35,58 @@ final class Scale {
   private static final Pattern COMPACT_TIME =
       Pattern.compile("^(\\d{4})(\\d\\d)(\\d\\d)T(\\d\\d)(\\d\\d)(\\d\\d)?");
 
-  private Scale() {}
+  private VersionParser() {}
 
-  /**
-   * Gives a number, with times as milliseconds since 1970, or an id; or nothing, if it has no
-   * order.
-   */
-  static Optional<BsonValue> place(@Nullable BsonValue field) {
+  /** Gives nothing if the value has no order. */
+  static Optional<Parsed> parse(@Nullable BsonValue field, Instant sentAt) {
     if (field == null) {
       return Optional.empty();
     }
     return switch (field.getBsonType()) {
-      case DATE_TIME -> Optional.of(new BsonInt64(field.asDateTime().getValue()));
-      case TIMESTAMP -> Optional.of(new BsonInt64(field.asTimestamp().getValue()));
-      case OBJECT_ID -> Optional.of(new BsonString(field.asObjectId().getValue().toHexString()));
-      case STRING -> fromText(field.asString());
-      default -> Optional.of(field).filter(Values::isFinite);
+      case DATE_TIME ->
+          Optional.of(new Parsed(VersionKind.TIME, new BsonInt64(field.asDateTime().getValue())));
+      case TIMESTAMP ->
+          Optional.of(
+              new Parsed(VersionKind.NUMBER, new BsonInt64(field.asTimestamp().getValue())));
+      case OBJECT_ID -> Optional.of(id(field.asObjectId().getValue().toHexString()));
+      case STRING -> fromText(field.asString(), sentAt);
+      default ->
+          Optional.of(field).filter(Values::isFinite).map(number -> fromNumber(number, sentAt));
     };
   }
 
+  /** Whether it is a time so far ahead that it would outrank every real version. */
+  static boolean isAhead(Parsed parsed, Instant sentAt) {
+    return parsed.kind == VersionKind.TIME
+        && Values.toDouble(parsed.value) / 1000 > sentAt.plus(MOST_AHEAD).getEpochSecond();
+  }
+
+  static Parsed fromNumber(BsonValue number, Instant sentAt) {
+    return new Parsed(VersionKind.of(number, sentAt.plus(MOST_AHEAD)), number);
+  }
+
+  private static Parsed id(String text) {
+    return new Parsed(VersionKind.ID, new BsonString(text));
+  }
+
   /** As text, "9" would follow "10", and times would sort by their zone and their digits. */
-  private static Optional<BsonValue> fromText(BsonString text) {
+  private static Optional<Parsed> fromText(BsonString text, Instant sentAt) {
     if (NUMBER.matcher(text.getValue()).matches()) {
-      return Optional.of(number(new BigDecimal(text.getValue())));
+      return Optional.of(fromNumber(number(new BigDecimal(text.getValue())), sentAt));
     }
     Matcher time = TIME.matcher(withSeparators(text.getValue()));
     if (!time.matches()) {
-      return ID.matcher(text.getValue()).matches() ? Optional.of(text) : Optional.empty();
+      return Optional.of(text.getValue()).filter(SortableIds::isId).map(VersionParser::id);
     }
     String clock = time.group(2) == null ? "00:00" : time.group(2);
     String minutes = time.group(4) == null ? "00" : time.group(4);
     String zone = time.group(3) == null ? "Z" : time.group(3) + ":" + minutes;
     try {
       Instant instant = OffsetDateTime.parse(time.group(1) + "T" + clock + zone).toInstant();
-      return Optional.of(
-          number(
-              BigDecimal.valueOf(instant.getEpochSecond() * 1000)
-                  .add(BigDecimal.valueOf(instant.getNano(), 6))));
+      BigDecimal millis =
+          BigDecimal.valueOf(instant.getEpochSecond() * 1000)
+              .add(BigDecimal.valueOf(instant.getNano(), 6));
+      return Optional.of(new Parsed(VersionKind.TIME, number(millis)));
     } catch (DateTimeParseException notADate) {
       return Optional.empty();
     }

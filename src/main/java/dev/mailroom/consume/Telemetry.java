@@ -1,0 +1,42 @@
+package dev.mailroom.consume;
+
+import dev.mailroom.Message;
+import dev.mailroom.Metrics;
+import dev.mailroom.Source;
+import java.time.Duration;
+import java.time.Instant;
+
+/**
+ * All that a loop tells the outside: its metrics and its log. No method but {@link #flush} blocks.
+ */
+final class Telemetry {
+  final DetachedMeters meters;
+  final LateLog late;
+  private final DetachedLogger log;
+
+  Telemetry(LoopOptions options, Source source) {
+    this.log = DetachedLogger.of(options.logger());
+    this.meters = new DetachedMeters(options, source);
+    this.late = new LateLog(log, source.name());
+  }
+
+  void received(Message message, Instant arrival) {
+    meters.count(Metrics.Count.RECEIVED);
+    Instant sentAt = message.sentAt();
+    meters.time(
+        Metrics.Time.AGE,
+        sentAt.isAfter(arrival) ? Duration.ZERO : Duration.between(sentAt, arrival));
+  }
+
+  void tick(long now) {
+    meters.publish();
+    late.tick(now);
+  }
+
+  /** Hands over what is left, and waits this long at most for that. */
+  void flush(long millis) {
+    late.flush();
+    meters.flush(millis / 2);
+    log.flush(millis / 2);
+  }
+}

@@ -1,0 +1,108 @@
+package dev.mailroom.mongodb;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.mongodb.client.model.Filters;
+import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.store.Bookkeeping;
+import dev.mailroom.store.Target;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/**
+ * The documents of a {@code processBatch}, as messages. One that is also in the collection gets the
+ * id of its entry in the channel, so that the batch and the watcher apply it once between them.
+ */
+final class GivenDocuments {
+  private final CollectionConfig config;
+  private final Entries entries;
+  private final Map<String, BsonDocument> entriesByKey = new HashMap<>();
+
+  GivenDocuments(CollectionConfig config, String channel, List<BsonDocument> documents) {
+    this.config = config;
+    this.entries = new Entries(config, channel);
+    List<BsonDocument> withIds =
+        documents.stream().filter(one -> one.containsKey(Target.ID)).toList();
+    for (int from = 0; from < withIds.size(); from += Claims.BATCH) {
+      List<BsonDocument> page =
+          withIds.subList(from, Math.min(withIds.size(), from + Claims.BATCH));
+      MongoErrors.runOrOutage(() -> findEntries(page));
+    }
+  }
+
+  /** Queues those that are stored as they are given, as a scan would. */
+  private void findEntries(List<BsonDocument> page) {
+    Set<BsonDocument> given = page.stream().map(Bookkeeping::without).collect(toSet());
+    new Snapshots(config)
+        .read(
+            page.stream().map(one -> one.get(Target.ID)).toList(),
+            null,
+            (documents, time) -> {
+              List<BsonDocument> same =
+                  documents.stream()
+                      .filter(one -> given.contains(Bookkeeping.without(one)))
+                      .toList();
+              long now = Instant.now().toEpochMilli();
+              entries.offer(
+                  same.stream()
+                      .map(
+                          one ->
+                              new Entries.Sighting(
+                                  one,
+                                  time,
+                                  time + 1,
+                                  now,
+                                  ChangePage.sequence(time, 0),
+                                  Entries.Kind.SCANNED))
+                      .toList());
+              entries
+                  .heads(same.stream().map(one -> Entries.key(one.get(Target.ID))).toList())
+                  .forEach(entriesByKey::put);
+            });
+  }
+
+  /** The document's id as a message, or nothing if the watcher has applied it. */
+  Optional<String> idOf(BsonDocument document) {
+    BsonValue own = document.get(Target.ID);
+    if (own == null) {
+      return Optional.of(UUID.randomUUID().toString());
+    }
+    BsonDocument entry = entriesByKey.get(Entries.key(own));
+    if (entry == null || Entries.isFromBeforeTheStart(entry)) {
+      return Optional.of(BsonToJson.plain(own) + "@" + Entries.key(document));
+    }
+    return entry.containsKey(Entries.VERSION)
+        ? Optional.of(CollectionSource.messageId(entry))
+        : Optional.empty();
+  }
+
+  /** Notes these documents' entries as done, where no replica has them in hand. */
+  void finish(List<BsonDocument> applied) {
+    List<BsonDocument> own =
+        applied.stream()
+            .filter(one -> one.containsKey(Target.ID))
+            .map(one -> entriesByKey.get(Entries.key(one.get(Target.ID))))
+            .filter(entry -> entry != null && entry.containsKey(Entries.VERSION))
+            .toList();
+    if (!own.isEmpty()) {
+      MongoErrors.orOutage(
+          () ->
+              entries.collection.updateMany(
+                  Filters.and(
+                      Filters.in(
+                          Target.ID, own.stream().map(entry -> entry.get(Target.ID)).toList()),
+                      Filters.in(
+                          Entries.VERSION,
+                          own.stream().map(entry -> entry.get(Entries.VERSION)).toList()),
+                      Filters.exists(QueueFormat.ACK, false)),
+                  Entries.done()));
+    }
+  }
+}

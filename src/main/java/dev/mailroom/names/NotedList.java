@@ -1,0 +1,51 @@
+package dev.mailroom.names;
+
+import dev.mailroom.Json;
+import dev.mailroom.Notes;
+import dev.mailroom.Outage;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A list that is kept in one note, as JSON, and that any number of processes may change. */
+final class NotedList<T> {
+  private final Notes notes;
+  private final String key;
+  private final Class<T> type;
+
+  NotedList(Notes notes, String key, Class<T> type) {
+    this.notes = notes;
+    this.key = key;
+    this.type = type;
+  }
+
+  List<T> read() {
+    return parse(notes.get(key).orElse(null));
+  }
+
+  /** Lets a step change the list, and runs it again if another process has done so meanwhile. */
+  <R> R update(boolean writes, Function<List<T>, R> step) {
+    while (true) {
+      String stored = notes.get(key).orElse(null);
+      List<T> before = parse(stored);
+      List<T> after = new ArrayList<>(before);
+      R result = step.apply(after);
+      if (!writes
+          || after.equals(before)
+          || notes.replace(key, stored, Json.text(Json.mapper(), after), null)) {
+        return result;
+      }
+    }
+  }
+
+  private List<T> parse(@Nullable String text) {
+    try {
+      return text == null ? List.of() : Json.mapper().readerForListOf(type).readValue(text);
+    } catch (IOException e) {
+      throw new Outage(
+          "the store's note \"" + key + "\" is damaged; delete it, and it is made again", e);
+    }
+  }
+}

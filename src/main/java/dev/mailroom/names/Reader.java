@@ -1,0 +1,32 @@
+package dev.mailroom.names;
+
+import dev.mailroom.Origin;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What the store knows of one channel of one topic.
+ *
+ * @param since when it was first seen, in milliseconds since 1970
+ */
+public record Reader(
+    String channel,
+    String topic,
+    List<Origin> origins,
+    MarkScope marks,
+    long since,
+    Map<String, Set<String>> docIdFields) {
+  boolean isNamed(String otherChannel, String otherTopic) {
+    return channel.equals(otherChannel) && topic.equals(otherTopic);
+  }
+
+  boolean reads(Origin origin) {
+    return origins.stream().anyMatch(origin::matches);
+  }
+
+  /** Whether its marks are kept under an earlier name. */
+  public boolean isRenamed() {
+    return !isNamed(marks.channel(), marks.topic());
+  }
+}

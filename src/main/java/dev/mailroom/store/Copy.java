@@ -1,0 +1,64 @@
+package dev.mailroom.store;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mailroom.bson.FieldPaths;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.bson.BsonDocument;
+
+/** What {@link Changes#get} gave an iterator, so that a changed copy can be told from a part. */
+final class Copy<T> {
+  final Class<T> type;
+  final T value;
+  private final Set<String> names;
+
+  /**
+   * A string of its own for the name of the id. A map that was copied from this one has that very
+   * string as a key, and one that the iterator built from some fields does not.
+   */
+  private final String idName;
+
+  Copy(DocKey key, BsonDocument document, Class<T> type, Binding binding) {
+    this.idName =
+        String.valueOf(FieldPaths.steps(key.target().docIdFields().get(0)).get(0).toCharArray());
+    BsonDocument handed = new BsonDocument();
+    document.forEach((name, field) -> handed.put(name.equals(idName) ? idName : name, field));
+    this.type = type;
+    this.value = binding.fromBson(handed, type);
+    this.names = handed.keySet();
+  }
+
+  /**
+   * The fields that the iterator took out of this copy to make what it upserts.
+   *
+   * @param asRead what writing the copy back unchanged would have given
+   */
+  List<String> removedIn(Object upserted, BsonDocument written, BsonDocument asRead) {
+    return isOriginOf(upserted, written, asRead)
+        ? names.stream()
+            .filter(name -> asRead.containsKey(name) && !written.containsKey(name))
+            .toList()
+        : List.of();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Only identity tells a copy from a look-alike.
+  private boolean isOriginOf(Object upserted, BsonDocument written, BsonDocument asRead) {
+    if (upserted == value) {
+      return true;
+    }
+    if (upserted instanceof Map<?, ?> map) {
+      return map.keySet().stream().anyMatch(name -> name == idName);
+    }
+    if (upserted instanceof JsonNode tree) {
+      return tree.propertyStream().anyMatch(field -> field.getKey() == idName);
+    }
+    // A class that leaves out its nulls can also be a patch, which carries no field over.
+    return type.isInstance(upserted)
+        && written.entrySet().stream()
+            .anyMatch(
+                field ->
+                    !field.getKey().equals(idName)
+                        && field.getValue().equals(asRead.get(field.getKey())));
+  }
+}

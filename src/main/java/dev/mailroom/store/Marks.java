@@ -1,0 +1,145 @@
+package dev.mailroom.store;
+
+import dev.mailroom.DeadLetterSink;
+import dev.mailroom.Message;
+import dev.mailroom.Origin;
+import dev.mailroom.Source;
+import dev.mailroom.names.Claim;
+import dev.mailroom.names.MarkScope;
+import dev.mailroom.names.Reader;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the marks of one inbox's messages, under the names that the store keeps for their origin.
+ */
+final class Marks {
+  private record Names(String channel, String topic, Origin origin) {}
+
+  private final Store store;
+  private final InboxRules rules;
+  private final Map<String, Set<String>> docIdFields;
+  private final Map<Names, Reader> readers = new ConcurrentHashMap<>();
+
+  Marks(Store store, InboxRules rules, List<Target> targets) {
+    this.store = store;
+    this.rules = rules;
+    this.docIdFields =
+        Target.docIdFieldsByName(
+            Stream.concat(targets.stream(), rules.targets().values().stream()));
+  }
+
+  /** What a loop with this inbox alone claims of a source, if that tells its origin. */
+  Optional<Claim> claimOf(Source source, @Nullable String channel) {
+    return source
+        .origin()
+        .map(
+            origin ->
+                new Claim(
+                    rules.channelOr(channel),
+                    source.name(),
+                    origin,
+                    true,
+                    docIdFields,
+                    source.channelAdmin()));
+  }
+
+  /** As {@link DeadLetterSink#open}. */
+  Runnable open(Source source, @Nullable String channel) {
+    Optional<Claim> claim = claimOf(source, channel);
+    claim.ifPresent(
+        one ->
+            readers.put(
+                new Names(one.channel(), one.topic(), one.origin()),
+                store.names().claim(List.of(one)).get(0)));
+    return () -> claim.ifPresent(one -> store.names().release(one.origin()));
+  }
+
+  /**
+   * Learns the names of the message's origin, where no loop has opened it, as on Lambda.
+   *
+   * @param readsAlone whether this is the only inbox that gets the message
+   */
+  void learn(Message message, boolean readsAlone) {
+    message
+        .origin()
+        .map(origin -> names(message, origin))
+        .filter(names -> !readers.containsKey(names))
+        .ifPresent(
+            names ->
+                message
+                    .attempt()
+                    .offTheClock(
+                        () ->
+                            readers.computeIfAbsent(
+                                names,
+                                unused ->
+                                    claim(names, readsAlone || message.channel().isPresent()))));
+  }
+
+  private Reader claim(Names names, boolean readsAlone) {
+    Claim claim =
+        new Claim(
+            names.channel,
+            names.topic,
+            names.origin,
+            readsAlone,
+            readsAlone ? docIdFields : Map.of(),
+            Optional.empty());
+    return store.names().claim(List.of(claim)).get(0);
+  }
+
+  /** Workers that share a channel share its marks, as a repeat may reach any of them. */
+  Mark of(Message message) {
+    MarkScope scope = scope(message);
+    return new Mark(scope.channel(), scope.topic(), message.id());
+  }
+
+  /**
+   * Whether it has a mark under its own names, though they now stand for earlier ones. Stored
+   * format 1 kept a mark under whichever names a process used.
+   */
+  boolean isMarkedUnderOwnNames(Message message) {
+    return reader(message)
+        .filter(
+            reader ->
+                reader.isRenamed()
+                    && Instant.ofEpochMilli(reader.since())
+                        .plus(Mark.LIFETIME)
+                        .isAfter(Instant.now()))
+        .map(reader -> new Mark(reader.channel(), reader.topic(), message.id()))
+        .filter(mark -> message.attempt().offTheClock(() -> store.isMarked(mark)))
+        .isPresent();
+  }
+
+  /** Whether a failed message is from the same reader as this one, perhaps under earlier names. */
+  boolean isSameReader(FailedMessage failed, Message message) {
+    String channel = failed.message().channel().orElse(failed.worker());
+    return failed.worker().equals(rules.worker())
+        || message.channel().equals(Optional.of(channel))
+        || Stream.of(channel, failed.worker())
+            .flatMap(name -> store.names().reader(name, failed.message().topic()).stream())
+            .anyMatch(reader -> reader.marks().equals(scope(message)));
+  }
+
+  private MarkScope scope(Message message) {
+    return reader(message)
+        .map(Reader::marks)
+        .orElseGet(
+            () -> new MarkScope(rules.channelOr(message.channel().orElse(null)), message.topic()));
+  }
+
+  private Optional<Reader> reader(Message message) {
+    return message.origin().map(origin -> readers.get(names(message, origin)));
+  }
+
+  private Names names(Message message, Origin origin) {
+    return new Names(rules.channelOr(message.channel().orElse(null)), message.topic(), origin);
+  }
+}

@@ -1,0 +1,52 @@
+package dev.mailroom.store;
+
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.OutboxRecord;
+import java.util.List;
+import java.util.Set;
+
+/** Gives outbox records that no topic claims to a topic. It is safe to repeat. */
+public final class MovedRecords {
+  private MovedRecords() {}
+
+  /** Puts each at the end of its key, with the id and the version that it had. */
+  public static void move(Store store, String storedName, String topic, Runnable onEach) {
+    Outbox outbox = store.outbox();
+    if (outbox.publisher(storedName).isPresent()) {
+      throw new Reject(
+          "a topic of this config sends the records under \""
+              + storedName
+              + "\", so they need no move");
+    }
+    outbox.bindBesideWaitingRecords(topic);
+    for (List<OutboxRecord> page = outbox.log().pending(storedName, Set.of());
+        !page.isEmpty();
+        page = outbox.log().pending(storedName, Set.of())) {
+      for (OutboxRecord record : page) {
+        String version =
+            Version.of(
+                    Message.builder(topic, record.id(), record.body())
+                        .attributes(record.toOutgoing().attributes())
+                        .build())
+                .toText();
+        String name = outbox.stage(topic, record.key(), record.body(), version).topic();
+        Publications.commit(
+            store,
+            List.of(
+                new Publication.Queued(
+                    new OutboxRecord(
+                        record.id(),
+                        name,
+                        record.key(),
+                        record.body(),
+                        version,
+                        record.trace(),
+                        0))));
+        outbox.log().remove(List.of(record));
+        onEach.run();
+      }
+    }
+  }
+}
