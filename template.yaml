@@ -325,6 +325,7 @@ Resources:
                 ["Mailroom", "Received", "FunctionName", "${PipelineFunction}"],
                 ["Mailroom", "Done", "FunctionName", "${PipelineFunction}"],
                 ["Mailroom", "Repeated", "FunctionName", "${PipelineFunction}"],
+                ["Mailroom", "Late", "FunctionName", "${PipelineFunction}"],
                 ["Mailroom", "Retried", "FunctionName", "${PipelineFunction}"],
                 ["Mailroom", "Failed", "FunctionName", "${PipelineFunction}"]]}},
             {"type": "metric", "width": 12, "height": 6, "properties": {

@@ -100,7 +100,12 @@ final class Sender {
     sequence = Math.max(sequence + 1, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
     Map<String, String> all = new HashMap<>(attributes);
     all.put(OutboxRecord.SEQUENCE, String.valueOf(sequence));
-    return new Outgoing(UUID.randomUUID().toString(), key.apply(entry), entry.body(), all);
+    Outgoing message =
+        new Outgoing(UUID.randomUUID().toString(), key.apply(entry), entry.body(), all);
+    // One that has no room for its place fills a request by itself, so the queue's time orders it.
+    return topic.objection(message).isEmpty()
+        ? message
+        : new Outgoing(message.id(), message.key(), message.body(), attributes);
   }
 
   private void flush(Progress sent, long total) {

@@ -2,6 +2,7 @@ package dev.mailroom.config;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.mailroom.Origin;
 import dev.mailroom.config.WorkerConfig.From;
 import java.util.List;
 import java.util.Optional;
@@ -70,6 +71,19 @@ public final class Channels {
               .formatted(topic.name(), channel));
     }
     return topic.name();
+  }
+
+  /** The SQS queue that the file gives a worker for a topic, if it gives one. */
+  public Optional<Origin> originOf(String worker, String topic) {
+    return config.topic(topic).transport() instanceof AwsTopicConfig aws
+        ? ofWorker(worker, topic)
+            .flatMap(
+                channel ->
+                    aws.queues()
+                        .map(
+                            queues ->
+                                new Origin(aws.sqs(queues.of(channel)).build().address(), null)))
+        : Optional.empty();
   }
 
   /** The channel on which a worker of the file reads a topic, if it does. */

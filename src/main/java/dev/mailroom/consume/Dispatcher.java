@@ -163,6 +163,7 @@ final class Dispatcher {
     for (Run run : List.copyOf(slots.runs())) {
       if (run.isOnOneOf(exiting)) {
         options.logger().error("the iterator called System.exit on {}", run.job.message);
+        phase = Phase.RELEASING;
         slots.end(run);
         release(run.job, now(), now());
       }

@@ -51,7 +51,7 @@ final class Transaction {
 
   Planned plan(Commit commit) {
     checkCount(commit.keys().size() + commit.publications().size());
-    Workspace workspace = new Workspace(Set.of(), Sums.EXACT);
+    Workspace workspace = new Workspace(Set.of(), Sums.EXACT, name -> List.of());
     Map<DocKey, Loaded> loaded = new HashMap<>();
     for (Loaded one : table.each(List.copyOf(commit.keys()), this::load)) {
       AttributeValue deleted = one.tombstone.get(DELETED);

@@ -1,7 +1,10 @@
 package dev.mailroom.lambda;
 
+import dev.mailroom.Origin;
 import dev.mailroom.consume.LoopOptions;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** How an {@link SqsEventHandler} runs its records. */
@@ -10,10 +13,14 @@ public final class LambdaConfig {
   final EmbeddedMetrics embedded;
   final UnaryOperator<String> topicOfQueue;
 
+  /** Where a config file says which queue a topic is, that counts, and not the event. */
+  final Function<String, Optional<Origin>> originOfTopic;
+
   private LambdaConfig(Builder builder, LoopOptions loop) {
     this.loop = loop;
     this.embedded = builder.embedded;
     this.topicOfQueue = builder.topicOfQueue;
+    this.originOfTopic = builder.originOfTopic;
   }
 
   /**
@@ -28,6 +35,7 @@ public final class LambdaConfig {
   public static final class Builder extends LoopOptions.Builder<Builder> {
     private UnaryOperator<String> topicOfQueue = UnaryOperator.identity();
 
+    private Function<String, Optional<Origin>> originOfTopic = topic -> Optional.empty();
     private final EmbeddedMetrics embedded = new EmbeddedMetrics();
 
     private Builder() {
@@ -42,6 +50,11 @@ public final class LambdaConfig {
 
     Builder topicOfQueue(UnaryOperator<String> topicOfQueue) {
       this.topicOfQueue = topicOfQueue;
+      return this;
+    }
+
+    Builder originOfTopic(Function<String, Optional<Origin>> originOfTopic) {
+      this.originOfTopic = originOfTopic;
       return this;
     }
 

@@ -28,6 +28,7 @@ public final class PipelineHandler extends SqsEventHandler {
             .configure(
                 worker,
                 LambdaConfig.builder()
+                    .originOfTopic(topic -> mailroom.config().channels().originOf(worker, topic))
                     .topicOfQueue(
                         queue -> mailroom.config().channels().topicOfQueue(worker, queue)))
             .build());

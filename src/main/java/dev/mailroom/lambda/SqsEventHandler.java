@@ -68,12 +68,14 @@ public abstract class SqsEventHandler implements RequestStreamHandler {
               }
             });
     String arn = Wire.text(record, "eventSourceARN");
-    Origin origin = origins.computeIfAbsent(arn, SqsRecord::origin);
-    String queue = origin.address().name();
+    String queue = arn.substring(arn.lastIndexOf(':') + 1);
+    String topic = config.topicOfQueue.apply(queue);
+    Origin origin =
+        origins.computeIfAbsent(
+            arn,
+            unused -> config.originOfTopic.apply(topic).orElseGet(() -> SqsRecord.origin(arn)));
     return new SqsRecord(
             Wire.text(record, "messageId"), Wire.text(record, "body"), attributes, types, system)
-        .toMessage(config.topicOfQueue.apply(queue), queue.endsWith(".fifo")).toBuilder()
-            .origin(origin)
-            .build();
+        .toMessage(topic, queue.endsWith(".fifo")).toBuilder().origin(origin).build();
   }
 }

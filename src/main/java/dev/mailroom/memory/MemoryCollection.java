@@ -37,6 +37,10 @@ final class MemoryCollection {
         .map(Storable::decode);
   }
 
+  List<Target> docIdFields() {
+    return List.copyOf(indexes.keySet());
+  }
+
   /** Maps the target's keys to {@code _id}s. */
   Map<DocKey, DocKey> index(Target target) {
     return indexes.computeIfAbsent(

@@ -89,10 +89,17 @@ public final class MemoryStore implements Store {
   @Override
   public synchronized Outcome commit(Commit commit) {
     String mark = commit.mark().key();
-    Workspace workspace = new Workspace(marks.contains(mark) ? Set.of(mark) : Set.of(), sums());
+    Workspace workspace =
+        new Workspace(
+            marks.contains(mark) ? Set.of(mark) : Set.of(),
+            sums(),
+            name -> collection(name).docIdFields());
     commit
         .keys()
         .forEach(key -> workspace.loadById(key, get(key).orElse(null), tombstones.get(key)));
+    commit.writes().stream()
+        .flatMap(workspace::otherKeysOf)
+        .forEach(key -> workspace.loadOtherTombstone(key, tombstones.get(key)));
     Outcome outcome = workspace.apply(commit);
     if (outcome.isApplied()) {
       List<Publication.Plain> inserts = Publication.documents(commit.publications());

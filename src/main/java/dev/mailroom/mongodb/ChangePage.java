@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 final class ChangePage {
   private record Write(
       BsonValue id, @Nullable BsonDocument document, long time, long sentAt, BigInteger sequence) {
-    Sighting as(BsonDocument seen, long next) {
-      return new Sighting(seen, time, next, sentAt, sequence, Kind.CHANGED);
+    Sighting as(BsonDocument seen, long next, Kind kind) {
+      return new Sighting(seen, time, next, sentAt, sequence, kind);
     }
   }
 
@@ -39,6 +39,7 @@ final class ChangePage {
   private final Map<String, Long> deletesBefore = new HashMap<>();
   private final Map<String, Long> deletesAfter = new HashMap<>();
   private @Nullable BsonTimestamp end;
+  private boolean readAhead;
 
   /** The changes of one transaction share a cluster time, so a count orders them. */
   static BigInteger sequence(long time, long count) {
@@ -85,7 +86,7 @@ final class ChangePage {
                     .flatMap(
                         one ->
                             Stream.ofNullable(unread.remove(one.get(Target.ID)))
-                                .map(write -> write.as(one, time + 1)))
+                                .map(write -> write.as(one, time + 1, kindOfReading(time))))
                     .toList());
     snapshots.read(List.copyOf(unread.keySet()), end, taker);
     for (Write deleted : List.copyOf(unread.values())) {
@@ -96,11 +97,29 @@ final class ChangePage {
     entries.forget(deletesAfter);
   }
 
+  /** The server keeps old states for five minutes, and after that gives the present one. */
+  private Kind kindOfReading(long time) {
+    readAhead |= time > endTime();
+    return time > endTime() ? Kind.AHEAD : Kind.CHANGED;
+  }
+
+  boolean hasReadAhead() {
+    return readAhead;
+  }
+
+  /**
+   * The cluster time up to which all changes are known with this page. An empty one has caught up.
+   */
+  long endTime() {
+    return end == null ? Long.MAX_VALUE : end.getValue();
+  }
+
   private static List<Sighting> whole(Collection<Write> some) {
     return some.stream()
         .flatMap(
             write ->
-                Stream.ofNullable(write.document).map(document -> write.as(document, write.time)))
+                Stream.ofNullable(write.document)
+                    .map(document -> write.as(document, write.time, Kind.CHANGED)))
         .toList();
   }
 }

@@ -135,6 +135,7 @@ final class CollectionReader implements Runnable {
   private void follow(Bookmark start) {
     Bookmark bookmark = start;
     long renewAt = Long.MIN_VALUE;
+    boolean mayAwait = true;
     try (var stream = open(start)) {
       while (stop.getCount() > 0) {
         ChangePage page = new ChangePage();
@@ -146,6 +147,10 @@ final class CollectionReader implements Runnable {
           change = stream.available() > 0 ? stream.next() : null;
         }
         MongoErrors.runOrOutage(() -> page.copyTo(entries, new Snapshots(config)));
+        if (mayAwait || page.hasReadAhead()) {
+          entries.reached(page.endTime());
+          mayAwait = !page.isEmpty();
+        }
         bookmark = bookmark.at(stream.getResumeToken(), sentAt);
         if (change != null) {
           startOver(bookmark, "the collection was dropped or renamed");

@@ -77,6 +77,11 @@ final class Entries {
 
   private static final String GONE_AT = "goneAt";
 
+  /** The cluster time that the reader must pass before a version knows when it was written. */
+  private static final String AWAITS = "awaits";
+
+  private static final BsonDateTime NEVER = Syntax.date(Instant.parse("9999-01-01T00:00:00Z"));
+
   /** A larger document does not fit inside an entry, so it is read when it is received. */
   private static final int LARGEST_COPY = Storable.MOST_BYTES - 1024 * 1024;
 
@@ -98,6 +103,8 @@ final class Entries {
   /** How a document came to be seen. */
   enum Kind {
     CHANGED,
+    /** It was changed, and could only be read as it is later, with changes that are yet to come. */
+    AHEAD,
     SCANNED,
     /** It is from before {@code startFrom}. */
     OLD
@@ -120,6 +127,7 @@ final class Entries {
             .partialFilterExpression(Filters.and(Filters.exists(GONE_AT), Filters.eq(DONE, true))));
     collection.createIndex(
         Indexes.ascending(SkippedEntries.SKIPPED), new IndexOptions().sparse(true));
+    collection.createIndex(Indexes.ascending(AWAITS), new IndexOptions().sparse(true));
     if (byType) {
       collection.createIndex(
           Indexes.ascending(TYPE, VISIBLE),
@@ -194,7 +202,9 @@ final class Entries {
       if (sighting.kind == Kind.OLD) {
         fresh.append(NEXT, new BsonInt64(0)).append(DONE, BsonBoolean.TRUE);
       } else {
-        fresh.append(VISIBLE, Syntax.date(Instant.now())).putAll(pending(sighting, true));
+        fresh
+            .append(VISIBLE, sighting.kind == Kind.AHEAD ? NEVER : Syntax.date(Instant.now()))
+            .putAll(pending(sighting, true));
       }
       return Optional.of(new InsertOneModel<>(fresh));
     }
@@ -203,6 +213,17 @@ final class Entries {
             Filters.eq(key),
             Filters.eq(NEXT, entry.get(NEXT)),
             Filters.eq(DIGEST, entry.get(DIGEST)));
+    if (entry.containsKey(AWAITS)
+        && entry.containsKey(VERSION)
+        && !isNew(sighting, digest, entry)
+        && sighting.kind != Kind.SCANNED) {
+      return Optional.of(
+          new UpdateOneModel<>(
+              unchanged,
+              Updates.combine(
+                  Updates.max(SENT_AT, new BsonDateTime(sighting.sentAt)),
+                  Updates.set(SEQUENCE, sighting.sequence.toString()))));
+    }
     if (!isNew(sighting, digest, entry)) {
       // It may have changed and changed back, and a reader that lags must not bring the middle.
       long next = entry.getNumber(NEXT).longValue();
@@ -220,9 +241,11 @@ final class Entries {
             "$cond",
             Syntax.field(ACK),
             Syntax.field(VISIBLE),
-            Syntax.call("$min", Syntax.field(VISIBLE), Syntax.date(Instant.now()))));
+            sighting.kind == Kind.AHEAD
+                ? NEVER
+                : Syntax.call("$min", Syntax.field(VISIBLE), Syntax.date(Instant.now()))));
     List<BsonString> stale =
-        Stream.of(DONE, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SkippedEntries.SKIPPED)
+        Stream.of(DONE, AWAITS, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SkippedEntries.SKIPPED)
             .map(BsonString::new)
             .toList();
     return Optional.of(
@@ -237,7 +260,7 @@ final class Entries {
     // A baseline may have been read after the change that the stream now brings.
     return sighting.time >= next
         && (!digest.equals(entry.get(DIGEST))
-            || (next == 0 && sighting.kind == Kind.CHANGED)
+            || (next == 0 && (sighting.kind == Kind.CHANGED || sighting.kind == Kind.AHEAD))
             || (entry.containsKey(GONE_AT) && sighting.time > next));
   }
 
@@ -252,6 +275,9 @@ final class Entries {
         && FieldPaths.at(sighting.document, Bookkeeping.FIELD + "." + OUTBOX_ID)
             instanceof BsonString id) {
       fields.put(OUTBOX_ID, id);
+    }
+    if (sighting.kind == Kind.AHEAD) {
+      fields.put(AWAITS, new BsonInt64(sighting.next - 1));
     }
     String type = Payloads.eventType(FieldPaths.at(sighting.document, eventTypeField));
     if (type != null && type.length() <= LONGEST_TYPE) {
@@ -275,6 +301,23 @@ final class Entries {
         .append(VISIBLE, Syntax.date(now))
         .append(GONE_AT, Syntax.date(now))
         .append(QueueFormat.ATTRIBUTES, QueueFormat.toBson(ticket.attributes()));
+  }
+
+  /** Offers the versions that were read ahead, now that the changes up to this time are known. */
+  void reached(long time) {
+    collection.updateMany(
+        Filters.lte(AWAITS, time),
+        List.of(
+            new BsonDocument(
+                "$set",
+                new BsonDocument(
+                    VISIBLE,
+                    Syntax.call(
+                        "$cond",
+                        Syntax.call("$eq", Syntax.field(VISIBLE), NEVER),
+                        Syntax.date(Instant.now()),
+                        Syntax.field(VISIBLE)))),
+            new BsonDocument("$unset", new BsonString(AWAITS))));
   }
 
   /** Notes deletes, by key and cluster time. A version that waits is still delivered. */

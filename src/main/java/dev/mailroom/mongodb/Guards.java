@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
@@ -62,6 +63,18 @@ final class Guards {
       }
     }
     byId.forEach((id, key) -> unguarded.put(key, id));
+  }
+
+  /** It always reads, as no insert would show a wrong guess. */
+  Map<DocKey, BsonDocument> tombstonesOf(List<DocKey> keys) {
+    Map<String, DocKey> byId = new HashMap<>();
+    keys.forEach(key -> byId.put(key.digest(), key));
+    return Finder.reading(session).find(layout.guards, byId.keySet().stream()).stream()
+        .filter(guard -> guard.containsKey(DELETED))
+        .collect(
+            Collectors.toMap(
+                guard -> byId.get(guard.getString(Target.ID).getValue()),
+                guard -> guard.getDocument(DELETED)));
   }
 
   @Nullable BsonDocument tombstone(DocKey key) {

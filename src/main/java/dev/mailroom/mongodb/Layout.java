@@ -8,8 +8,10 @@ import com.mongodb.client.model.Indexes;
 import dev.mailroom.Outage;
 import dev.mailroom.names.NameRegistry;
 import dev.mailroom.store.Target;
+import dev.mailroom.support.SteadyClock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,6 +23,10 @@ import org.bson.BsonDocument;
 /** The store's collections and their indexes. */
 final class Layout {
   static final String EXPIRE_AT = "expireAt";
+
+  private static final long LISTING_MILLIS = 10_000;
+
+  private record Listing(List<Target> targets, long at) {}
 
   final MongoConnection connection;
   final MongoCollection<BsonDocument> marks;
@@ -38,6 +44,7 @@ final class Layout {
   final MongoCollection<BsonDocument> notes;
 
   private final MongoDatabase database;
+  private final Map<String, Listing> listings = new ConcurrentHashMap<>();
   private final Set<Target> prepared = ConcurrentHashMap.newKeySet();
 
   Layout(MongoConnection connection, MongoDatabase database, String failed) {
@@ -80,6 +87,7 @@ final class Layout {
     synchronized (prepared) {
       if (!prepared.contains(target)) {
         index(target);
+        listings.remove(target.name());
         prepared.add(target);
       }
     }
@@ -143,6 +151,20 @@ final class Layout {
       }
       throw e;
     }
+  }
+
+  /** As {@link #indexedTargets} a moment ago, with {@code _id}. */
+  List<Target> recentDocIdFields(String name) {
+    long now = SteadyClock.INSTANCE.millis();
+    Listing known = listings.get(name);
+    if (known == null || now - known.at > LISTING_MILLIS) {
+      known =
+          new Listing(
+              Stream.concat(Stream.of(Target.named(name)), indexedTargets(name).stream()).toList(),
+              now);
+      listings.put(name, known);
+    }
+    return known.targets;
   }
 
   private Stream<BsonDocument> indexes(String name) {

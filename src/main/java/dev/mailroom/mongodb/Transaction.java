@@ -106,7 +106,8 @@ final class Transaction {
     Workspace workspace =
         new Workspace(
             markFinder.find(layout.marks, markKeys).stream().map(Transaction::id).collect(toSet()),
-            Sums.TYPED);
+            Sums.TYPED,
+            layout::recentDocIdFields);
     Set<DocKey> keys = commits.stream().flatMap(commit -> commit.keys().stream()).collect(toSet());
     Map<DocKey, BsonDocument> stored = new HashMap<>();
     keys.stream()
@@ -125,6 +126,13 @@ final class Transaction {
     keys.forEach(key -> Ids.checkHasNoTwin(key, stored));
     guards.load(keyFinder, keys.stream().filter(key -> !stored.containsKey(key)));
     keys.forEach(key -> workspace.loadById(key, stored.get(key), guards.tombstone(key)));
+    List<DocKey> others =
+        commits.stream()
+            .flatMap(commit -> commit.writes().stream())
+            .filter(write -> !stored.containsKey(write.key()))
+            .flatMap(workspace::otherKeysOf)
+            .toList();
+    guards.tombstonesOf(others).forEach(workspace::loadOtherTombstone);
     return workspace;
   }
 

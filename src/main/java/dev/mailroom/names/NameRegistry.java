@@ -25,6 +25,12 @@ import java.util.function.Predicate;
 public final class NameRegistry {
   private static final String OWN_DATABASE = "the store's database";
 
+  private enum Occasion {
+    REHEARSAL,
+    START,
+    MESSAGE
+  }
+
   private final Statements statements = new Statements();
   private final NotedList<Reader> readers;
   private final Destinations destinations;
@@ -75,16 +81,22 @@ public final class NameRegistry {
    * Notes readers that start together, or throws an {@link Outage} that gives the cause and the
    * fix.
    */
-  public List<Reader> claim(List<Claim> claims) {
-    return claim(claims, true);
+  public void claim(List<Claim> claims) {
+    claim(claims, Occasion.START);
+  }
+
+  /** As {@link #claim}, for a reader's first message. From now on its names are taken. */
+  public Reader use(Claim claim) {
+    return claim(List.of(claim), Occasion.MESSAGE).get(0);
   }
 
   /** Throws as {@link #claim} would, and changes nothing. */
   public void rehearse(List<Claim> claims) {
-    claim(claims, false);
+    claim(claims, Occasion.REHEARSAL);
   }
 
-  private synchronized List<Reader> claim(List<Claim> given, boolean writes) {
+  private synchronized List<Reader> claim(List<Claim> given, Occasion occasion) {
+    boolean writes = occasion != Occasion.REHEARSAL;
     List<Claim> claims =
         given.stream()
             .map(
@@ -111,7 +123,8 @@ public final class NameRegistry {
             step.startOfNewChannel(claim, companions(claim.origin()))
                 .ifPresent(start -> starts.put(claim.admin().orElseThrow(), start));
           }
-          List<Reader> claimed = claims.stream().map(step::add).toList();
+          List<Reader> claimed =
+              claims.stream().map(claim -> step.add(claim, occasion == Occasion.MESSAGE)).toList();
           if (writes) {
             starts.forEach(ChannelAdmin::create);
             madeHere.addAll(fresh);

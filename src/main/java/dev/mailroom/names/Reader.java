@@ -8,6 +8,7 @@ import java.util.Set;
 /**
  * What the store knows of one channel of one topic.
  *
+ * @param isUsed whether it has had a message; until then its names can go to another origin
  * @param since when it was first seen, in milliseconds since 1970
  */
 public record Reader(
@@ -15,6 +16,7 @@ public record Reader(
     String topic,
     List<Origin> origins,
     MarkScope marks,
+    boolean isUsed,
     long since,
     Map<String, Set<String>> docIdFields) {
   boolean isNamed(String otherChannel, String otherTopic) {

@@ -64,7 +64,8 @@ final class ReaderClaims {
     return start;
   }
 
-  Reader add(Claim claim) {
+  /** A reader that has had no message has no marks to protect, and may just have had a typo. */
+  Reader add(Claim claim, boolean hasMessage) {
     Reader known =
         readers.stream()
             .filter(reader -> reader.isNamed(claim.channel(), claim.topic()))
@@ -72,18 +73,24 @@ final class ReaderClaims {
             .orElse(null);
     List<Origin> origins = new ArrayList<>(known == null ? List.of() : known.origins());
     if (known == null || !known.reads(claim.origin())) {
-      if (known != null) {
+      if (known != null && known.isUsed()) {
         checkIsSameTopic(known, claim);
+      } else {
+        origins.clear();
       }
       origins.add(claim.origin());
     }
-    MarkScope marks = known == null ? marksOfNewName(claim) : known.marks();
+    MarkScope marks =
+        known != null && (known.isUsed() || known.reads(claim.origin()))
+            ? known.marks()
+            : marksOfNewName(claim);
     Reader reader =
         new Reader(
             claim.channel(),
             claim.topic(),
             origins,
             marks,
+            hasMessage || (known != null && known.isUsed()),
             known == null ? Instant.now().toEpochMilli() : known.since(),
             docIdFields(claim, marks));
     if (known == null) {
@@ -142,6 +149,8 @@ final class ReaderClaims {
    */
   private Map<String, Set<String>> docIdFields(Claim claim, MarkScope marks) {
     Map<String, Set<String>> keys = new TreeMap<>();
+    boolean isUsed =
+        readers.stream().anyMatch(reader -> reader.isUsed() && reader.marks().equals(marks));
     readers.stream()
         .filter(
             reader ->
@@ -154,7 +163,7 @@ final class ReaderClaims {
         .docIdFields()
         .forEach(
             (target, now) -> {
-              Set<String> earlier = keys.getOrDefault(target, now);
+              Set<String> earlier = isUsed ? keys.getOrDefault(target, now) : now;
               for (String former : earlier) {
                 if (!now.contains(former)
                     && !earlier.containsAll(now)

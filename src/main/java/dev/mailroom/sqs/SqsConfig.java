@@ -1,5 +1,6 @@
 package dev.mailroom.sqs;
 
+import dev.mailroom.Address;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.support.Names;
 import java.time.Duration;
@@ -62,6 +63,11 @@ public final class SqsConfig {
   /** The region that was set, or that the queue's URL or ARN names. */
   public Optional<String> region() {
     return Optional.ofNullable(region);
+  }
+
+  /** The queue, as far as this config tells where it is. */
+  public Address address() {
+    return new Address("sqs", queue.name(), region, queue.owner());
   }
 
   /** Builds an {@link SqsConfig}. A value out of range throws {@link IllegalArgumentException}. */

@@ -51,19 +51,18 @@ public final class SqsQueue implements AutoCloseable {
   }
 
   Address address() {
-    String region =
-        config
-            .region()
-            .orElseGet(
-                () -> {
-                  try {
-                    return client.serviceClientConfiguration().region().id();
-                  } catch (RuntimeException wrappedClientDoesNotTell) {
-                    return "";
-                  }
-                });
-    return new Address(
-        "sqs", config.queue.name(), region.isEmpty() ? null : region, config.queue.owner());
+    Address stated = config.address();
+    try {
+      return stated.place() != null
+          ? stated
+          : new Address(
+              stated.kind(),
+              stated.name(),
+              client.serviceClientConfiguration().region().id(),
+              stated.account());
+    } catch (RuntimeException wrappedClientDoesNotTell) {
+      return stated;
+    }
   }
 
   <T> T call(Supplier<T> request) {

@@ -1,6 +1,5 @@
 package dev.mailroom.sqs;
 
-import dev.mailroom.Address;
 import dev.mailroom.Message;
 import dev.mailroom.Origin;
 import java.math.BigInteger;
@@ -21,8 +20,7 @@ public record SqsRecord(
 
   /** The queue that an ARN names, as a source's origin. */
   public static Origin origin(String queueArn) {
-    QueueName queue = QueueName.parse(queueArn);
-    return new Origin(new Address("sqs", queue.name(), queue.region(), queue.owner()), null);
+    return new Origin(SqsConfig.forQueue(queueArn).build().address(), null);
   }
 
   /** The message for an iterator, out of any envelope. */

@@ -88,11 +88,25 @@ public final class Draft {
     return fields == null ? !asked.equals(key) : !asked.isIn(fields);
   }
 
+  /**
+   * Takes a delete by another key for its own, if the write that would make it came before that.
+   */
+  void heedDelete(BsonDocument tombstone, Version write) {
+    Winner delete = Winner.fromBson(tombstone);
+    if (fields == null
+        && write.precedes(delete.version())
+        && write.wasSentBefore(delete.version())
+        && write.isComparableTo(delete.version())
+        && (book.deleted == null || book.deleted.version().precedes(delete.version()))) {
+      noteDelete(delete);
+    }
+  }
+
   /** Merges a write, and says whether any part of it lost to a newer one. */
   boolean apply(Write write, boolean afterRead) {
     String versionField = write.versionField();
     if (fields != null && versionField != null) {
-      StoredVersions.adoptStated(book, fields, versionField);
+      StoredVersions.adoptStated(book, fields, versionField, write.version());
     }
     Version version = write.version();
     if (version.overrides()) {

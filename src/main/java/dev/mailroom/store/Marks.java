@@ -53,16 +53,12 @@ final class Marks {
   /** As {@link DeadLetterSink#open}. */
   Runnable open(Source source, @Nullable String channel) {
     Optional<Claim> claim = claimOf(source, channel);
-    claim.ifPresent(
-        one ->
-            readers.put(
-                new Names(one.channel(), one.topic(), one.origin()),
-                store.names().claim(List.of(one)).get(0)));
+    claim.ifPresent(one -> store.names().claim(List.of(one)));
     return () -> claim.ifPresent(one -> store.names().release(one.origin()));
   }
 
   /**
-   * Learns the names of the message's origin, where no loop has opened it, as on Lambda.
+   * Claims the names of the message's origin, at its first message.
    *
    * @param readsAlone whether this is the only inbox that gets the message
    */
@@ -92,7 +88,7 @@ final class Marks {
             readsAlone,
             readsAlone ? docIdFields : Map.of(),
             Optional.empty());
-    return store.names().claim(List.of(claim)).get(0);
+    return store.names().use(claim);
   }
 
   /** Workers that share a channel share its marks, as a repeat may reach any of them. */

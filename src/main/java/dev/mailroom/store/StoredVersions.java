@@ -17,14 +17,19 @@ final class StoredVersions {
    * Takes the document at its word, where its version field was not written under that name: by
    * another program, or by a route before it had a {@code versionField}.
    */
-  static void adoptStated(Bookkeeping book, BsonDocument document, String versionField) {
+  static void adoptStated(
+      Bookkeeping book, BsonDocument document, String versionField, Version write) {
     History own = book.fields.get(FieldPaths.steps(versionField).get(0));
     Winner writer = own == null ? null : own.set();
     if (own != null && (writer == null || writer.version().isFromField())) {
       return;
     }
     Version stated = Version.statedBy(FieldPaths.at(document, versionField)).orElse(null);
-    if (stated == null) {
+    // Another program's placeholder, or a wrong time that got in unchecked, would stop every write.
+    if (stated == null
+        || (writer == null
+            ? stated.isSmallNumber() && !write.isComparableTo(stated)
+            : stated.isAhead())) {
       return;
     }
     if (writer == null) {

@@ -85,6 +85,11 @@ public record Target(String name, List<String> docIdFields) {
     return docIdFields.size() == 1 ? docIdFields.get(0) : String.join(",", docIdFields);
   }
 
+  boolean hasFieldsOf(Target other) {
+    return docIdFields.size() == other.docIdFields.size()
+        && docIdFields.containsAll(other.docIdFields);
+  }
+
   public boolean isKeyedById() {
     return docIdFields.get(0).equals(ID);
   }

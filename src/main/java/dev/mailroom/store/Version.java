@@ -104,11 +104,19 @@ public final class Version {
 
   /** The version that a stored document states in its own version field. It loses every tie. */
   static Optional<Version> statedBy(@Nullable BsonValue field) {
-    Instant now = Instant.now();
     SendOrder unknown = new SendOrder(SendOrder.UNKNOWN, "", null);
-    return VersionParser.parse(field, now)
-        .filter(parsed -> !VersionParser.isAhead(parsed, now))
+    return VersionParser.parse(field, Instant.now())
         .map(parsed -> new Version(parsed.kind(), parsed.value(), unknown, false));
+  }
+
+  /** Whether it is a time that no message could bring yet. */
+  boolean isAhead() {
+    return VersionParser.isAhead(new Parsed(kind, value), Instant.now());
+  }
+
+  /** Whether it is a number that is too small to be a time in any unit, such as a default of 0. */
+  boolean isSmallNumber() {
+    return kind == VersionKind.NUMBER && Values.toDouble(value) < VersionKind.EARLIEST_SECONDS;
   }
 
   /** This write's version, now that the document tells which value it stood for. */

@@ -24,7 +24,7 @@ enum VersionKind {
   SENT_OR_TIME("a time in milliseconds");
 
   /** September 2001. A smaller number is more likely a counter than a time. */
-  private static final double EARLIEST_SECONDS = 1e9;
+  static final double EARLIEST_SECONDS = 1e9;
 
   private final String description;
 

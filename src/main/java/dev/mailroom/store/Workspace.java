@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -27,10 +29,39 @@ public final class Workspace {
 
   private final Sums sums;
 
-  /** Starts with the keys of those marks that are stored already. */
-  public Workspace(Set<String> markKeys, Sums sums) {
+  private final Function<String, List<Target>> docIdFields;
+  private final Map<DocKey, BsonDocument> otherTombstones = new HashMap<>();
+
+  /**
+   * Starts with the keys of those marks that are stored already.
+   *
+   * @param docIdFields every key by which a collection's documents can be found, {@code _id}
+   *     included; none where each key has documents of its own
+   */
+  public Workspace(Set<String> markKeys, Sums sums, Function<String, List<Target>> docIdFields) {
     this.markKeys = new HashSet<>(markKeys);
     this.sums = sums;
+    this.docIdFields = docIdFields;
+  }
+
+  /**
+   * The other keys that a write would give its document, under which that may have been deleted.
+   */
+  public Stream<DocKey> otherKeysOf(Write write) {
+    if (!(write instanceof Write.Upsert upsert)) {
+      return Stream.empty();
+    }
+    Target own = write.key().target();
+    return docIdFields.apply(own.name()).stream()
+        .filter(target -> !target.isKeyedById() && !target.hasFieldsOf(own))
+        .flatMap(target -> DocKey.in(upsert.fields(), target).stream());
+  }
+
+  /** Loads the tombstone under one of {@link #otherKeysOf}. */
+  public void loadOtherTombstone(DocKey key, @Nullable BsonDocument tombstone) {
+    if (tombstone != null) {
+      otherTombstones.put(key, tombstone);
+    }
   }
 
   /** Loads what is stored under a key: a document, a tombstone or nothing. */
@@ -63,15 +94,44 @@ public final class Workspace {
     commit.reads().keySet().forEach(key -> read.add(draft(key)));
     boolean late = false;
     for (Write write : commit.writes()) {
-      Draft draft = draft(write.key());
-      late |= draft.apply(write, commit.reads().containsKey(write.key()));
-      fileUnderOtherKeys(draft, write.key().target());
-      if (!draft.key().equals(write.key())) {
-        draft.tombstone().ifPresent(version -> leaveTombstone(write.key(), version));
-      }
+      late |= apply(write, commit.reads().containsKey(write.key()));
     }
     markKeys.add(markKey);
     return late ? Outcome.LATE : Outcome.APPLIED;
+  }
+
+  private boolean apply(Write write, boolean afterRead) {
+    Draft draft = draft(write.key());
+    if (!afterRead && !otherTombstones.isEmpty()) {
+      otherKeysOf(write)
+          .map(otherTombstones::get)
+          .filter(Objects::nonNull)
+          .forEach(tombstone -> draft.heedDelete(tombstone, write.version()));
+    }
+    List<DocKey> keys = write instanceof Write.Delete ? allKeysOf(draft, write.key()) : List.of();
+    boolean late = draft.apply(write, afterRead);
+    fileUnderOtherKeys(draft, write.key().target());
+    draft
+        .tombstone()
+        .ifPresent(
+            version ->
+                keys.forEach(
+                    key -> {
+                      otherTombstones.put(key, version);
+                      if (!key.equals(draft.key())) {
+                        leaveTombstone(key, version);
+                      }
+                    }));
+    return late;
+  }
+
+  private List<DocKey> allKeysOf(Draft draft, DocKey through) {
+    return Stream.concat(
+            Stream.of(through),
+            docIdFields.apply(through.target().name()).stream()
+                .filter(target -> !target.hasFieldsOf(through.target()))
+                .flatMap(target -> draft.keyIn(target).stream()))
+        .toList();
   }
 
   /** The drafts to write. */
@@ -111,8 +171,11 @@ public final class Workspace {
     }
   }
 
-  /** A draft's tombstone lies under the key that loaded it, and a delete may come by another. */
+  /**
+   * A draft's tombstone lies under the key that loaded it, and a delete holds under all its keys.
+   */
   private void leaveTombstone(DocKey key, BsonDocument version) {
+    byKey.computeIfAbsent(key, unused -> newDraft(key, null, null));
     draft(key).apply(new Write.Delete(key, Version.fromBson(version), null), false);
   }
 

@@ -105,7 +105,7 @@ class CommandLineIT {
         IntStream.range(0, 3000)
             .mapToObj(
                 i ->
-                    "{\"event\": {\"string\": \"shiftOpened\"}, \"created_at\": {\"long\": 1}, \"properties\": {\"ShiftProperties\": {\"shift_id\": {\"int\": %d}}}}"
+                    "{\"event_id\": {\"string\": \"e%d\"}, \"event\": {\"string\": \"shiftOpened\"}, \"created_at\": {\"long\": 1}, \"properties\": {\"ShiftProperties\": {\"shift_id\": {\"int\": %1$d}}}}"
                         .formatted(i))
             .toList());
     Program run = mailroom("run");

@@ -62,8 +62,11 @@ class RenameIT {
     String config =
         "topics: {in: {sqs: %s}}\nworkers: {main: {from: in, idField: id, routes: [{target: t}]}}";
     TestQueue second = TestQueue.standard();
+    TestQueue first = TestQueue.standard();
+    first.send("{\"id\": 1}");
     second.send("{\"id\": 1}");
-    project.config(config, TestQueue.standard().name()).drain();
+    project.config(config, "a-typo").start("run").exitsWith(1);
+    project.config(config, first.name()).drain();
 
     project.config(config, second.name());
 
@@ -178,6 +181,7 @@ class RenameIT {
         "topics: {in: {sqs: "
             + queue.name()
             + "}}\nworkers: {w: {from: in, routes: [{target: stock, docIdField: %s}]}}";
+    queue.send("{\"sku\": 0, \"site\": 1}");
     project.config(config, "sku").drain();
     queue.send("{\"sku\": 1, \"site\": 1}", "{\"sku\": 1, \"site\": 2}");
 
@@ -188,6 +192,6 @@ class RenameIT {
         .contains("formerDocIdField: [sku]");
     project.config(config, "[sku, site], formerDocIdField: [sku]").drain();
 
-    assertThat(project.count("stock", "{}")).isEqualTo(2);
+    assertThat(project.count("stock", "{}")).isEqualTo(3);
   }
 }

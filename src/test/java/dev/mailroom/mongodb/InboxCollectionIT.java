@@ -85,7 +85,7 @@ class InboxCollectionIT {
         .containsExactly(
             BsonDocument.parse("{_id: 1, v: 'replaced'}"),
             BsonDocument.parse("{_id: 2, v: 'gone'}"));
-    assertThat(log.text()).containsOnlyOnce("scanned 1 documents");
+    eventually(() -> assertThat(log.text()).containsOnlyOnce("scanned 1 documents"));
   }
 
   @Test

@@ -60,10 +60,12 @@ class OplogLossIT {
             "{_id:changed,n:1}",
             "{_id:" + "6".repeat(24) + "}",
             "{_id:undated}");
-    assertThat(log.entries())
-        .filteredOn(entry -> entry.startsWith("warn"))
-        .hasSize(2)
-        .allMatch(entry -> entry.contains("error 286"));
+    eventually(
+        () ->
+            assertThat(log.entries())
+                .filteredOn(entry -> entry.startsWith("warn"))
+                .hasSize(2)
+                .allMatch(entry -> entry.contains("error 286")));
   }
 
   private static void rollOver(TestMongo mongo) {

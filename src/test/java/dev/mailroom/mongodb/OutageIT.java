@@ -1,5 +1,6 @@
 package dev.mailroom.mongodb;
 
+import static dev.mailroom.testing.Eventually.eventually;
 import static dev.mailroom.testing.Eventually.inTheEnd;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -74,6 +75,12 @@ class OutageIT {
     assertThat(database.getCollection("counts").find().first().getInteger("n")).isEqualTo(300);
     assertThat(errors).isEmpty();
     assertThat(receiveCounts).containsOnly(1);
-    assertThat(log.entries()).hasSizeLessThan(6).last().asString().contains("the outage is over");
+    eventually(
+        () ->
+            assertThat(log.entries())
+                .hasSizeLessThan(6)
+                .last()
+                .asString()
+                .contains("the outage is over"));
   }
 }

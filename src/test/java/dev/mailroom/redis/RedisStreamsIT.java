@@ -164,7 +164,7 @@ class RedisStreamsIT extends SourceConformance {
                 .anyMatch(
                     one ->
                         one.message().body().equals("other") && one.message().receiveCount() == 2));
-    assertThat(log.text()).contains("stay pending");
+    eventually(() -> assertThat(log.text()).contains("stay pending"));
   }
 
   @Test
@@ -206,7 +206,7 @@ class RedisStreamsIT extends SourceConformance {
     client.xtrim(stream, 0, false);
 
     eventually(() -> assertThat(source.receive(1).isEmpty() && source.isEmpty()).isTrue());
-    assertThat(log.text()).contains("trimmed or deleted 1 entries");
+    eventually(() -> assertThat(log.text()).contains("trimmed or deleted 1 entries"));
   }
 
   @Test

@@ -224,7 +224,7 @@ class IntakeTest extends ProcessorFixture {
 
     eventually(() -> assertThat(done).containsExactly("a"));
     assertThat(failures).hasValueBetween(2, 8);
-    assertThat(log.entries()).hasSize(2);
+    eventually(() -> assertThat(log.entries()).hasSize(2));
     assertThat(log.text()).contains("no route to host", "works again").doesNotContain("secret");
   }
 
@@ -245,7 +245,7 @@ class IntakeTest extends ProcessorFixture {
               message -> {});
 
       eventually(() -> assertThat(done).containsExactly("a"));
-      assertThat(log.text()).contains("receiving failed", "2000 millis");
+      eventually(() -> assertThat(log.text()).contains("receiving failed", "2000 millis"));
       processor.close();
     }
   }

@@ -215,7 +215,7 @@ class LeaseTest extends ProcessorFixture {
 
       eventually(() -> assertThat(queue.size()).isZero());
       assertThat(started).hasSize(50);
-      assertThat(log.entries()).hasSizeBetween(1, 4);
+      eventually(() -> assertThat(log.entries()).hasSizeBetween(1, 4));
       processor.close();
     }
   }

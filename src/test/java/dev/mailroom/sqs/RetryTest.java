@@ -131,7 +131,7 @@ class RetryTest extends ProcessorFixture {
 
     eventually(() -> assertThat(queue.size()).isZero());
     assertThat(deadLetters).containsExactly("a after 1");
-    assertThat(log.text()).contains("unknown sku");
+    eventually(() -> assertThat(log.text()).contains("unknown sku"));
   }
 
   @Test
@@ -201,7 +201,7 @@ class RetryTest extends ProcessorFixture {
     eventually(() -> assertThat(done).containsExactlyInAnyOrderElementsOf(bodies));
     assertThat(deadLetters).isEmpty();
     assertThat(errors).isEmpty();
-    assertThat(log.text()).contains("the store is down", "the outage is over");
+    eventually(() -> assertThat(log.text()).contains("the store is down", "the outage is over"));
   }
 
   @Test
@@ -219,9 +219,11 @@ class RetryTest extends ProcessorFixture {
         });
 
     eventually(() -> assertThat(log.entries()).hasSize(2));
-    assertThat(log.text())
-        .contains(started.get(0).id(), "NumberFormatException", "RetryTest")
-        .doesNotContain("secret");
+    eventually(
+        () ->
+            assertThat(log.text())
+                .contains(started.get(0).id(), "NumberFormatException", "RetryTest")
+                .doesNotContain("secret"));
   }
 
   private SqsConfig.Builder withStore(SqsConfig.Builder config) {

@@ -158,4 +158,24 @@ public abstract class IndexedStoreConformance extends StoreConformance {
 
     assertThat(documents("orders")).hasSize(1);
   }
+
+  @Test
+  void holdsADeleteUnderEachKeyOfItsDocument() {
+    Target bySku = new Target("t", "sku");
+    Target byCode = new Target("t", "code");
+    List.of(bySku, byCode).forEach(store()::prepare);
+    commit("made", 1, upsert(DocKey.of(bySku, new BsonInt32(1)), "{code: 1}"));
+
+    for (int id = 1; id <= 2; id++) {
+      commit("deleted " + id, 3, delete(DocKey.of(bySku, new BsonInt32(id))));
+    }
+    commit(
+        "older, of one that was stored", 2, upsert(DocKey.of(byCode, new BsonInt32(1)), "{n: 1}"));
+    commit(
+        "older, of one that never was", 2, upsert(DocKey.of(byCode, new BsonInt32(2)), "{sku: 2}"));
+    assertHolds("t");
+
+    commit("newer", 4, upsert(DocKey.of(byCode, new BsonInt32(2)), "{sku: 2}"));
+    assertThat(documents("t")).hasSize(1);
+  }
 }

@@ -484,7 +484,10 @@ public abstract class StoreConformance extends WriteBackConformance {
     assertRejects("100 levels", "a", Map.of("f", deep));
     assertRejects("U+0000", "a", Map.of("a\0b", 1));
     assertRejects("surrogate", "a", Map.of("f", "\uD800"));
-    assertRejects("34 digits", "a", Map.of("f", BigInteger.TEN.pow(40).add(BigInteger.ONE)));
+    assertRejects(
+        store().sums() == Sums.EXACT ? "38 digits" : "34 digits",
+        "a",
+        Map.of("f", BigInteger.TEN.pow(40).add(BigInteger.ONE)));
     assertRejects("_mailroom", "a", Map.of("_mailroom", 1));
     assertRejects("differs from the id", "a", Map.of("_id", "b"));
     assertRejects("cannot be an id", Map.of("$ne", 1), Map.of());
