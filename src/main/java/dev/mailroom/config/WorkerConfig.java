@@ -214,14 +214,12 @@ record WorkerConfig(
     return section.read("eventTypeField", "eventType", WorkerConfig::path);
   }
 
-  private Optional<String[]> idField() {
+  private Optional<List<String>> idField() {
     return section.read(
         "idField",
         Optional.empty(),
         field ->
-            Optional.of(
-                IdField.check(field.oneOrMany().stream().map(Setting::text).toList())
-                    .toArray(String[]::new)));
+            Optional.of(IdField.check(field.oneOrMany().stream().map(Setting::text).toList())));
   }
 
   /** The targets of its routes. */

@@ -54,12 +54,19 @@ public final class Inbox implements MessageIterator {
   }
 
   /**
-   * A copy that tells repeats by the first of these dotted paths that has a value in the body, so a
-   * double send counts once. A message with none is rejected, unless the last is {@code
-   * $messageId}.
+   * A copy that tells repeats by this dotted path in the body, so a double send counts once. A
+   * message with no value there is rejected.
    */
-  public Inbox withIdField(String... idField) {
-    return new Inbox(store, iterator, rules.withIdField(List.of(idField)));
+  public Inbox withIdField(String idField) {
+    return withIdField(List.of(idField));
+  }
+
+  /**
+   * With the first of these paths that has a value. The last can be {@code $messageId}, for the id
+   * that the message came with.
+   */
+  public Inbox withIdField(List<String> paths) {
+    return new Inbox(store, iterator, rules.withIdField(paths));
   }
 
   /** A copy that takes every message to have come on this channel of a topology. */

@@ -130,7 +130,8 @@ public abstract class StoreConformance extends WriteBackConformance {
   void tellsRepeatsByIdFieldAndFallsBackWhereItIsToldTo() throws Exception {
     List<String> ids = new ArrayList<>();
     Inbox inbox =
-        inbox((message, changes) -> ids.add(message.id())).withIdField("meta.id", "$messageId");
+        inbox((message, changes) -> ids.add(message.id()))
+            .withIdField(List.of("meta.id", "$messageId"));
     List<String> bodies =
         List.of(
             "{\"a\":{\"id\":1},\"meta\":{\"id\":\"x\"}}",
