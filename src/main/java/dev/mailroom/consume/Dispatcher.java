@@ -35,6 +35,9 @@ final class Dispatcher {
   /** A longer {@code RetryAfter} is cheaper to wait out at the source. */
   private static final long LONGEST_POSTPONEMENT_MILLIS = 15 * 60_000;
 
+  /** A message that has no room on the heap steps aside for this long, so that small ones go on. */
+  private static final long MEMORY_WAIT_MILLIS = 20;
+
   private final Source source;
   private final LoopOptions options;
   private final Crew crew;
@@ -281,8 +284,8 @@ final class Dispatcher {
         continue;
       }
       if (!MemoryBudget.change(0, job.memory)) {
-        lineup.putFirst(job);
-        break;
+        delay(job, now + MEMORY_WAIT_MILLIS);
+        continue;
       }
       Run run = new Run(job, context, now, deadline.afterBatch());
       leases.setWaiting(job.lease, false);

@@ -21,6 +21,13 @@ final class Intake {
   /** Bodies are parsed and copied on their way, so they get a small share of the heap. */
   private static final long MOST_CHARACTERS = Runtime.getRuntime().maxMemory() / 32;
 
+  /**
+   * Small bodies say nothing of the next ones. Any that is asked for may have 1 MiB, which takes
+   * 2.4 MB on its way in, and the rest of the process needs 128 MB.
+   */
+  private static final long MOST_REQUESTED =
+      Math.max(SMALL_REQUEST, ((Runtime.getRuntime().maxMemory() >> 20) - 128) * 10 / 24);
+
   private final int concurrency;
   private final int maxReceive;
   private final int maxPolls;
@@ -54,7 +61,9 @@ final class Intake {
     long wanted = unfilled + Math.max(0, startsAhead(now) - load.following());
     long fullRequest = fittingRequest();
     boolean runningDry = unfilled > 0 || (load.ready() == 0 && polls == 0);
-    if (wanted <= 0 || (wanted < fullRequest && !runningDry)) {
+    if (wanted <= 0
+        || requested + Math.min(wanted, fullRequest) > MOST_REQUESTED
+        || (wanted < fullRequest && !runningDry)) {
       return 0;
     }
     int size = (int) Math.min(wanted, fullRequest);
@@ -76,7 +85,7 @@ final class Intake {
   /** A source may offer more at once than the heap can take, so the bodies' size has a say. */
   private long fittingRequest() {
     long fitting = largestRecentBody == 0 ? 0 : MOST_CHARACTERS / 2 / largestRecentBody;
-    return Math.min(maxReceive, Math.max(SMALL_REQUEST, fitting));
+    return Math.min(Math.min(maxReceive, MOST_REQUESTED), Math.max(SMALL_REQUEST, fitting));
   }
 
   /** A burst of finishes proves little when runs are long, so their length bounds the guess. */

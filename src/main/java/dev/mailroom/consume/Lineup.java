@@ -46,11 +46,6 @@ final class Lineup {
     return ready.poll();
   }
 
-  /** Undoes {@link #next}. */
-  void putFirst(Job job) {
-    ready.addFirst(job);
-  }
-
   boolean hasReadyWithoutOutage() {
     return ready.stream().anyMatch(job -> job.outages == 0);
   }

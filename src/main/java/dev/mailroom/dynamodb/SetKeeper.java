@@ -26,6 +26,8 @@ final class SetKeeper {
   /** The field of {@code _mailroom} that lists the paths of emptied sets. */
   static final String EMPTIED = "emptiedSets";
 
+  private static final String ANY_ELEMENT = "*";
+
   private final Set<List<String>> emptied = new LinkedHashSet<>();
 
   SetKeeper(Map<String, AttributeValue> item) {
@@ -87,7 +89,7 @@ final class SetKeeper {
           old.isEmpty() ? null : old.get(Math.min(elements.size(), old.size() - 1));
       AttributeValue kept = unchanged.get(Attributes.toBson(value));
       if (kept == null) {
-        kept = replace(step(path, "*"), model, value);
+        kept = replace(step(path, ANY_ELEMENT), model, value);
       }
       elements.add(kept == null ? value : kept);
     }
@@ -98,6 +100,9 @@ final class SetKeeper {
     if (values.isEmpty()) {
       emptied.add(path);
       return null;
+    }
+    if (!path.contains(ANY_ELEMENT)) {
+      emptied.remove(path);
     }
     List<AttributeValue> elements = values.stream().distinct().toList();
     Set<Type> types = elements.stream().map(AttributeValue::type).collect(Collectors.toSet());

@@ -2,7 +2,11 @@ package dev.mailroom.mongodb;
 
 import static java.util.stream.Collectors.toSet;
 
+import com.mongodb.MongoException;
 import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.UpdateOneModel;
+import com.mongodb.client.model.Updates;
+import dev.mailroom.Outage;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.Target;
@@ -14,13 +18,17 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import org.bson.BsonDocument;
+import org.bson.BsonNull;
 import org.bson.BsonValue;
 
 /**
- * The documents of a {@code processBatch}, as messages. One that is also in the collection gets the
- * id of its entry in the channel, so that the batch and the watcher apply it once between them.
+ * The documents of a {@code processBatch}, as messages. One that is also in the collection shares
+ * its id with its entry in the channel, so that the batch and the watcher apply it once between
+ * them.
  */
 final class GivenDocuments {
+  private static final int TRIES = 10;
+
   private final CollectionConfig config;
   private final Entries entries;
   private final Map<String, BsonDocument> entriesByKey = new HashMap<>();
@@ -33,12 +41,28 @@ final class GivenDocuments {
     for (int from = 0; from < withIds.size(); from += Claims.BATCH) {
       List<BsonDocument> page =
           withIds.subList(from, Math.min(withIds.size(), from + Claims.BATCH));
-      MongoErrors.runOrOutage(() -> findEntries(page));
+      findEntries(page);
+    }
+  }
+
+  /** The watcher may be making the same entries, and then the next try finds them. */
+  private void findEntries(List<BsonDocument> page) {
+    for (int tries = 1; ; tries++) {
+      try {
+        MongoErrors.runOrOutage(() -> queue(page));
+        return;
+      } catch (Outage e) {
+        if (tries == TRIES
+            || (e.getCause() instanceof MongoException cause
+                && MongoErrors.code(cause) != MongoErrors.DUPLICATE_KEY)) {
+          throw e;
+        }
+      }
     }
   }
 
   /** Queues those that are stored as they are given, as a scan would. */
-  private void findEntries(List<BsonDocument> page) {
+  private void queue(List<BsonDocument> page) {
     Set<BsonDocument> given = page.stream().map(Bookkeeping::without).collect(toSet());
     new Snapshots(config)
         .read(
@@ -62,10 +86,28 @@ final class GivenDocuments {
                                   ChangePage.sequence(time, 0),
                                   Entries.Kind.SCANNED))
                       .toList());
+              if (!same.isEmpty()) {
+                entries.collection.bulkWrite(same.stream().map(GivenDocuments::lendId).toList());
+              }
               entries
                   .heads(same.stream().map(one -> Entries.key(one.get(Target.ID))).toList())
                   .forEach(entriesByKey::put);
             });
+  }
+
+  /** An entry that no replica has taken yet gets the id that the document has in every batch. */
+  private static UpdateOneModel<BsonDocument> lendId(BsonDocument document) {
+    return new UpdateOneModel<>(
+        Filters.and(
+            Filters.eq(Entries.key(document.get(Target.ID))),
+            Filters.exists(Entries.VERSION),
+            Filters.exists(QueueFormat.TRIES, false),
+            Filters.exists(Entries.OUTBOX_ID, false)),
+        Updates.set(Entries.OUTBOX_ID, ownId(document)));
+  }
+
+  private static String ownId(BsonDocument document) {
+    return BsonToJson.plain(document.get(Target.ID, BsonNull.VALUE)) + "@" + Entries.key(document);
   }
 
   /** The document's id as a message, or nothing if the watcher has applied it. */
@@ -76,7 +118,7 @@ final class GivenDocuments {
     }
     BsonDocument entry = entriesByKey.get(Entries.key(own));
     if (entry == null || Entries.isFromBeforeTheStart(entry)) {
-      return Optional.of(BsonToJson.plain(own) + "@" + Entries.key(document));
+      return Optional.of(ownId(document));
     }
     return entry.containsKey(Entries.VERSION)
         ? Optional.of(CollectionSource.messageId(entry))

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -81,14 +82,16 @@ final class Layout {
       throw new IllegalArgumentException(
           "\"" + target.name() + "\" holds failed messages, so it cannot be a target");
     }
-    if (target.isKeyedById() || prepared.contains(target)) {
+    if (prepared.contains(target)) {
       return;
     }
     synchronized (prepared) {
       if (!prepared.contains(target)) {
-        index(target);
-        listings.remove(target.name());
+        if (!target.isKeyedById()) {
+          index(target);
+        }
         prepared.add(target);
+        listings.remove(target.name());
       }
     }
   }
@@ -126,9 +129,7 @@ final class Layout {
    * The index of an earlier docIdField would refuse documents that differ only in the new fields.
    */
   private void checkHasNoNarrowerKey(Target target) {
-    indexes(target.name())
-        .filter(index -> index.getString("name").getValue().startsWith("mailroom_"))
-        .flatMap(index -> targetOf(target.name(), index).stream())
+    indexedTargets(target.name(), Layout::isOwn).stream()
         .filter(
             old -> !prepared.contains(old) && target.docIdFields().containsAll(old.docIdFields()))
         .findFirst()
@@ -143,8 +144,12 @@ final class Layout {
    * Each docIdField but {@code _id} that any process may be using on a collection, by its indexes.
    */
   List<Target> indexedTargets(String name) {
+    return indexedTargets(name, index -> true);
+  }
+
+  private List<Target> indexedTargets(String name, Predicate<BsonDocument> wanted) {
     try {
-      return indexes(name).flatMap(index -> targetOf(name, index).stream()).toList();
+      return indexes(name).filter(wanted).flatMap(index -> targetOf(name, index).stream()).toList();
     } catch (MongoException e) {
       if (MongoErrors.code(e) == MongoErrors.NOT_ON_A_VIEW) {
         return List.of();
@@ -153,18 +158,28 @@ final class Layout {
     }
   }
 
-  /** As {@link #indexedTargets} a moment ago, with {@code _id}. */
+  /**
+   * A collection's docIdFields: this process's, and those that Mailroom had indexed a moment ago.
+   */
   List<Target> recentDocIdFields(String name) {
     long now = SteadyClock.INSTANCE.millis();
     Listing known = listings.get(name);
     if (known == null || now - known.at > LISTING_MILLIS) {
       known =
           new Listing(
-              Stream.concat(Stream.of(Target.named(name)), indexedTargets(name).stream()).toList(),
+              Stream.concat(
+                      prepared.stream().filter(target -> target.name().equals(name)),
+                      indexedTargets(name, Layout::isOwn).stream())
+                  .distinct()
+                  .toList(),
               now);
       listings.put(name, known);
     }
     return known.targets;
+  }
+
+  private static boolean isOwn(BsonDocument index) {
+    return index.getString("name").getValue().startsWith("mailroom_");
   }
 
   private Stream<BsonDocument> indexes(String name) {

@@ -7,38 +7,32 @@ import dev.mailroom.Notes;
 import dev.mailroom.Outage;
 import dev.mailroom.support.Digest;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /**
- * The names that outbox records are stored under. Each stands for one destination for good, so a
+ * The names that outbox records are stored under, and the destination that each stands for. A
  * renamed topic keeps its old name, and a topic whose name is taken gets another.
  */
 public final class Destinations {
   private static final Duration STUCK = Duration.ofSeconds(30);
 
-  /** A stored name, the topic that it was made for, and where that sent. */
+  /** A stored name, the topic that it was made for, and where its records go. */
   record Destination(String name, String topic, List<Address> addresses) {}
 
-  private final NotedList<Destination> list;
-  private final Statements statements;
-  private final UnaryOperator<Address> normal;
-
-  Destinations(Notes notes, Statements statements, UnaryOperator<Address> normal) {
-    this.list = new NotedList<>(notes, "destinations", Destination.class);
-    this.statements = statements;
-    this.normal = normal;
-  }
-
-  /** What naming needs to know of the outbox. */
+  /** What naming needs to know of a process and its outbox. */
   public interface Records {
     /** The age of some record that waits under this name, if any does. */
     Optional<Duration> waitingUnder(String name);
 
-    /** Whether this process has a topic of this name. */
-    boolean hasTopic(String name);
+    /** Where each of this process's topics sends. */
+    Map<String, List<Address>> addresses();
   }
 
   /** Why a name is asked for. */
@@ -46,21 +40,37 @@ public final class Destinations {
     STARTING,
     /** It throws as a start would, and notes nothing. */
     CHECKING,
-    /** The records that a start would leave behind are about to be moved. */
-    MOVING
+    /** Records that a new name would leave behind are no reason to refuse. */
+    REPAIRING
+  }
+
+  private final NotedList<Destination> list;
+  private final Statements statements;
+  private final UnaryOperator<Address> normal;
+
+  Destinations(Notes notes, Statements statements, UnaryOperator<Address> normal) {
+    this.list =
+        new NotedList<>(notes, "destinations", NameFormat::readDestination, NameFormat::write);
+    this.statements = statements;
+    this.normal = normal;
   }
 
   /**
    * The name for a topic's records. Throws an {@link Outage} if a new one would leave records
    * behind.
    */
-  public String bind(String topic, List<Address> addresses, Records records, Mode mode) {
-    List<Address> own = addresses.stream().map(normal).toList();
+  public String bind(String topic, Records records, Mode mode) {
+    Map<String, List<Address>> local = normal(records.addresses());
+    List<Address> own = Objects.requireNonNull(local.get(topic));
     return list.update(
         mode != Mode.CHECKING,
         known -> {
           boolean isTaken = known.stream().anyMatch(one -> one.name.equals(topic));
-          List<Destination> same = known.stream().filter(one -> isSame(one, topic, own)).toList();
+          List<Destination> same =
+              known.stream()
+                  .filter(one -> isFor(one, topic, own))
+                  .sorted(Comparator.comparing(one -> !areEqual(one.addresses, own)))
+                  .toList();
           Optional<Destination> found =
               same.stream()
                   .filter(one -> one.topic.equals(topic))
@@ -68,18 +78,32 @@ public final class Destinations {
                   .or(
                       () ->
                           same.stream()
-                              .filter(one -> !records.hasTopic(one.topic))
+                              .filter(
+                                  one ->
+                                      !isFor(
+                                          one, one.topic, local.getOrDefault(one.topic, List.of())))
                               .findFirst()
                               // Records in stored format 1 have no entry, and must still leave
                               // first.
                               .filter(one -> isTaken || records.waitingUnder(topic).isEmpty()));
           if (found.isPresent()) {
-            return found.get().name;
+            Destination old = found.get();
+            if (!areEqual(old.addresses, own)) {
+              known.set(known.indexOf(old), new Destination(old.name, old.topic, own));
+            }
+            return old.name;
           }
           known.stream()
-              .filter(one -> mode != Mode.MOVING && one.topic.equals(topic))
+              .filter(one -> mode != Mode.REPAIRING && one.topic.equals(topic))
+              .filter(
+                  one ->
+                      local.entrySet().stream()
+                          .noneMatch(other -> isFor(one, other.getKey(), other.getValue())))
               .forEach(one -> checkLeavesNothingBehind(one, own, records));
-          String name = isTaken ? topic + "@" + Digest.of(own.toString()).substring(0, 8) : topic;
+          String name =
+              isTaken
+                  ? topic + "@" + Digest.of(own.toString(), "" + known.size()).substring(0, 8)
+                  : topic;
           known.add(new Destination(name, topic, own));
           return name;
         });
@@ -89,11 +113,13 @@ public final class Destinations {
   private static void checkLeavesNothingBehind(
       Destination other, List<Address> own, Records records) {
     if (records.waitingUnder(other.name).filter(age -> age.compareTo(STUCK) > 0).isPresent()) {
+      List<Address> missing =
+          other.addresses.stream().filter(old -> !covers(own, List.of(old))).toList();
       throw new Outage(
           ("outbox records of the topic \"%s\" wait for %s, and here it is %s. If the topic has moved, give it movedFrom: %s,"
                   + " or call store.names().movedFrom. If they are another service's, let it send them first, or rename this topic")
               .formatted(
-                  other.topic, other.addresses.get(0), own.get(0), other.addresses.get(0).name()));
+                  other.topic, other.addresses, own, missing.stream().map(Address::name).toList()));
     }
   }
 
@@ -114,20 +140,56 @@ public final class Destinations {
       return all.stream().map(Destination::name).collect(toSet());
     }
 
-    /** The names that stand for this topic's destination. */
+    /** The names whose records this topic can send. */
     public List<String> namesOf(String topic, List<Address> addresses) {
-      List<Address> own = addresses.stream().map(normal).toList();
-      return all.stream().filter(one -> isSame(one, topic, own)).map(Destination::name).toList();
+      // A move takes over one name. Those who still write to the old queue then get another.
+      boolean isBound =
+          all.stream()
+              .anyMatch(
+                  one -> one.topic.equals(topic) && areEqual(one.addresses, normal(addresses)));
+      return all.stream()
+          .filter(
+              one ->
+                  isBound
+                      ? areEqual(one.addresses, normal(addresses))
+                      : isFor(one, topic, normal(addresses)))
+          .map(Destination::name)
+          .toList();
+    }
+
+    /** Whether records under this name still reach all of these. */
+    public boolean reaches(String name, List<Address> addresses) {
+      return all.stream()
+          .anyMatch(one -> one.name.equals(name) && covers(one.addresses, normal(addresses)));
     }
   }
 
-  /** A topic that sends to several queues stays itself when one is added or taken away. */
-  private boolean isSame(Destination known, String topic, List<Address> own) {
-    long shared =
-        known.addresses.stream().filter(old -> own.stream().anyMatch(old::matches)).count();
-    return (shared > 0
-            && (known.topic.equals(topic)
-                || (shared == own.size() && shared == known.addresses.size())))
-        || known.addresses.stream().allMatch(old -> statements.hasMovedFrom(topic, old));
+  /**
+   * A topic stays itself when it gains a queue. One that has lost a queue must say that it has
+   * moved.
+   */
+  private boolean isFor(Destination known, String topic, List<Address> own) {
+    List<Address> staying =
+        known.addresses.stream().filter(old -> !statements.hasMovedFrom(topic, old)).toList();
+    boolean isSameTopic = known.topic.equals(topic) || staying.size() < known.addresses.size();
+    return !own.isEmpty() && (isSameTopic ? covers(own, staying) : areEqual(known.addresses, own));
+  }
+
+  private static boolean areEqual(List<Address> some, List<Address> others) {
+    return covers(some, others) && covers(others, some);
+  }
+
+  private static boolean covers(List<Address> some, List<Address> wanted) {
+    return wanted.stream().allMatch(address -> some.stream().anyMatch(address::matches));
+  }
+
+  private List<Address> normal(List<Address> addresses) {
+    return addresses.stream().map(normal).toList();
+  }
+
+  private Map<String, List<Address>> normal(Map<String, List<Address>> topics) {
+    Map<String, List<Address>> copy = new HashMap<>(topics);
+    copy.replaceAll((topic, addresses) -> normal(addresses));
+    return copy;
   }
 }

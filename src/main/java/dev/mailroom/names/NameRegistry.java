@@ -46,7 +46,7 @@ public final class NameRegistry {
   /** What lies in the store's own database is noted without its name, so a restored copy works. */
   public NameRegistry(Notes notes, Predicate<Address> isInStore) {
     this.isInStore = isInStore;
-    this.readers = new NotedList<>(notes, "readers", Reader.class);
+    this.readers = new NotedList<>(notes, "readers", NameFormat::readReader, NameFormat::write);
     this.destinations = new Destinations(notes, statements, this::normal);
   }
 

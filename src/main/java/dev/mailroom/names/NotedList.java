@@ -1,9 +1,10 @@
 package dev.mailroom.names;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Json;
 import dev.mailroom.Notes;
 import dev.mailroom.Outage;
-import java.io.IOException;
+import dev.mailroom.Reject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -13,12 +14,14 @@ import org.jspecify.annotations.Nullable;
 final class NotedList<T> {
   private final Notes notes;
   private final String key;
-  private final Class<T> type;
+  private final Function<JsonNode, T> reader;
+  private final Function<T, JsonNode> writer;
 
-  NotedList(Notes notes, String key, Class<T> type) {
+  NotedList(Notes notes, String key, Function<JsonNode, T> reader, Function<T, JsonNode> writer) {
     this.notes = notes;
     this.key = key;
-    this.type = type;
+    this.reader = reader;
+    this.writer = writer;
   }
 
   List<T> read() {
@@ -34,7 +37,7 @@ final class NotedList<T> {
       R result = step.apply(after);
       if (!writes
           || after.equals(before)
-          || notes.replace(key, stored, Json.text(Json.mapper(), after), null)) {
+          || notes.replace(key, stored, NameFormat.array(after, writer).toString(), null)) {
         return result;
       }
     }
@@ -42,10 +45,10 @@ final class NotedList<T> {
 
   private List<T> parse(@Nullable String text) {
     try {
-      return text == null ? List.of() : Json.mapper().readerForListOf(type).readValue(text);
-    } catch (IOException e) {
+      return text == null ? List.of() : NameFormat.list(Json.tree(text), reader);
+    } catch (Reject notJson) {
       throw new Outage(
-          "the store's note \"" + key + "\" is damaged; delete it, and it is made again", e);
+          "the store's note \"" + key + "\" is not JSON; restore it from a backup", notJson);
     }
   }
 }

@@ -16,6 +16,7 @@ public record Reader(
     String topic,
     List<Origin> origins,
     MarkScope marks,
+    boolean readsAlone,
     boolean isUsed,
     long since,
     Map<String, Set<String>> docIdFields) {

@@ -84,12 +84,16 @@ final class ReaderClaims {
         known != null && (known.isUsed() || known.reads(claim.origin()))
             ? known.marks()
             : marksOfNewName(claim);
+    if (known == null || !known.isUsed()) {
+      checkMarksAreFree(claim, marks);
+    }
     Reader reader =
         new Reader(
             claim.channel(),
             claim.topic(),
             origins,
             marks,
+            claim.readsAlone() || (known != null && known.readsAlone()),
             hasMessage || (known != null && known.isUsed()),
             known == null ? Instant.now().toEpochMilli() : known.since(),
             docIdFields(claim, marks));
@@ -99,6 +103,17 @@ final class ReaderClaims {
       readers.set(readers.indexOf(known), reader);
     }
     return reader;
+  }
+
+  /**
+   * Another origin's reader may have had these names, and have kept their marks through a rename.
+   */
+  private void checkMarksAreFree(Claim claim, MarkScope marks) {
+    List<Reader> holders =
+        readers.stream().filter(reader -> reader.isUsed() && reader.marks().equals(marks)).toList();
+    if (!holders.isEmpty() && holders.stream().noneMatch(reader -> readsOrRead(claim, reader))) {
+      checkIsSameTopic(holders.get(0), claim);
+    }
   }
 
   private void checkIsSameTopic(Reader known, Claim claim) {
@@ -126,7 +141,8 @@ final class ReaderClaims {
   /** A new name for a known origin takes over the marks of the old one. */
   private MarkScope marksOfNewName(Claim claim) {
     List<Reader> earlier = readers.stream().filter(reader -> readsOrRead(claim, reader)).toList();
-    List<MarkScope> all = earlier.stream().map(Reader::marks).distinct().toList();
+    List<MarkScope> all =
+        earlier.stream().filter(Reader::readsAlone).map(Reader::marks).distinct().toList();
     return earlier.stream()
         .filter(reader -> reader.channel().equals(claim.channel()))
         .map(Reader::marks)

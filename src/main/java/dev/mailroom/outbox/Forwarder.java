@@ -191,7 +191,7 @@ final class Forwarder {
     List<Outgoing> messages = batch.stream().map(OutboxRecord::toOutgoing).toList();
     try {
       return outbox
-          .publisher(batch.get(0).topic())
+          .sender(batch.get(0).topic())
           .map(publisher -> publisher.publish(messages))
           .orElseGet(
               () -> new Receipt(List.of(), "no topic of this process sends to its destination"));

@@ -132,7 +132,7 @@ public final class Outbox {
   /** As {@link #bind}, for one who is about to move the records that it would leave behind. */
   public void bindBesideWaitingRecords(String topic) {
     if (publishers.containsKey(topic)) {
-      names.bind(topic, Destinations.Mode.MOVING);
+      names.bind(topic, Destinations.Mode.REPAIRING);
     }
   }
 
@@ -234,15 +234,23 @@ public final class Outbox {
     return names.claimed().keySet();
   }
 
-  /** The publisher for the records that are stored under this name, if this process has it. */
+  /** The publisher of the topic whose new records get this name. It asks no store. */
   public Optional<Publisher> publisher(String storedName) {
-    return names.topicOf(storedName).map(publishers::get);
+    return names.writerOf(storedName).map(publishers::get);
+  }
+
+  /**
+   * The publisher for the records that wait under this name, if a topic of this process claims
+   * them.
+   */
+  public Optional<Publisher> sender(String storedName) {
+    return names.senderOf(storedName).map(publishers::get);
   }
 
   void reportLag(String storedName, Duration lag) {
     Metrics current = metrics;
     if (!current.equals(Metrics.NONE)) {
-      String topic = names.topicOf(storedName).orElse(storedName);
+      String topic = names.senderOf(storedName).orElse(storedName);
       metricsCalls.execute(() -> current.outboxLag(topic, lag));
     }
   }

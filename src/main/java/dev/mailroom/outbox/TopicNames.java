@@ -3,9 +3,10 @@ package dev.mailroom.outbox;
 import dev.mailroom.Address;
 import dev.mailroom.Publisher;
 import dev.mailroom.names.Destinations;
+import dev.mailroom.support.SteadyClock;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,13 +18,20 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Maps this process's topics to the names that their records are stored under, and back. */
 final class TopicNames implements Destinations.Records {
+  /** How long it goes by what it has read, as another process may move a topic. */
+  private static final long TRUST_MILLIS = 10_000;
+
   private final OutboxLog log;
   private final Destinations destinations;
   private final Map<String, Publisher> publishers;
-  private final Map<String, String> storedNames = new ConcurrentHashMap<>();
 
-  /** The topic of each stored name that is known to stand for its destination. */
-  private final Map<String, String> topics = new ConcurrentHashMap<>();
+  /** The name that each topic's new records get. */
+  private final Map<String, String> written = new ConcurrentHashMap<>();
+
+  /** The topic that sends the records of each name that the store has an entry for. */
+  private volatile Map<String, String> sent = Map.of();
+
+  private volatile long readAt = SteadyClock.INSTANCE.millis();
 
   TopicNames(OutboxLog log, Destinations destinations, Map<String, Publisher> publishers) {
     this.log = log;
@@ -31,66 +39,96 @@ final class TopicNames implements Destinations.Records {
     this.publishers = publishers;
   }
 
-  /** The name for a topic's new records. The first call asks the store. */
+  /** The name for a topic's new records. Now and then this asks the store. */
   String bind(String topic) {
-    String known = storedNames.get(topic);
-    return known == null ? bind(topic, Destinations.Mode.STARTING) : known;
+    boolean wasBound = written.containsKey(topic);
+    if (wasBound) {
+      refreshIfDue();
+    }
+    String name = written.get(topic);
+    return name != null
+        ? name
+        : bind(topic, wasBound ? Destinations.Mode.REPAIRING : Destinations.Mode.STARTING);
   }
 
   synchronized String bind(String topic, Destinations.Mode mode) {
-    String name = storedNames.get(topic);
+    String name = written.get(topic);
     if (name == null) {
-      name =
-          addresses(topic).isEmpty()
-              ? topic
-              : destinations.bind(topic, addresses(topic), this, mode);
+      name = addressesOf(topic).isEmpty() ? topic : destinations.bind(topic, this, mode);
     }
     if (mode != Destinations.Mode.CHECKING) {
-      topics.put(name, topic);
-      storedNames.put(topic, name);
+      written.put(topic, name);
     }
     return name;
   }
 
   /** The topic is another from now on. */
   synchronized void forget(String topic) {
-    storedNames.remove(topic);
-    topics.values().removeIf(topic::equals);
+    written.remove(topic);
+    sent = Map.of();
+  }
+
+  /** The topic whose new records get this name. It asks no store. */
+  Optional<String> writerOf(String name) {
+    return name.equals(written.get(name))
+        ? Optional.of(name)
+        : written.entrySet().stream()
+            .filter(entry -> entry.getValue().equals(name))
+            .map(Map.Entry::getKey)
+            .findFirst();
   }
 
   /**
-   * The topic that a stored name's records are for. A name that the store has no entry for may be
+   * The topic that sends a stored name's records. A name that the store has no entry for may be
    * taken by another service at any moment, so it is looked up again each time.
    */
-  Optional<String> topicOf(String name) {
-    return Optional.ofNullable(topics.get(name)).or(() -> Optional.ofNullable(claimed().get(name)));
+  Optional<String> senderOf(String name) {
+    refreshIfDue();
+    return Optional.ofNullable(sent.get(name)).or(() -> Optional.ofNullable(claimed().get(name)));
   }
 
-  /** The topic of each stored name whose records this process can send. It asks the store. */
-  Map<String, String> claimed() {
-    Map<String, String> claimed = new TreeMap<>();
-    List<String> addressed = new ArrayList<>();
-    for (String topic : publishers.keySet()) {
-      if (addresses(topic).isEmpty()) {
-        claimed.put(topic, topic);
-      } else {
-        addressed.add(topic);
-      }
-    }
-    if (!addressed.isEmpty()) {
-      Destinations.Known known = destinations.read();
-      for (String topic : addressed) {
-        known
-            .namesOf(topic, addresses(topic))
-            .forEach(
-                name ->
-                    topics.merge(name, topic, (one, other) -> other.equals(name) ? other : one));
-        if (!known.names().contains(topic)) {
-          claimed.put(topic, topic);
+  private void refreshIfDue() {
+    if (SteadyClock.INSTANCE.millis() - readAt > TRUST_MILLIS) {
+      synchronized (this) {
+        if (SteadyClock.INSTANCE.millis() - readAt > TRUST_MILLIS) {
+          claimed();
         }
       }
     }
-    claimed.putAll(topics);
+  }
+
+  /** The topic of each stored name whose records this process can send. It asks the store. */
+  synchronized Map<String, String> claimed() {
+    Map<String, List<Address>> addressed = addresses();
+    Map<String, String> certain = new HashMap<>();
+    addressed.forEach(
+        (topic, addresses) -> {
+          if (addresses.isEmpty()) {
+            certain.put(topic, topic);
+          }
+        });
+    addressed.keySet().removeAll(certain.keySet());
+    Map<String, String> claimed = new TreeMap<>();
+    if (!addressed.isEmpty()) {
+      Destinations.Known known = destinations.read();
+      addressed.forEach(
+          (topic, addresses) -> {
+            known
+                .namesOf(topic, addresses)
+                .forEach(
+                    name ->
+                        certain.merge(
+                            name, topic, (one, other) -> other.equals(name) ? other : one));
+            written.computeIfPresent(
+                topic, (same, name) -> known.reaches(name, addresses) ? name : null);
+            if (!known.names().contains(topic)) {
+              claimed.put(topic, topic);
+            }
+          });
+    }
+    sent = certain;
+    readAt = SteadyClock.INSTANCE.millis();
+    claimed.putAll(certain);
     return claimed;
   }
 
@@ -111,11 +149,13 @@ final class TopicNames implements Destinations.Records {
   }
 
   @Override
-  public boolean hasTopic(String name) {
-    return publishers.containsKey(name);
+  public Map<String, List<Address>> addresses() {
+    Map<String, List<Address>> all = new HashMap<>();
+    publishers.forEach((topic, publisher) -> all.put(topic, publisher.addresses()));
+    return all;
   }
 
-  private List<Address> addresses(String topic) {
+  private List<Address> addressesOf(String topic) {
     return Objects.requireNonNull(publishers.get(topic)).addresses();
   }
 }

@@ -28,25 +28,6 @@ final class Scripts {
       """;
 
   /**
-   * Takes consumer and count, and gives new entries. XREADGROUP has no limit on bytes, so this
-   * reads a few at a time and stops at about 2 MB.
-   */
-  static final String READ =
-      """
-      local entries, bytes, most = {}, 0, tonumber(ARGV[3])
-      while #entries < most and bytes < 2000000 do
-        local count = math.min(10, most - #entries)
-        local page = redis.call('XREADGROUP', 'GROUP', ARGV[1], ARGV[2], 'COUNT', count, 'STREAMS', KEYS[1], '>')
-        if not page then break end
-        for _, entry in ipairs(page[1][2]) do
-          entries[#entries + 1] = entry
-          for _, part in ipairs(entry[2]) do bytes = bytes + #part end
-        end
-      end
-      return entries
-      """;
-
-  /**
    * Takes consumer, lease, and then id, deliveries and milliseconds of each; gives 1 or 0 for each.
    */
   static final String HOLD =

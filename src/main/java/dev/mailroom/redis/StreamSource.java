@@ -13,11 +13,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import redis.clients.jedis.UnifiedJedis;
+import redis.clients.jedis.params.XReadGroupParams;
 
 /** A consumer group of a stream as a source. */
 final class StreamSource implements Source {
   private static final int BATCH = 200;
-  private static final byte[] READ = Scripts.READ.getBytes(UTF_8);
+  private static final byte[] UNREAD = {'>'};
 
   private final UnifiedJedis client;
   private final StreamConfig config;
@@ -92,12 +93,23 @@ final class StreamSource implements Source {
     return grew ? read(max) : deliveries;
   }
 
+  /** It reads the reply as it comes, since Jedis would first build a map of each entry. */
+  @SuppressWarnings("unchecked") // The generic array of streams.
   private List<Delivery> read(int max) {
+    List<Object> streams =
+        client.xreadGroup(
+            groupBytes,
+            config.name.getBytes(UTF_8),
+            XReadGroupParams.xReadGroupParams().count(max),
+            Map.entry(streamBytes, UNREAD));
+    if (streams == null || streams.isEmpty()) {
+      return List.of();
+    }
+    // The stream's key and its entries are a pair in RESP3, and a list of two in RESP2.
     Object found =
-        client.eval(
-            READ,
-            List.of(streamBytes),
-            List.of(groupBytes, config.name.getBytes(UTF_8), String.valueOf(max).getBytes(UTF_8)));
+        streams.get(0) instanceof Map.Entry<?, ?> pair
+            ? pair.getValue()
+            : ((List<?>) streams.get(0)).get(1);
     List<Delivery> deliveries = new ArrayList<>();
     for (Object entry : (List<?>) found) {
       List<?> parts = (List<?>) entry;

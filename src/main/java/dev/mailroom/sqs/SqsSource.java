@@ -37,13 +37,6 @@ final class SqsSource implements Source {
   /** SQS refuses to hide a message past 12 hours, by its own clock. */
   private static final Duration LONGEST_LEASE = Duration.ofHours(12).minusSeconds(30);
 
-  /**
-   * Any receive can bring ten bodies of 1 MiB, which take 24 MB on their way. The rest needs 128
-   * MB.
-   */
-  private static final int MOST_POLLS =
-      (int) Math.max(1, Math.min(32, ((Runtime.getRuntime().maxMemory() >> 20) - 128) / 24));
-
   private static final List<String> NEEDED_ATTRIBUTES =
       List.of(
           "ApproximateReceiveCount",
@@ -85,8 +78,7 @@ final class SqsSource implements Source {
 
   @Override
   public Terms terms() {
-    return new Terms(
-        config.maxMessages, 10, MOST_POLLS, 2, config.visibilityTimeout, LONGEST_LEASE, false);
+    return new Terms(config.maxMessages, 10, 32, 2, config.visibilityTimeout, LONGEST_LEASE, false);
   }
 
   @Override

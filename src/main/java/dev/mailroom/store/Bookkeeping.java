@@ -1,5 +1,6 @@
 package dev.mailroom.store;
 
+import dev.mailroom.Reject;
 import dev.mailroom.bson.Values;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -7,6 +8,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
@@ -22,6 +24,9 @@ public final class Bookkeeping {
   /** Inside it: the version that a published document carries to the workers that read it. */
   public static final String CARRIED = "carried";
 
+  /** How many removed fields keep their own history. */
+  private static final int MOST_REMOVALS = 256;
+
   /** With more counters than this, the quietest keep no amounts. */
   private static final int MOST_COUNTERS = 64;
 
@@ -30,6 +35,9 @@ public final class Bookkeeping {
 
   final Map<String, History> fields = new LinkedHashMap<>();
   @Nullable Winner deleted;
+
+  /** The latest removal of a field that is no longer listed. */
+  private @Nullable Version forgotten;
 
   Bookkeeping() {}
 
@@ -91,6 +99,41 @@ public final class Bookkeeping {
     fields.replaceAll((name, history) -> compacted.getOrDefault(history, history));
   }
 
+  /** Bounds the histories of fields that are gone, for a document that serves as a map. */
+  void forgetOldRemovals(Set<String> present) {
+    if (fields.size() <= MOST_REMOVALS) {
+      return;
+    }
+    Map<String, Version> removals = new HashMap<>();
+    fields.forEach(
+        (name, history) -> {
+          if (!present.contains(name) && !name.equals(Target.ID) && history.set() != null) {
+            removals.put(name, history.set().version());
+          }
+        });
+    removals.entrySet().stream()
+        .sorted(Comparator.comparingLong(removal -> removal.getValue().sentMicros()))
+        .limit(Math.max(0, removals.size() - MOST_REMOVALS))
+        .forEach(
+            removal -> {
+              fields.remove(removal.getKey());
+              forgotten = removal.getValue().orLater(forgotten);
+            });
+  }
+
+  /** Throws {@link Reject} if a removal that is no longer listed could be newer than the write. */
+  void checkIsNotForgotten(String field, Version write) {
+    if (forgotten != null
+        && !fields.containsKey(field)
+        && write.precedes(forgotten)
+        && !write.overrides()) {
+      throw new Reject(
+          "it is older than the last "
+              + MOST_REMOVALS
+              + " removals of fields from its document, so whether it would bring one back is no longer known");
+    }
+  }
+
   static Bookkeeping fromBson(BsonDocument document) {
     Bookkeeping book = new Bookkeeping();
     for (BsonValue element : document.getArray("versions", new BsonArray())) {
@@ -112,6 +155,10 @@ public final class Bookkeeping {
           .forEach(name -> book.fields.put(name.asString().getValue(), history));
     }
     book.deleted = winner(document, "deleted");
+    book.forgotten =
+        document.containsKey("forgotten")
+            ? Version.fromBson(document.getDocument("forgotten"))
+            : null;
     return book;
   }
 
@@ -124,6 +171,9 @@ public final class Bookkeeping {
     BsonArray versions = new BsonArray();
     names.forEach((history, shared) -> versions.add(toBson(history, shared)));
     BsonDocument document = new BsonDocument("versions", versions);
+    if (forgotten != null) {
+      document.put("forgotten", forgotten.toBson());
+    }
     return deleted == null ? document : document.append("deleted", deleted.toBson());
   }
 

@@ -35,7 +35,7 @@ final class Copy<T> {
    * @param asRead what writing the copy back unchanged would have given
    */
   List<String> removedIn(Object upserted, BsonDocument written, BsonDocument asRead) {
-    return isOriginOf(upserted, written, asRead)
+    return isOriginOf(upserted)
         ? names.stream()
             .filter(name -> asRead.containsKey(name) && !written.containsKey(name))
             .toList()
@@ -43,22 +43,15 @@ final class Copy<T> {
   }
 
   @SuppressWarnings("ReferenceEquality") // Only identity tells a copy from a look-alike.
-  private boolean isOriginOf(Object upserted, BsonDocument written, BsonDocument asRead) {
+  private boolean isOriginOf(Object upserted) {
     if (upserted == value) {
       return true;
     }
     if (upserted instanceof Map<?, ?> map) {
       return map.keySet().stream().anyMatch(name -> name == idName);
     }
-    if (upserted instanceof JsonNode tree) {
-      return tree.propertyStream().anyMatch(field -> field.getKey() == idName);
-    }
-    // A class that leaves out its nulls can also be a patch, which carries no field over.
-    return type.isInstance(upserted)
-        && written.entrySet().stream()
-            .anyMatch(
-                field ->
-                    !field.getKey().equals(idName)
-                        && field.getValue().equals(asRead.get(field.getKey())));
+    // A new instance of a class that leaves out its nulls may be a patch, so it removes nothing.
+    return upserted instanceof JsonNode tree
+        && tree.propertyStream().anyMatch(field -> field.getKey() == idName);
   }
 }

@@ -1,11 +1,14 @@
 package dev.mailroom.store;
 
 import dev.mailroom.bson.ObjectIds;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -16,12 +19,16 @@ import org.jspecify.annotations.Nullable;
  * seen everything so far, so it counts as the latest.
  */
 public final class Draft {
+  /** On a tombstone: the delete came before any document, so its other keys are not known. */
+  private static final String UNSEEN = "unseen";
+
   private final DocKey key;
   private final @Nullable BsonDocument stored;
   private final Bookkeeping book;
   private final Sums sums;
   private @Nullable BsonDocument fields;
   private boolean changed;
+  private boolean isUnseen;
 
   /** A document as it is stored, or else the tombstone that its last delete left, if any. */
   Draft(DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone, Sums sums) {
@@ -33,6 +40,7 @@ public final class Draft {
         stored != null && stored.isDocument(Bookkeeping.FIELD)
             ? Bookkeeping.fromBson(stored.getDocument(Bookkeeping.FIELD))
             : new Bookkeeping();
+    this.isUnseen = stored == null && (tombstone == null || tombstone.containsKey(UNSEEN));
     if (stored == null && tombstone != null) {
       book.deleted = Winner.fromBson(tombstone);
     }
@@ -50,12 +58,15 @@ public final class Draft {
   /** The document to store, with its bookkeeping. */
   public Optional<BsonDocument> after() {
     book.compact(sums);
+    book.forgetOldRemovals(fields == null ? Set.of() : fields.keySet());
     return fields().map(document -> document.append(Bookkeeping.FIELD, book.toBson()));
   }
 
   /** What to keep of a document that is gone, so that an older write cannot bring it back. */
   public Optional<BsonDocument> tombstone() {
-    return Optional.ofNullable(fields == null ? book.deleted : null).map(Winner::toBson);
+    return Optional.ofNullable(fields == null ? book.deleted : null)
+        .map(Winner::toBson)
+        .map(version -> isUnseen ? version.append(UNSEEN, BsonBoolean.TRUE) : version);
   }
 
   boolean isChanged() {
@@ -94,6 +105,7 @@ public final class Draft {
   void heedDelete(BsonDocument tombstone, Version write) {
     Winner delete = Winner.fromBson(tombstone);
     if (fields == null
+        && tombstone.containsKey(UNSEEN)
         && write.precedes(delete.version())
         && write.wasSentBefore(delete.version())
         && write.isComparableTo(delete.version())
@@ -102,18 +114,21 @@ public final class Draft {
     }
   }
 
+  /** Takes the tombstone that a delete of its document has left under another key. */
+  void share(BsonDocument tombstone) {
+    apply(new Write.Delete(key, Version.fromBson(tombstone), null), false);
+    isUnseen = tombstone.containsKey(UNSEEN);
+  }
+
   /** Merges a write, and says whether any part of it lost to a newer one. */
   boolean apply(Write write, boolean afterRead) {
     String versionField = write.versionField();
     if (fields != null && versionField != null) {
-      StoredVersions.adoptStated(book, fields, versionField, write.version());
+      StoredVersions.adoptStated(book, fields, versionField, namesOf(write));
     }
     Version version = write.version();
     if (version.overrides()) {
-      StoredVersions.override(
-          book,
-          version,
-          write instanceof Write.Delete ? List.copyOf(book.fields.keySet()) : write.names());
+      StoredVersions.override(book, version, namesOf(write));
     }
     if (write instanceof Write.Delete) {
       return afterRead ? deleteAll(latestOr(version)) : delete(write.key(), version);
@@ -141,10 +156,15 @@ public final class Draft {
     return late;
   }
 
+  private Collection<String> namesOf(Write write) {
+    return write instanceof Write.Delete ? List.copyOf(book.fields.keySet()) : write.names();
+  }
+
   /** Makes the document if need be. The history of {@code _id} is that of its existence. */
   private void exist(DocKey through, Version version) {
     if (fields == null) {
       fields = new BsonDocument();
+      isUnseen = false;
       if (!through.target().isKeyedById()) {
         BsonValue oldId = stored == null ? null : stored.get(Target.ID);
         fields.put(Target.ID, oldId == null ? ObjectIds.next() : oldId);
@@ -176,7 +196,9 @@ public final class Draft {
     History history = book.of(name);
     Winner set = history.set();
     boolean follows = afterRead || history.afterRead();
-    if (!follows && loses(name, version, Winner::overIncrement)) {
+    boolean wasDeletedSince =
+        !afterRead && follows && book.deleted != null && book.deleted.beats(version);
+    if (wasDeletedSince || (!follows && loses(name, version, Winner::overIncrement))) {
       return true;
     }
     put(
@@ -192,6 +214,7 @@ public final class Draft {
       String name, Version version, BiFunction<Winner, Version, Winner> remember) {
     Winner winner = book.winnerOf(name);
     if (winner == null || !winner.beats(version)) {
+      book.checkIsNotForgotten(name, version);
       return false;
     }
     History history = book.of(name);

@@ -14,7 +14,7 @@ public final class MovedRecords {
   /** Puts each at the end of its key, with the id and the version that it had. */
   public static void move(Store store, String storedName, String topic, Runnable onEach) {
     Outbox outbox = store.outbox();
-    if (outbox.publisher(storedName).isPresent()) {
+    if (outbox.sender(storedName).isPresent()) {
       throw new Reject(
           "a topic of this config sends the records under \""
               + storedName

@@ -5,9 +5,11 @@ import static java.util.stream.Collectors.toSet;
 import dev.mailroom.bson.FieldPaths;
 import java.util.Collection;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
 
 /** Revises a document's stored versions where they would give a write the wrong place. */
 final class StoredVersions {
@@ -18,34 +20,47 @@ final class StoredVersions {
    * another program, or by a route before it had a {@code versionField}.
    */
   static void adoptStated(
-      Bookkeeping book, BsonDocument document, String versionField, Version write) {
+      Bookkeeping book, BsonDocument document, String versionField, Collection<String> written) {
     History own = book.fields.get(FieldPaths.steps(versionField).get(0));
-    Winner writer = own == null ? null : own.set();
-    if (own != null && (writer == null || writer.version().isFromField())) {
-      return;
+    Version writer = own == null || own.set() == null ? null : own.set().version();
+    if (own == null || (writer != null && !writer.isFromField())) {
+      Version.statedBy(document, versionField)
+          .ifPresent(stated -> adopt(book, document, versionField, stated, writer));
     }
-    Version stated = Version.statedBy(FieldPaths.at(document, versionField)).orElse(null);
-    // Another program's placeholder, or a wrong time that got in unchecked, would stop every write.
-    if (stated == null
-        || (writer == null
-            ? stated.isSmallNumber() && !write.isComparableTo(stated)
-            : stated.isAhead())) {
-      return;
+    // An adoption takes in every field, also those that turn out to be another route's.
+    for (String name : written) {
+      History history = book.of(name);
+      Winner set = history.set();
+      if (set != null && set.version().isAdoptedFromOtherThan(versionField)) {
+        Optional<Version> version =
+            Version.statedBy(document, versionField)
+                .map(set.version()::withValueOf)
+                .or(set.version()::asSendTime);
+        book.fields.put(
+            name, history.withSet(version.map(one -> Winner.of(one, null)).orElse(null)));
+      }
     }
+  }
+
+  private static void adopt(
+      Bookkeeping book,
+      BsonDocument document,
+      String versionField,
+      Version stated,
+      @Nullable Version writer) {
     if (writer == null) {
       History history = History.of(Winner.of(stated, null));
       document.keySet().forEach(name -> book.fields.putIfAbsent(name, history));
-    } else if (writer.version().isUndatedTimeEqualTo(stated)) {
+    } else if (writer.isUndatedTimeEqualTo(stated)) {
       book.replaceWinners(
           winner ->
-              new Winner(winner.version().asTimeFromField(), winner.rival(), winner.dropped()));
-    } else {
+              new Winner(
+                  winner.version().asTimeFrom(versionField), winner.rival(), winner.dropped()));
+    } else if (!stated.isAhead()) {
       book.fields.replaceAll(
           (name, history) -> {
             Version version = history.set() == null ? null : history.set().version();
-            return version == null
-                    || version.isFromField()
-                    || writer.version().wasSentBefore(version)
+            return version == null || version.isFromField() || writer.wasSentBefore(version)
                 ? history
                 : history.withSet(Winner.of(version.withValueOf(stated), null));
           });

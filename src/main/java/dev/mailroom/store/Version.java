@@ -3,6 +3,7 @@ package dev.mailroom.store;
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.bson.Values;
 import dev.mailroom.outbox.OutboxRecord;
@@ -13,6 +14,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
@@ -41,7 +43,20 @@ public final class Version {
   private final SendOrder sent;
   private final boolean overrides;
 
+  /** The version field that it was inferred from, if no write brought it. */
+  private final @Nullable String adoptedFrom;
+
   private Version(VersionKind kind, BsonValue value, SendOrder sent, boolean overrides) {
+    this(kind, value, sent, overrides, null);
+  }
+
+  private Version(
+      VersionKind kind,
+      BsonValue value,
+      SendOrder sent,
+      boolean overrides,
+      @Nullable String adoptedFrom) {
+    this.adoptedFrom = adoptedFrom;
     this.kind = kind;
     this.value = kind == VersionKind.SENT ? sent.millis() : value;
     this.sent = sent;
@@ -103,10 +118,11 @@ public final class Version {
   }
 
   /** The version that a stored document states in its own version field. It loses every tie. */
-  static Optional<Version> statedBy(@Nullable BsonValue field) {
+  static Optional<Version> statedBy(BsonDocument document, String versionField) {
+    BsonValue field = FieldPaths.at(document, versionField);
     SendOrder unknown = new SendOrder(SendOrder.UNKNOWN, "", null);
     return VersionParser.parse(field, Instant.now())
-        .map(parsed -> new Version(parsed.kind(), parsed.value(), unknown, false));
+        .map(parsed -> new Version(parsed.kind(), parsed.value(), unknown, false, versionField));
   }
 
   /** Whether it is a time that no message could bring yet. */
@@ -114,20 +130,25 @@ public final class Version {
     return VersionParser.isAhead(new Parsed(kind, value), Instant.now());
   }
 
-  /** Whether it is a number that is too small to be a time in any unit, such as a default of 0. */
-  boolean isSmallNumber() {
-    return kind == VersionKind.NUMBER && Values.toDouble(value) < VersionKind.EARLIEST_SECONDS;
+  /** Whether it was inferred from another version field, and so may be another route's. */
+  boolean isAdoptedFromOtherThan(String versionField) {
+    return adoptedFrom != null && !adoptedFrom.equals(versionField);
+  }
+
+  /** The time of sending alone, if that is known. */
+  Optional<Version> asSendTime() {
+    return sent.micros() == SendOrder.UNKNOWN ? Optional.empty() : Optional.of(sent(sent));
   }
 
   /** This write's version, now that the document tells which value it stood for. */
   Version withValueOf(Version stated) {
-    return new Version(stated.kind, stated.value, sent, overrides);
+    return new Version(stated.kind, stated.value, sent, overrides, stated.adoptedFrom);
   }
 
   /** This version, now that it is known to have come from a version field. */
-  Version asTimeFromField() {
+  Version asTimeFrom(String versionField) {
     return kind == VersionKind.SENT_OR_TIME
-        ? new Version(VersionKind.TIME, value, sent, overrides)
+        ? new Version(VersionKind.TIME, value, sent, overrides, versionField)
         : this;
   }
 
@@ -215,9 +236,21 @@ public final class Version {
   }
 
   private boolean admits(Version other) {
-    return other.kind == VersionKind.NUMBER
-        ? kind.admits(Values.toDouble(value), Values.toDouble(other.value))
-        : kind == other.kind;
+    if (other.kind != VersionKind.NUMBER) {
+      return kind == other.kind;
+    }
+    double number = Values.toDouble(other.value);
+    // A default such as 0 or 1970, from another program or stored format 1, is before every time.
+    boolean isPlaceholder =
+        other.sent.micros() == SendOrder.UNKNOWN
+            && (number <= 0 || (kind == VersionKind.TIME && number < VersionKind.EARLIEST_SECONDS));
+    return isPlaceholder
+        || kind.admits(
+            Values.toDouble(value),
+            number,
+            sent.micros() == SendOrder.UNKNOWN
+                ? Instant.now().getEpochSecond()
+                : sent.micros() / 1_000_000);
   }
 
   /** As written, since a store or a queue may give a double back as a decimal. */
@@ -246,6 +279,9 @@ public final class Version {
     if (sent.group() != null) {
       document.put(groupField(kind), new BsonString(sent.group()));
     }
+    if (adoptedFrom != null) {
+      document.put("adoptedFrom", new BsonString(adoptedFrom));
+    }
     return overrides ? document.append("overrides", BsonBoolean.TRUE) : document;
   }
 
@@ -270,7 +306,8 @@ public final class Version {
         kind,
         value,
         new SendOrder(micros, document.getString("tie").getValue(), group),
-        document.containsKey("overrides"));
+        document.containsKey("overrides"),
+        document.containsKey("adoptedFrom") ? document.getString("adoptedFrom").getValue() : null);
   }
 
   private static VersionKind kindInFormat1(BsonDocument document, BsonValue value) {
@@ -295,7 +332,8 @@ public final class Version {
         && kind == version.kind
         && value.equals(version.value)
         && sent.equals(version.sent)
-        && overrides == version.overrides;
+        && overrides == version.overrides
+        && Objects.equals(adoptedFrom, version.adoptedFrom);
   }
 
   @Override

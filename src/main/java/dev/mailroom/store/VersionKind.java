@@ -2,6 +2,7 @@ package dev.mailroom.store;
 
 import dev.mailroom.bson.Values;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
@@ -47,19 +48,31 @@ enum VersionKind {
   /**
    * Whether a plain number can lie on the same scale as a value of this kind. A large counter
    * passes through the ranges that look like times, so a number that is near is comparable.
+   *
+   * @param sentAt when the own value was sent, in seconds since 1970
    */
-  boolean admits(double own, double number) {
+  boolean admits(double own, double number, long sentAt) {
     return switch (this) {
       case NUMBER -> {
         double larger = Math.max(Math.abs(own), Math.abs(number));
         yield larger < 1e12 || larger <= 1e6 * Math.min(Math.abs(own), Math.abs(number));
       }
-      case SECONDS -> number >= 1e6 && number < 1e11;
+      case SECONDS -> number >= 1e6 && number < (isRecent(own, sentAt) ? own : 1e11);
       // A larger number is more than a day ahead, and would freeze the document.
       case TIME, SENT_OR_TIME -> number >= 1e11 && number <= own;
-      case MICROSECONDS, NANOSECONDS -> number >= own / 10 && number <= own * 10;
+      case MICROSECONDS, NANOSECONDS ->
+          number >= own / 10
+              && number
+                  <= (isRecent(own / (this == MICROSECONDS ? 1e6 : 1e9), sentAt) ? own : own * 10);
       case SENT, ID -> false;
     };
+  }
+
+  /**
+   * A value this near to its time of sending is surely a time, so a larger number is a future one.
+   */
+  private static boolean isRecent(double seconds, long sentAt) {
+    return sentAt - seconds < Duration.ofDays(730).toSeconds();
   }
 
   /** The kind of a value in words, without the value itself. */

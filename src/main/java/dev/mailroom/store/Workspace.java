@@ -176,7 +176,7 @@ public final class Workspace {
    */
   private void leaveTombstone(DocKey key, BsonDocument version) {
     byKey.computeIfAbsent(key, unused -> newDraft(key, null, null));
-    draft(key).apply(new Write.Delete(key, Version.fromBson(version), null), false);
+    draft(key).share(version);
   }
 
   private Draft newDraft(

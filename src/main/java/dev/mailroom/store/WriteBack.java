@@ -89,12 +89,22 @@ final class WriteBack {
         elements.set(i, stored.get(equal.remove()));
       }
     }
-    boolean isOnlyChange = changed.size() == 1 && left.size() == 1;
+    // A value that only one of the remaining elements has tells where a changed one came from.
+    Map<Map.Entry<String, BsonValue>, Integer> owners = new HashMap<>();
+    left.forEach(
+        i -> fieldsOf(asRead.get(i)).forEach(field -> owners.merge(field, i, (one, other) -> -1)));
     Set<Map.Entry<String, BsonValue>> unpaired = new HashSet<>();
     for (int i : changed) {
-      int origin = isOnlyChange ? left.iterator().next() : i;
       Set<Map.Entry<String, BsonValue>> fields = fieldsOf(written.get(i));
-      if (left.contains(origin) && !Collections.disjoint(fields, fieldsOf(asRead.get(origin)))) {
+      List<Integer> origins =
+          fields.stream()
+              .map(field -> owners.getOrDefault(field, -1))
+              .filter(left::contains)
+              .distinct()
+              .toList();
+      boolean staysInPlace = written.size() == asRead.size() && origins.contains(i);
+      if (staysInPlace || origins.size() == 1) {
+        int origin = staysInPlace ? i : origins.get(0);
         left.remove(origin);
         elements.set(
             i,
@@ -108,7 +118,7 @@ final class WriteBack {
       if (hasUnknownFields(stored.get(i), asRead.get(i))
           && !Collections.disjoint(unpaired, fieldsOf(asRead.get(i)))) {
         throw new Reject(
-            "elements of an array were both moved and changed, so it is not known which of them keep the stored fields that the class lacks; add those fields to the class");
+            "a changed element of an array could come from several stored ones, so it is not known which keeps the stored fields that the class lacks; add those fields to the class");
       }
     }
     return elements;

@@ -140,6 +140,33 @@ class OrderTest {
   }
 
   @Test
+  void keepsTwoRoutesOfOneDocumentApartWhenEachGainsAVersionField() throws Exception {
+    worker("").handle(message("{'_id': 1, 'seq': 3, 'is': 'three'}", 0));
+    worker("").handle(message("{'_id': 1, 'rev': 900}", 1));
+
+    worker("versionField: rev").handle(message("{'_id': 1, 'rev': 901}", 2));
+    worker("versionField: seq").handle(message("{'_id': 1, 'seq': 2, 'is': 'two'}", 3));
+    assertThat(winners()).containsExactly("three");
+
+    worker("versionField: seq").handle(message("{'_id': 1, 'seq': 4, 'is': 'four'}", 4));
+    assertThat(winners()).containsExactly("four");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1767225600, 4102444800",
+    "1767225600000000000, 9223372036854775807",
+    "7, 1767225600"
+  })
+  void rejectsAFutureTimeInAnyUnit(String usual, String odd) throws Exception {
+    MessageIterator worker = worker("versionField: v");
+    worker.handle(message("{'_id': 1, 'v': " + usual + "}", 0));
+
+    assertThatThrownBy(() -> worker.handle(message("{'_id': 1, 'v': " + odd + "}", 1)))
+        .hasMessageContaining("no order");
+  }
+
+  @Test
   void givesOneResultForEveryOrderInWhichTwoFifoGroupsCanArrive() throws Exception {
     MessageIterator worker = worker("");
     Map<Character, Integer> sentAt = Map.of('A', 1000, 'B', 500, 'C', 700);

@@ -51,7 +51,10 @@ public final class ColdStartBenchmark {
     }
   }
 
-  /** Makes as many calls by hand: the table's description, three reads and a transaction. */
+  /**
+   * Makes as many calls by hand: the table's description, a read and a write of a note, three reads
+   * and a transaction.
+   */
   public static final class Bare implements RequestStreamHandler {
     private final String table = System.getenv("MAILROOM_TABLE");
     private final ObjectMapper mapper = new ObjectMapper();
@@ -63,6 +66,10 @@ public final class ColdStartBenchmark {
         throws IOException {
       JsonNode record = mapper.readTree(event).at("/Records/0");
       client.describeTable(request -> request.tableName(table));
+      Map<String, AttributeValue> note =
+          Map.of("_pk", AttributeValue.fromS("note"), "_sk", AttributeValue.fromS("note"));
+      client.getItem(request -> request.tableName(table).key(note).consistentRead(true));
+      client.putItem(request -> request.tableName(table).item(note));
       List<TransactWriteItem> writes = new ArrayList<>();
       for (String kind : List.of("mark", "document", "tombstone")) {
         Map<String, AttributeValue> key =

@@ -29,6 +29,8 @@ class GivenDocumentsIT {
       inbox.watchCollection();
       inTheEnd(() -> assertThat(inbox.loop().isDrained()).isTrue());
       inbox.processBatch(documents);
+      database.getCollection("inbox").deleteOne(documents.get(0));
+      inbox.processBatch(documents.subList(0, 1));
     }
 
     assertThat(database.getCollection("t").find().first()).containsEntry("n", 2);

@@ -135,6 +135,33 @@ class ArrivalOrderTest {
     assertThat(store.get(KEY).orElseThrow().getInt32("c0").getValue()).isZero();
   }
 
+  @Test
+  void remembersOnlyTheLatestRemovalsAndRejectsAWriteFromBeforeThem() throws Exception {
+    MemoryStore store = new MemoryStore();
+    Inbox sessions =
+        Inbox.of(
+            store,
+            "w",
+            (message, changes) -> {
+              if (message.body().isEmpty()) {
+                changes.unset("t", 1, message.id());
+              } else {
+                changes.upsert("t", 1, Map.of(message.body(), 1));
+              }
+            });
+    for (int n = 1; n <= 1000; n++) {
+      sessions.handle(
+          Message.builder("t", "s" + n, "").sentAt(Instant.ofEpochMilli(NOW + n)).build());
+    }
+
+    assertThat(Payloads.bytes(store.get(KEY).orElseThrow()).length).isLessThan(30_000);
+    assertThatThrownBy(
+            () ->
+                sessions.handle(
+                    Message.builder("t", "late", "s1").sentAt(Instant.ofEpochMilli(NOW)).build()))
+        .hasMessageContaining("removals of fields");
+  }
+
   /** Kind 0 has no version field. Few ranks make many ties. */
   private List<Event> events(IntSupplier kinds) {
     List<Integer> times =

@@ -177,5 +177,10 @@ public abstract class IndexedStoreConformance extends StoreConformance {
 
     commit("newer", 4, upsert(DocKey.of(byCode, new BsonInt32(2)), "{sku: 2}"));
     assertThat(documents("t")).hasSize(1);
+    commit(
+        "another, with the code that was freed",
+        2,
+        upsert(DocKey.of(bySku, new BsonInt32(3)), "{code: 1}"));
+    assertThat(documents("t")).hasSize(2);
   }
 }

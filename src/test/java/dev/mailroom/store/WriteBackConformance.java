@@ -3,6 +3,7 @@ package dev.mailroom.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.HashMap;
 import java.util.List;
@@ -98,12 +99,42 @@ public abstract class WriteBackConformance extends NamesConformance {
                     0,
                     changes -> {
                       assertThat(changes.get("t", 1, Order.class)).isPresent();
-                      changes.upsert(
-                          "t", 1, new Order(List.of(new Line("b", 8), new Line("a", 9))));
+                      changes.upsert("t", 1, new Order(List.of(new Line("b", 1))));
                     }))
-        .hasMessageContaining("moved and changed");
+        .hasMessageContaining("could come from several");
 
     assertHolds(
         "t", "{_id: 1, lines: [{sku: 'a', count: 1, note: 'x'}, {sku: 'b', count: 3, note: 'y'}]}");
+  }
+
+  @Test
+  void removesNothingForAPatchOfTheClassThatWasRead() throws Exception {
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record Order(String status, String email) {}
+    put("t", json("{_id: 1, status: 'paid', email: 'a'}"));
+
+    apply(
+        "1",
+        0,
+        changes ->
+            changes.upsert(
+                "t", 1, new Order(changes.get("t", 1, Order.class).orElseThrow().status(), null)));
+
+    assertHolds("t", "{_id: 1, status: 'paid', email: 'a'}");
+  }
+
+  @Test
+  void dropsAnIncrementFromBeforeADeleteAlsoAfterAReadHasMadeTheDocumentAgain() throws Exception {
+    apply("delete", 2, changes -> changes.delete("t", 1));
+    apply(
+        "again",
+        3,
+        changes -> {
+          assertThat(changes.get("t", 1, Map.class)).isEmpty();
+          changes.upsert("t", 1, Map.of("n", 0));
+        });
+    apply("older", 1, changes -> changes.increment("t", 1, "n", 5));
+
+    assertHolds("t", "{_id: 1, n: 0}");
   }
 }
