@@ -67,7 +67,7 @@ final class Workers implements AutoCloseable {
     Set<String> orphaned = outbox.orphaned();
     if (!orphaned.isEmpty()) {
       throw new CommandFailed(
-          orphaned.stream().map(Outbox::describeOrphans).collect(joining("\n")));
+          orphaned.stream().map(outbox::describeOrphans).collect(joining("\n")));
     }
   }
 

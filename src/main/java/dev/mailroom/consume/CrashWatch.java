@@ -3,9 +3,12 @@ package dev.mailroom.consume;
 import dev.mailroom.Message;
 import dev.mailroom.Notes;
 import dev.mailroom.Reject;
+import dev.mailroom.support.Daemons;
 import dev.mailroom.support.Digest;
 import java.time.Duration;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -17,8 +20,17 @@ import org.slf4j.Logger;
  * messages that have one take turns, which singles out the one to blame.
  */
 final class CrashWatch {
-  /** One death among other messages, and three with none of those beside it. */
-  private static final int MOST_DEATHS = 4;
+  /**
+   * A note holds points. A death at the start of a run counts in full, so four of those are enough.
+   * A long run is more likely to be hit by a kill from outside, so a death later in it counts a
+   * third.
+   */
+  private static final int MOST_POINTS = 12;
+
+  private static final int EARLY_DEATH = 3;
+  private static final int LATE_DEATH = 1;
+  private static final Executor AFTER_THE_START =
+      CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS, Daemons.named("crash-note"));
 
   private static final Duration LIFETIME = Duration.ofDays(14);
   private static final Duration PATIENCE = Duration.ofSeconds(1);
@@ -42,15 +54,14 @@ final class CrashWatch {
   /** Throws {@link Reject} if the message has killed too many processes. */
   void begin(Message message, Logger log) {
     String found = null;
-    int deaths = 0;
-    while (!notes.replace(key, found, (deaths + 1) + PROCESS, LIFETIME)) {
+    int points = 0;
+    while (!notes.replace(key, found, note(points, EARLY_DEATH), LIFETIME)) {
       found = notes.get(key).orElse(null);
-      deaths = found == null ? 0 : deathsIn(found);
-      if (deaths >= MOST_DEATHS) {
-        throw new Reject(
-            "the process died each of the last " + deaths + " times that this message ran");
+      points = found == null ? 0 : pointsIn(found);
+      if (points >= MOST_POINTS) {
+        throw new Reject("the process died each time that this message ran");
       }
-      if (deaths > 0 && !hasTurn.get()) {
+      if (points > 0 && !hasTurn.get()) {
         awaitTurn();
         log.warn(
             "{} was running when a process died; it runs again, apart from others that were",
@@ -58,12 +69,29 @@ final class CrashWatch {
       }
     }
     isNoted.set(true);
+    int earlier = points;
+    AFTER_THE_START.execute(() -> survivedTheStart(earlier));
+  }
+
+  private void survivedTheStart(int earlier) {
+    try {
+      if (isNoted.get()) {
+        notes.replace(key, note(earlier, EARLY_DEATH), note(earlier, LATE_DEATH), LIFETIME);
+      }
+    } catch (RuntimeException storeIsDown) {
+      // A death would then count in full.
+    }
+  }
+
+  /** The points so far, those that a death in this run adds, and the process. */
+  private static String note(int earlier, int ofThisRun) {
+    return earlier + " " + ofThisRun + PROCESS;
   }
 
   /** A note of this process tells of no death, but of a removal that met an outage. */
-  private static int deathsIn(String note) {
-    return Integer.parseInt(note.substring(0, note.indexOf(' ')))
-        - (note.endsWith(PROCESS) ? 1 : 0);
+  private static int pointsIn(String note) {
+    String[] parts = note.split(" ", 3);
+    return Integer.parseInt(parts[0]) + (note.endsWith(PROCESS) ? 0 : Integer.parseInt(parts[1]));
   }
 
   private void awaitTurn() {

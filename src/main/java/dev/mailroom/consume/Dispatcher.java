@@ -46,6 +46,7 @@ final class Dispatcher {
   private final Run.Context context;
   private final HungRuns hung;
   private final WaitThrottle throttle;
+  private final ReceivePlanner planner;
   private final Leases leases;
   private final Intake intake;
   private final Batches batches;
@@ -86,6 +87,7 @@ final class Dispatcher {
     this.slots = new Slots(options, batches);
     this.gate = new Gate(options.troubleLog(source));
     this.receiveTrouble = options.troubleLog(source);
+    this.planner = new ReceivePlanner(intake, gate, throttle, lineup, slots, leases);
   }
 
   synchronized void enter(Phase next) {
@@ -192,33 +194,8 @@ final class Dispatcher {
     if (slots.runs().isEmpty() && lineup.ready() == 0) {
       gate.reopen();
     }
-    if (phase != Phase.RECEIVING || batches.isStalled() || hung.isFull()) {
-      return;
-    }
-    if (!gate.isOpen(now)) {
-      if (gate.asksForAnother(now) && !lineup.hasReadyWithoutOutage()) {
-        receiveOne(now);
-      }
-    } else if (!throttle.isSlow()) {
-      startReceives(now);
-    } else if (throttle.letsOneIn(now) && receiveOne(now)) {
-      throttle.letOneIn(now);
-    }
-  }
-
-  private boolean receiveOne(long now) {
-    boolean booked = intake.bookOne(leases.size(), now);
-    if (booked) {
-      crew.add(() -> receive(1, now));
-    }
-    return booked;
-  }
-
-  private void startReceives(long now) {
-    var load = new Intake.Load(slots.free(), lineup.ready(), lineup.following(), leases.size());
-    for (int size = intake.book(load, now); size > 0; size = intake.book(load, now)) {
-      int booked = size;
-      crew.add(() -> receive(booked, now));
+    if (phase == Phase.RECEIVING && !batches.isStalled() && !hung.isFull()) {
+      planner.plan(now, size -> crew.add(() -> receive(size, now)));
     }
   }
 

@@ -14,7 +14,7 @@ final class WaitThrottle {
   private static final int LEAST_CREDIT = 10;
   private static final long FIRST_PAUSE_MILLIS = 1000;
   private static final long LONGEST_PAUSE_MILLIS = 5000;
-  private static final int WORTH_A_LINE = 3;
+  private static final long LONG_WAIT_MILLIS = 5000;
 
   private final TroubleLog slowed;
   private final TroubleLog waiting;
@@ -40,7 +40,7 @@ final class WaitThrottle {
         nextAt = now + pause;
         slowed.failed("nearly every message asks to wait, so intake slows until one ends");
       }
-    } else if (job.postponements >= WORTH_A_LINE) {
+    } else if (now - job.postponedSince >= LONG_WAIT_MILLIS) {
       waiting.failed(
           "%s keeps waiting: it has asked to %d times in %d s"
               .formatted(job.message, job.postponements, (now - job.postponedSince) / 1000));

@@ -135,8 +135,13 @@ final class Layout {
         .findFirst()
         .ifPresent(
             old -> {
-              throw NameRegistry.keyHasChanged(
-                  target.name(), old.docIdField(), target.docIdField());
+              throw new Outage(
+                  "the index mailroom_"
+                      + old.docIdField()
+                      + " is still there: "
+                      + NameRegistry.keyHasChanged(
+                              target.name(), old.docIdField(), target.docIdField())
+                          .getMessage());
             });
   }
 

@@ -1,5 +1,6 @@
 package dev.mailroom.names;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.mailroom.Address;
@@ -15,6 +16,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * The names that outbox records are stored under, and the destination that each stands for. A
@@ -142,19 +144,27 @@ public final class Destinations {
 
     /** The names whose records this topic can send. */
     public List<String> namesOf(String topic, List<Address> addresses) {
-      // A move takes over one name. Those who still write to the old queue then get another.
-      boolean isBound =
+      List<Address> own = normal(addresses);
+      // A name that was made after this topic's own is not its past: someone still writes to the
+      // old queue.
+      long earlier =
           all.stream()
-              .anyMatch(
-                  one -> one.topic.equals(topic) && areEqual(one.addresses, normal(addresses)));
-      return all.stream()
-          .filter(
-              one ->
-                  isBound
-                      ? areEqual(one.addresses, normal(addresses))
-                      : isFor(one, topic, normal(addresses)))
+              .takeWhile(one -> !(one.topic.equals(topic) && areEqual(one.addresses, own)))
+              .count();
+      return Stream.concat(
+              all.stream().limit(earlier).filter(one -> isFor(one, topic, own)),
+              all.stream().filter(one -> areEqual(one.addresses, own)))
           .map(Destination::name)
+          .distinct()
           .toList();
+    }
+
+    /** Where the records under a name were meant to go, if the store knows. */
+    public Optional<String> describe(String name) {
+      return all.stream()
+          .filter(one -> one.name.equals(name))
+          .findFirst()
+          .map(one -> one.addresses.stream().map(Address::toString).collect(joining(" and ")));
     }
 
     /** Whether records under this name still reach all of these. */

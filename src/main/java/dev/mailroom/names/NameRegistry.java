@@ -152,9 +152,10 @@ public final class NameRegistry {
     return readers.read().stream().filter(reader -> reader.isNamed(channel, topic)).findFirst();
   }
 
-  /** Whether a reader has read this origin. */
+  /** Whether a reader has read this origin, under any of its names. */
   public boolean reads(Reader reader, Origin origin) {
-    return reader.reads(normal(origin));
+    return readers.read().stream()
+        .anyMatch(other -> other.marks().equals(reader.marks()) && other.reads(normal(origin)));
   }
 
   /** The refusal of a start whose target has lost a docIdField and gained another. */

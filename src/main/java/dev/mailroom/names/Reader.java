@@ -8,7 +8,8 @@ import java.util.Set;
 /**
  * What the store knows of one channel of one topic.
  *
- * @param isUsed whether it has had a message; until then its names can go to another origin
+ * @param isUsed whether it has had a message, under any of its names; until then its names can go
+ *     to another origin
  * @param since when it was first seen, in milliseconds since 1970
  */
 public record Reader(

@@ -94,7 +94,7 @@ final class ReaderClaims {
             origins,
             marks,
             claim.readsAlone() || (known != null && known.readsAlone()),
-            hasMessage || (known != null && known.isUsed()),
+            hasMessage || areUsed(marks),
             known == null ? Instant.now().toEpochMilli() : known.since(),
             docIdFields(claim, marks));
     if (known == null) {
@@ -114,6 +114,10 @@ final class ReaderClaims {
     if (!holders.isEmpty() && holders.stream().noneMatch(reader -> readsOrRead(claim, reader))) {
       checkIsSameTopic(holders.get(0), claim);
     }
+  }
+
+  private boolean areUsed(MarkScope marks) {
+    return readers.stream().anyMatch(reader -> reader.isUsed() && reader.marks().equals(marks));
   }
 
   private void checkIsSameTopic(Reader known, Claim claim) {
@@ -165,8 +169,7 @@ final class ReaderClaims {
    */
   private Map<String, Set<String>> docIdFields(Claim claim, MarkScope marks) {
     Map<String, Set<String>> keys = new TreeMap<>();
-    boolean isUsed =
-        readers.stream().anyMatch(reader -> reader.isUsed() && reader.marks().equals(marks));
+    boolean isUsed = areUsed(marks);
     readers.stream()
         .filter(
             reader ->

@@ -9,15 +9,17 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What waits in the outbox for one topic.
  *
  * @param topic the topic's name, or the stored one where no topic claims the records
- * @param isClaimed whether a topic of this process sends to the records' destination
+ * @param unclaimedFor the records' destination, if no topic of this process sends there
  * @param oldest the first records of the lanes that have waited longest, oldest first
  */
-public record Backlog(String topic, boolean isClaimed, long records, List<Head> oldest) {
+public record Backlog(
+    String topic, @Nullable String unclaimedFor, long records, List<Head> oldest) {
   /**
    * The record that a lane waits for.
    *
@@ -38,24 +40,27 @@ public record Backlog(String topic, boolean isClaimed, long records, List<Head> 
     Map<String, Backlog> byTopic = new TreeMap<>();
     claimed.forEach(
         (name, topic) ->
-            byTopic.merge(topic, of(outbox.log, name, topic, true, heads), Backlog::plus));
+            byTopic.merge(topic, of(outbox.log, name, topic, null, heads), Backlog::plus));
     return Stream.concat(
             byTopic.values().stream(),
-            outbox.unclaimed().stream().map(name -> of(outbox.log, name, name, false, heads)))
+            outbox.unclaimed().stream()
+                .map(name -> of(outbox.log, name, name, outbox.names.destinationOf(name), heads)))
         .toList();
   }
 
   /** Why one of its records waits, as far as this process can tell. */
   public Optional<String> problemOf(Head head) {
-    return isClaimed
-        ? head.problem
-        : Optional.of("no topic here sends to its destination; see outbox move");
+    return isClaimed() ? head.problem : Optional.of("no topic here sends to " + unclaimedFor);
+  }
+
+  public boolean isClaimed() {
+    return unclaimedFor == null;
   }
 
   private Backlog plus(Backlog other) {
     return new Backlog(
         topic,
-        isClaimed,
+        unclaimedFor,
         records + other.records,
         Stream.concat(oldest.stream(), other.oldest.stream())
             .sorted(Comparator.comparingLong(head -> head.record.sequence()))
@@ -79,11 +84,11 @@ public record Backlog(String topic, boolean isClaimed, long records, List<Head> 
   }
 
   private static Backlog of(
-      OutboxLog log, String storedName, String topic, boolean isClaimed, int heads) {
+      OutboxLog log, String storedName, String topic, @Nullable String unclaimedFor, int heads) {
     Map<String, Lane> lanes = lanes(log, storedName);
     return new Backlog(
         topic,
-        isClaimed,
+        unclaimedFor,
         lanes.values().stream().mapToLong(Lane::records).sum(),
         oldestFirst(lanes)
             .limit(heads)

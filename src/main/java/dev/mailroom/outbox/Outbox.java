@@ -224,9 +224,10 @@ public final class Outbox {
   }
 
   /** The cause and the fix for one of the {@link #orphaned}. */
-  public static String describeOrphans(String storedName) {
-    return "outbox records wait under \"%s\", and no topic sends to their destination; `outbox move %1$s TOPIC` gives them to one"
-        .formatted(storedName);
+  public String describeOrphans(String storedName) {
+    return ("outbox records wait under \"%s\" for %s, and no relay sends there. If they are another service's, start that."
+            + " If a topic has moved from there, give it movedFrom. Otherwise `outbox move %1$s TOPIC` gives them to a topic")
+        .formatted(storedName, names.destinationOf(storedName));
   }
 
   /** The stored names whose records this process can send. */

@@ -78,7 +78,7 @@ public final class Relay implements AutoCloseable {
   private void warnOfOrphans() {
     try {
       for (String name : outbox.orphaned()) {
-        LogContext.LOG.warn("relay: {}", Outbox.describeOrphans(name));
+        LogContext.LOG.warn("relay: {}", outbox.describeOrphans(name));
       }
     } catch (RuntimeException storeIsDownOrClosed) {
       // The next audit looks again.

@@ -141,6 +141,10 @@ final class TopicNames implements Destinations.Records {
     return names;
   }
 
+  String destinationOf(String name) {
+    return destinations.read().describe(name).orElse("a destination that the store does not know");
+  }
+
   @Override
   public Optional<Duration> waitingUnder(String name) {
     return log.pending(name, Set.of()).stream()

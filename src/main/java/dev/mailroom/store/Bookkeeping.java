@@ -126,7 +126,7 @@ public final class Bookkeeping {
     if (forgotten != null
         && !fields.containsKey(field)
         && write.precedes(forgotten)
-        && !write.overrides()) {
+        && !write.overrides) {
       throw new Reject(
           "it is older than the last "
               + MOST_REMOVALS
@@ -144,8 +144,8 @@ public final class Bookkeeping {
         BsonDocument first = added.getDocument("first");
         increments.add(
             new History.Added(
-                Version.fromBson(first),
-                Version.fromBson(added.getDocument("last", first)),
+                VersionFormat.read(first),
+                VersionFormat.read(added.getDocument("last", first)),
                 added.get("amount")));
       }
       History history =
@@ -157,7 +157,7 @@ public final class Bookkeeping {
     book.deleted = winner(document, "deleted");
     book.forgotten =
         document.containsKey("forgotten")
-            ? Version.fromBson(document.getDocument("forgotten"))
+            ? VersionFormat.read(document.getDocument("forgotten"))
             : null;
     return book;
   }
@@ -172,7 +172,7 @@ public final class Bookkeeping {
     names.forEach((history, shared) -> versions.add(toBson(history, shared)));
     BsonDocument document = new BsonDocument("versions", versions);
     if (forgotten != null) {
-      document.put("forgotten", forgotten.toBson());
+      document.put("forgotten", VersionFormat.write(forgotten));
     }
     return deleted == null ? document : document.append("deleted", deleted.toBson());
   }
@@ -194,13 +194,13 @@ public final class Bookkeeping {
   }
 
   private static BsonDocument toBson(History.Added added) {
-    BsonDocument document = new BsonDocument("first", added.first().toBson());
+    BsonDocument document = new BsonDocument("first", VersionFormat.write(added.first()));
     if (added.amount() != null) {
       document.put("amount", added.amount());
     }
     return added.last().equals(added.first())
         ? document
-        : document.append("last", added.last().toBson());
+        : document.append("last", VersionFormat.write(added.last()));
   }
 
   private static @Nullable Winner winner(BsonDocument document, String name) {

@@ -2,6 +2,8 @@ package dev.mailroom.store;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.bson.FieldPaths;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -12,6 +14,9 @@ final class Copy<T> {
   final Class<T> type;
   final T value;
   private final Set<String> names;
+
+  /** The fields that each copy has had, as one can be upserted, changed and upserted again. */
+  private final IdentityHashMap<Object, Set<String>> namesSeen = new IdentityHashMap<>();
 
   /**
    * A string of its own for the name of the id. A map that was copied from this one has that very
@@ -35,11 +40,14 @@ final class Copy<T> {
    * @param asRead what writing the copy back unchanged would have given
    */
   List<String> removedIn(Object upserted, BsonDocument written, BsonDocument asRead) {
-    return isOriginOf(upserted)
-        ? names.stream()
-            .filter(name -> asRead.containsKey(name) && !written.containsKey(name))
-            .toList()
-        : List.of();
+    if (!isOriginOf(upserted)) {
+      return List.of();
+    }
+    Set<String> had = namesSeen.computeIfAbsent(upserted, unused -> new LinkedHashSet<>(names));
+    had.addAll(written.keySet());
+    return had.stream()
+        .filter(name -> asRead.containsKey(name) && !written.containsKey(name))
+        .toList();
   }
 
   @SuppressWarnings("ReferenceEquality") // Only identity tells a copy from a look-alike.

@@ -116,7 +116,7 @@ public final class Draft {
 
   /** Takes the tombstone that a delete of its document has left under another key. */
   void share(BsonDocument tombstone) {
-    apply(new Write.Delete(key, Version.fromBson(tombstone), null), false);
+    apply(new Write.Delete(key, VersionFormat.read(tombstone), null), false);
     isUnseen = tombstone.containsKey(UNSEEN);
   }
 
@@ -127,7 +127,7 @@ public final class Draft {
       StoredVersions.adoptStated(book, fields, versionField, namesOf(write));
     }
     Version version = write.version();
-    if (version.overrides()) {
+    if (version.overrides) {
       StoredVersions.override(book, version, namesOf(write));
     }
     if (write instanceof Write.Delete) {

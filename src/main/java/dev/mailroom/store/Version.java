@@ -12,18 +12,14 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
-import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
-import org.bson.BsonInt64;
 import org.bson.BsonInvalidOperationException;
 import org.bson.BsonNull;
-import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -38,19 +34,19 @@ public final class Version {
 
   private static final Pattern SEQUENCE = Pattern.compile("\\d{1,18}");
 
-  private final VersionKind kind;
-  private final BsonValue value;
-  private final SendOrder sent;
-  private final boolean overrides;
+  final VersionKind kind;
+  final BsonValue value;
+  final SendOrder sent;
+  final boolean overrides;
 
   /** The version field that it was inferred from, if no write brought it. */
-  private final @Nullable String adoptedFrom;
+  final @Nullable String adoptedFrom;
 
   private Version(VersionKind kind, BsonValue value, SendOrder sent, boolean overrides) {
     this(kind, value, sent, overrides, null);
   }
 
-  private Version(
+  Version(
       VersionKind kind,
       BsonValue value,
       SendOrder sent,
@@ -83,7 +79,7 @@ public final class Version {
     }
     try {
       return Optional.ofNullable(attributes.get(OutboxRecord.VERSION))
-          .map(text -> fromBson(JsonToBson.document(text)));
+          .map(text -> VersionFormat.read(JsonToBson.document(text)));
     } catch (Reject | BsonInvalidOperationException | IllegalArgumentException malformed) {
       return Optional.empty();
     }
@@ -165,10 +161,6 @@ public final class Version {
 
   long sentMicros() {
     return sent.micros();
-  }
-
-  boolean overrides() {
-    return overrides;
   }
 
   /** Whether it came from a version field. One from stored format 1 may have, and not tell. */
@@ -264,66 +256,7 @@ public final class Version {
 
   /** The form in which an outbox record carries it. */
   public String toText() {
-    return BsonToJson.text(toBson());
-  }
-
-  BsonDocument toBson() {
-    BsonDocument document =
-        new BsonDocument("value", value).append("tie", new BsonString(sent.tie()));
-    if (kind != VersionKind.SENT_OR_TIME) {
-      document.put("kind", new BsonString(kind.storedName()));
-    }
-    if (isFromField() && sent.micros() != SendOrder.UNKNOWN) {
-      document.put("sent", new BsonInt64(sent.micros()));
-    }
-    if (sent.group() != null) {
-      document.put(groupField(kind), new BsonString(sent.group()));
-    }
-    if (adoptedFrom != null) {
-      document.put("adoptedFrom", new BsonString(adoptedFrom));
-    }
-    return overrides ? document.append("overrides", BsonBoolean.TRUE) : document;
-  }
-
-  static Version fromBson(BsonDocument document) {
-    BsonValue value = document.get("value", BsonNull.VALUE);
-    VersionKind kind =
-        document.containsKey("kind")
-            ? VersionKind.valueOf(document.getString("kind").getValue().toUpperCase(Locale.ROOT))
-            : kindInFormat1(document, value);
-    if (kind == VersionKind.ID ? !value.isString() : !Values.isFinite(value)) {
-      throw new IllegalArgumentException("a version's value does not fit its kind");
-    }
-    long micros =
-        kind == VersionKind.SENT || kind == VersionKind.SENT_OR_TIME
-            ? SendOrder.microsOf(value)
-            : document.getNumber("sent", new BsonInt64(SendOrder.UNKNOWN)).longValue();
-    String group =
-        document.containsKey(groupField(kind))
-            ? document.getString(groupField(kind)).getValue()
-            : null;
-    return new Version(
-        kind,
-        value,
-        new SendOrder(micros, document.getString("tie").getValue(), group),
-        document.containsKey("overrides"),
-        document.containsKey("adoptedFrom") ? document.getString("adoptedFrom").getValue() : null);
-  }
-
-  private static VersionKind kindInFormat1(BsonDocument document, BsonValue value) {
-    if (!Values.isFinite(value)) {
-      return VersionKind.ID;
-    }
-    if (document.containsKey("group")) {
-      return VersionKind.SENT;
-    }
-    VersionKind kind = VersionParser.fromNumber(value, Instant.now()).kind();
-    return kind == VersionKind.TIME ? VersionKind.SENT_OR_TIME : kind;
-  }
-
-  /** In stored format 1, {@code group} also says that the value is a time of sending. */
-  private static String groupField(VersionKind kind) {
-    return kind == VersionKind.SENT ? "group" : "sentGroup";
+    return BsonToJson.text(VersionFormat.write(this));
   }
 
   @Override

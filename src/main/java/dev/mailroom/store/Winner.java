@@ -93,19 +93,19 @@ record Winner(Version version, @Nullable Version rival, @Nullable Version droppe
   }
 
   BsonDocument toBson() {
-    BsonDocument document = version.toBson();
+    BsonDocument document = VersionFormat.write(version);
     if (rival != null) {
-      document.put("rival", rival.toBson());
+      document.put("rival", VersionFormat.write(rival));
     }
-    return dropped == null ? document : document.append("dropped", dropped.toBson());
+    return dropped == null ? document : document.append("dropped", VersionFormat.write(dropped));
   }
 
   static Winner fromBson(BsonDocument document) {
     return new Winner(
-        Version.fromBson(document), versionAt(document, "rival"), versionAt(document, "dropped"));
+        VersionFormat.read(document), versionAt(document, "rival"), versionAt(document, "dropped"));
   }
 
   private static @Nullable Version versionAt(BsonDocument document, String name) {
-    return document.containsKey(name) ? Version.fromBson(document.getDocument(name)) : null;
+    return document.containsKey(name) ? VersionFormat.read(document.getDocument(name)) : null;
   }
 }

@@ -84,4 +84,22 @@ class CrashIT {
 
     assertThat(project.failedReasons()).isEmpty();
   }
+
+  @Test
+  void blamesNoLongRunForAFewKillsFromOutside() {
+    queue.send("slow");
+
+    for (int kill = 0; kill < 6; kill++) {
+      try (Program program = project.start("run")) {
+        String note = "{text: /^" + (kill - 1) + " 1 /}";
+        long notes = Math.min(kill, 1);
+        eventually(
+            () ->
+                assertThat(List.of((long) queue.hidden(), project.count("mailroom_notes", note)))
+                    .containsExactly(1L, notes));
+      }
+    }
+
+    assertThat(project.failedReasons()).isEmpty();
+  }
 }

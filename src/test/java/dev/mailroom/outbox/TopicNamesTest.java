@@ -64,6 +64,18 @@ class TopicNamesTest {
     assertThat(commit(after, "legacy", "3")).isEqualTo(before);
   }
 
+  @Test
+  void sendsTheOldRecordsAlsoIfAMoveIsStatedLate() {
+    commit(process().addTopic("orders", sendingTo("v1")), "orders", "1");
+    process().addTopic("orders", sendingTo("v2")).bind("orders", true);
+
+    new Outbox(shared.outbox().log(), new NameRegistry(shared.notes()).movedFrom("orders", "v1"))
+        .addTopic("orders", sendingTo("v2"))
+        .sweep(ofSeconds(1));
+
+    assertThat(queues.get("v2").bodies()).containsExactly("1");
+  }
+
   private Outbox process() {
     return new Outbox(shared.outbox().log(), new NameRegistry(shared.notes()));
   }

@@ -49,6 +49,21 @@ public abstract class NamesConformance extends RepairConformance {
   }
 
   @Test
+  void protectsTheMarksOfARenamedWorkerThatHasHadNoMessageYet() {
+    TestQueue queue = TestQueue.standard();
+    queue.send("{}");
+    drain(Inbox.of(store(), "old", count), queue.config().topic("in"), queue);
+
+    try (SqsProcessor renamed =
+            SqsProcessor.create(inbox(count), queue.config().topic("in").build());
+        SqsProcessor moved =
+            SqsProcessor.create(inbox(count), TestQueue.standard().config().topic("in").build())) {
+      renamed.verifyQueue();
+      assertThatThrownBy(moved::verifyQueue).hasMessageContaining("movedFrom");
+    }
+  }
+
+  @Test
   void keepsApartTwoInboxesThatGetOneMessage() {
     TestQueue queue = TestQueue.standard();
     Inbox first = Inbox.of(store(), "first", count);

@@ -18,7 +18,11 @@ public abstract class WriteBackConformance extends NamesConformance {
     List<Consumer<Changes>> ways =
         List.of(
             changes -> {
-              Map<?, ?> same = changes.get("t", 1, Map.class).orElseThrow();
+              @SuppressWarnings("unchecked")
+              Map<String, Object> same = changes.get("t", 1, Map.class).orElseThrow();
+              same.put("draft", true);
+              changes.upsert("t", 1, same);
+              same.remove("draft");
               same.remove("email");
               changes.upsert("t", 1, same);
             },
