@@ -29,7 +29,7 @@ public final class HeapSize {
     if (value.isDocument() || value.isArray()) {
       return MemoryBudget.CONTAINER_BYTES;
     }
-    return MemoryBudget.VALUE_BYTES
+    return (long) MemoryBudget.VALUE_BYTES
         + (value instanceof BsonString text ? text.getValue().length() : 0);
   }
 }

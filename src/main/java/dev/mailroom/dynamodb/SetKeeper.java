@@ -16,7 +16,6 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
-import software.amazon.awssdk.services.dynamodb.model.AttributeValue.Type;
 
 /**
  * Keeps an item's sets sets through a write, as documents have only arrays. DynamoDB has no empty
@@ -52,7 +51,7 @@ final class SetKeeper {
 
   private @Nullable AttributeValue replace(
       List<String> path, @Nullable AttributeValue old, AttributeValue value) {
-    if (value.type() == Type.M) {
+    if (value.type() == AttributeValue.Type.M) {
       Map<String, AttributeValue> fields = new LinkedHashMap<>();
       value
           .m()
@@ -66,7 +65,7 @@ final class SetKeeper {
               });
       return AttributeValue.fromM(fields);
     }
-    if (value.type() != Type.L) {
+    if (value.type() != AttributeValue.Type.L) {
       return value;
     }
     if (old == null ? emptied.contains(path) : old.hasSs() || old.hasNs() || old.hasBs()) {
@@ -105,14 +104,15 @@ final class SetKeeper {
       emptied.remove(path);
     }
     List<AttributeValue> elements = values.stream().distinct().toList();
-    Set<Type> types = elements.stream().map(AttributeValue::type).collect(Collectors.toSet());
-    if (types.equals(Set.of(Type.S))) {
+    Set<AttributeValue.Type> types =
+        elements.stream().map(AttributeValue::type).collect(Collectors.toSet());
+    if (types.equals(Set.of(AttributeValue.Type.S))) {
       return AttributeValue.fromSs(elements.stream().map(AttributeValue::s).toList());
     }
-    if (types.equals(Set.of(Type.N))) {
+    if (types.equals(Set.of(AttributeValue.Type.N))) {
       return AttributeValue.fromNs(elements.stream().map(AttributeValue::n).toList());
     }
-    if (types.equals(Set.of(Type.B))) {
+    if (types.equals(Set.of(AttributeValue.Type.B))) {
       return AttributeValue.fromBs(elements.stream().map(AttributeValue::b).toList());
     }
     throw new Reject(

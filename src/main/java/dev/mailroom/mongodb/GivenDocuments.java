@@ -90,7 +90,7 @@ final class GivenDocuments {
                 entries.collection.bulkWrite(same.stream().map(GivenDocuments::lendId).toList());
               }
               entries
-                  .heads(same.stream().map(one -> Entries.key(one.get(Target.ID))).toList())
+                  .heads(same.stream().map(one -> keyOf(one)).toList())
                   .forEach(entriesByKey::put);
             });
   }
@@ -99,11 +99,15 @@ final class GivenDocuments {
   private static UpdateOneModel<BsonDocument> lendId(BsonDocument document) {
     return new UpdateOneModel<>(
         Filters.and(
-            Filters.eq(Entries.key(document.get(Target.ID))),
+            Filters.eq(keyOf(document)),
             Filters.exists(Entries.VERSION),
             Filters.exists(QueueFormat.TRIES, false),
             Filters.exists(Entries.OUTBOX_ID, false)),
         Updates.set(Entries.OUTBOX_ID, ownId(document)));
+  }
+
+  private static String keyOf(BsonDocument document) {
+    return Entries.key(document.get(Target.ID, BsonNull.VALUE));
   }
 
   private static String ownId(BsonDocument document) {
@@ -130,7 +134,7 @@ final class GivenDocuments {
     List<BsonDocument> own =
         applied.stream()
             .filter(one -> one.containsKey(Target.ID))
-            .map(one -> entriesByKey.get(Entries.key(one.get(Target.ID))))
+            .map(one -> entriesByKey.get(keyOf(one)))
             .filter(entry -> entry != null && entry.containsKey(Entries.VERSION))
             .toList();
     if (!own.isEmpty()) {

@@ -28,6 +28,7 @@ final class Project {
   }
 
   /** Writes the config, but for its store. */
+  @SuppressWarnings("AnnotateFormatMethod") // The tests build their templates from parts.
   Project config(String yaml, Object... values) throws IOException {
     Files.writeString(
         folder.resolve("mailroom.yaml"), "store: {mongodb: '${URI}'}\n" + yaml.formatted(values));

@@ -172,7 +172,8 @@ class OrderTest {
     Map<Character, Integer> sentAt = Map.of('A', 1000, 'B', 500, 'C', 700);
 
     for (String order : List.of("ABC", "ACB", "CAB", "BAC")) {
-      for (char name : order.toCharArray()) {
+      for (int i = 0; i < order.length(); i++) {
+        char name = order.charAt(i);
         worker.handle(
             message("{'_id': '%s', 'is': '%s'}".formatted(order, name), sentAt.get(name))
                 .toBuilder()

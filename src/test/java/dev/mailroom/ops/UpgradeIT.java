@@ -40,9 +40,9 @@ import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 /** Opens what stored format 1 holds. The fixtures are dumps of a store that ran their config. */
 class UpgradeIT {
   private static final Path FIXTURES = Path.of("src/test/resources/format1");
-  private static final Instant LATER = Instant.now().plus(Duration.ofDays(1));
 
   @TempDir Path folder;
+  private final Instant expiry = Instant.now().plus(Duration.ofDays(1));
   private final TestQueue parcels = TestQueue.standard();
   private final TestQueue tracking = TestQueue.fifo();
 
@@ -56,7 +56,7 @@ class UpgradeIT {
                 document
                     .asDocument()
                     .computeIfPresent(
-                        "expireAt", (name, old) -> new BsonDateTime(LATER.toEpochMilli()));
+                        "expireAt", (name, old) -> new BsonDateTime(expiry.toEpochMilli()));
                 database
                     .getCollection(collection, BsonDocument.class)
                     .insertOne(document.asDocument());
@@ -73,7 +73,7 @@ class UpgradeIT {
     for (String line : Files.readAllLines(FIXTURES.resolve("dynamodb.jsonl"))) {
       Map<String, AttributeValue> item = toItem(Json.tree(line));
       item.computeIfPresent(
-          "_expires", (name, old) -> AttributeValue.fromN("" + LATER.getEpochSecond()));
+          "_expires", (name, old) -> AttributeValue.fromN("" + expiry.getEpochSecond()));
       TestAws.DYNAMODB.putItem(request -> request.tableName(table).item(item));
     }
 
