@@ -130,6 +130,8 @@ final class Layout {
    */
   private void checkHasNoNarrowerKey(Target target) {
     indexedTargets(target.name(), Layout::isOwn).stream()
+        // Another replica may just have made the target's own index.
+        .filter(old -> old.docIdFields().size() < target.docIdFields().size())
         .filter(
             old -> !prepared.contains(old) && target.docIdFields().containsAll(old.docIdFields()))
         .findFirst()
