@@ -3,6 +3,7 @@ package dev.mailroom;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where messages come from. A received message is leased: hidden from other consumers until it is
@@ -114,8 +115,16 @@ public interface Source extends AutoCloseable {
    */
   record Delivery(String sourceId, String handle, Message message) {}
 
-  /** How long a delivery stays hidden. */
-  record Hold(String handle, Duration duration) {}
+  /**
+   * How long a delivery stays hidden.
+   *
+   * @param message what is being released, for a source that may have lost its own copy meanwhile
+   */
+  record Hold(String handle, Duration duration, @Nullable Message message) {
+    public Hold(String handle, Duration duration) {
+      this(handle, duration, null);
+    }
+  }
 
   /** What became of one entry. */
   enum Result {

@@ -23,6 +23,9 @@ public interface Transport extends AutoCloseable {
   /** Throws an {@link Outage} that names the cause unless it answers. It changes nothing. */
   default void verify() {}
 
+  /** As {@link #verify}, for what it takes to read a channel. */
+  default void verifyReading(String channel) {}
+
   /** Its settings that could lose or repeat work. */
   default List<String> warnings() {
     return List.of();

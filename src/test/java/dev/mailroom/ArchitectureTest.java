@@ -26,6 +26,7 @@ class ArchitectureTest {
           "dev.mailroom",
           "dev.mailroom.support",
           "java..",
+          "javax.net.ssl",
           "org.jspecify..",
           "org.slf4j..",
           "com.fasterxml.jackson..");

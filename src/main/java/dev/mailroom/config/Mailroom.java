@@ -132,6 +132,7 @@ public final class Mailroom implements AutoCloseable {
   public List<String> verifyTopic(String topic) {
     Transport transport = transport(topic);
     transport.verify();
+    config.channels().read(topic).forEach(transport::verifyReading);
     List<String> warnings = new ArrayList<>(transport.warnings());
     warnings.addAll(config.topic(topic).transport().warnings());
     return warnings;

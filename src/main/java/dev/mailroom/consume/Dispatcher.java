@@ -409,18 +409,18 @@ final class Dispatcher {
   }
 
   private void release(Job job, long visibleAt, long now) {
-    drop(job, lease -> leases.release(lease, visibleAt, now));
+    drop(job, one -> leases.release(one, visibleAt, now));
   }
 
   private void leave(Job job) {
-    drop(job, leases::forget);
+    drop(job, one -> leases.forget(one.lease));
   }
 
-  private void drop(Job job, Consumer<Lease> how) {
-    how.accept(job.lease);
+  private void drop(Job job, Consumer<Job> how) {
+    how.accept(job);
     letGo(job);
     for (Job follower : lineup.dropFollowers(job)) {
-      how.accept(follower.lease);
+      how.accept(follower);
       letGo(follower);
     }
   }

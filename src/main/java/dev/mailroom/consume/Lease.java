@@ -1,5 +1,8 @@
 package dev.mailroom.consume;
 
+import dev.mailroom.Message;
+import org.jspecify.annotations.Nullable;
+
 /** The loop's claim on one message at its source. Its fields belong to {@link Leases}. */
 final class Lease {
   /** What the source should be told. */
@@ -22,6 +25,9 @@ final class Lease {
 
   /** When a released message should come back. */
   long visibleAt;
+
+  /** The message, once it is being released. */
+  @Nullable Message released;
 
   /** Only one request at a time, or an extension could land after the release. */
   boolean inRequest;

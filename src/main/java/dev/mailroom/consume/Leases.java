@@ -102,7 +102,9 @@ final class Leases {
     }
   }
 
-  synchronized void release(Lease lease, long visibleAt, long now) {
+  synchronized void release(Job job, long visibleAt, long now) {
+    Lease lease = job.lease;
+    lease.released = job.message;
     lease.wish = Wish.RELEASE;
     lease.notBefore = now;
     lease.visibleAt = visibleAt;
@@ -174,7 +176,8 @@ final class Leases {
       for (Lease lease : leases.subList(from, Math.min(leases.size(), from + fullRequest))) {
         long until = wish == Wish.RELEASE ? lease.visibleAt : now + length;
         long millis = Math.max(0, Math.min(until, lease.receivedAt + longest) - now);
-        entries.add(new Entry(lease, new Hold(lease.handle, Duration.ofMillis(millis))));
+        entries.add(
+            new Entry(lease, new Hold(lease.handle, Duration.ofMillis(millis), lease.released)));
       }
       executor.execute(() -> apply(wish, entries, request(wish, entries), now));
       requests++;

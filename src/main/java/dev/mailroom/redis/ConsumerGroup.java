@@ -5,18 +5,16 @@ import dev.mailroom.ChannelStart;
 import dev.mailroom.Outage;
 import java.util.Set;
 import redis.clients.jedis.StreamEntryID;
-import redis.clients.jedis.UnifiedJedis;
-import redis.clients.jedis.exceptions.JedisException;
 
 /** Makes a stream's consumer group. */
-record ConsumerGroup(UnifiedJedis client, String stream, String name) implements ChannelAdmin {
+record ConsumerGroup(RedisServer server, String stream, String name) implements ChannelAdmin {
   @Override
   public boolean exists() {
-    return RedisErrors.orOutage(
+    return server.call(
         stream,
-        () ->
-            client.exists(stream)
-                && client.xinfoGroups(stream).stream().anyMatch(one -> one.getName().equals(name)));
+        jedis ->
+            jedis.exists(stream)
+                && jedis.xinfoGroups(stream).stream().anyMatch(one -> one.getName().equals(name)));
   }
 
   /** The stream's other groups may be any program's. */
@@ -31,15 +29,14 @@ record ConsumerGroup(UnifiedJedis client, String stream, String name) implements
     if (exists()) {
       return;
     }
+    StreamEntryID after =
+        start == ChannelStart.NOW ? StreamEntryID.XGROUP_LAST_ENTRY : new StreamEntryID(0, 0);
     try {
-      client.xgroupCreate(
-          stream,
-          name,
-          start == ChannelStart.NOW ? StreamEntryID.XGROUP_LAST_ENTRY : new StreamEntryID(0, 0),
-          true);
-    } catch (JedisException e) {
-      if (!RedisErrors.code(e).equals("BUSYGROUP")) {
-        throw new Outage(RedisErrors.describe(stream, e), e);
+      server.call(stream, jedis -> jedis.xgroupCreate(stream, name, after, true));
+    } catch (Outage e) {
+      // Another replica may have made it meanwhile.
+      if (!exists()) {
+        throw e;
       }
     }
   }

@@ -1,8 +1,9 @@
 package dev.mailroom.redis;
 
 /**
- * What must happen in one step on the server. Each script takes the stream as its first key and the
- * group as its first argument.
+ * What must happen in one step on the server. Each script takes the stream as its only key, so that
+ * it runs in a cluster, and the group as its first argument. The time is an argument too, as some
+ * services keep TIME from scripts.
  *
  * <p>Redis never checks who holds an entry, so the scripts compare its count of deliveries. And it
  * cannot hide an entry for longer than the idle time that a sweep waits for, so a longer hold goes
@@ -12,10 +13,6 @@ final class Scripts {
   private static final String COMMON =
       """
       local stream, group = KEYS[1], ARGV[1]
-      local function now()
-        local time = redis.call('TIME')
-        return time[1] * 1000 + math.floor(time[2] / 1000)
-      end
       local function info(...)
         local rows = {}
         for _, flat in ipairs(redis.call('XINFO', ...)) do
@@ -28,58 +25,52 @@ final class Scripts {
       """;
 
   /**
-   * Takes consumer, lease, and then id, deliveries and milliseconds of each; gives 1 or 0 for each.
+   * What {@link #HOLD} gives for an entry that is held, and for one that the stream no longer has.
    */
+  static final long HELD = 1;
+
+  static final long TRIMMED = 2;
+
+  /** Takes consumer, lease, the time, and then id, deliveries and milliseconds of each entry. */
   static final String HOLD =
       COMMON
           + """
-          local lease, results = tonumber(ARGV[3]), {}
-          for i = 4, #ARGV, 3 do
+          local lease, now, results = tonumber(ARGV[3]), tonumber(ARGV[4]), {}
+          for i = 5, #ARGV, 3 do
             local id, millis = ARGV[i], tonumber(ARGV[i + 2])
             local pending = redis.call('XPENDING', stream, group, id, id, 1)[1]
-            local held = 0
+            local result = 0
             if pending and pending[4] == tonumber(ARGV[i + 1]) then
               local consumer, idle = ARGV[2], lease - millis
               if idle < 0 then
-                consumer, idle = 'mailroom-until-' .. math.ceil((now() + millis) / 1000), lease
+                consumer, idle = 'mailroom-until-' .. math.ceil((now + millis) / 1000), lease
               end
-              held = #redis.call('XCLAIM', stream, group, consumer, 0, id, 'IDLE', idle, 'JUSTID')
+              result = #redis.call('XCLAIM', stream, group, consumer, 0, id, 'IDLE', idle, 'JUSTID')
             end
-            results[#results + 1] = held
+            if result == 0 and #redis.call('XRANGE', stream, id, id) == 0 then result = 2 end
+            results[#results + 1] = result
           end
           return results
           """;
 
   /**
-   * Takes the dead-letter stream as a key, and consumer, lease, cursor, count and maxDeliveries.
-   * Gives the next cursor, the entries as id, deliveries and fields, the ids of the dead and the
-   * lost, and how many could not be moved.
+   * Takes consumer, lease, cursor, count and the time. Gives the next cursor, the entries that it
+   * claimed as id, deliveries and fields, and the ids of those that the stream no longer has.
    */
   static final String SWEEP =
       COMMON
           + """
-          local count, most = tonumber(ARGV[5]), tonumber(ARGV[6])
+          local count, now = tonumber(ARGV[5]), tonumber(ARGV[6])
           local page = redis.call('XPENDING', stream, group, 'IDLE', ARGV[3], ARGV[4], '+', 1000)
-          local cursor, claimed, dead, lost, unmoved, bytes = '-', {}, {}, {}, 0, 0
+          local cursor, claimed, lost, bytes = '-', {}, {}, 0
           for i, pending in ipairs(page) do
             local id, deliveries = pending[1], pending[4]
             local heldUntil = tonumber(string.match(pending[2], '^mailroom%-until%-(%d+)$'))
-            if not heldUntil or heldUntil * 1000 <= now() then
+            if not heldUntil or heldUntil * 1000 <= now then
               local entry = redis.call('XRANGE', stream, id, id)[1]
               if not entry then
                 redis.call('XACK', stream, group, id)
                 lost[#lost + 1] = id
-              elseif most > 0 and deliveries >= most then
-                local fields = entry[2]
-                for _, more in ipairs({'mailroom.entry', id, 'mailroom.group', group, 'mailroom.deliveries', deliveries}) do
-                  fields[#fields + 1] = more
-                end
-                if pcall(function() redis.call('XADD', KEYS[2], '*', unpack(fields)) end) then
-                  redis.call('XACK', stream, group, id)
-                  dead[#dead + 1] = id
-                else
-                  unmoved = unmoved + 1
-                end
               else
                 redis.call('XCLAIM', stream, group, ARGV[2], 0, id, 'RETRYCOUNT', deliveries + 1, 'JUSTID')
                 claimed[#claimed + 1] = {id, deliveries + 1, entry[2]}
@@ -91,7 +82,7 @@ final class Scripts {
               break
             end
           end
-          return {cursor, claimed, dead, lost, unmoved}
+          return {cursor, claimed, lost}
           """;
 
   /**
@@ -118,6 +109,21 @@ final class Scripts {
             if not keep or order < keepOrder then keep, keepOrder = id, order end
           end
           return redis.call('XTRIM', stream, 'MINID', keep)
+          """;
+
+  /** Counts the entries that were trimmed before the group read them, each only once. */
+  static final String MISSED =
+      COMMON
+          + """
+          local own, whole = info('GROUPS', stream)[group], redis.call('XINFO', 'STREAM', stream)
+          local last, read, counts = own['last-delivered-id'], own['entries-read'], {}
+          for i = 1, #whole, 2 do counts[whole[i]] = whole[i + 1] end
+          local gone = counts['entries-added'] - counts['length']
+          if not read or read >= gone or #redis.call('XRANGE', stream, '-', last, 'COUNT', 1) > 0 then
+            return 0
+          end
+          redis.call('XGROUP', 'SETID', stream, group, last, 'ENTRIESREAD', gone)
+          return gone - read
           """;
 
   /** Gives the entries that the group has not read, those that are pending, and its last id. */

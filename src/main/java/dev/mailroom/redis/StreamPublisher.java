@@ -1,22 +1,33 @@
 package dev.mailroom.redis;
 
 import dev.mailroom.Address;
+import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
-import java.util.ArrayList;
+import dev.mailroom.support.Text;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import redis.clients.jedis.AbstractPipeline;
 import redis.clients.jedis.Response;
 import redis.clients.jedis.StreamEntryID;
-import redis.clients.jedis.UnifiedJedis;
-import redis.clients.jedis.exceptions.JedisException;
 
 /** Adds entries to a stream. The body is the first field, and each attribute another. */
-record StreamPublisher(UnifiedJedis client, Address address) implements Publisher {
+final class StreamPublisher implements Publisher {
   static final String PAYLOAD = "payload";
+
   private static final int IN_ONE_REQUEST = 500;
+
+  private final RedisServer server;
+  private final Address address;
+  private final String stream;
+  private final Replicas replicas;
+
+  StreamPublisher(RedisServer server, Address address) {
+    this.server = server;
+    this.address = address;
+    this.stream = address.name();
+    this.replicas = new Replicas(server, stream);
+  }
 
   @Override
   public List<Address> addresses() {
@@ -32,34 +43,44 @@ record StreamPublisher(UnifiedJedis client, Address address) implements Publishe
 
   @Override
   public Receipt publish(List<Outgoing> messages) {
-    List<Outgoing> accepted = new ArrayList<>();
+    int sent = 0;
     try {
-      while (accepted.size() < messages.size()) {
-        List<Outgoing> batch =
-            messages.subList(
-                accepted.size(), Math.min(messages.size(), accepted.size() + IN_ONE_REQUEST));
-        List<Response<StreamEntryID>> answers = send(batch);
-        for (int i = 0; i < batch.size(); i++) {
-          answers.get(i).get();
-          accepted.add(batch.get(i));
-        }
+      while (sent < messages.size()) {
+        int end = Math.min(messages.size(), sent + IN_ONE_REQUEST);
+        send(messages.subList(sent, end));
+        sent = end;
       }
-      return new Receipt(accepted, null);
-    } catch (JedisException e) {
-      return new Receipt(accepted, RedisErrors.describe(address.name(), e));
+      return new Receipt(messages, null);
+    } catch (Outage e) {
+      return new Receipt(messages.subList(0, sent), Text.firstLine(e));
     }
   }
 
-  private List<Response<StreamEntryID>> send(List<Outgoing> batch) {
-    try (AbstractPipeline pipeline = client.pipelined()) {
-      List<Response<StreamEntryID>> answers = new ArrayList<>();
-      for (Outgoing message : batch) {
-        Map<String, String> fields = new LinkedHashMap<>(Map.of(PAYLOAD, message.body()));
-        fields.putAll(message.attributes());
-        answers.add(pipeline.xadd(address.name(), StreamEntryID.NEW_ENTRY, fields));
-      }
-      pipeline.sync();
-      return answers;
+  private void send(List<Outgoing> batch) {
+    Replicas.State state = replicas.state();
+    if (state == Replicas.State.LOST) {
+      throw new Outage(RedisErrors.describe(stream, Replicas.ALL_GONE));
     }
+    boolean isSafe =
+        server.onOneConnection(
+            stream,
+            connection -> {
+              List<Response<StreamEntryID>> answers =
+                  batch.stream()
+                      .map(one -> connection.xadd(stream, StreamEntryID.NEW_ENTRY, fields(one)))
+                      .toList();
+              connection.sync();
+              answers.forEach(Response::get);
+              return state == Replicas.State.NONE || replicas.confirm(connection);
+            });
+    if (!isSafe) {
+      throw new Outage(RedisErrors.describe(stream, "no replica of Redis got the entries in time"));
+    }
+  }
+
+  private static Map<String, String> fields(Outgoing message) {
+    Map<String, String> fields = new LinkedHashMap<>(Map.of(PAYLOAD, message.body()));
+    fields.putAll(message.attributes());
+    return fields;
   }
 }

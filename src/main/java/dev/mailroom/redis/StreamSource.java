@@ -1,17 +1,21 @@
 package dev.mailroom.redis;
 
-import static dev.mailroom.redis.RedisErrors.orOutage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.Address;
 import dev.mailroom.ChannelStart;
+import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.params.XReadGroupParams;
 
@@ -20,7 +24,7 @@ final class StreamSource implements Source {
   private static final int BATCH = 200;
   private static final byte[] UNREAD = {'>'};
 
-  private final UnifiedJedis client;
+  private final RedisServer server;
   private final StreamConfig config;
   private final String topic;
   private final String group;
@@ -28,19 +32,29 @@ final class StreamSource implements Source {
   private final byte[] groupBytes;
   private final StreamEntries entries;
   private final Sweep sweep;
-  private final Waiter waiter;
+  private final Waiter waiter = new Waiter();
+  private final @Nullable String copiesStream;
   private volatile boolean verified;
 
-  StreamSource(UnifiedJedis client, StreamConfig config, String topic, String group) {
-    this.client = client;
+  /**
+   * An entry that is given back after it was trimmed is copied to {@code copiesStream}, if there is
+   * one.
+   */
+  StreamSource(
+      RedisServer server,
+      StreamConfig config,
+      String topic,
+      String group,
+      @Nullable String copiesStream) {
+    this.server = server;
+    this.copiesStream = copiesStream;
     this.config = config;
     this.topic = topic;
     this.group = group;
     this.streamBytes = config.stream.getBytes(UTF_8);
     this.groupBytes = group.getBytes(UTF_8);
     this.entries = new StreamEntries(topic, Map.of(CHANNEL, group));
-    this.sweep = new Sweep(client, config, entries, group);
-    this.waiter = new Waiter(client);
+    this.sweep = new Sweep(server, config, entries, group);
   }
 
   @Override
@@ -56,16 +70,21 @@ final class StreamSource implements Source {
   /** A new group starts before the first entry. */
   @Override
   public void verify() {
-    if (!orOutage(
-        config.stream, () -> client.eval("return redis.REDIS_VERSION", config.stream) != null)) {
-      throw new Outage("Mailroom needs Redis 7 or later");
-    }
+    checkVersion();
     group().create(ChannelStart.BEGINNING);
     verified = true;
   }
 
+  void checkVersion() {
+    if (!call(
+        jedis ->
+            jedis.eval("return redis.REDIS_VERSION", List.of(config.stream), List.of()) != null)) {
+      throw new Outage("Mailroom needs Redis 7 or later");
+    }
+  }
+
   ConsumerGroup group() {
-    return new ConsumerGroup(client, config.stream, group);
+    return new ConsumerGroup(server, config.stream, group);
   }
 
   @Override
@@ -74,10 +93,11 @@ final class StreamSource implements Source {
       verify();
     }
     try {
-      return orOutage(config.stream, () -> take(max));
+      return take(max);
     } catch (Outage e) {
       // Redis may have lost the group, or someone deleted it.
       verified = false;
+      waiter.reconnect();
       throw e;
     }
   }
@@ -89,7 +109,10 @@ final class StreamSource implements Source {
     }
     boolean grew =
         deliveries.isEmpty()
-            && waiter.await(config.stream, () -> (String) counts().get(2), config.waitTime);
+            && call(
+                jedis ->
+                    waiter.await(
+                        jedis, config.stream, () -> (String) counts().get(2), config.waitTime));
     return grew ? read(max) : deliveries;
   }
 
@@ -97,12 +120,16 @@ final class StreamSource implements Source {
   @SuppressWarnings("unchecked") // The generic array of streams.
   private List<Delivery> read(int max) {
     List<Object> streams =
-        client.xreadGroup(
-            groupBytes,
-            config.name.getBytes(UTF_8),
-            XReadGroupParams.xReadGroupParams().count(max),
-            Map.entry(streamBytes, UNREAD));
-    if (streams == null || streams.isEmpty()) {
+        call(
+            jedis ->
+                Objects.requireNonNullElse(
+                    jedis.xreadGroup(
+                        groupBytes,
+                        config.name.getBytes(UTF_8),
+                        XReadGroupParams.xReadGroupParams().count(max),
+                        Map.entry(streamBytes, UNREAD)),
+                    List.of()));
+    if (streams.isEmpty()) {
       return List.of();
     }
     // The stream's key and its entries are a pair in RESP3, and a list of two in RESP2.
@@ -126,14 +153,44 @@ final class StreamSource implements Source {
         handles.stream()
             .map(handle -> StreamEntries.id(handle).getBytes(UTF_8))
             .toArray(byte[][]::new);
-    orOutage(config.stream, () -> client.xack(streamBytes, groupBytes, ids));
+    call(jedis -> jedis.xack(streamBytes, groupBytes, ids));
     return Collections.nCopies(handles.size(), Result.DONE);
   }
 
+  /** No other consumer can get an entry that was trimmed, so the one that has it keeps it. */
   @Override
   public List<Result> extend(List<Hold> holds) {
+    return hold(holds).stream().map(StreamSource::toResult).toList();
+  }
+
+  @Override
+  public List<Result> release(List<Hold> holds) {
+    List<?> answers = hold(holds);
+    for (int i = 0; i < holds.size(); i++) {
+      Message message = holds.get(i).message();
+      if (answers.get(i).equals(Scripts.TRIMMED) && message != null && copiesStream != null) {
+        server.add(
+            copiesStream, StreamEntries.copyOf(StreamEntries.id(holds.get(i).handle()), message));
+      }
+    }
+    sweep.hurry();
+    return answers.stream().map(StreamSource::toResult).toList();
+  }
+
+  private static Result toResult(Object answer) {
+    return answer.equals(Scripts.HELD) || answer.equals(Scripts.TRIMMED)
+        ? Result.DONE
+        : Result.STALE;
+  }
+
+  private List<?> hold(List<Hold> holds) {
     List<String> arguments =
-        new ArrayList<>(List.of(group, config.name, "" + config.visibilityTimeout.toMillis()));
+        new ArrayList<>(
+            List.of(
+                group,
+                config.name,
+                "" + config.visibilityTimeout.toMillis(),
+                "" + Instant.now().toEpochMilli()));
     for (Hold hold : holds) {
       arguments.addAll(
           List.of(
@@ -141,39 +198,33 @@ final class StreamSource implements Source {
               StreamEntries.deliveries(hold.handle()),
               "" + hold.duration().toMillis()));
     }
-    List<?> held =
-        (List<?>)
-            orOutage(
-                config.stream, () -> client.eval(Scripts.HOLD, List.of(config.stream), arguments));
-    return held.stream().map(count -> count.equals(1L) ? Result.DONE : Result.STALE).toList();
-  }
-
-  @Override
-  public List<Result> release(List<Hold> holds) {
-    List<Result> results = extend(holds);
-    sweep.hurry();
-    return results;
+    return (List<?>) call(jedis -> jedis.eval(Scripts.HOLD, List.of(config.stream), arguments));
   }
 
   @Override
   public void redrive(List<Publisher.Outgoing> tickets) {
-    new StreamPublisher(client, new Address("stream", config.stream, null, null))
+    new StreamPublisher(server, new Address("stream", config.stream, null, null))
         .publish(tickets)
         .orThrow();
   }
 
   boolean exists() {
-    return orOutage(config.stream, () -> client.exists(config.stream));
+    return call(jedis -> jedis.exists(config.stream));
   }
 
   @Override
   public Depth depth() {
-    List<?> counts = orOutage(config.stream, this::counts);
+    List<?> counts = counts();
     return new Depth((Long) counts.get(0), (Long) counts.get(1));
   }
 
   private List<?> counts() {
-    return (List<?>) client.eval(Scripts.DEPTH, List.of(config.stream), List.of(group));
+    return (List<?>)
+        call(jedis -> jedis.eval(Scripts.DEPTH, List.of(config.stream), List.of(group)));
+  }
+
+  private <T> T call(Function<UnifiedJedis, T> request) {
+    return server.call(config.stream, request);
   }
 
   @Override

@@ -9,21 +9,20 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import redis.clients.jedis.UnifiedJedis;
 
 /** A stream as a topic, whose channels are its consumer groups. */
-record StreamTransport(UnifiedJedis client, StreamConfig config, Address address)
+record StreamTransport(RedisServer server, StreamConfig config, Address address)
     implements Transport {
 
   @Override
   public Publisher publisher() {
-    return new StreamPublisher(client, address);
+    return new StreamPublisher(server, address);
   }
 
   @Override
   public Source source(String topic, String channel) {
     StreamConfig tickets =
-        StreamConfig.forStream(config.stream + ":redrive:" + channel)
+        StreamConfig.forStream(ticketStream(channel))
             .name(config.name)
             .visibilityTimeout(config.visibilityTimeout)
             .waitTime(Duration.ZERO)
@@ -32,29 +31,61 @@ record StreamTransport(UnifiedJedis client, StreamConfig config, Address address
             .logger(config.loop.logger())
             .build();
     return new WithTickets(
-        new StreamSource(client, config, topic, channel),
-        new StreamSource(client, tickets, topic, channel),
-        new Origin(address, channel));
+        new StreamSource(server, config, topic, channel, tickets.stream),
+        new StreamSource(server, tickets, topic, channel, null),
+        new Origin(address, channel),
+        () -> verifyKeys(channel));
+  }
+
+  private String ticketStream(String channel) {
+    return config.stream + ":redrive:" + channel;
   }
 
   @Override
   public void verify() {
-    RedisErrors.orOutage(config.stream, () -> client.xlen(config.stream));
+    server.verify(config.stream);
+    Replicas replicas = new Replicas(server, config.stream);
+    if (replicas.state() == Replicas.State.CONNECTED) {
+      replicas.canConfirm();
+    }
+  }
+
+  @Override
+  public void verifyReading(String channel) {
+    StreamSource source = new StreamSource(server, config, config.stream, channel, null);
+    source.checkVersion();
+    source.depth();
+    verifyKeys(channel);
+  }
+
+  /** The streams beside its own that a group writes to. */
+  private void verifyKeys(String channel) {
+    server.verify(ticketStream(channel));
+    if (config.maxDeliveries > 0) {
+      server.verify(config.deadLetterStream);
+    }
   }
 
   @Override
   public List<String> warnings() {
     List<String> warnings = new ArrayList<>();
-    String info =
-        RedisErrors.orOutage(
-            config.stream, () -> client.info("persistence") + client.info("memory"));
-    if (info.contains("aof_enabled:0")) {
+    if ("0".equals(server.info(config.stream, "persistence").get("aof_enabled"))) {
       warnings.add(
           "Redis has appendonly off, so a crash loses the entries since its last snapshot");
     }
-    if (info.contains("maxmemory_policy:allkeys")) {
+    if (server
+        .info(config.stream, "memory")
+        .getOrDefault("maxmemory_policy", "")
+        .startsWith("allkeys")) {
       warnings.add(
           "Redis may evict the stream when memory is short; set maxmemory-policy to noeviction");
+    }
+    Replicas replicas = new Replicas(server, config.stream);
+    Replicas.State state = replicas.state();
+    if (state == Replicas.State.LOST) {
+      warnings.add(Replicas.ALL_GONE);
+    } else if (state == Replicas.State.CONNECTED && !replicas.canConfirm()) {
+      warnings.add("Redis has no WAIT command, so a fail-over can lose the latest entries");
     }
     if (config.maxDeliveries > 0) {
       Transport.fewDeliveries("maxDeliveries", config.maxDeliveries).ifPresent(warnings::add);
@@ -64,7 +95,7 @@ record StreamTransport(UnifiedJedis client, StreamConfig config, Address address
 
   @Override
   public List<String> create(Set<String> channels) {
-    channels.forEach(channel -> new StreamSource(client, config, config.stream, channel).verify());
+    channels.forEach(channel -> source(config.stream, channel).verify());
     return channels.stream()
         .sorted()
         .map(channel -> "the group " + channel + " of the stream " + config.stream + " is ready")

@@ -3,13 +3,15 @@ package dev.mailroom.redis;
 import static dev.mailroom.redis.StreamEntries.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mailroom.Outage;
 import dev.mailroom.Source.Delivery;
 import dev.mailroom.support.SteadyClock;
+import dev.mailroom.support.Text;
 import dev.mailroom.support.TroubleLog;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import redis.clients.jedis.UnifiedJedis;
 
 /** Reclaims a group's entries whose lease has ended, and dead-letters those that had too many. */
 final class Sweep {
@@ -17,7 +19,7 @@ final class Sweep {
   private static final long REST_MILLIS = 500;
   private static final long TIDY_MILLIS = 5000;
 
-  private final UnifiedJedis client;
+  private final RedisServer server;
   private final StreamConfig config;
   private final StreamEntries entries;
   private final String group;
@@ -26,8 +28,8 @@ final class Sweep {
   private volatile long dueAt = Long.MIN_VALUE;
   private long tidyAt = Long.MIN_VALUE;
 
-  Sweep(UnifiedJedis client, StreamConfig config, StreamEntries entries, String group) {
-    this.client = client;
+  Sweep(RedisServer server, StreamConfig config, StreamEntries entries, String group) {
+    this.server = server;
     this.config = config;
     this.entries = entries;
     this.group = group;
@@ -47,10 +49,7 @@ final class Sweep {
     dueAt = now + REST_MILLIS;
     if (now >= tidyAt) {
       tidyAt = now + TIDY_MILLIS;
-      client.eval(
-          Scripts.TIDY,
-          List.of(config.stream),
-          Stream.concat(Stream.of(group), config.trimFor.stream()).toList());
+      tidy();
     }
     List<Delivery> claimed;
     do {
@@ -59,53 +58,100 @@ final class Sweep {
     return claimed;
   }
 
+  private void tidy() {
+    Object missed = run(Scripts.MISSED, Stream.empty());
+    if (!missed.equals(0L)) {
+      config
+          .loop
+          .logger()
+          .error(
+              "{}: another program trimmed or deleted {} entries before the group {} had read them",
+              entries.topic(),
+              missed,
+              group);
+    }
+    run(Scripts.TIDY, config.trimFor.stream());
+  }
+
   private List<Delivery> page(int max) {
     List<?> answer =
         (List<?>)
-            client.eval(
-                Scripts.SWEEP.getBytes(UTF_8),
-                config.maxDeliveries == 0
-                    ? bytes(config.stream)
-                    : bytes(config.stream, config.deadLetterStream),
-                bytes(
-                    group,
+            run(
+                Scripts.SWEEP,
+                Stream.of(
                     config.name,
                     config.visibilityTimeout.toMillis(),
                     cursor,
                     max,
-                    config.maxDeliveries));
+                    Instant.now().toEpochMilli()));
     cursor = text(answer.get(0));
-    Logger log = config.loop.logger();
-    for (Object id : (List<?>) answer.get(2)) {
-      log.warn(
-          "message {} of {} had {} deliveries; it moved to {}",
-          text(id),
-          entries.topic(),
-          config.maxDeliveries,
-          config.deadLetterStream);
-    }
-    if (!answer.get(4).equals(0L)) {
-      trouble.failed(
-          answer.get(4)
-              + " entries stay pending, as Redis cannot add them to "
-              + config.deadLetterStream);
-    }
-    List<?> lost = (List<?>) answer.get(3);
+    List<?> lost = (List<?>) answer.get(2);
     if (!lost.isEmpty()) {
-      log.error(
-          "{}: another program trimmed or deleted {} entries before they were acknowledged, from {} on",
-          entries.topic(),
-          lost.size(),
-          text(lost.get(0)));
+      config
+          .loop
+          .logger()
+          .error(
+              "{}: another program trimmed or deleted {} entries before they were acknowledged, from {} on; those that no consumer has in hand are lost",
+              entries.topic(),
+              lost.size(),
+              text(lost.get(0)));
     }
-    return ((List<?>) answer.get(1)).stream().map(entry -> toDelivery((List<?>) entry)).toList();
+    List<Delivery> claimed = new ArrayList<>();
+    for (Object one : (List<?>) answer.get(1)) {
+      List<?> entry = (List<?>) one;
+      String id = text(entry.get(0));
+      long deliveries = (Long) entry.get(1);
+      if (config.maxDeliveries > 0 && deliveries > config.maxDeliveries) {
+        deadLetter(id, (List<?>) entry.get(2));
+      } else {
+        claimed.add(entries.toDelivery(id, deliveries, (List<?>) entry.get(2)));
+      }
+    }
+    return claimed;
   }
 
-  private Delivery toDelivery(List<?> entry) {
-    return entries.toDelivery(text(entry.get(0)), (Long) entry.get(1), (List<?>) entry.get(2));
+  /** In a cluster the two streams lie on different nodes, so a kill in between repeats the copy. */
+  private void deadLetter(String id, List<?> fields) {
+    String dead = config.deadLetterStream;
+    Stream<String> origin =
+        Stream.of(
+            "mailroom.entry",
+            id,
+            "mailroom.group",
+            group,
+            "mailroom.deliveries",
+            "" + config.maxDeliveries);
+    try {
+      server.add(
+          dead,
+          Stream.concat(fields.stream().map(byte[].class::cast), bytes(origin).stream()).toList());
+    } catch (Outage e) {
+      trouble.failed("entries stay pending that had too many deliveries: " + Text.firstLine(e));
+      return;
+    }
+    server.call(
+        config.stream,
+        jedis ->
+            jedis.xack(config.stream.getBytes(UTF_8), group.getBytes(UTF_8), id.getBytes(UTF_8)));
+    config
+        .loop
+        .logger()
+        .warn(
+            "message {} of {} had {} deliveries; it moved to {}",
+            id,
+            entries.topic(),
+            config.maxDeliveries,
+            dead);
   }
 
-  private static List<byte[]> bytes(Object... values) {
-    return Stream.of(values).map(value -> value.toString().getBytes(UTF_8)).toList();
+  private Object run(String script, Stream<?> arguments) {
+    List<byte[]> all = bytes(Stream.concat(Stream.of(group), arguments));
+    return server.call(
+        config.stream,
+        jedis -> jedis.eval(script.getBytes(UTF_8), bytes(Stream.of(config.stream)), all));
+  }
+
+  private static List<byte[]> bytes(Stream<?> values) {
+    return values.map(value -> value.toString().getBytes(UTF_8)).toList();
   }
 }

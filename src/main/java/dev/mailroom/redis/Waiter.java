@@ -18,26 +18,31 @@ import redis.clients.jedis.exceptions.JedisException;
 final class Waiter implements AutoCloseable {
   private static final int PATIENCE_MILLIS = 10_000;
 
-  private final UnifiedJedis client;
   private final ReentrantLock lock = new ReentrantLock();
   private @Nullable Connection connection;
   private boolean closed;
+  private volatile boolean isStale;
 
-  Waiter(UnifiedJedis client) {
-    this.client = client;
+  /** Has the next wait connect anew, as the primary may be another by now. */
+  void reconnect() {
+    isStale = true;
   }
 
   /**
    * Says whether an entry came after that id in time. It does not wait while another thread does,
    * or on a client that cannot make a connection apart.
    */
-  boolean await(String stream, Supplier<String> afterId, Duration time) {
+  boolean await(UnifiedJedis client, String stream, Supplier<String> afterId, Duration time) {
     if (time.toMillis() == 0 || !(client instanceof RedisClient pooled) || !lock.tryLock()) {
       return false;
     }
     try {
       if (closed) {
         return false;
+      }
+      if (isStale) {
+        isStale = false;
+        disconnect();
       }
       if (connection == null) {
         connection = connect(pooled);

@@ -14,7 +14,8 @@ import java.util.function.Predicate;
 
 /**
  * A group's stream together with a second one that only this group reads. Anything added to the
- * first would reach every group, so a redrive goes to the second.
+ * first would reach every group, so a redrive goes to the second, as does the copy of an entry that
+ * was trimmed.
  */
 final class WithTickets implements Source {
   private static final String PREFIX = "ticket ";
@@ -26,7 +27,10 @@ final class WithTickets implements Source {
 
   private final Origin origin;
 
-  WithTickets(StreamSource main, StreamSource tickets, Origin origin) {
+  private final Runnable verifyKeys;
+
+  WithTickets(StreamSource main, StreamSource tickets, Origin origin, Runnable verifyKeys) {
+    this.verifyKeys = verifyKeys;
     this.origin = origin;
     this.main = main;
     this.tickets = tickets;
@@ -55,6 +59,7 @@ final class WithTickets implements Source {
   @Override
   public void verify() {
     main.verify();
+    verifyKeys.run();
   }
 
   @Override
@@ -80,14 +85,16 @@ final class WithTickets implements Source {
 
   @Override
   public List<Result> extend(List<Hold> holds) {
-    return split(
-        holds, Hold::handle, (hold, bare) -> new Hold(bare, hold.duration()), Source::extend);
+    return split(holds, Hold::handle, WithTickets::withHandle, Source::extend);
   }
 
   @Override
   public List<Result> release(List<Hold> holds) {
-    return split(
-        holds, Hold::handle, (hold, bare) -> new Hold(bare, hold.duration()), Source::release);
+    return split(holds, Hold::handle, WithTickets::withHandle, Source::release);
+  }
+
+  private static Hold withHandle(Hold hold, String handle) {
+    return new Hold(handle, hold.duration());
   }
 
   private <T> List<Result> split(

@@ -3,6 +3,7 @@ package dev.mailroom.store;
 import dev.mailroom.DeadLetterSink;
 import dev.mailroom.Message;
 import dev.mailroom.Origin;
+import dev.mailroom.Outage;
 import dev.mailroom.Source;
 import dev.mailroom.names.Claim;
 import dev.mailroom.names.MarkScope;
@@ -26,6 +27,8 @@ final class Marks {
   private final InboxRules rules;
   private final Map<String, Set<String>> docIdFields;
   private final Map<Names, Reader> readers = new ConcurrentHashMap<>();
+  private @Nullable Outage failure;
+  private long failedAt;
 
   Marks(Store store, InboxRules rules, List<Target> targets) {
     this.store = store;
@@ -73,10 +76,24 @@ final class Marks {
                     .attempt()
                     .offTheClock(
                         () ->
-                            readers.computeIfAbsent(
+                            claimOnce(
                                 names,
-                                unused ->
-                                    claim(names, readsAlone || message.channel().isPresent()))));
+                                readsAlone || message.channel().isPresent(),
+                                System.nanoTime())));
+  }
+
+  /** Those that waited for a try that failed share its failure, instead of each trying in turn. */
+  private synchronized Reader claimOnce(Names names, boolean readsAlone, long askedAt) {
+    if (failure != null && failedAt - askedAt > 0 && !readers.containsKey(names)) {
+      throw failure;
+    }
+    try {
+      return readers.computeIfAbsent(names, unused -> claim(names, readsAlone));
+    } catch (Outage e) {
+      failure = e;
+      failedAt = System.nanoTime();
+      throw e;
+    }
   }
 
   private Reader claim(Names names, boolean readsAlone) {

@@ -1,6 +1,7 @@
 package dev.mailroom.redis;
 
 import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.testing.Eventually.steadily;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
@@ -10,6 +11,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
+import dev.mailroom.Outage;
+import dev.mailroom.RetryAfter;
 import dev.mailroom.Source;
 import dev.mailroom.Source.Delivery;
 import dev.mailroom.Transport;
@@ -24,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -207,6 +211,93 @@ class RedisStreamsIT extends SourceConformance {
 
     eventually(() -> assertThat(source.receive(1).isEmpty() && source.isEmpty()).isTrue());
     eventually(() -> assertThat(log.text()).contains("trimmed or deleted 1 entries"));
+  }
+
+  @Test
+  void appliesEntriesThatAreTrimmedWhileItHoldsThemThroughAnOutage() {
+    add("a", "b", "c");
+    source("group", config()).verify();
+    AtomicBoolean down = new AtomicBoolean(true);
+    MessageIterator iterator =
+        message -> {
+          if (down.get()) {
+            throw new Outage("the store is down");
+          }
+          seen.add(message);
+        };
+    try (ConsumerLoop loop = started("group", iterator, config().visibilityTimeout(ofSeconds(2)))) {
+      eventually(() -> assertThat(client.xpending(stream, "group").getTotal()).isEqualTo(3));
+      client.xtrim(stream, 0, false);
+      // The heartbeat's claim is what takes a trimmed entry off the list.
+      eventually(() -> assertThat(client.xpending(stream, "group").getTotal()).isZero());
+      down.set(false);
+
+      eventually(
+          () ->
+              assertThat(seen).extracting(Message::body).containsExactlyInAnyOrder("a", "b", "c"));
+      eventually(() -> assertThat(loop.isDrained()).isTrue());
+    }
+  }
+
+  @Test
+  void handsATrimmedEntryToTheNextConsumerWhenItStops() {
+    client.xadd(
+        stream.getBytes(UTF_8),
+        XAddParams.xAddParams(),
+        Map.of(
+            "payload".getBytes(UTF_8),
+            "a".getBytes(UTF_8),
+            "raw".getBytes(UTF_8),
+            new byte[] {-1}));
+    List<Message> held = new CopyOnWriteArrayList<>();
+    MessageIterator waiting =
+        message -> {
+          held.add(message);
+          throw new RetryAfter(Duration.ofMinutes(1));
+        };
+    try (ConsumerLoop first = started("group", waiting, config())) {
+      eventually(() -> assertThat(held).hasSize(1));
+      client.xtrim(stream, 0, false);
+      first.stop();
+    }
+
+    Message again = source("group", config()).receive(1).get(0).message();
+
+    assertThat(again)
+        .extracting(
+            Message::id,
+            Message::body,
+            Message::sentAt,
+            Message::position,
+            Message::attributes,
+            Message::attributeTypes)
+        .containsExactly(
+            held.get(0).id(),
+            "a",
+            held.get(0).sentAt(),
+            held.get(0).position(),
+            Map.of("raw", "/w=="),
+            Map.of("raw", "Binary"));
+  }
+
+  @Test
+  void saysOnceHowManyEntriesWereTrimmedBeforeTheGroupReadThem() {
+    add("a", "b", "c", "d");
+    Source first = source("group", config());
+    first.acknowledge(List.of(first.receive(1).get(0).handle()));
+    client.xtrim(stream, 1, false);
+
+    Source next = source("group", config());
+    next.acknowledge(List.of(next.receive(1).get(0).handle()));
+    client.xtrim(stream, 0, false);
+    source("group", config()).receive(1);
+
+    steadily(
+        () ->
+            assertThat(log.entries())
+                .singleElement()
+                .asString()
+                .contains("2 entries before the group group had read them"));
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.mailroom.testing;
 import static dev.mailroom.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import org.testcontainers.containers.GenericContainer;
+import redis.clients.jedis.Jedis;
 import redis.clients.jedis.RedisClient;
 
 /**
@@ -25,8 +27,10 @@ public final class TestRedis implements AutoCloseable {
   private final RedisClient client;
   private Process process;
 
-  public TestRedis(boolean durable) {
+  /** Further options for redis-server need a native one, so under Docker they skip the test. */
+  public TestRedis(boolean durable, String... options) {
     if (Processes.useDocker()) {
+      assumeTrue(options.length == 0, "this test needs a native redis-server");
       container = new GenericContainer<>("redis:7").withExposedPorts(6379);
       container.start();
       port = container.getFirstMappedPort();
@@ -37,7 +41,9 @@ public final class TestRedis implements AutoCloseable {
       Path data = Processes.newDataFolder();
       launcher =
           new ProcessBuilder(
-                  Processes.servers().resolve("redis-server").toString(),
+                  Processes.servers()
+                      .resolve(System.getProperty("redis", "redis-server"))
+                      .toString(),
                   "--bind",
                   "127.0.0.1",
                   "--port",
@@ -55,6 +61,7 @@ public final class TestRedis implements AutoCloseable {
               .redirectErrorStream(true)
               .redirectOutput(
                   Redirect.appendTo(Path.of("target", "redis-" + port + ".log").toFile()));
+      launcher.command().addAll(List.of(options));
       process = Processes.start(launcher);
     }
     client = RedisClient.create("127.0.0.1", port);
@@ -71,6 +78,11 @@ public final class TestRedis implements AutoCloseable {
 
   public static String newStream() {
     return UUID.randomUUID() + ":stream";
+  }
+
+  /** A connection for the commands of an administrator. */
+  public Jedis admin() {
+    return new Jedis("127.0.0.1", port);
   }
 
   public RedisClient client() {
