@@ -94,6 +94,17 @@
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>apache5-client</artifactId>
     </dependency>
+    <!-- Without this the SDK passes over a pod's own role on EKS, and takes the node's. -->
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>sts</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>netty-nio-client</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
 
     <!-- Optional: these go into mailroom.jar, and a library user adds only those they need. -->
     <dependency>
@@ -183,10 +194,10 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- The SDK finds these by name: web identity (EKS) and single sign-on credentials. -->
+    <!-- The SDK finds these by name: single sign-on credentials, and those of `aws login`. -->
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
-      <artifactId>sts</artifactId>
+      <artifactId>signin</artifactId>
       <scope>runtime</scope>
       <optional>true</optional>
       <exclusions>
@@ -465,6 +476,11 @@
             </goals>
             <configuration>
               <finalName>mailroom</finalName>
+              <!-- Lambda runs as another user. In octal these are 644 and 755. -->
+              <archiverConfig>
+                <fileMode>420</fileMode>
+                <directoryMode>493</directoryMode>
+              </archiverConfig>
               <attach>false</attach>
               <descriptors>
                 <descriptor>src/assembly/lambda.xml</descriptor>

@@ -12,10 +12,21 @@ Parameters:
     Default: ""
     AllowedPattern: "[A-Za-z0-9/_+=.@-]*"
     Description: The name of a secret that holds a MongoDB URI. Leave it empty to use DynamoDB.
+  MaximumConcurrency:
+    Type: Number
+    Default: 5
+    MinValue: 2
+    MaxValue: 1000
+    Description: The most invocations that work on the events queue at once. Keep it well below the account's limit, or a backlog starves the outbox function.
   AlarmTopic:
     Type: String
     Default: ""
     Description: The ARN of an SNS topic that alarms notify, if any.
+  Empty:
+    Type: String
+    Default: ""
+    AllowedValues: [""]
+    Description: Leave this empty. It makes SAM publish new versions when other parameters change.
 
 Conditions:
   OnDynamoDb: !Equals [!Ref MongoDbSecret, ""]
@@ -120,6 +131,10 @@ Resources:
     Properties:
       Handler: dev.mailroom.lambda.PipelineHandler::handleRequest
       Role: !GetAtt PipelineRole.Arn
+      # SAM publishes a version when a function's properties change, but reads parameters only in a
+      # Description beside AutoPublishCodeSha256. Name there each parameter that the function uses.
+      Description: !Sub "Runs the worker ${Worker}. MongoDbSecret=${MongoDbSecret}"
+      AutoPublishCodeSha256: !Ref Empty
       LoggingConfig: {LogGroup: !Ref PipelineLogs}
       Environment:
         Variables:
@@ -130,6 +145,7 @@ Resources:
           Properties:
             Queue: !GetAtt EventsQueue.Arn
             BatchSize: 10
+            ScalingConfig: {MaximumConcurrency: !Ref MaximumConcurrency}
             FunctionResponseTypes: [ReportBatchItemFailures]
 
   OutboxFunction:
@@ -137,6 +153,8 @@ Resources:
     Properties:
       Handler: dev.mailroom.lambda.OutboxHandler::handleRequest
       Role: !GetAtt OutboxRole.Arn
+      Description: !Sub "Forwards the outbox. MongoDbSecret=${MongoDbSecret}"
+      AutoPublishCodeSha256: !Ref Empty
       LoggingConfig: {LogGroup: !Ref OutboxLogs}
       Events:
         Sweep:
@@ -191,6 +209,10 @@ Resources:
                 - Effect: Allow
                   Action: ["secretsmanager:GetSecretValue"]
                   Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${MongoDbSecret}-??????
+              # To refuse a record that is too large for the queue before it commits.
+              - Effect: Allow
+                Action: ["sqs:GetQueueAttributes"]
+                Resource: !GetAtt ChangesQueue.Arn
               # MongoDB has no trigger, so there this function sends what it has committed.
               - !If
                 - OnDynamoDb
@@ -220,7 +242,7 @@ Resources:
               - !If
                 - OnDynamoDb
                 - Effect: Allow
-                  Action: ["dynamodb:Query", "dynamodb:GetItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"]
+                  Action: ["dynamodb:Query", "dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"]
                   Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/lists"]
                 - Effect: Allow
                   Action: ["secretsmanager:GetSecretValue"]
@@ -258,6 +280,22 @@ Resources:
       MetricName: Failed
       Dimensions:
         - {Name: FunctionName, Value: !Ref PipelineFunction}
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [Notifies, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  RefusedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Outbox records that their destination refused have moved to failed.
+      Namespace: Mailroom
+      MetricName: Failed
+      Dimensions:
+        - {Name: FunctionName, Value: !Ref OutboxFunction}
       Statistic: Sum
       Period: 300
       EvaluationPeriods: 1

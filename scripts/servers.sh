@@ -34,12 +34,12 @@ install() {
   touch "$prefix/.complete"
 }
 
-# launcher NAME PROGRAM: writes $MAILROOM_SERVERS/PROGRAM, which runs that program of $cache/NAME.
+# launcher NAME PROGRAM [ALIAS]: writes $MAILROOM_SERVERS/ALIAS, which runs that program of $cache/NAME.
 launcher() {
   local command=("$cache/$1/bin/$2")
   $emulated && command=(qemu-x86_64-static -cpu max -L "$cache/$1/x86_64-conda-linux-gnu/sysroot" "${command[@]}")
-  printf '#!/usr/bin/env bash\nexec %s"$@"\n' "$(printf '%q ' "${command[@]}")" >"$MAILROOM_SERVERS/$2"
-  chmod +x "$MAILROOM_SERVERS/$2"
+  printf '#!/usr/bin/env bash\nexec %s"$@"\n' "$(printf '%q ' "${command[@]}")" >"$MAILROOM_SERVERS/${3:-$2}"
+  chmod +x "$MAILROOM_SERVERS/${3:-$2}"
 }
 
 # The tests write a .pid file for each process that they start, and remove it when that has ended.
@@ -66,6 +66,7 @@ prepare_servers() {
   export MAILROOM_SERVERS
   trap 'set +e; stop_servers' EXIT
   launcher mongodb-8.0.23 mongod
+  launcher mongodb-8.0.23 mongos
   launcher aws-tools python
   if $emulated; then
     # Debian's redis-server is this program under that name, plus a service that would start.
@@ -77,6 +78,21 @@ prepare_servers() {
     launcher redis redis-server
     launcher redis redis-cli
   fi
+}
+
+# The other versions that -Dfull tries, as mongod-7.0, valkey and so on.
+prepare_other_versions() {
+  local version
+  for version in 5.0 6.0 7.0 8.3; do
+    install "mongodb-$version" "mongodb=$version"
+    launcher "mongodb-$version" mongod "mongod-$version"
+  done
+  install redis-6 redis-server=6.2
+  launcher redis-6 redis-server redis-6
+  install redis-8 redis-server=8
+  launcher redis-8 redis-server redis-8
+  install valkey valkey-server=9
+  launcher valkey valkey-server valkey
 }
 
 # node_packages NAME PACKAGE...: installs npm packages once, where Node will find them.

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * deadline of its own.
  */
 public interface Publisher {
-  /** Why this topic can never take the message, if so. It asks no server. */
+  /** Why this topic can never take the message, if so. It must not fail while the topic is down. */
   Optional<String> objection(Outgoing message);
 
   /** Where it sends, so that a store can tell a renamed topic from another of the same name. */
@@ -41,8 +41,19 @@ public interface Publisher {
    * The outcome of a publish.
    *
    * @param problem why the rest was not accepted, or null if all was
+   * @param refused by id, why the destination will never take a message; an error that could be the
+   *     destination's own does not belong here
    */
-  record Receipt(List<Outgoing> accepted, @Nullable String problem) {
+  record Receipt(List<Outgoing> accepted, @Nullable String problem, Map<String, String> refused) {
+    public Receipt(List<Outgoing> accepted, @Nullable String problem) {
+      this(accepted, problem, Map.of());
+    }
+
+    /** The destination took these, and will never take the next. */
+    public static Receipt refusing(List<Outgoing> accepted, Outgoing next, String reason) {
+      return new Receipt(accepted, reason, Map.of(next.id(), reason));
+    }
+
     /** Throws an {@link Outage} unless all was accepted. */
     public void orThrow() {
       if (problem != null) {

@@ -2,6 +2,7 @@ package dev.mailroom;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The tracing headers that pass from a message to what it publishes. */
@@ -23,7 +24,23 @@ public final class Trace {
           Pattern.compile(
               "(?=.{1,256}$)(\\w+=[\\w:|-]+;)*Root=1-[0-9a-f]{8}-[0-9a-f]{24}(;\\w+=[\\w:|-]+)*"));
 
+  /** The part of X-Ray's header in which Lambda counts the turns of a loop. */
+  private static final Pattern LINEAGE = Pattern.compile("^Lineage=[^;]*;|;Lineage=[^;]*");
+
   private Trace() {}
+
+  /**
+   * X-Ray's header with the count of the present Lambda invocation, if this is one. A message's own
+   * count never grows by being copied, so Lambda would miss a function that feeds itself.
+   */
+  public static String withOwnLineage(String header) {
+    Matcher own = LINEAGE.matcher(System.getProperty("com.amazonaws.xray.traceHeader", ""));
+    return withoutLineage(header) + (own.find() ? ";" + own.group().replace(";", "") : "");
+  }
+
+  private static String withoutLineage(String header) {
+    return LINEAGE.matcher(header).replaceAll("");
+  }
 
   /** A message's well-formed headers, as attributes. */
   public static Map<String, String> of(Message message) {
@@ -34,7 +51,7 @@ public final class Trace {
           String value =
               own == null && name.equals(X_RAY) ? message.systemAttributes().get(SQS_X_RAY) : own;
           if (value != null && form.matcher(value).matches()) {
-            headers.put(name, value);
+            headers.put(name, name.equals(X_RAY) ? withoutLineage(value) : value);
           }
         });
     return headers;

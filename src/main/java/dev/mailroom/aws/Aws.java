@@ -4,6 +4,8 @@ import dev.mailroom.support.Text;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.SdkClientException;
@@ -27,7 +29,21 @@ public final class Aws {
           "ExpiredToken",
           "ExpiredTokenException");
 
+  /** The SDK lists what each of its providers of credentials has said. */
+  private static final Pattern PROVIDERS_CAUSE =
+      Pattern.compile(
+          "(?s)(?:\\[|, )(?:WebIdentityToken|Profile|Container)\\w*Provider\\(.*?\\): (.*?)(?=, \\w+CredentialsProvider\\(|]$)");
+
+  private static final Pattern NOT_SET_UP =
+      Pattern.compile(
+          "Either the environment variable|Profile file contained no credentials|Cannot fetch credentials from container");
+
   private Aws() {}
+
+  /** The region in an ARN. A name cannot hold a colon, and so has none. */
+  public static Optional<String> regionOf(String nameOrArn) {
+    return Stream.of(nameOrArn.split(":")).skip(3).findFirst().filter(region -> !region.isEmpty());
+  }
 
   /** The given region, else the SDK's, else eu-west-1. */
   public static Region region(Optional<String> given) {
@@ -50,9 +66,19 @@ public final class Aws {
   /** One line on why a resource, such as "the SQS queue orders", could not be used. */
   public static String explain(String resource, SdkException error) {
     if (Text.firstLine(error).startsWith("Unable to load credentials")) {
-      return "found no AWS credentials for "
-          + resource
-          + "; set AWS_PROFILE, or give the task a role";
+      return PROVIDERS_CAUSE
+          .matcher(String.valueOf(error.getMessage()).replaceFirst("(?s)^.*?\\) : (?=\\[)", ""))
+          .results()
+          .map(found -> found.group(1).lines().findFirst().orElse(""))
+          .filter(cause -> !NOT_SET_UP.matcher(cause).lookingAt())
+          .findFirst()
+          .map(
+              cause ->
+                  "cannot load the AWS credentials for " + resource + ": " + Text.oneLine(cause))
+          .orElse(
+              "found no AWS credentials for "
+                  + resource
+                  + "; set AWS_PROFILE, or give the task a role");
     }
     if (error instanceof AwsServiceException service
         && service.awsErrorDetails() != null

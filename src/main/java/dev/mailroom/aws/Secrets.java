@@ -1,8 +1,6 @@
 package dev.mailroom.aws;
 
 import dev.mailroom.Outage;
-import java.util.Optional;
-import java.util.stream.Stream;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.secretsmanager.SecretsManagerClient;
 
@@ -14,7 +12,7 @@ public final class Secrets {
   public static String read(String name) {
     try (SecretsManagerClient client =
         SecretsManagerClient.builder()
-            .region(Aws.region(regionOf(name)))
+            .region(Aws.region(Aws.regionOf(name)))
             .httpClientBuilder(Aws.http(Aws.TIMEOUT))
             .build()) {
       String text =
@@ -27,10 +25,5 @@ public final class Secrets {
     } catch (SdkException e) {
       throw new Outage(Aws.explain("the secret \"" + name + "\"", e), e);
     }
-  }
-
-  /** A name cannot hold a colon. */
-  static Optional<String> regionOf(String nameOrArn) {
-    return Stream.of(nameOrArn.split(":")).skip(3).findFirst().filter(region -> !region.isEmpty());
   }
 }

@@ -5,13 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Publisher.Receipt;
 import dev.mailroom.support.Digest;
+import dev.mailroom.support.Text;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.exception.SdkException;
 
 /**
  * What SQS and SNS both ask of a message and of a batch.
@@ -31,6 +36,21 @@ public record SendRules(String service, int mostBytes) {
   private static final Pattern FIFO_ID = Pattern.compile("[!-~]{1,128}");
   private static final Pattern FORBIDDEN =
       Pattern.compile("[^\\t\\n\\r\\x20-\\x{D7FF}\\x{E000}-\\x{FFFD}\\x{10000}-\\x{10FFFF}]");
+
+  /**
+   * The errors that a message's own size or content causes. All others, such as those of KMS,
+   * rights and throttling, are the destination's.
+   */
+  private static final Pattern MESSAGES_FAULT =
+      Pattern.compile(
+          "(AWS\\.SimpleQueueService\\.)?(InvalidMessageContents|BatchRequestTooLong):.*|InvalidParameter(Value)?:.*(must be shorter than|Message too long|Invalid binary character).*");
+
+  /** An entry of a batch that was not accepted, by its position. */
+  public record FailedEntry(String position, @Nullable String code, @Nullable String text) {
+    String describe() {
+      return Text.oneLine(code + (text == null ? ":" : ": " + text));
+    }
+  }
 
   public Optional<String> objection(Outgoing message) {
     int bytes = bytes(message);
@@ -55,7 +75,7 @@ public record SendRules(String service, int mostBytes) {
       Receipt receipt = request.apply(batch);
       accepted.addAll(receipt.accepted());
       if (receipt.problem() != null) {
-        return new Receipt(accepted, receipt.problem());
+        return new Receipt(accepted, receipt.problem(), receipt.refused());
       }
     }
     return new Receipt(accepted, null);
@@ -63,13 +83,44 @@ public record SendRules(String service, int mostBytes) {
 
   /** Reads the answer to a batch whose entries were named by their position. */
   public Receipt receipt(
-      List<Outgoing> batch, Stream<String> acceptedIds, Stream<String> errorCodes) {
+      List<Outgoing> batch, Stream<String> acceptedIds, List<FailedEntry> failed) {
     List<Outgoing> accepted = acceptedIds.map(id -> batch.get(Integer.parseInt(id))).toList();
+    if (accepted.size() == batch.size()) {
+      return new Receipt(accepted, null);
+    }
+    Map<String, String> refused = new HashMap<>();
+    for (FailedEntry entry : failed) {
+      if (MESSAGES_FAULT.matcher(entry.describe()).matches()) {
+        refused.put(batch.get(Integer.parseInt(entry.position)).id(), refusal(entry));
+      }
+    }
     return new Receipt(
         accepted,
-        accepted.size() == batch.size()
-            ? null
-            : service + " refused a message: " + errorCodes.findFirst().orElse("no reason given"));
+        failed.isEmpty()
+            ? service + " refused a message, and gave no reason"
+            : refusal(failed.get(0)),
+        refused);
+  }
+
+  /**
+   * Reads the error of a whole request, which can be blamed on a message only if that was alone.
+   */
+  public Receipt receipt(List<Outgoing> batch, SdkException error, String explanation) {
+    if (batch.size() == 1
+        && error instanceof AwsServiceException answer
+        && answer.awsErrorDetails() != null) {
+      FailedEntry entry =
+          new FailedEntry(
+              "0", answer.awsErrorDetails().errorCode(), answer.awsErrorDetails().errorMessage());
+      if (MESSAGES_FAULT.matcher(entry.describe()).matches()) {
+        return Receipt.refusing(List.of(), batch.get(0), refusal(entry));
+      }
+    }
+    return new Receipt(List.of(), explanation);
+  }
+
+  private String refusal(FailedEntry entry) {
+    return service + " refused a message: " + entry.describe();
   }
 
   /** The FIFO group of a key, whatever its length and characters. */

@@ -3,7 +3,6 @@ package dev.mailroom.cli;
 import dev.mailroom.config.Config;
 import dev.mailroom.config.Mailroom;
 import java.io.PrintWriter;
-import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParentCommand;
@@ -25,10 +24,7 @@ final class InitCommand implements Runnable {
       // A group that init has made would hide that its worker was renamed.
       mailroom.claimNames();
       for (String topic : config.topicNames()) {
-        mailroom
-            .transport(topic)
-            .create(Set.copyOf(config.channels().of(topic)))
-            .forEach(out::println);
+        mailroom.createTopic(topic).forEach(out::println);
       }
     }
   }

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.mailroom.Outage;
 import dev.mailroom.config.Mailroom;
+import dev.mailroom.consume.ConsumerLoop;
+import dev.mailroom.consume.State;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.worker.Topology;
@@ -11,11 +13,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The workers and the relay of one command. Without workers it is the relay alone. */
 final class Workers implements AutoCloseable {
   private static final long LOOK_MILLIS = 300;
+  private static final long STOP_LOOK_MILLIS = 20;
 
   /**
    * SQS's counts are approximate, and a message may be between two topics, so one look proves
@@ -48,7 +52,27 @@ final class Workers implements AutoCloseable {
 
   /** Waits until the latch opens or, for a drain, until every source and the outbox are empty. */
   void await(CountDownLatch stop, boolean drain) throws InterruptedException {
+    while (awaitEmptyLooks(stop, drain)) {
+      // A poll that is under way can still bring what the counts have missed.
+      long before = receivedMessages();
+      loops().forEach(ConsumerLoop::stop);
+      while (loops().anyMatch(loop -> loop.state() != State.STOPPED)
+          && receivedMessages() == before) {
+        if (stop.await(STOP_LOOK_MILLIS, TimeUnit.MILLISECONDS)) {
+          return;
+        }
+      }
+      if (receivedMessages() == before && areDrained()) {
+        return;
+      }
+      loops().forEach(ConsumerLoop::start);
+    }
+  }
+
+  /** Says whether all seemed empty for some time, or else the latch has opened. */
+  private boolean awaitEmptyLooks(CountDownLatch stop, boolean drain) throws InterruptedException {
     int emptyLooks = 0;
+    long received = receivedMessages();
     while (emptyLooks < EMPTY_LOOKS && !stop.await(LOOK_MILLIS, TimeUnit.MILLISECONDS)) {
       for (Topology.Reader reader : topology.readers()) {
         if (reader.loop().isStalledForGood()) {
@@ -58,8 +82,19 @@ final class Workers implements AutoCloseable {
                   + " is still stalled after messageTimeout; exiting, so that it is restarted");
         }
       }
-      emptyLooks = drain && areDrained() ? emptyLooks + 1 : 0;
+      long before = received;
+      received = receivedMessages();
+      emptyLooks = drain && received == before && areDrained() ? emptyLooks + 1 : 0;
     }
+    return emptyLooks == EMPTY_LOOKS;
+  }
+
+  private Stream<ConsumerLoop> loops() {
+    return topology.readers().stream().map(Topology.Reader::loop);
+  }
+
+  private long receivedMessages() {
+    return loops().mapToLong(ConsumerLoop::receivedMessages).sum();
   }
 
   /** Throws if records wait that no relay will send. */
@@ -72,7 +107,7 @@ final class Workers implements AutoCloseable {
   }
 
   long lateMessages() {
-    return topology.readers().stream().mapToLong(reader -> reader.loop().lateMessages()).sum();
+    return loops().mapToLong(ConsumerLoop::lateMessages).sum();
   }
 
   private boolean areDrained() {

@@ -82,26 +82,18 @@ record AwsTopicConfig(String name, Section section) implements TransportConfig {
     return queues().map(queues -> queues.byChannel().keySet()).orElse(Set.of());
   }
 
-  /** Asks SNS, if it has a part in the topic, whether what is published reaches the queues. */
   @Override
-  public List<String> warnings() {
-    Optional<Setting> sns = section.optional("sns");
-    if (sns.isEmpty()) {
-      return List.of();
-    }
-    List<String> subscribers;
-    try (SnsTopic topic = new SnsTopic(sns.get().text())) {
-      subscribers = topic.subscribers();
-    }
-    if (subscribers.isEmpty()) {
-      return List.of("nothing subscribes to the SNS topic, so it drops every message");
-    }
-    return bareNames().stream()
-        .filter(queue -> subscribers.stream().noneMatch(arn -> arn.endsWith(":" + queue)))
-        .map(
-            queue ->
-                "the queue " + queue + " does not subscribe to the SNS topic, so it gets nothing")
-        .toList();
+  public List<String> verify(Transport transport) {
+    return feed(transport).map(SnsFeed::verify).orElse(List.of());
+  }
+
+  @Override
+  public List<String> create(Transport transport) {
+    return feed(transport).map(SnsFeed::connect).orElse(List.of());
+  }
+
+  private Optional<SnsFeed> feed(Transport transport) {
+    return section.optional("sns").map(arn -> new SnsFeed(arn.text(), transport));
   }
 
   @Override

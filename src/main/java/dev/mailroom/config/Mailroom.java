@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
@@ -134,7 +135,17 @@ public final class Mailroom implements AutoCloseable {
     transport.verify();
     config.channels().read(topic).forEach(transport::verifyReading);
     List<String> warnings = new ArrayList<>(transport.warnings());
-    warnings.addAll(config.topic(topic).transport().warnings());
+    warnings.addAll(config.topic(topic).transport().verify(transport));
+    config
+        .channels()
+        .readers(topic)
+        .filter(worker -> worker.publishes().contains(topic))
+        .forEach(
+            worker ->
+                warnings.add(
+                    "the worker "
+                        + worker.name()
+                        + " reads it and publishes to it, so make sure that each chain of messages ends"));
     return warnings;
   }
 
@@ -154,6 +165,14 @@ public final class Mailroom implements AutoCloseable {
   /** Makes what is missing of the store and the targets, and tells of each thing in a line. */
   public List<String> createStore() {
     return store().create(config.targets());
+  }
+
+  /** Makes what is missing of a topic, and tells of each thing in a line. */
+  public List<String> createTopic(String topic) {
+    Transport transport = transport(topic);
+    List<String> lines = new ArrayList<>(transport.create(Set.copyOf(config.channels().of(topic))));
+    lines.addAll(config.topic(topic).transport().create(transport));
+    return lines;
   }
 
   /** Sends straight to a topic, without the outbox. */

@@ -83,7 +83,7 @@ record StoreConfig(Section section, MongoOptions options, Map<String, Section> t
                       table ->
                           tables.put(
                               name, new TargetTable(table.text(), entry.required("key").text()))));
-      return DynamoStore.open(address.text(), tables);
+      return address.checked(() -> DynamoStore.open(address.text(), tables));
     }
     String uri = address.name().equals(SECRET) ? Secrets.read(address.text()) : address.text();
     return address.checked(() -> MongoStore.connect(uri, options));

@@ -1,5 +1,6 @@
 package dev.mailroom.config;
 
+import dev.mailroom.Outage;
 import dev.mailroom.Transport;
 import java.util.List;
 import java.util.Set;
@@ -28,8 +29,13 @@ sealed interface TransportConfig
   /** Checks what depends on the store or on a URL, without asking any server. */
   default void check(StoreConfig store, boolean isRead) {}
 
-  /** Warnings that take more than the transport knows. It may ask a server. */
-  default List<String> warnings() {
+  /** Throws an {@link Outage} or gives warnings, where that takes more than the transport knows. */
+  default List<String> verify(Transport transport) {
+    return List.of();
+  }
+
+  /** Makes what the transport cannot, and tells of each thing in a line. */
+  default List<String> create(Transport transport) {
     return List.of();
   }
 

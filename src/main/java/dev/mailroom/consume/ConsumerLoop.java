@@ -54,6 +54,11 @@ public final class ConsumerLoop implements AutoCloseable {
     source.verify();
   }
 
+  /** How many messages it has received so far. */
+  public long receivedMessages() {
+    return telemetry.received.get();
+  }
+
   /** How many messages so far had a write that lost to a newer version. */
   public long lateMessages() {
     return telemetry.late.total();

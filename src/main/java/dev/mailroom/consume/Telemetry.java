@@ -5,6 +5,7 @@ import dev.mailroom.Metrics;
 import dev.mailroom.Source;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * All that a loop tells the outside: its metrics and its log. No method but {@link #flush} blocks.
@@ -12,6 +13,7 @@ import java.time.Instant;
 final class Telemetry {
   final DetachedMeters meters;
   final LateLog late;
+  final AtomicLong received = new AtomicLong();
   private final DetachedLogger log;
 
   Telemetry(LoopOptions options, Source source) {
@@ -21,6 +23,7 @@ final class Telemetry {
   }
 
   void received(Message message, Instant arrival) {
+    received.incrementAndGet();
     meters.count(Metrics.Count.RECEIVED);
     Instant sentAt = message.sentAt();
     meters.time(

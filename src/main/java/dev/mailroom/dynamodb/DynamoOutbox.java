@@ -54,8 +54,15 @@ public final class DynamoOutbox implements OutboxLog {
   /** Where each shard of each topic goes on, so that every lane gets its turn. */
   private final Map<String, String> cursors = new ConcurrentHashMap<>();
 
+  private final FreshRecords fresh = new FreshRecords();
+
   DynamoOutbox(Table table) {
     this.table = table;
+  }
+
+  /** Has it find these records, which may just have been committed, without the index. */
+  void expect(List<OutboxRecord> records) {
+    records.forEach(fresh::add);
   }
 
   /** The lane and sequence in an item's key, if it is an outbox item's. */
@@ -102,6 +109,21 @@ public final class DynamoOutbox implements OutboxLog {
 
   @Override
   public List<OutboxRecord> pending(String topic, Set<String> skippedLanes) {
+    List<OutboxRecord> page = listed(topic, skippedLanes);
+    while (page.isEmpty()) {
+      Map<String, String> lanesById = fresh.page(topic, skippedLanes);
+      if (lanesById.isEmpty()) {
+        break;
+      }
+      page = pendingIn(Set.copyOf(lanesById.values()));
+      if (page.isEmpty()) {
+        fresh.forget(lanesById.keySet());
+      }
+    }
+    return page;
+  }
+
+  private List<OutboxRecord> listed(String topic, Set<String> skippedLanes) {
     Set<String> skipped = new HashSet<>(skippedLanes);
     while (true) {
       Set<String> lanes = new HashSet<>();
@@ -214,6 +236,7 @@ public final class DynamoOutbox implements OutboxLog {
                 PREFIX + record.lane(),
                 "" + record.sequence(),
                 Parts.mostParts(record.toBson())));
+    fresh.forget(records.stream().map(OutboxRecord::id).toList());
   }
 
   @Override

@@ -14,6 +14,7 @@ import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.Publications;
+import dev.mailroom.store.SkippedRecords;
 import dev.mailroom.store.Store;
 import dev.mailroom.store.Sums;
 import dev.mailroom.store.Target;
@@ -31,6 +32,7 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
 import software.amazon.awssdk.services.dynamodb.model.KeySchemaElement;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
@@ -51,6 +53,7 @@ public final class DynamoStore implements Store {
   private final boolean ownsClient;
   private final Map<String, TargetTable> targets;
   private final Transaction transaction;
+  private final DynamoOutbox records;
   private final Outbox outbox;
   private final DynamoFailed failed;
   private final Notes notes;
@@ -70,21 +73,29 @@ public final class DynamoStore implements Store {
     this.failed = new DynamoFailed(table);
     this.notes = new DynamoNotes(table);
     this.names = new NameRegistry(notes);
-    this.outbox = new Outbox(new DynamoOutbox(table), names);
+    this.records = new DynamoOutbox(table);
+    this.outbox =
+        new Outbox(
+            records, names, (record, reason) -> SkippedRecords.addFailed(this, record, reason));
   }
 
-  /** Opens a table with a client of its own. */
+  /** Opens a table, by its name or its ARN, with a client of its own. */
   public static DynamoStore open(String table) {
     return open(table, Map.of());
   }
 
   /** As {@link #open(String)}, with some targets, by name, in existing tables. */
   public static DynamoStore open(String table, Map<String, TargetTable> targets) {
+    Region region = Aws.region(Aws.regionOf(table));
+    for (TargetTable target : targets.values()) {
+      if (!Aws.regionOf(target.table()).orElse(region.id()).equals(region.id())) {
+        throw new IllegalArgumentException(
+            "the table %s is not in %s, as Mailroom's is, and a transaction cannot span regions"
+                .formatted(target.table(), region));
+      }
+    }
     DynamoDbClient client =
-        DynamoDbClient.builder()
-            .region(Aws.region(Optional.empty()))
-            .httpClientBuilder(Aws.http(Aws.TIMEOUT))
-            .build();
+        DynamoDbClient.builder().region(region).httpClientBuilder(Aws.http(Aws.TIMEOUT)).build();
     return new DynamoStore(client, true, table, targets);
   }
 
@@ -168,6 +179,8 @@ public final class DynamoStore implements Store {
     } catch (SdkException e) {
       throw DynamoErrors.translate(table.name, e);
     } finally {
+      // Also after an error, as the transaction may have got through.
+      records.expect(Publication.records(commit.publications()));
       if (hasTurn) {
         turn.unlock();
       }
@@ -228,6 +241,7 @@ public final class DynamoStore implements Store {
       Transaction.checkCount(actions.size());
       try {
         table.transact(actions);
+        records.expect(Publication.records(publications));
         outbox.committed(Publication.records(publications), CurrentAttempt.get());
         return;
       } catch (TransactionCanceledException e) {
@@ -262,6 +276,7 @@ public final class DynamoStore implements Store {
   @Override
   public void verify() {
     checkKeys(table.name, List.of(Table.PK, Table.SK));
+    new TableAdmin(table).verifyIndex();
     targets.values().forEach(target -> checkKeys(target.table(), List.of(target.key())));
   }
 

@@ -3,6 +3,7 @@ package dev.mailroom.dynamodb;
 import dev.mailroom.Outage;
 import java.util.List;
 import software.amazon.awssdk.services.dynamodb.model.ResourceNotFoundException;
+import software.amazon.awssdk.services.dynamodb.model.TimeToLiveDescription;
 import software.amazon.awssdk.services.dynamodb.model.TimeToLiveStatus;
 
 /** Makes Mailroom's table, and reads its settings. */
@@ -28,20 +29,20 @@ record TableAdmin(Table table) {
         });
   }
 
-  /** Without the index no outbox record would ever be found, so that is an outage. */
+  /** Without the index no outbox record would ever be found. */
+  void verifyIndex() {
+    if (table.orOutage(() -> table.describe(table.name)).globalSecondaryIndexes().stream()
+        .noneMatch(index -> index.indexName().equals(Table.INDEX))) {
+      throw new Outage(
+          "the DynamoDB table \"%s\" lacks the index \"%s\"; add it, keys only, on the strings %s and %s"
+              .formatted(table.name, Table.INDEX, Table.LIST, Table.ORDER));
+    }
+  }
+
   List<String> warnings() {
-    return table.orOutage(
-        () -> {
-          if (table.describe(table.name).globalSecondaryIndexes().stream()
-              .noneMatch(index -> index.indexName().equals(Table.INDEX))) {
-            throw new Outage(
-                "the DynamoDB table \"%s\" lacks the index \"%s\""
-                    .formatted(table.name, Table.INDEX));
-          }
-          return expiresItems()
-              ? List.<String>of()
-              : List.of("the table's time to live is off, so marks pile up; run init");
-        });
+    return table.orOutage(this::expiresItems)
+        ? List.of()
+        : List.of("the table's time to live is off, so marks pile up; run init");
   }
 
   private boolean exists() {
@@ -53,14 +54,23 @@ record TableAdmin(Table table) {
     }
   }
 
+  /**
+   * A table has one such attribute, so another one would keep marks for good and delete documents.
+   */
   private boolean expiresItems() {
-    TimeToLiveStatus status =
+    TimeToLiveDescription setting =
         table
             .client
             .describeTimeToLive(
                 request -> request.tableName(table.name).overrideConfiguration(Table.DEADLINE))
-            .timeToLiveDescription()
-            .timeToLiveStatus();
-    return status == TimeToLiveStatus.ENABLED || status == TimeToLiveStatus.ENABLING;
+            .timeToLiveDescription();
+    TimeToLiveStatus status = setting.timeToLiveStatus();
+    boolean isOn = status == TimeToLiveStatus.ENABLED || status == TimeToLiveStatus.ENABLING;
+    if (isOn && !Table.EXPIRES.equals(setting.attributeName())) {
+      throw new Outage(
+          "the DynamoDB table \"%s\" has its time to live on \"%s\", so marks never expire; turn it off, and run init to put it on %s"
+              .formatted(table.name, setting.attributeName(), Table.EXPIRES));
+    }
+    return isOn;
   }
 }

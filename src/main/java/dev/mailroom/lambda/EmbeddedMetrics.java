@@ -71,6 +71,13 @@ final class EmbeddedMetrics implements Metrics, Metrics.Meters {
         new Line(function).declare(OUTBOX_AGE, "Seconds").put(OUTBOX_AGE, age.toSeconds()));
   }
 
+  static void printFailed(long records, @Nullable String function) {
+    if (records > 0) {
+      String name = name(Count.FAILED);
+      System.out.println(new Line(function).declare(name, "Count").put(name, records));
+    }
+  }
+
   private static String name(Count count) {
     return count.name().charAt(0) + count.name().substring(1).toLowerCase(Locale.ROOT);
   }

@@ -51,6 +51,7 @@ public class OutboxHandler implements RequestStreamHandler {
       forward(Wire.records(event, "aws:dynamodb"), answer, context);
     } else {
       Duration age = outbox.get().sweep(timeToWork(context));
+      reportRefused(context);
       EmbeddedMetrics.printOutboxAge(age, context.getFunctionName());
       answer.write(
           Json.mapper()
@@ -78,6 +79,9 @@ public class OutboxHandler implements RequestStreamHandler {
                 Collectors.toMap(DynamoOutbox.Slot::lane, DynamoOutbox.Slot::sequence, Math::max));
     Duration time = Collections.min(List.of(STREAM_TIME, timeToWork(context)));
     Map<String, Long> unsent = lanes.isEmpty() ? Map.of() : outbox.get().forward(lanes, time);
+    if (!lanes.isEmpty()) {
+      reportRefused(context);
+    }
     Wire.answer(
         answer,
         slots.entrySet().stream()
@@ -86,6 +90,10 @@ public class OutboxHandler implements RequestStreamHandler {
                     entry.getValue().sequence()
                         >= unsent.getOrDefault(entry.getValue().lane(), Long.MAX_VALUE))
             .map(Map.Entry::getKey));
+  }
+
+  private void reportRefused(Context context) {
+    EmbeddedMetrics.printFailed(outbox.get().takeRefusedCount(), context.getFunctionName());
   }
 
   private static Duration timeToWork(Context context) {

@@ -12,6 +12,7 @@ import dev.mailroom.store.FailedLog;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
+import dev.mailroom.store.SkippedRecords;
 import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Workspace;
@@ -38,7 +39,9 @@ public final class MemoryStore implements Store {
   private final MemoryOutbox records = new MemoryOutbox();
   private final Notes notes = new MemoryNotes();
   private final NameRegistry names = new NameRegistry(notes);
-  private final Outbox outbox = new Outbox(records, names);
+  private final Outbox outbox =
+      new Outbox(
+          records, names, (record, reason) -> SkippedRecords.addFailed(this, record, reason));
   private final Consumer<Event> watcher;
 
   public MemoryStore() {

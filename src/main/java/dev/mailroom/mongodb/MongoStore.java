@@ -23,6 +23,7 @@ import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.Publications;
 import dev.mailroom.store.Removal;
+import dev.mailroom.store.SkippedRecords;
 import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import dev.mailroom.support.Daemons;
@@ -73,7 +74,11 @@ public final class MongoStore implements Store {
     this.notes = new MongoNotes(this::layout);
     this.names =
         new NameRegistry(notes, address -> address.equals(connection.address(address.name())));
-    this.outbox = new Outbox(new MongoOutbox(this::layout, executor), names);
+    this.outbox =
+        new Outbox(
+            new MongoOutbox(this::layout, executor),
+            names,
+            (record, reason) -> SkippedRecords.addFailed(this, record, reason));
     this.lookUps = new Batcher<>(options.batchSize(), Duration.ZERO, executor, this::lookUp);
     this.commits =
         new Batcher<>(

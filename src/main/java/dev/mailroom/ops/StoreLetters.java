@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.mailroom.Source;
 import dev.mailroom.config.Channels;
 import dev.mailroom.config.Mailroom;
+import dev.mailroom.outbox.Outbox;
 import dev.mailroom.store.FailedHead;
 import dev.mailroom.store.FailedLog;
 import dev.mailroom.store.FailedMessage;
@@ -107,6 +108,6 @@ public final class StoreLetters implements DeadLetters {
   }
 
   private static boolean isSkipped(FailedHead head) {
-    return head.worker().equals(SkippedRecords.WORKER);
+    return head.worker().equals(Outbox.WORKER);
   }
 }

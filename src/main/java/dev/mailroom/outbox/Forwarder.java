@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Publisher.Receipt;
+import dev.mailroom.Reject;
 import dev.mailroom.support.Backoff;
 import dev.mailroom.support.Text;
 import dev.mailroom.support.TroubleLog;
@@ -63,7 +64,11 @@ final class Forwarder {
   private int records;
   private long characters;
 
-  Forwarder(Outbox outbox, InstantSource clock, TroubleLog trouble) {
+  private final boolean movesRefused;
+
+  /** With {@code movesRefused}, a record that its destination will never take goes to failed. */
+  Forwarder(Outbox outbox, InstantSource clock, TroubleLog trouble, boolean movesRefused) {
+    this.movesRefused = movesRefused;
     this.outbox = outbox;
     this.clock = clock;
     this.trouble = trouble;
@@ -135,7 +140,8 @@ final class Forwarder {
         }
       }
       requests++;
-      outbox.executor.execute(() -> answers.add(new Answer(batch, publish(batch))));
+      outbox.executor.execute(
+          () -> answers.add(new Answer(batch, settleRefused(batch, publish(batch)))));
     }
   }
 
@@ -200,6 +206,29 @@ final class Forwarder {
     } catch (RuntimeException | Error e) {
       return new Receipt(List.of(), "the publisher threw " + e.getClass().getName());
     }
+  }
+
+  /** A refused record that is safe in failed counts as accepted, so that its lane goes on. */
+  private Receipt settleRefused(List<OutboxRecord> batch, Receipt receipt) {
+    List<Outgoing> settled = new ArrayList<>(receipt.accepted());
+    for (OutboxRecord record : batch) {
+      String reason = receipt.refused().get(record.id());
+      if (reason != null && movesRefused) {
+        try {
+          outbox.addFailed(record, Text.oneLine(reason));
+          settled.add(record.toOutgoing());
+        } catch (RuntimeException | Error e) {
+          return new Receipt(
+              settled,
+              reason
+                  + "; it cannot move to failed: "
+                  + (e instanceof Outage || e instanceof Reject
+                      ? Text.firstLine(e)
+                      : e.getClass().getName()));
+        }
+      }
+    }
+    return new Receipt(settled, receipt.problem());
   }
 
   private void take(Answer answer) {

@@ -9,6 +9,7 @@ import dev.mailroom.names.Destinations;
 import dev.mailroom.names.NameRegistry;
 import dev.mailroom.support.Callbacks;
 import dev.mailroom.support.Daemons;
+import dev.mailroom.support.LogContext;
 import dev.mailroom.support.Names;
 import dev.mailroom.support.SteadyClock;
 import java.time.Duration;
@@ -21,7 +22,9 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -30,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A store's outbox: the topics that can be published to, and the ways to send what waits. */
 public final class Outbox {
+  /** What stands in place of a worker, for a record in {@code failed} and in the metrics. */
+  public static final String WORKER = "(outbox)";
+
   final OutboxLog log;
   private volatile Metrics metrics = Metrics.NONE;
   private final Callbacks metricsCalls = new Callbacks();
@@ -45,7 +51,14 @@ public final class Outbox {
 
   final TopicNames names;
 
-  public Outbox(OutboxLog log, NameRegistry registry) {
+  private final BiConsumer<OutboxRecord, String> failed;
+  private final AtomicLong refused = new AtomicLong();
+
+  /**
+   * {@code failed} durably keeps a record that its destination will never take, with the reason.
+   */
+  public Outbox(OutboxLog log, NameRegistry registry, BiConsumer<OutboxRecord, String> failed) {
+    this.failed = failed;
     this.log = log;
     this.names = new TopicNames(log, registry.destinations(), publishers);
   }
@@ -211,7 +224,7 @@ public final class Outbox {
    * @return for each lane that it could not finish, the first sequence that may not have been sent
    */
   public Map<String, Long> forward(Map<String, Long> lastWanted, Duration time) {
-    return new Pass(this, time).forward(lastWanted);
+    return new Pass(this, time, true).forward(lastWanted);
   }
 
   /**
@@ -220,7 +233,7 @@ public final class Outbox {
    * @return the age of the oldest record that it saw and left, or zero
    */
   public Duration sweep(Duration time) {
-    return new Pass(this, time).sweep();
+    return new Pass(this, time, true).sweep();
   }
 
   /** The cause and the fix for one of the {@link #orphaned}. */
@@ -248,6 +261,21 @@ public final class Outbox {
     return names.senderOf(storedName).map(publishers::get);
   }
 
+  /** How many records this process has moved to failed since the last call. */
+  public long takeRefusedCount() {
+    return refused.getAndSet(0);
+  }
+
+  /** Keeps a refused record in failed. The caller then removes it from the outbox. */
+  void addFailed(OutboxRecord record, String reason) {
+    failed.accept(record, reason);
+    refused.incrementAndGet();
+    LogContext.LOG.warn("relay: {} moved to failed: {}", record, reason);
+    Metrics current = metrics;
+    String topic = names.senderOf(record.topic()).orElse(record.topic());
+    metricsCalls.execute(() -> current.meters(WORKER, topic).count(Metrics.Count.FAILED));
+  }
+
   void reportLag(String storedName, Duration lag) {
     Metrics current = metrics;
     if (!current.equals(Metrics.NONE)) {
@@ -260,6 +288,8 @@ public final class Outbox {
     Set<String> lanes = Set.copyOf(freshLanes);
     freshLanes.removeAll(lanes);
     long now = OutboxRecord.sequenceNow();
-    forward(lanes.stream().collect(Collectors.toMap(lane -> lane, lane -> now)), time);
+    // Only the function that sweeps reports refused records to the alarm, so they are left to it.
+    new Pass(this, time, false)
+        .forward(lanes.stream().collect(Collectors.toMap(lane -> lane, lane -> now)));
   }
 }

@@ -37,7 +37,10 @@ final class Pass {
   /** For each lane that is not known to be done, the first sequence that may not have been sent. */
   private final Map<String, Long> unsent = new ConcurrentHashMap<>();
 
-  Pass(Outbox outbox, Duration time) {
+  private final boolean movesRefused;
+
+  Pass(Outbox outbox, Duration time, boolean movesRefused) {
+    this.movesRefused = movesRefused;
     this.outbox = outbox;
     this.time = time;
     this.deadline = CLOCK.millis() + time.toMillis();
@@ -120,7 +123,7 @@ final class Pass {
   }
 
   private void drain(Function<Set<String>, List<OutboxRecord>> pages, boolean forgetSent) {
-    Forwarder forwarder = new Forwarder(outbox, CLOCK, trouble);
+    Forwarder forwarder = new Forwarder(outbox, CLOCK, trouble, movesRefused);
     try {
       while (CLOCK.millis() < deadline) {
         forwarder.send();

@@ -38,7 +38,7 @@ final class TopicRelay implements Runnable {
     this.topic = topic;
     this.clock = clock;
     Logger log = LogContext.LOG;
-    this.forwarder = new Forwarder(outbox, clock, new TroubleLog(log, clock, "relay"));
+    this.forwarder = new Forwarder(outbox, clock, new TroubleLog(log, clock, "relay"), true);
     this.storeTrouble = new TroubleLog(log, clock, "relay to " + topic);
   }
 

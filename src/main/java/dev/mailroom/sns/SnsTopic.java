@@ -16,7 +16,6 @@ import java.util.stream.IntStream;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.sns.SnsClient;
-import software.amazon.awssdk.services.sns.model.BatchResultErrorEntry;
 import software.amazon.awssdk.services.sns.model.MessageAttributeValue;
 import software.amazon.awssdk.services.sns.model.PublishBatchRequestEntry;
 import software.amazon.awssdk.services.sns.model.PublishBatchResponse;
@@ -62,15 +61,20 @@ public final class SnsTopic implements Publisher, AutoCloseable {
     return parts.group(1);
   }
 
-  /** What subscribes to it, such as queues' ARNs. Throws an {@link Outage} unless it answers. */
-  public List<String> subscribers() {
+  /**
+   * What subscribes to a topic, such as a queue's ARN. SNS sends it nothing until it has confirmed.
+   */
+  public record Subscriber(String endpoint, boolean isConfirmed) {}
+
+  /** Throws an {@link Outage} unless the topic answers. */
+  public List<Subscriber> subscribers() {
     try {
       return client
           .listSubscriptionsByTopicPaginator(
               request -> request.topicArn(arn).overrideConfiguration(Aws.deadline(Aws.TIMEOUT)))
           .subscriptions()
           .stream()
-          .map(one -> one.endpoint())
+          .map(one -> new Subscriber(one.endpoint(), one.subscriptionArn().startsWith("arn:")))
           .toList();
     } catch (SdkException e) {
       throw new Outage(Aws.explain("the SNS topic " + arn, e), e);
@@ -107,9 +111,11 @@ public final class SnsTopic implements Publisher, AutoCloseable {
       return RULES.receipt(
           batch,
           response.successful().stream().map(PublishBatchResultEntry::id),
-          response.failed().stream().map(BatchResultErrorEntry::code));
+          response.failed().stream()
+              .map(one -> new SendRules.FailedEntry(one.id(), one.code(), one.message()))
+              .toList());
     } catch (SdkException e) {
-      return new Receipt(List.of(), Aws.explain("the SNS topic " + arn, e));
+      return RULES.receipt(batch, e, Aws.explain("the SNS topic " + arn, e));
     }
   }
 

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Json;
 import dev.mailroom.Outage;
 import dev.mailroom.Transport;
+import dev.mailroom.aws.Caller;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,6 +30,7 @@ record QueueAdmin(SqsQueue queue) {
         throw e;
       }
     }
+    checkIsInOwnAccount();
     Map<QueueAttributeName, String> settings =
         new HashMap<>(
             Map.of(
@@ -45,6 +47,32 @@ record QueueAdmin(SqsQueue queue) {
                         .attributes(settings)
                         .overrideConfiguration(queue.deadline)));
     return "made the queue " + name;
+  }
+
+  /** SQS makes a queue in the caller's account, whichever one a URL or an ARN names. */
+  private void checkIsInOwnAccount() {
+    String stated = queue.config.queue.statedAccount();
+    if (stated == null) {
+      return;
+    }
+    String cannot =
+        "cannot make the queue %s in the account %s: ".formatted(queue.config.queueName(), stated);
+    String own;
+    try {
+      own = Caller.account(queue.client.serviceClientConfiguration());
+    } catch (Outage e) {
+      throw new Outage(
+          cannot
+              + "STS does not tell whether that is yours; make it yourself, or give its name alone",
+          e);
+    }
+    if (!own.equals(stated)) {
+      throw new Outage(
+          cannot
+              + "these credentials are those of "
+              + own
+              + "; its owner must make it, and grant you access");
+    }
   }
 
   List<String> warnings() {
@@ -93,16 +121,7 @@ record QueueAdmin(SqsQueue queue) {
   }
 
   private Map<QueueAttributeName, String> settings() {
-    return queue
-        .call(
-            () ->
-                queue.client.getQueueAttributes(
-                    request ->
-                        request
-                            .queueUrl(queue.url())
-                            .attributeNames(QueueAttributeName.ALL)
-                            .overrideConfiguration(queue.deadline)))
-        .attributes();
+    return queue.attributes(QueueAttributeName.ALL);
   }
 
   private static JsonNode redrivePolicy(Map<QueueAttributeName, String> settings) {

@@ -12,9 +12,14 @@ record QueueName(
   private static final Pattern ARN = Pattern.compile("arn:[\\w-]+:sqs:([\\w-]+):(\\w+):" + NAME);
   private static final Pattern URL =
       Pattern.compile("https?://([^/@\\s]+)(?:/\\S+)?/" + NAME + "/?");
+
+  /** The domains of AWS's partitions, and those of their dual-stack endpoints. */
+  private static final String AWS_DOMAIN =
+      "amazonaws\\.(?:com|com\\.cn|eu)|api\\.aws|api\\.amazonwebservices\\.(?:com\\.cn|eu)|ic\\.gov|sgov\\.gov|scloud|adc-e\\.uk";
+
   private static final Pattern AWS_HOST =
       Pattern.compile(
-          "(?:.*\\.)?([a-z]{2,4}(?:-[a-z]+)+-\\d+)\\.(?:.*\\.)?(?:amazonaws\\.com(?:\\.cn)?|api\\.aws)");
+          "(?:.*\\.)?([a-z]{2,4}(?:-[a-z]+)+-\\d+)\\.(?:.*\\.)?(?:" + AWS_DOMAIN + ")(?::\\d+)?");
 
   static QueueName parse(String text) {
     if (text.isBlank()) {
@@ -40,7 +45,17 @@ record QueueName(
 
   /** The account that its ARN names, or its URL at AWS. An emulator's URL names none of note. */
   @Nullable String owner() {
-    if (url == null || region == null) {
+    return region == null ? account : accountIn(url);
+  }
+
+  /** The account that its ARN or any URL names, unless that is the emulators' one of zeros. */
+  @Nullable String statedAccount() {
+    String stated = accountIn(url);
+    return stated != null && stated.matches("(?!0+$)\\d{12}") ? stated : null;
+  }
+
+  private @Nullable String accountIn(@Nullable String url) {
+    if (url == null) {
       return account;
     }
     String beforeName = url.substring(0, url.lastIndexOf('/'));

@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.exception.SdkException;
-import software.amazon.awssdk.services.sqs.model.BatchResultErrorEntry;
 import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
 import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeValue;
 import software.amazon.awssdk.services.sqs.model.SendMessageBatchRequestEntry;
@@ -20,7 +19,6 @@ import software.amazon.awssdk.services.sqs.model.SendMessageBatchResultEntry;
 
 /** Sends to an SQS queue. */
 final class SqsPublisher implements Publisher {
-  private static final SendRules RULES = SendRules.SQS;
 
   private final SqsQueue queue;
 
@@ -35,12 +33,12 @@ final class SqsPublisher implements Publisher {
 
   @Override
   public Optional<String> objection(Outgoing message) {
-    return RULES.objection(message);
+    return queue.sizeLimit.objection(message);
   }
 
   @Override
   public Receipt publish(List<Outgoing> messages) {
-    return RULES.publish(messages, this::send);
+    return queue.sizeLimit.rules().publish(messages, this::send);
   }
 
   private Receipt send(List<Outgoing> batch) {
@@ -54,12 +52,14 @@ final class SqsPublisher implements Publisher {
                       .queueUrl(queue.url())
                       .entries(entries)
                       .overrideConfiguration(queue.deadline));
-      return RULES.receipt(
+      return SendRules.SQS.receipt(
           batch,
           response.successful().stream().map(SendMessageBatchResultEntry::id),
-          response.failed().stream().map(BatchResultErrorEntry::code));
+          response.failed().stream()
+              .map(one -> new SendRules.FailedEntry(one.id(), one.code(), one.message()))
+              .toList());
     } catch (SdkException e) {
-      return new Receipt(List.of(), queue.explain(e));
+      return SendRules.SQS.receipt(batch, e, queue.explain(e));
     }
   }
 
@@ -96,7 +96,7 @@ final class SqsPublisher implements Publisher {
             Trace.SQS_X_RAY,
             MessageSystemAttributeValue.builder()
                 .dataType(SendRules.ATTRIBUTE_TYPE)
-                .stringValue(header)
+                .stringValue(Trace.withOwnLineage(header))
                 .build());
   }
 }

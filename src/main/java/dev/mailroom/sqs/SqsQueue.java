@@ -5,6 +5,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
 import dev.mailroom.aws.Aws;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
@@ -21,6 +22,7 @@ public final class SqsQueue implements AutoCloseable {
 
   final AwsRequestOverrideConfiguration deadline;
 
+  final SizeLimit sizeLimit = new SizeLimit(this);
   private volatile @Nullable String url;
 
   public SqsQueue(SqsConfig config) {
@@ -40,14 +42,15 @@ public final class SqsQueue implements AutoCloseable {
 
   /** Throws an {@link Outage} that names the cause unless the queue exists and answers. */
   public void verify() {
-    call(
-        () ->
+    attributes(QueueAttributeName.QUEUE_ARN);
+  }
+
+  Map<QueueAttributeName, String> attributes(QueueAttributeName name) {
+    return call(() ->
             client.getQueueAttributes(
                 request ->
-                    request
-                        .queueUrl(url())
-                        .attributeNames(QueueAttributeName.QUEUE_ARN)
-                        .overrideConfiguration(deadline)));
+                    request.queueUrl(url()).attributeNames(name).overrideConfiguration(deadline)))
+        .attributes();
   }
 
   Address address() {

@@ -72,6 +72,11 @@ public final class SqsTransport implements Transport {
     return queues.all().stream().map(queue -> new QueueAdmin(queue).create()).toList();
   }
 
+  /** Its queues, as subscribers of this SNS topic. */
+  public List<FedQueue> queuesFedBy(String topicArn) {
+    return queues.all().stream().map(queue -> new FedQueue(queue, topicArn)).toList();
+  }
+
   /** The dead-letter queue of a channel's queue, if it has one. */
   public Optional<SqsDeadLetters> deadLetters(String channel) {
     return new QueueAdmin(queues.of(channel)).deadLetters();

@@ -2,6 +2,7 @@ package dev.mailroom.store;
 
 import dev.mailroom.Message;
 import dev.mailroom.Trace;
+import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.OutboxLog;
 import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.support.Text;
@@ -11,13 +12,18 @@ import java.util.List;
 
 /** Moves outbox records to {@code failed} and back. Each step is safe to repeat. */
 public final class SkippedRecords {
-  /** What stands in {@code failed} in place of a worker. */
-  public static final String WORKER = "(outbox)";
 
   private SkippedRecords() {}
 
   /** Lets the records behind this one go. */
   public static void skip(Store store, OutboxRecord record) {
+    OutboxLog log = store.outbox().log();
+    addFailed(store, record, "skipped: " + log.problemOf(record).orElse("no relay had tried it"));
+    log.remove(List.of(record));
+  }
+
+  /** Keeps a record in {@code failed}, from where a redrive puts it back. */
+  public static void addFailed(Store store, OutboxRecord record, String reason) {
     Message.Builder message =
         Message.builder(record.topic(), record.id(), record.body())
             .attributes(record.toOutgoing().attributes())
@@ -25,12 +31,16 @@ public final class SkippedRecords {
     if (record.key() != null) {
       message.position(new Message.Position(record.key(), BigInteger.valueOf(record.sequence())));
     }
-    OutboxLog log = store.outbox().log();
-    String reason = "skipped: " + log.problemOf(record).orElse("no relay had tried it");
+
     store.addFailed(
         new FailedMessage(
-            WORKER, record.id(), message.build(), Text.oneLine(reason), "", 0, Instant.now()));
-    log.remove(List.of(record));
+            Outbox.WORKER,
+            record.id(),
+            message.build(),
+            Text.oneLine(reason),
+            "",
+            0,
+            Instant.now()));
   }
 
   /** Puts it at the end of its key, with the id and the version that it had. */

@@ -14,8 +14,11 @@ import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestQueue;
 import dev.mailroom.testing.TestSqs;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -59,6 +62,20 @@ class DeployedIT {
   void stop() throws Exception {
     for (AutoCloseable one : started) {
       one.close();
+    }
+  }
+
+  @Test
+  void letsAnyUserReadEveryEntry() throws IOException {
+    try (FileSystem jar =
+            FileSystems.newFileSystem(
+                LambdaRuntime.JAR, Map.of("enablePosixFileAttributes", true));
+        Stream<Path> entries = Files.walk(jar.getPath("/"))) {
+      for (Path entry : entries.skip(1).toList()) {
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(entry)))
+            .as("%s", entry)
+            .isEqualTo(Files.isDirectory(entry) ? "rwxr-xr-x" : "rw-r--r--");
+      }
     }
   }
 
@@ -131,8 +148,8 @@ class DeployedIT {
     assertThat(TestAws.items(table, DynamoOutbox.PREFIX)).isEmpty();
     // Only a Java iterator deletes.
     assertUsesExactlyItsPermissions(template, PIPELINE, "dynamodb:DeleteItem");
-    // Only a record that is stuck is updated.
-    assertUsesExactlyItsPermissions(template, OUTBOX, "dynamodb:UpdateItem");
+    // Only a record that is stuck is updated, and only one that is refused is put into failed.
+    assertUsesExactlyItsPermissions(template, OUTBOX, "dynamodb:UpdateItem", "dynamodb:PutItem");
     assertAlarmsAreFed(template, pipeline, outbox);
   }
 
@@ -211,6 +228,13 @@ class DeployedIT {
                 .at("/dynamodb/Keys/_pk/S/0/prefix")
                 .asText())
         .isEqualTo(DynamoOutbox.PREFIX);
+    assertThat(
+            template
+                .properties(PIPELINE)
+                .at("/Events/Messages/Properties/ScalingConfig/MaximumConcurrency")
+                .asInt())
+        .as("below the 10 that a new account may run in all")
+        .isBetween(2, 9);
     assertThat(template.root.findValues("FunctionResponseTypes"))
         .hasSize(2)
         .allMatch(types -> types.path(0).asText().equals("ReportBatchItemFailures"));
@@ -245,7 +269,7 @@ class DeployedIT {
 
     assertThat(values.keySet()).isEqualTo(shown);
     assertThat(
-            Stream.of("FailedAlarm", "OutboxAgeAlarm")
+            Stream.of("FailedAlarm", "RefusedAlarm", "OutboxAgeAlarm")
                 .map(template::properties)
                 .map(
                     alarm ->

@@ -10,6 +10,7 @@ import dev.mailroom.names.NameRegistry;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
+import dev.mailroom.store.SkippedRecords;
 import dev.mailroom.testing.Destination;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +41,7 @@ class TopicNamesTest {
     Outbox old = process().addTopic("orders", sendingTo("v1"));
     commit(old, "orders", "1");
     Outbox moved =
-        new Outbox(
-                shared.outbox().log(), new NameRegistry(shared.notes()).movedFrom("orders", "v1"))
+        outboxWith(new NameRegistry(shared.notes()).movedFrom("orders", "v1"))
             .addTopic("orders", sendingTo("v2"));
     commit(moved, "orders", "2");
 
@@ -69,7 +69,7 @@ class TopicNamesTest {
     commit(process().addTopic("orders", sendingTo("v1")), "orders", "1");
     process().addTopic("orders", sendingTo("v2")).bind("orders", true);
 
-    new Outbox(shared.outbox().log(), new NameRegistry(shared.notes()).movedFrom("orders", "v1"))
+    outboxWith(new NameRegistry(shared.notes()).movedFrom("orders", "v1"))
         .addTopic("orders", sendingTo("v2"))
         .sweep(ofSeconds(1));
 
@@ -77,7 +77,7 @@ class TopicNamesTest {
   }
 
   private Outbox process() {
-    return new Outbox(shared.outbox().log(), new NameRegistry(shared.notes()));
+    return outboxWith(new NameRegistry(shared.notes()));
   }
 
   /** Gives the name that it is stored under. */
@@ -111,5 +111,12 @@ class TopicNamesTest {
         return new Receipt(messages, null);
       }
     };
+  }
+
+  private Outbox outboxWith(NameRegistry names) {
+    return new Outbox(
+        shared.outbox().log(),
+        names,
+        (record, reason) -> SkippedRecords.addFailed(shared, record, reason));
   }
 }

@@ -92,4 +92,17 @@ class SqsConfigTest {
         .isThrownBy(() -> setting.accept(SqsConfig.forQueue("q")))
         .withMessageContaining(naming);
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "sqs.eusc-de-east-1.amazonaws.eu, eusc-de-east-1",
+    "sqs.eusc-de-east-1.api.amazonwebservices.eu, eusc-de-east-1",
+    "sqs.cn-north-1.api.amazonwebservices.com.cn, cn-north-1",
+    "sqs.us-iso-east-1.c2s.ic.gov, us-iso-east-1",
+    "sqs.eu-north-1.amazonaws.com:443, eu-north-1"
+  })
+  void readsTheRegionOfAUrlInEveryPartition(String host, String region) {
+    assertThat(SqsConfig.forQueue("https://" + host + "/123456789012/q").build().region())
+        .contains(region);
+  }
 }

@@ -2,12 +2,15 @@ package dev.mailroom.sqs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Publisher.Receipt;
+import dev.mailroom.Trace;
 import dev.mailroom.testing.TestQueue;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -51,6 +54,27 @@ class SqsPublisherTest {
     assertThat(publisher.objection(new Outgoing("1", null, "a\0")).orElseThrow())
         .contains("U+0000");
     assertThat(publisher.objection(new Outgoing("1", null, "🙂\n"))).isEmpty();
+  }
+
+  @Test
+  void sendsTheLoopCountOfItsOwnInvocationAndNeverThatOfAMessage() {
+    TestQueue queue = TestQueue.standard();
+    String root = "Root=1-5759e988-bd862e3fe1be46a994272793;Sampled=1";
+    Map<String, String> stored = Map.of(Trace.X_RAY, root + ";Lineage=1:a87bd80c:0");
+    assertThat(Trace.of(Message.builder("t", "1", "").attributes(stored).build()))
+        .containsEntry(Trace.X_RAY, root);
+
+    publisher(queue).publish(List.of(new Outgoing("1", null, "poller", stored)));
+    System.setProperty("com.amazonaws.xray.traceHeader", "Root=1-2;Lineage=2:a87bd80c:1;Sampled=0");
+    try {
+      publisher(queue).publish(List.of(new Outgoing("2", null, "function", stored)));
+    } finally {
+      System.clearProperty("com.amazonaws.xray.traceHeader");
+    }
+
+    assertThat(queue.takeAll())
+        .extracting(message -> message.attributesAsStrings().get(Trace.SQS_X_RAY))
+        .containsExactlyInAnyOrder(root, root + ";Lineage=2:a87bd80c:1");
   }
 
   private Publisher publisher(TestQueue queue) {

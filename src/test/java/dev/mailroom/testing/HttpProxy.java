@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -41,6 +43,7 @@ public final class HttpProxy implements AutoCloseable {
   private final ServerSocket listener;
   private final Map<String, Integer> counts = new ConcurrentHashMap<>();
   private volatile BiConsumer<String, String> observer = (action, request) -> {};
+  private volatile BiFunction<String, String, Answer> rule = (action, request) -> null;
   private volatile Function<String, Fault> faults = action -> Fault.NONE;
 
   public HttpProxy(URI server, Duration delay) {
@@ -69,6 +72,20 @@ public final class HttpProxy implements AutoCloseable {
     this.faults = faults;
   }
 
+  /** What the proxy says in place of the server. */
+  public record Answer(int status, String body) {
+    public static Answer error(String code, String message) {
+      return new Answer(400, "{\"__type\":\"%s\",\"message\":\"%s\"}".formatted(code, message));
+    }
+  }
+
+  /**
+   * Lets a rule answer a request itself, by its action and whole text. With null, the server does.
+   */
+  public void answer(BiFunction<String, String, Answer> rule) {
+    this.rule = rule;
+  }
+
   /** Shows the observer each request's action and whole text. */
   public void observe(BiConsumer<String, String> observer) {
     this.observer = observer;
@@ -89,15 +106,9 @@ public final class HttpProxy implements AutoCloseable {
 
   private void serve(Socket client) throws IOException, InterruptedException {
     try (client;
-        Socket upstream = new Socket(InetAddress.getLoopbackAddress(), server.getPort())) {
+        Socket upstream = new Socket()) {
       client.setTcpNoDelay(true);
       upstream.setTcpNoDelay(true);
-      inBackground(
-          () -> {
-            try (client) {
-              upstream.getInputStream().transferTo(client.getOutputStream());
-            }
-          });
       InputStream in = new BufferedInputStream(client.getInputStream());
       while (true) {
         ByteArrayOutputStream request = readHead(in);
@@ -110,19 +121,35 @@ public final class HttpProxy implements AutoCloseable {
         if (fault == Fault.CUT) {
           return;
         }
-        if (fault == Fault.BAD_CREDENTIALS) {
-          refuse(client, 403, "InvalidClientTokenId");
-        }
-        if (fault == Fault.NONE) {
+        Answer own =
+            fault == Fault.BAD_CREDENTIALS
+                ? new Answer(403, "{\"__type\":\"InvalidClientTokenId\"}")
+                : rule.apply(action, request.toString(ISO_8859_1));
+        if (own != null) {
+          reply(client, own.status, own.body);
+        } else if (fault == Fault.NONE) {
           Thread.sleep(delay.toMillis());
+          connect(upstream, client);
           request.writeTo(upstream.getOutputStream());
         }
       }
     }
   }
 
-  private static void refuse(Socket client, int status, String code) throws IOException {
-    String body = "{\"__type\":\"" + code + "\"}";
+  /** Only for a request, as an idle connection would hold up a server with one thread. */
+  private void connect(Socket upstream, Socket client) throws IOException {
+    if (!upstream.isConnected()) {
+      upstream.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), server.getPort()));
+      inBackground(
+          () -> {
+            try (client) {
+              upstream.getInputStream().transferTo(client.getOutputStream());
+            }
+          });
+    }
+  }
+
+  private static void reply(Socket client, int status, String body) throws IOException {
     client
         .getOutputStream()
         .write(

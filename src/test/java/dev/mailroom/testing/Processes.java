@@ -62,6 +62,13 @@ public final class Processes {
     }
   }
 
+  /** Sends a signal by its name, unless the process has ended. */
+  static void signal(Process process, String name) throws IOException, InterruptedException {
+    if (process.isAlive()) {
+      new ProcessBuilder("sh", "-c", "kill -s $0 $1", name, "" + process.pid()).start().waitFor();
+    }
+  }
+
   public static int freePort() {
     try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       return socket.getLocalPort();

@@ -130,9 +130,7 @@ public final class Program implements AutoCloseable {
 
   /** Sends a signal by its name, unless the process has ended. */
   public void signal(String name) throws IOException, InterruptedException {
-    if (process.isAlive()) {
-      new ProcessBuilder("sh", "-c", "kill -s $0 $1", name, "" + process.pid()).start().waitFor();
-    }
+    Processes.signal(process, name);
   }
 
   /** Sends SIGTERM. */

@@ -7,6 +7,7 @@ import com.mongodb.MongoSocketException;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoDatabase;
+import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,20 +33,26 @@ public final class TestMongo implements AutoCloseable {
     void remove();
   }
 
-  private TestMongo(boolean replicaSet, String... options) {
+  /**
+   * With {@code -Dmongod=mongod-7.0}, all tests run on another of the servers that scripts/test
+   * has.
+   */
+  private static final String MONGOD = System.getProperty("mongod", "mongod");
+
+  private TestMongo(String program, String replicaSet, String... options) {
     server =
         Processes.useDocker()
-            ? new Container(replicaSet, options)
-            : new Native(replicaSet, options);
+            ? new Container(replicaSet != null, options)
+            : new Native(program, replicaSet, options);
     client = MongoClients.create(uri("admin") + "&serverSelectionTimeoutMS=120000");
-    if (replicaSet && server instanceof Native) {
+    if (replicaSet != null && server instanceof Native) {
       admin(
           Document.parse(
-              "{replSetInitiate: {_id: 'rs0', members: [{_id: 0, host: '%s'}]}}"
-                  .formatted(server.address())));
+              "{replSetInitiate: {_id: '%s', members: [{_id: 0, host: '%s'}]}}"
+                  .formatted(replicaSet, server.address())));
     }
     awaitPrimary();
-    if (replicaSet) {
+    if (replicaSet != null) {
       // A killed client's transaction keeps its locks this long, and the default is 60 s.
       admin(Document.parse("{setParameter: 1, transactionLifetimeLimitSeconds: 10}"));
     }
@@ -54,18 +61,41 @@ public final class TestMongo implements AutoCloseable {
   /** The replica set that all tests of a JVM share. */
   public static synchronized TestMongo shared() {
     if (shared == null) {
-      shared = new TestMongo(true);
+      shared = with();
     }
     return shared;
   }
 
   /** A replica set of its own, with more options for mongod. */
   public static TestMongo with(String... options) {
-    return new TestMongo(true, options);
+    return new TestMongo(MONGOD, "rs0", options);
+  }
+
+  /** A replica set on a version that {@code scripts/test -Dfull} installs. */
+  public static TestMongo ofVersion(String version) {
+    return new TestMongo("mongod-" + version, "rs0");
+  }
+
+  /** A member of a sharded cluster. */
+  static TestMongo member(String replicaSet, String role) {
+    return new TestMongo("mongod", replicaSet, role);
+  }
+
+  static TestMongo router(String configServers) {
+    return new TestMongo("mongos", null, "--configdb", configServers);
+  }
+
+  public String address() {
+    return server.address();
+  }
+
+  /** Sends a native server a signal by its name. */
+  public void signal(String name) throws IOException, InterruptedException {
+    Processes.signal(((Native) server).process, name);
   }
 
   public static TestMongo standalone() {
-    return new TestMongo(false);
+    return new TestMongo(MONGOD, null);
   }
 
   public MongoClient client() {
@@ -117,25 +147,22 @@ public final class TestMongo implements AutoCloseable {
     private final ProcessBuilder launcher;
     private Process process;
 
-    Native(boolean replicaSet, String[] options) {
-
+    Native(String program, String replicaSet, String[] options) {
       List<String> command = new ArrayList<>();
-      command.add(Processes.servers().resolve("mongod").toString());
+      command.add(Processes.servers().resolve(program).toString());
       command.addAll(
-          List.of(
-              "--bind_ip",
-              "127.0.0.1",
-              "--port",
-              "" + port,
-              "--dbpath",
-              Processes.newDataFolder().toString()));
-      command.addAll(List.of("--nounixsocket", "--wiredTigerCacheSizeGB", "1", "--quiet"));
-      command.addAll(List.of("--setParameter", "enableTestCommands=1"));
-      // It goes through every collection that any test has made.
-      command.addAll(List.of("--setParameter", "ttlMonitorEnabled=false", "--slowms", "100000"));
+          List.of("--bind_ip", "127.0.0.1", "--port", "" + port, "--nounixsocket", "--quiet"));
+      command.addAll(List.of("--setParameter", "enableTestCommands=1", "--slowms", "100000"));
       command.addAll(List.of("--setParameter", "diagnosticDataCollectionEnabled=false"));
-      if (replicaSet) {
-        command.addAll(List.of("--replSet", "rs0"));
+      if (!program.equals("mongos")) {
+        command.addAll(
+            List.of(
+                "--dbpath", Processes.newDataFolder().toString(), "--wiredTigerCacheSizeGB", "1"));
+        // It goes through every collection that any test has made.
+        command.addAll(List.of("--setParameter", "ttlMonitorEnabled=false"));
+      }
+      if (replicaSet != null) {
+        command.addAll(List.of("--replSet", replicaSet));
       }
       command.addAll(List.of(options));
       launcher =

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 
-class SecretsTest {
+class AwsTest {
   @Test
   void asksTheRegionOfAnArnAndTheOwnRegionForAName() {
-    assertThat(Secrets.regionOf("arn:aws:secretsmanager:us-east-1:123456789012:secret:db-AbCdEf"))
+    assertThat(Aws.regionOf("arn:aws:secretsmanager:us-east-1:123456789012:secret:db-AbCdEf"))
         .contains("us-east-1");
-    assertThat(Secrets.regionOf("prod/db")).isEmpty();
+    assertThat(Aws.regionOf("prod/db")).isEmpty();
   }
 }
