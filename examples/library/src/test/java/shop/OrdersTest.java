@@ -3,6 +3,7 @@ package shop;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.amazonaws.services.lambda.runtime.Context;
 import dev.mailroom.consume.ConsumerLoop;
@@ -23,6 +24,7 @@ import org.elasticmq.rest.sqs.SQSRestServer;
 import org.elasticmq.rest.sqs.SQSRestServerBuilder;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.sqs.SqsClient;
@@ -83,6 +85,11 @@ class OrdersTest {
     }
 
     assertEquals(3, teas());
+  }
+
+  @Test
+  void hasSomewhereToLog() {
+    assertTrue(LoggerFactory.getLogger(Orders.class).isWarnEnabled());
   }
 
   @Test

@@ -3,11 +3,13 @@ package dev.mailroom.bson;
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
-import org.jspecify.annotations.Nullable;
 
 /** Turns what MongoDB holds into a message's body, and back. */
 public final class Payloads {
@@ -52,13 +54,18 @@ public final class Payloads {
     return bytes;
   }
 
-  /** An event type as text: a string, or the digits of an integer. Nothing else is one. */
-  public static @Nullable String eventType(@Nullable BsonValue type) {
-    if (type != null && type.isString()) {
-      return type.asString().getValue();
-    }
-    return type != null && Values.isWhole(type)
-        ? String.valueOf(type.asNumber().longValue())
-        : null;
+  /**
+   * The event type at a path, or each of an array of them: a string, or the digits of an integer.
+   */
+  public static List<String> eventTypes(BsonDocument document, String path) {
+    BsonValue value = FieldPaths.at(document, path);
+    return (value instanceof BsonArray array ? array.stream() : Stream.ofNullable(value))
+        .filter(type -> type.isString() || Values.isWhole(type))
+        .map(
+            type ->
+                type.isString()
+                    ? type.asString().getValue()
+                    : String.valueOf(type.asNumber().longValue()))
+        .toList();
   }
 }

@@ -87,7 +87,7 @@ final class SendCommand implements Runnable {
   private String key(Entry entry, String path) {
     JsonNode value = Message.builder(topic, entry.place(), entry.body()).build().json();
     for (String step : FieldPaths.steps(path)) {
-      value = value.path(step);
+      value = value.isArray() ? value.path(FieldPaths.index(step)) : value.path(step);
     }
     if (!value.isTextual() && !value.isNumber()) {
       throw new CommandFailed(

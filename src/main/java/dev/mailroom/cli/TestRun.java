@@ -14,6 +14,7 @@ import dev.mailroom.memory.Event;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.pipeline.Plan;
 import dev.mailroom.sqs.SqsRecord;
+import dev.mailroom.store.Publication;
 import dev.mailroom.store.Target;
 import dev.mailroom.support.Text;
 import java.time.Instant;
@@ -135,13 +136,22 @@ final class TestRun {
     }
   }
 
-  /** A generated _id cannot be foretold, so it counts only where the test gives _ids. */
+  /**
+   * A generated _id or createdAt cannot be foretold, so it counts only where the test gives one.
+   */
   private List<JsonNode> stored(String target, List<BsonDocument> expected) {
     List<BsonDocument> documents = store.documents(target);
     if (expected.stream().noneMatch(document -> document.containsKey(Target.ID))) {
       documents.stream()
           .filter(document -> document.isObjectId(Target.ID))
           .forEach(document -> document.remove(Target.ID));
+    }
+    if (target.equals(Publication.Plain.OUTBOX)
+        && expected.stream()
+            .noneMatch(document -> document.containsKey(Publication.Plain.CREATED_AT))) {
+      documents.stream()
+          .filter(document -> document.isDateTime(Publication.Plain.CREATED_AT))
+          .forEach(document -> document.remove(Publication.Plain.CREATED_AT));
     }
     return trees(documents);
   }

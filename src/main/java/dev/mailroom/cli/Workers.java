@@ -38,7 +38,7 @@ final class Workers implements AutoCloseable {
     names.stream()
         .flatMap(name -> mailroom.config().publishedBy(name).stream())
         .distinct()
-        .forEach(topic -> mailroom.transport(topic).verify());
+        .forEach(mailroom::verifyDestination);
     outbox = mailroom.store().outbox();
   }
 

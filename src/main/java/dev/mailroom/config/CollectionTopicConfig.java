@@ -21,11 +21,19 @@ record CollectionTopicConfig(
     Section section,
     String collection,
     StartFrom startFrom,
+    boolean insertsOnly,
     Remove remove,
     Duration visibilityTimeout)
     implements TransportConfig {
   static final List<String> KEYS =
-      List.of("collection", "mongodb", "startFrom", "newChannels", "remove", "visibilityTimeout");
+      List.of(
+          "collection",
+          "mongodb",
+          "startFrom",
+          "newChannels",
+          "insertsOnly",
+          "remove",
+          "visibilityTimeout");
 
   static CollectionTopicConfig read(Section section) {
     Setting name = section.required("collection");
@@ -48,6 +56,7 @@ record CollectionTopicConfig(
         section,
         name.checked(() -> Target.checkName("a collection", name.text())),
         section.read("startFrom", StartFrom.BEGINNING, CollectionTopicConfig::startFrom),
+        section.read("insertsOnly", false, Setting::flag),
         remove,
         visibilityTimeout);
   }
@@ -102,6 +111,7 @@ record CollectionTopicConfig(
         : CollectionTransport.of(
             CollectionConfig.forCollection(clients.mongoDb(section), collection)
                 .startFrom(startFrom)
+                .insertsOnly(insertsOnly)
                 .remove(remove)
                 .visibilityTimeout(visibilityTimeout)
                 .build());

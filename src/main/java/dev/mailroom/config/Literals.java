@@ -7,10 +7,15 @@ import dev.mailroom.bson.Storable;
 import dev.mailroom.support.Text;
 import java.math.BigInteger;
 import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.Base64;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.bson.BsonArray;
+import org.bson.BsonBinary;
+import org.bson.BsonBinarySubType;
 import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
 import org.bson.BsonDecimal128;
@@ -37,19 +42,25 @@ final class Literals {
 
   private static final Map<String, Function<String, BsonValue>> EXTENDED =
       Map.of(
-          "$oid", text -> new BsonObjectId(new ObjectId(text)),
-          "$numberInt", text -> new BsonInt32(Integer.parseInt(text)),
-          "$numberLong", text -> new BsonInt64(Long.parseLong(text)),
-          "$numberDouble", text -> new BsonDouble(Double.parseDouble(text)),
-          "$numberDecimal", text -> new BsonDecimal128(Decimal128.parse(text)),
+          "$oid",
+          text -> new BsonObjectId(new ObjectId(text)),
+          "$uuid",
+          Literals::uuid,
+          "$numberInt",
+          text -> new BsonInt32(Integer.parseInt(text)),
+          "$numberLong",
+          text -> new BsonInt64(Long.parseLong(text)),
+          "$numberDouble",
+          text -> new BsonDouble(Double.parseDouble(text)),
+          "$numberDecimal",
+          text -> new BsonDecimal128(Decimal128.parse(text)),
           "$date",
-              text ->
-                  new BsonDateTime(
-                      text.matches("-?\\d{5,}|0") ? Long.parseLong(text) : millis(text)));
+          text ->
+              new BsonDateTime(text.matches("-?\\d{5,}|0") ? Long.parseLong(text) : millis(text)));
 
   private static final Pattern SHELL_FORM =
       Pattern.compile(
-          "(new )?(\\w*Date|ObjectI[dD]|Number\\w+|Long|Int32|Double|Decimal128|UUID)\\(.*|/.+/[imsx]*");
+          "(new )?(\\w*Date|ObjectI[dD]|Number\\w+|Long|Int32|Double|Decimal128|UUID|RegExp)\\(.*|/.+/[imsx]*");
 
   private int values;
 
@@ -107,6 +118,11 @@ final class Literals {
             inner.asDocument().getString("pattern").getValue(),
             inner.asDocument().getString("options").getValue());
       }
+      if (key.equals("$binary")) {
+        return new BsonBinary(
+            (byte) Integer.parseInt(inner.asDocument().getString("subType").getValue(), 16),
+            Base64.getDecoder().decode(inner.asDocument().getString("base64").getValue()));
+      }
       if (key.equals("$date") && inner.isInt64()) {
         return new BsonDateTime(inner.asInt64().getValue());
       }
@@ -119,8 +135,21 @@ final class Literals {
     }
   }
 
-  /** As in the shell, a time without a zone is in UTC. */
+  private static BsonValue uuid(String text) {
+    byte[] bytes = HexFormat.of().parseHex(text.replace("-", ""));
+    if (bytes.length != 16) {
+      throw new IllegalArgumentException("a UUID has 32 digits");
+    }
+    return new BsonBinary(BsonBinarySubType.UUID_STANDARD, bytes);
+  }
+
+  /** Compass writes a date as HTTP does. As in the shell, an ISO time without a zone is in UTC. */
   private static long millis(String text) {
+    if (text.contains(", ")) {
+      return OffsetDateTime.parse(text, DateTimeFormatter.RFC_1123_DATE_TIME)
+          .toInstant()
+          .toEpochMilli();
+    }
     String time =
         text.length() == "2026-01-01".length()
             ? text + "T00:00"

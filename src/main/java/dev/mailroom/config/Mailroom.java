@@ -10,6 +10,7 @@ import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.pipeline.PipelineServer;
 import dev.mailroom.sqs.SqsConfig;
+import dev.mailroom.store.DocumentTransport;
 import dev.mailroom.store.Store;
 import dev.mailroom.worker.Subscription;
 import dev.mailroom.worker.Topic;
@@ -129,10 +130,19 @@ public final class Mailroom implements AutoCloseable {
     return open(config.topic(topic)).transport();
   }
 
-  /** Throws an {@link Outage} unless a topic answers, and gives warnings on its settings. */
-  public List<String> verifyTopic(String topic) {
+  /** Throws an {@link Outage} unless a topic can be published to. */
+  public void verifyDestination(String topic) {
     Transport transport = transport(topic);
     transport.verify();
+    if (transport instanceof DocumentTransport collection) {
+      collection.verifyIn(store());
+    }
+  }
+
+  /** Throws an {@link Outage} unless a topic answers, and gives warnings on its settings. */
+  public List<String> verifyTopic(String topic) {
+    verifyDestination(topic);
+    Transport transport = transport(topic);
     config.channels().read(topic).forEach(transport::verifyReading);
     List<String> warnings = new ArrayList<>(transport.warnings());
     warnings.addAll(config.topic(topic).transport().verify(transport));
@@ -155,6 +165,13 @@ public final class Mailroom implements AutoCloseable {
    */
   public void verifyNames() {
     names.claim(store(), config.workerNames(), false);
+  }
+
+  /**
+   * Throws unless the store can run a worker's pipelines and write its targets. It changes nothing.
+   */
+  public void verifyRoutes(String worker) {
+    config.worker(worker).routes().forEach(route -> route.verify(store(), pipelineServer()));
   }
 
   /** As {@link #verifyNames}, and the store remembers them. A topology's start does this too. */

@@ -13,15 +13,13 @@ public final class PipelineReader {
 
   /** Reads a YAML file, or one in JSON or the shell's form, or throws {@link ConfigException}. */
   public static Plan read(Path file, Map<String, String> variables) {
-    return readStages(new YamlFile(file, variables).readPipeline());
+    return readStages(new YamlFile(file, variables).readList());
   }
 
   /** Reads a route's value. */
   static Plan read(Setting pipeline) {
     return readStages(
-        (pipeline.isList() || pipeline.isMap())
-            ? pipeline
-            : pipeline.existingFile().readPipeline());
+        (pipeline.isList() || pipeline.isMap()) ? pipeline : pipeline.existingFile().readList());
   }
 
   private static Plan readStages(Setting stages) {

@@ -38,14 +38,32 @@ record RouteConfig(
           "versionField",
           "delete");
 
-  static RouteConfig read(Setting setting, StoreConfig store, Map<String, TopicConfig> topics) {
+  /** Reads a worker's list of routes, or the file that it names. */
+  static List<RouteConfig> readAll(
+      Section worker, StoreConfig store, Map<String, TopicConfig> topics) {
+    Setting routes = worker.required("routes");
+    Setting list = routes.isList() || routes.isMap() ? routes : routes.existingFile().readList();
+    return list.list().stream()
+        .map(route -> read(route, worker.optional("target"), store, topics))
+        .toList();
+  }
+
+  private static RouteConfig read(
+      Setting setting,
+      Optional<Setting> workersTarget,
+      StoreConfig store,
+      Map<String, TopicConfig> topics) {
     Section route = setting.section(KEYS);
     Optional<String> target =
-        route.optional("target").map(name -> name.checked(() -> Target.named(name.text()).name()));
+        route
+            .optional("target")
+            .or(() -> workersTarget)
+            .map(name -> name.checked(() -> Target.named(name.text()).name()));
     Optional<String> publish =
         route.optional("publish").map(name -> TopicConfig.named(name, topics).name());
     if (target.isEmpty() && publish.isEmpty()) {
-      throw setting.error("a route needs \"target\", \"publish\" or both");
+      throw setting.error(
+          "a route needs \"target\", \"publish\" or both; a worker's own target stands for all its routes");
     }
     if (target.equals(Optional.of(store.options().failed()))) {
       throw setting.error(
@@ -88,8 +106,20 @@ record RouteConfig(
         () -> {
           if (target != null) {
             store.prepare(new Target(target, docIdFields));
+            store.verify(new Target(target, docIdFields));
           }
           return route;
+        });
+  }
+
+  /** Throws as {@link #open} would, and changes nothing. */
+  void verify(Store store, Optional<PipelineServer> server) {
+    setting.checked(
+        () -> {
+          if (target != null) {
+            store.verify(new Target(target, docIdFields));
+          }
+          return plan.open(server);
         });
   }
 

@@ -2,11 +2,12 @@ package dev.mailroom.config;
 
 import dev.mailroom.support.Text;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.common.ScalarStyle;
@@ -19,201 +20,238 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
 /**
- * Parses JSON, and the form in which the shell, Compass and Node write a pipeline, into the nodes
- * that YAML gives. {@code ISODate(...)} and its kin become their Extended JSON.
+ * Parses JSON, and the values that the shell, Compass and Node write, into the nodes that YAML
+ * gives. {@code ISODate(...)} and its kin become their Extended JSON.
  */
 final class ShellSyntax {
   private static final int MOST_LEVELS = 100;
-  private static final Pattern SPACE =
-      Pattern.compile("(?:[\\s\\h\\uFEFF]++|//[^\\r\\n]*+|/\\*(?s:.*?)\\*/)");
+
+  /** Each use of a constant counts in full, or a small file could spell out a huge tree. */
+  private static final int MOST_VALUES = 500_000;
+
+  /** JavaScript's numbers are exact up to here. */
+  private static final double LARGEST_EXACT = 0x1p53 - 1;
+
   private static final Pattern NUMBER =
-      Pattern.compile("[-+]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][-+]?\\d+)?");
+      Pattern.compile("[-+]?(?:\\d[\\d_]*+\\.?\\d*+|\\.\\d++)(?:[eE][-+]?\\d++)?");
   private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{M}\\p{N}_$.]+");
   private static final Pattern REGEX =
       Pattern.compile("/((?:\\\\.|\\[(?:\\\\.|[^]\\\\\\n])*+]|[^/\\\\\\n])++)/([a-z]*)");
-  private static final Pattern UNICODE = Pattern.compile("u([0-9a-fA-F]{4})");
-  private static final Map<Character, Character> ESCAPES =
-      Map.of(
-          'n', '\n', 't', '\t', 'r', '\r', 'b', '\b', 'f', '\f', '/', '/', '\\', '\\', '"', '"',
-          '\'', '\'');
+  private static final Pattern PLUS_OR_MINUS = Pattern.compile("[-+]");
+  private static final Pattern TIMES_OR_OVER = Pattern.compile("[*/]");
+  private static final String PATTERN = "$regularExpression";
+
   private static final Map<String, String> CONSTRUCTORS =
-      Map.of(
-          "ISODate",
-          "$date",
-          "Date",
-          "$date",
-          "ObjectId",
-          "$oid",
-          "NumberInt",
-          "$numberInt",
-          "Int32",
-          "$numberInt",
-          "NumberLong",
-          "$numberLong",
-          "Long",
-          "$numberLong",
-          "Double",
-          "$numberDouble",
-          "NumberDecimal",
-          "$numberDecimal",
-          "Decimal128",
-          "$numberDecimal");
+      Map.ofEntries(
+          Map.entry("ISODate", "$date"),
+          Map.entry("Date", "$date"),
+          Map.entry("ObjectId", "$oid"),
+          Map.entry("ObjectID", "$oid"),
+          Map.entry("UUID", "$uuid"),
+          Map.entry("RegExp", PATTERN),
+          Map.entry("BSONRegExp", PATTERN),
+          Map.entry("NumberInt", "$numberInt"),
+          Map.entry("Int32", "$numberInt"),
+          Map.entry("NumberLong", "$numberLong"),
+          Map.entry("Long", "$numberLong"),
+          Map.entry("Double", "$numberDouble"),
+          Map.entry("NumberDecimal", "$numberDecimal"),
+          Map.entry("Decimal128", "$numberDecimal"));
 
-  private final YamlFile file;
-  private final String text;
-  private int at;
-  private int line;
+  private record Constant(Node value, int size) {}
 
-  private ShellSyntax(YamlFile file, String text) {
-    this.file = file;
-    this.text = text;
+  private final ShellScanner in;
+  private final Map<String, Constant> constants = new HashMap<>();
+  private final Map<String, Node> unusedLists = new LinkedHashMap<>();
+  private int values;
+
+  ShellSyntax(ShellScanner in) {
+    this.in = in;
   }
 
-  static Node parse(YamlFile file, String text) {
-    ShellSyntax parser = new ShellSyntax(file, text);
-    Node value = parser.value(1);
-    parser.take(';');
-    if (parser.peek() != '\0') {
-      throw parser.error("more text follows the pipeline");
+  Node value() {
+    return value(1);
+  }
+
+  /** Reads a value that later ones can use by this name. */
+  void define(String name) {
+    int before = values;
+    Node value = value();
+    if (constants.put(name, new Constant(value, values - before)) != null) {
+      throw in.error("the constant \"" + Text.oneLine(name) + "\" appears twice");
     }
-    return value;
+    if (value instanceof SequenceNode) {
+      unusedLists.put(name, value);
+    }
+  }
+
+  /** The constants that are lists, and part of no other value. */
+  Map<String, Node> unusedLists() {
+    return unusedLists;
   }
 
   private Node value(int level) {
-    if (level > MOST_LEVELS) {
-      throw error("a pipeline has at most " + MOST_LEVELS + " levels");
+    return chain(PLUS_OR_MINUS, () -> chain(TIMES_OR_OVER, () -> operand(level)));
+  }
+
+  /** Works out operands with these operators between them, as JavaScript does. */
+  private Node chain(Pattern operators, Supplier<Node> operand) {
+    Node left = operand.get();
+    for (var next = in.take(operators); next.isPresent(); next = in.take(operators)) {
+      double a = number(left);
+      double b = number(operand.get());
+      double result =
+          exact(
+              switch (next.get().group()) {
+                case "+" -> a + b;
+                case "-" -> a - b;
+                case "*" -> a * b;
+                default -> a / b;
+              });
+      left =
+          result == Math.rint(result)
+              ? scalar(Tag.INT, String.valueOf((long) result))
+              : scalar(Tag.FLOAT, String.valueOf(result));
     }
-    char first = peek();
+    return left;
+  }
+
+  private double number(Node node) {
+    if (!(node instanceof ScalarNode scalar)
+        || !List.of(Tag.INT, Tag.FLOAT).contains(node.getTag())
+        || scalar.getValue().matches("[-+]?0\\d.*")) {
+      throw in.error("the file can do arithmetic only on plain numbers; write the result");
+    }
+    return exact(Double.parseDouble(scalar.getValue()));
+  }
+
+  private double exact(double number) {
+    if (Double.isNaN(number) || Math.abs(number) > LARGEST_EXACT) {
+      throw in.error("this arithmetic has no exact result; write the number that is meant");
+    }
+    return number;
+  }
+
+  private Node operand(int level) {
+    count(1);
+    if (level > MOST_LEVELS) {
+      throw in.error("a pipeline has at most " + MOST_LEVELS + " levels");
+    }
+    if (in.isAtString()) {
+      return scalar(Tag.STR, in.string());
+    }
     Optional<Mark> start = mark();
-    if (take('[')) {
+    if (in.take('[')) {
       List<Node> items = new ArrayList<>();
       each(']', () -> items.add(value(level + 1)));
       return new SequenceNode(Tag.SEQ, true, items, FlowStyle.FLOW, start, start);
     }
-    if (take('{')) {
+    if (in.take('{')) {
       List<NodeTuple> entries = new ArrayList<>();
       each('}', () -> entries.add(entry(level)));
       return new MappingNode(Tag.MAP, true, entries, FlowStyle.FLOW, start, start);
     }
-    if (first == '"' || first == '\'') {
-      return scalar(Tag.STR, string());
+    if (in.take('(')) {
+      Node inner = value(level + 1);
+      if (!in.take(')')) {
+        throw in.unexpected(")");
+      }
+      return inner;
     }
-    return match(NUMBER)
-        .map(
-            number ->
-                scalar(number.group().matches("[-+]?\\d+") ? Tag.INT : Tag.FLOAT, number.group()))
-        .or(() -> match(REGEX).map(this::regex))
+    return in.take(NUMBER)
+        .map(number -> number.group().replace("_", ""))
+        .map(digits -> scalar(digits.matches("[-+]?\\d+") ? Tag.INT : Tag.FLOAT, digits))
+        .or(
+            () ->
+                in.take(REGEX)
+                    .map(
+                        found ->
+                            pattern(
+                                scalar(Tag.STR, found.group(1)), scalar(Tag.STR, found.group(2)))))
         .orElseGet(() -> word(level));
   }
 
+  private void count(int more) {
+    values += more;
+    if (values > MOST_VALUES) {
+      throw in.error("a file has at most " + MOST_VALUES + " values");
+    }
+  }
+
   private void each(char close, Runnable item) {
-    int opened = line + 1;
-    while (!take(close)) {
+    int opened = in.line();
+    while (!in.take(close)) {
       item.run();
-      if (!take(',') && peek() != close) {
-        throw error(
-            "*/+-".indexOf(peek()) >= 0
-                ? "the file cannot do arithmetic; write the result"
-                : "expected , or the " + close + " for line " + opened);
+      if (!in.take(',') && in.peek() != close) {
+        throw in.error("expected , or the " + close + " for line " + opened);
       }
     }
   }
 
   private NodeTuple entry(int level) {
-    boolean quoted = peek() == '"' || peek() == '\'';
-    Node key =
-        scalar(
-            Tag.STR,
-            quoted ? string() : match(WORD).orElseThrow(() -> unexpected("a key")).group());
-    if (!take(':')) {
-      throw unexpected("a : after the key");
+    String name =
+        in.isAtString()
+            ? in.string()
+            : in.take(WORD).orElseThrow(() -> in.unexpected("a key")).group();
+    Node key = scalar(Tag.STR, name);
+    if (in.take(':')) {
+      return new NodeTuple(key, value(level + 1));
     }
-    return new NodeTuple(key, value(level + 1));
+    return new NodeTuple(key, constant(name).orElseThrow(() -> in.unexpected("a : after the key")));
+  }
+
+  private Optional<Node> constant(String name) {
+    Optional<Constant> known = Optional.ofNullable(constants.get(name));
+    known.ifPresent(constant -> count(constant.size));
+    unusedLists.remove(name);
+    return known.map(Constant::value);
   }
 
   private Node word(int level) {
-    String word = match(WORD).orElseThrow(() -> unexpected("a value")).group();
-    if (word.equals("new") && peek() != '\0') {
-      return word(level);
+    String word = in.take(WORD).orElseThrow(() -> in.unexpected("a value")).group();
+    if (word.equals("new") && !in.isAtEnd()) {
+      return operand(level + 1);
     }
     if (List.of("true", "false", "null").contains(word)) {
       return scalar(word.equals("null") ? Tag.NULL : Tag.BOOL, word);
     }
-    String key = CONSTRUCTORS.get(word.replaceAll("^(mongoose\\.)?Types\\.|\\.fromString$", ""));
-    if (key == null || !take('(')) {
-      throw error(
-          "\""
-              + Text.oneLine(word)
-              + "\" is not a value; the file holds just the list of stages, with text in quotes and /patterns/ in slashes");
+    String key =
+        CONSTRUCTORS.get(
+            word.replaceAll(
+                "^(mongoose\\.)?Types\\.|^mongodb\\.|\\.(fromString|createFromHexString)$", ""));
+    if (key != null && in.take('(')) {
+      return construct(word, key, level);
     }
-    if (peek() == ')') {
-      throw error(
-          word + "() would be fixed when the pipeline is read; give it a value, or use \"$$NOW\"");
-    }
-    Node argument = value(level + 1);
-    if (!take(')')) {
-      throw error(word + " takes one value, such as ISO text for a date");
-    }
-    return object(Map.of(key, argument));
+    return constant(word)
+        .orElseThrow(
+            () ->
+                in.error(
+                    "\""
+                        + Text.oneLine(word)
+                        + "\" is not a value; the file holds constants and no code, with text in quotes and /patterns/ in slashes"));
   }
 
-  private Node regex(MatchResult found) {
-    Node pattern = scalar(Tag.STR, found.group(1));
-    return object(
-        Map.of(
-            "$regularExpression",
-            object(Map.of("pattern", pattern, "options", scalar(Tag.STR, found.group(2))))));
-  }
-
-  private String string() {
-    char quote = text.charAt(at++);
-    StringBuilder value = new StringBuilder();
-    while (at < text.length() && text.charAt(at) != '\n') {
-      char next = text.charAt(at++);
-      if (next == quote) {
-        return value.toString();
-      }
-      value.append(next == '\\' ? escape() : next);
+  private Node construct(String word, String key, int level) {
+    List<Node> arguments = new ArrayList<>();
+    each(')', () -> arguments.add(value(level + 1)));
+    if (arguments.isEmpty()) {
+      throw in.error(
+          word
+              + "() would be fixed when the pipeline is read; give it a value"
+              + (key.equals("$date") ? ", or use \"$$NOW\"" : ""));
     }
-    throw error("a string is not closed");
-  }
-
-  private char escape() {
-    Character plain = at < text.length() ? ESCAPES.get(text.charAt(at)) : null;
-    if (plain != null) {
-      at++;
-      return plain;
+    if (key.equals(PATTERN) && arguments.size() <= 2) {
+      return pattern(
+          arguments.get(0), arguments.size() == 2 ? arguments.get(1) : scalar(Tag.STR, ""));
     }
-    return (char)
-        Integer.parseInt(
-            match(UNICODE)
-                .orElseThrow(
-                    () -> error("a string has an unknown escape; write \\\\ for a backslash"))
-                .group(1),
-            16);
-  }
-
-  /** The next character after space and comments, or NUL at the end. */
-  private char peek() {
-    for (Optional<MatchResult> space = match(SPACE); space.isPresent(); space = match(SPACE)) {
-      line += (int) space.get().group().chars().filter(c -> c == '\n').count();
+    if (arguments.size() > 1) {
+      throw in.error(word + " takes one value, such as ISO text for a date");
     }
-    return at < text.length() ? text.charAt(at) : '\0';
+    return object(Map.of(key, arguments.get(0)));
   }
 
-  private boolean take(char expected) {
-    boolean there = peek() == expected;
-    at += there ? 1 : 0;
-    return there;
-  }
-
-  private Optional<MatchResult> match(Pattern pattern) {
-    Matcher matcher = pattern.matcher(text).region(at, text.length());
-    if (!matcher.lookingAt()) {
-      return Optional.empty();
-    }
-    at = matcher.end();
-    return Optional.of(matcher);
+  private Node pattern(Node source, Node flags) {
+    return object(Map.of(PATTERN, object(Map.of("pattern", source, "options", flags))));
   }
 
   private Node scalar(Tag tag, String value) {
@@ -229,18 +267,6 @@ final class ShellSyntax {
   }
 
   private Optional<Mark> mark() {
-    return Optional.of(new Mark("", 0, line, 0, new int[0], 0));
-  }
-
-  private ConfigException unexpected(String wanted) {
-    return error(
-        "expected "
-            + wanted
-            + ", and found "
-            + (peek() == '\0' ? "the end of the file" : Character.toString(text.codePointAt(at))));
-  }
-
-  private ConfigException error(String problem) {
-    return file.error(line + 1, problem);
+    return Optional.of(new Mark("", 0, in.line() - 1, 0, new int[0], 0));
   }
 }

@@ -38,6 +38,7 @@ record WorkerConfig(
           "from",
           "channel",
           "routes",
+          "target",
           "class",
           "config",
           "publish",
@@ -79,7 +80,9 @@ record WorkerConfig(
       throw setting.error("the worker \"" + name + "\" needs either routes or class");
     }
     for (String key :
-        code.isPresent() ? List.of("eventTypeField", "unmatched") : List.of("config", "publish")) {
+        code.isPresent()
+            ? List.of("eventTypeField", "unmatched", "target")
+            : List.of("config", "publish")) {
       if (section.optional(key).isPresent()) {
         throw section
             .required(key)
@@ -87,11 +90,7 @@ record WorkerConfig(
       }
     }
     List<RouteConfig> routes =
-        section.read(
-            "routes",
-            List.of(),
-            all ->
-                all.list().stream().map(route -> RouteConfig.read(route, store, topics)).toList());
+        section.read("routes", List.of(), all -> RouteConfig.readAll(section, store, topics));
     if (code.isEmpty() && routes.isEmpty()) {
       throw section.required("routes").error("a worker needs at least one route");
     }

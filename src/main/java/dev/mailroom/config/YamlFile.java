@@ -51,11 +51,11 @@ record YamlFile(Path path, @Nullable Map<String, String> variables) {
         .orElseThrow(() -> new ConfigException(path + ": the file is empty"));
   }
 
-  /** A pipeline file is YAML if its name says so, and else JSON or the shell's form. */
-  Setting readPipeline() {
+  /** A file of stages or routes is YAML if its name says so, and else JSON or the shell's form. */
+  Setting readList() {
     return path.toString().matches("(?i).*\\.ya?ml")
         ? read()
-        : read(text -> ShellSyntax.parse(this, text));
+        : read(text -> ShellFile.parse(this, text));
   }
 
   private Setting read(Function<String, Node> parser) {

@@ -281,6 +281,11 @@ public final class DynamoStore implements Store {
   }
 
   @Override
+  public void verify(Target target) {
+    prepare(target);
+  }
+
+  @Override
   public List<String> warnings() {
     return new TableAdmin(table).warnings();
   }

@@ -50,6 +50,16 @@ record Bookmark(
     return new Bookmark(next, next(hello), null, Math.max(sentAt, clock(hello)), cut);
   }
 
+  /** Cluster times and ObjectIds tell only the second. */
+  long secondOfCut() {
+    return cut / 1000 * 1000;
+  }
+
+  /** Whether a change is from the second in which the changes start, but before the cut. */
+  boolean isJustBeforeTheCut(BsonTimestamp clusterTime, long wallTime) {
+    return clusterTime.getTime() == cut / 1000 && wallTime >= secondOfCut() && wallTime < cut;
+  }
+
   Bookmark scanned() {
     return new Bookmark(Scan.NONE, from, token, sentAt, cut);
   }

@@ -25,9 +25,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChangePage {
   private record Write(
-      BsonValue id, @Nullable BsonDocument document, long time, long sentAt, BigInteger sequence) {
+      BsonValue id,
+      @Nullable BsonDocument document,
+      long time,
+      long sentAt,
+      BigInteger sequence,
+      boolean isBeforeTheCut) {
     Sighting as(BsonDocument seen, long next, Kind kind) {
-      return new Sighting(seen, time, next, sentAt, sequence, kind);
+      return new Sighting(
+          seen, time, next, sentAt, sequence, isBeforeTheCut ? Kind.BEFORE_CUT : kind);
     }
   }
 
@@ -46,7 +52,8 @@ final class ChangePage {
     return BigInteger.valueOf(time).shiftLeft(48).add(BigInteger.valueOf(count));
   }
 
-  void add(ChangeStreamDocument<BsonDocument> change, long sentAt, long count) {
+  void add(
+      ChangeStreamDocument<BsonDocument> change, long sentAt, long count, boolean isBeforeTheCut) {
     BsonValue id = Objects.requireNonNull(change.getDocumentKey()).get(Target.ID, BsonNull.VALUE);
     String key = Entries.key(id);
     end = Objects.requireNonNull(change.getClusterTime());
@@ -61,7 +68,10 @@ final class ChangePage {
     if (earlier != null && earlier.document != null) {
       fallbacks.put(id, earlier);
     }
-    writes.put(key, new Write(id, change.getFullDocument(), time, sentAt, sequence(time, count)));
+    writes.put(
+        key,
+        new Write(
+            id, change.getFullDocument(), time, sentAt, sequence(time, count), isBeforeTheCut));
   }
 
   boolean isEmpty() {

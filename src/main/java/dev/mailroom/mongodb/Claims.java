@@ -7,6 +7,7 @@ import static dev.mailroom.mongodb.Syntax.call;
 import static dev.mailroom.mongodb.Syntax.field;
 import static java.util.stream.Collectors.groupingBy;
 
+import com.mongodb.ReadConcern;
 import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
@@ -36,6 +37,7 @@ import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
@@ -73,7 +75,7 @@ final class Claims {
       Instant now = Instant.now();
       int passedOver = contested ? max * ThreadLocalRandom.current().nextInt(1, 5) : 0;
       contested = false;
-      List<BsonDocument> wanted = candidates(dueAt.apply(now), passedOver, max);
+      List<BsonDocument> wanted = durable(candidates(dueAt.apply(now), passedOver, max));
       if (wanted.isEmpty()) {
         if (passedOver == 0) {
           return wanted;
@@ -138,6 +140,32 @@ final class Claims {
       }
     }
     return found;
+  }
+
+  /**
+   * Leaves out those that a fail-over could still take back, together with the commit that added
+   * them. The candidates themselves cannot be read from the majority, as leases do not wait for it.
+   */
+  private List<BsonDocument> durable(List<BsonDocument> candidates) {
+    if (candidates.isEmpty()) {
+      return candidates;
+    }
+    Set<BsonDocument> committed =
+        collection
+            .withReadConcern(ReadConcern.MAJORITY)
+            .find(
+                Filters.in(Target.ID, candidates.stream().map(one -> one.get(Target.ID)).toList()))
+            .projection(new BsonDocument(Entries.VERSION, BsonBoolean.TRUE))
+            .batchSize(candidates.size() + 1)
+            .map(Claims::identity)
+            .into(new HashSet<>());
+    candidates.removeIf(one -> !committed.contains(identity(one)));
+    return candidates;
+  }
+
+  private static BsonDocument identity(BsonDocument document) {
+    return new BsonDocument(Target.ID, document.get(Target.ID))
+        .append(Entries.VERSION, document.get(Entries.VERSION, BsonNull.VALUE));
   }
 
   /** Hides each for its duration from now, if its token is still the newest and it is not done. */

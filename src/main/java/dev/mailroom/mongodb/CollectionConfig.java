@@ -12,6 +12,7 @@ public final class CollectionConfig {
   final MongoConnection connection;
   final String collection;
   final StartFrom startFrom;
+  final boolean insertsOnly;
   final Remove remove;
   final String eventTypeField;
   final Duration visibilityTimeout;
@@ -21,6 +22,7 @@ public final class CollectionConfig {
     this.connection = builder.connection;
     this.collection = builder.collection;
     this.startFrom = builder.startFrom;
+    this.insertsOnly = builder.insertsOnly;
     this.remove = builder.remove;
     this.eventTypeField = builder.eventTypeField;
     this.visibilityTimeout = builder.visibilityTimeout;
@@ -39,6 +41,7 @@ public final class CollectionConfig {
     private final MongoConnection connection;
     private final String collection;
     private StartFrom startFrom = StartFrom.BEGINNING;
+    private boolean insertsOnly;
     private Remove remove = Remove.NONE;
     private String eventTypeField = "eventType";
     private Duration visibilityTimeout = Duration.ofSeconds(30);
@@ -51,6 +54,14 @@ public final class CollectionConfig {
     /** Where a channel's first start begins; later starts ignore it. The default takes all. */
     public Builder startFrom(StartFrom startFrom) {
       this.startFrom = startFrom;
+      return this;
+    }
+
+    /**
+     * Whether a document is a message only when it is inserted. By default each update is one too.
+     */
+    public Builder insertsOnly(boolean insertsOnly) {
+      this.insertsOnly = insertsOnly;
       return this;
     }
 

@@ -5,6 +5,9 @@ import com.mongodb.MongoServerException;
 import com.mongodb.ReadConcern;
 import com.mongodb.client.ChangeStreamIterable;
 import com.mongodb.client.MongoChangeStreamCursor;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Aggregates;
+import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.changestream.ChangeStreamDocument;
 import com.mongodb.client.model.changestream.OperationType;
 import dev.mailroom.mongodb.Bookmark.Scan;
@@ -22,20 +25,17 @@ import org.bson.BsonDocument;
  * saves its bookmark after the entries, so a kill makes it repeat changes and never skip any.
  */
 final class CollectionReader implements Runnable {
-  private static final long RENEWAL_MILLIS = 2000;
+  private static final long SAVE_MILLIS = 2000;
   private static final long REST_MILLIS = 1000;
   private static final int PAGE = 500;
 
   /** An event over 16 MB would end the stream for good, so it leaves large documents behind. */
-  private static final List<BsonDocument> PIPELINE =
-      List.of(
-          BsonDocument.parse(
-              "{$match: {operationType: {$in: ['insert', 'update', 'replace', 'delete', 'invalidate']}}}"),
-          BsonDocument.parse(
-              """
-              {$project: {operationType: 1, documentKey: 1, clusterTime: 1, wallTime: 1, fullDocument:
-                {$cond: [{$lte: [{$bsonSize: '$fullDocument'}, 15000000]}, '$fullDocument', '$$REMOVE']}}}
-              """));
+  private static final BsonDocument PROJECTION =
+      BsonDocument.parse(
+"""
+{$project: {operationType: 1, documentKey: 1, clusterTime: 1, wallTime: 1, fullDocument:
+  {$cond: [{$lte: [{$bsonSize: '$fullDocument'}, 15000000]}, '$fullDocument', '$$REMOVE']}}}
+""");
 
   private final CollectionConfig config;
   private final Entries entries;
@@ -60,7 +60,7 @@ final class CollectionReader implements Runnable {
     try {
       do {
         try {
-          lease.take().ifPresent(this::lead);
+          lease.take().ifPresent(start -> lease.keepWhile(() -> lead(start), stop));
           failing = false;
         } catch (RuntimeException | Error e) {
           failing = true;
@@ -96,7 +96,7 @@ final class CollectionReader implements Runnable {
     if (saved.isEmpty()) {
       return false;
     }
-    try (var stream = open(saved.get())) {
+    try (var stream = open(config.connection.collection(config.collection), saved.get())) {
       return stream.tryNext() == null;
     } catch (MongoServerException readerWillScan) {
       return false;
@@ -134,7 +134,7 @@ final class CollectionReader implements Runnable {
 
   private void follow(Bookmark start) {
     Bookmark bookmark = start;
-    long renewAt = Long.MIN_VALUE;
+    long saveAt = Long.MIN_VALUE;
     boolean mayAwait = true;
     try (var stream = open(start)) {
       while (stop.getCount() > 0) {
@@ -142,8 +142,13 @@ final class CollectionReader implements Runnable {
         long sentAt = bookmark.sentAt();
         ChangeStreamDocument<BsonDocument> change = stream.tryNext();
         while (change != null && change.getOperationType() != OperationType.INVALIDATE) {
-          sentAt = Math.max(sentAt, Objects.requireNonNull(change.getWallTime()).getValue());
-          page.add(change, sentAt, count++);
+          long wallTime = Objects.requireNonNull(change.getWallTime()).getValue();
+          sentAt = Math.max(sentAt, wallTime);
+          page.add(
+              change,
+              sentAt,
+              count++,
+              start.isJustBeforeTheCut(Objects.requireNonNull(change.getClusterTime()), wallTime));
           change = stream.available() > 0 ? stream.next() : null;
         }
         MongoErrors.runOrOutage(() -> page.copyTo(entries, new Snapshots(config)));
@@ -157,11 +162,11 @@ final class CollectionReader implements Runnable {
           return;
         }
         // An idle reader saves too, or its position would fall off the oplog.
-        if (!page.isEmpty() || SteadyClock.INSTANCE.millis() >= renewAt) {
+        if (!page.isEmpty() || SteadyClock.INSTANCE.millis() >= saveAt) {
           if (!lease.save(bookmark)) {
             return;
           }
-          renewAt = SteadyClock.INSTANCE.millis() + RENEWAL_MILLIS;
+          saveAt = SteadyClock.INSTANCE.millis() + SAVE_MILLIS;
           failing = false;
           trouble.ended("reading the collection works again");
         }
@@ -187,13 +192,24 @@ final class CollectionReader implements Runnable {
     return lease.save(bookmark) && stop.getCount() > 0;
   }
 
+  /**
+   * Without a time-out: MongoDB answers only once it has searched the oplog up to the next change.
+   */
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(Bookmark bookmark) {
+    return open(
+        config.connection.collection(config.collection).withTimeout(0, TimeUnit.SECONDS), bookmark);
+  }
+
+  private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(
+      MongoCollection<BsonDocument> collection, Bookmark bookmark) {
+    List<String> operations =
+        config.insertsOnly
+            ? List.of("insert", "delete", "invalidate")
+            : List.of("insert", "update", "replace", "delete", "invalidate");
     ChangeStreamIterable<BsonDocument> changes =
-        config
-            .connection
-            .collection(config.collection)
+        collection
             .withReadConcern(ReadConcern.MAJORITY)
-            .watch(PIPELINE)
+            .watch(List.of(Aggregates.match(Filters.in("operationType", operations)), PROJECTION))
             .batchSize(PAGE)
             .maxAwaitTime(400, TimeUnit.MILLISECONDS);
     BsonDocument token = bookmark.token();

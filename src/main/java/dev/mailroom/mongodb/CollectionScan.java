@@ -103,12 +103,12 @@ final class CollectionScan {
     Kind kind = Kind.SCANNED;
     if (bookmark.scan() == Scan.BASELINE) {
       boolean readAtTheCut = time < bookmark.from().getValue();
-      if (!readAtTheCut && madeAt.filter(made -> made >= bookmark.cut()).isPresent()) {
+      if (!readAtTheCut && madeAt.filter(made -> made >= bookmark.secondOfCut()).isPresent()) {
         return Optional.empty();
       }
       kind = Kind.OLD;
     } else if (bookmark.scan() == Scan.SINCE_CUT
-        && madeAt.filter(made -> made < bookmark.cut()).isPresent()) {
+        && madeAt.filter(made -> made < bookmark.secondOfCut()).isPresent()) {
       kind = Kind.OLD;
     }
     long sentAt =

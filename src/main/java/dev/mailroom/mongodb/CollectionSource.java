@@ -110,11 +110,17 @@ final class CollectionSource implements Source {
     if (!prepared) {
       MongoErrors.runOrOutage(
           () -> {
+            checkCanBeRead(config);
             lease.create(config.startFrom);
             entries.createIndexes(types != null);
           });
       prepared = true;
     }
+  }
+
+  static void checkCanBeRead(CollectionConfig config) {
+    config.connection.checkServer();
+    config.connection.checkIsPlain(config.collection, "a source");
   }
 
   private synchronized void startReading() {
@@ -186,7 +192,7 @@ final class CollectionSource implements Source {
             .first();
     if (document == null) {
       acknowledge(List.of(Claims.token(entry)));
-    } else if (!Entries.isCurrent(entry, document)) {
+    } else if (!config.insertsOnly && !Entries.isCurrent(entry, document)) {
       // The reader is about to bring this change as a version of its own.
       release(List.of(new Hold(Claims.token(entry), Duration.ofSeconds(1))));
       return Optional.empty();

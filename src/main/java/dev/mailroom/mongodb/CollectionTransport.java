@@ -2,6 +2,7 @@ package dev.mailroom.mongodb;
 
 import com.mongodb.MongoBulkWriteException;
 import com.mongodb.MongoException;
+import com.mongodb.ReadConcern;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.Address;
@@ -14,6 +15,7 @@ import dev.mailroom.bson.Storable;
 import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.DocumentTransport;
+import dev.mailroom.store.Publication;
 import dev.mailroom.store.Remove;
 import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
@@ -53,6 +55,21 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
   }
 
   @Override
+  public void verifyReading(String channel) {
+    MongoErrors.runOrOutage(
+        () -> {
+          CollectionSource.checkCanBeRead(config);
+          config
+              .connection
+              .collection(config.collection)
+              .withReadConcern(ReadConcern.MAJORITY)
+              .watch()
+              .cursor()
+              .close();
+        });
+  }
+
+  @Override
   public List<String> warnings() {
     return config.connection.expiryWarning(config.collection).stream().toList();
   }
@@ -79,6 +96,13 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
   }
 
   @Override
+  public void verifyIn(Store store) {
+    if (isIn(store)) {
+      config.connection.checkIsPlain(config.collection, "a topic in the store's database");
+    }
+  }
+
+  @Override
   public List<Address> addresses() {
     return List.of(config.connection.address(config.collection));
   }
@@ -91,7 +115,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
   @Override
   public Receipt publish(List<Outgoing> messages) {
     MongoCollection<BsonDocument> collection = config.connection.collection(config.collection);
-    List<BsonDocument> documents = messages.stream().map(CollectionTransport::toDocument).toList();
+    List<BsonDocument> documents = messages.stream().map(this::toDocument).toList();
     int sent = 0;
     try {
       while (sent < documents.size()) {
@@ -104,14 +128,17 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
                   Filters.in(Target.ID, List.of(refused.get(Target.ID, BsonNull.VALUE))),
                   Filters.eq(Bookkeeping.FIELD + "." + Entries.OUTBOX_ID, messages.get(sent).id()));
           if (collection.countDocuments(own) == 0) {
-            return new Receipt(messages.subList(0, sent), MongoErrors.TAKEN);
+            return Receipt.refusing(
+                messages.subList(0, sent), messages.get(sent), MongoErrors.TAKEN);
           }
           sent++;
         }
       }
       return new Receipt(messages, null);
     } catch (MongoException e) {
-      return new Receipt(messages.subList(0, sent), MongoErrors.describe(e));
+      return messages.size() == 1 && MongoErrors.isDocumentsFault(e)
+          ? Receipt.refusing(List.of(), messages.get(0), MongoErrors.describe(e))
+          : new Receipt(messages.subList(0, sent), MongoErrors.describe(e));
     }
   }
 
@@ -130,11 +157,12 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
   }
 
   /** From an outbox it needs an id that is the same on every try. */
-  private static BsonDocument toDocument(Outgoing message) {
+  private BsonDocument toDocument(Outgoing message) {
     boolean relayed = message.attributes().containsKey(Message.OUTBOX_ID);
     BsonDocument document =
         new BsonDocument(Target.ID, relayed ? new BsonString(message.id()) : ObjectIds.next());
     document.putAll(JsonToBson.document(message.body()));
+    Publication.Plain.stamp(config.collection, document);
     String version = message.attributes().get(OutboxRecord.VERSION);
     BsonDocument own = version == null ? new BsonDocument() : Bookkeeping.carrying(version);
     return relayed

@@ -10,6 +10,7 @@ import com.mongodb.bulk.BulkWriteResult;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.BulkWriteOptions;
 import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import com.mongodb.client.model.InsertOneModel;
@@ -86,9 +87,11 @@ final class Entries {
   private static final int LARGEST_COPY = Storable.MOST_BYTES - 1024 * 1024;
 
   private static final int LONGEST_TYPE = 1000;
+  private static final int MOST_TYPES = 500;
 
   final MongoCollection<BsonDocument> collection;
   private final String eventTypeField;
+  private final boolean insertsOnly;
 
   /**
    * A state of a document.
@@ -107,32 +110,38 @@ final class Entries {
     AHEAD,
     SCANNED,
     /** It is from before {@code startFrom}. */
-    OLD
+    OLD,
+    /** It was changed just before {@code startFrom}, in the second that the changes start with. */
+    BEFORE_CUT
   }
 
   Entries(CollectionConfig config, String channel) {
     this.collection =
         config.connection.collection("mailroom_inbox_" + Digest.of(config.collection, channel));
     this.eventTypeField = config.eventTypeField;
+    this.insertsOnly = config.insertsOnly;
   }
 
   /** Entries that are done are in none of these, so finding work never passes them. */
   void createIndexes(boolean byType) {
-    collection.createIndex(Indexes.ascending(VISIBLE), new IndexOptions().sparse(true));
-    collection.createIndex(Indexes.ascending(ACK), new IndexOptions().sparse(true));
-    collection.createIndex(
-        Indexes.ascending(GONE_AT),
-        new IndexOptions()
-            .expireAfter(1L, TimeUnit.DAYS)
-            .partialFilterExpression(Filters.and(Filters.exists(GONE_AT), Filters.eq(DONE, true))));
-    collection.createIndex(
-        Indexes.ascending(SkippedEntries.SKIPPED), new IndexOptions().sparse(true));
-    collection.createIndex(Indexes.ascending(AWAITS), new IndexOptions().sparse(true));
-    if (byType) {
-      collection.createIndex(
-          Indexes.ascending(TYPE, VISIBLE),
-          new IndexOptions().partialFilterExpression(Filters.exists(VISIBLE)));
+    List<IndexModel> indexes = new ArrayList<>();
+    for (String field : List.of(VISIBLE, ACK, SkippedEntries.SKIPPED, AWAITS)) {
+      indexes.add(IndexBuilds.index(field, new IndexOptions().sparse(true)));
     }
+    indexes.add(
+        IndexBuilds.index(
+            GONE_AT,
+            new IndexOptions()
+                .expireAfter(1L, TimeUnit.DAYS)
+                .partialFilterExpression(
+                    Filters.and(Filters.exists(GONE_AT), Filters.eq(DONE, true)))));
+    if (byType) {
+      indexes.add(
+          new IndexModel(
+              Indexes.ascending(TYPE, VISIBLE),
+              new IndexOptions().partialFilterExpression(Filters.exists(VISIBLE))));
+    }
+    IndexBuilds.create(collection, indexes.toArray(IndexModel[]::new));
   }
 
   static String key(BsonValue documentId) {
@@ -199,7 +208,7 @@ final class Entries {
     BsonString digest = digestOf(sighting.document);
     if (entry == null) {
       BsonDocument fresh = new BsonDocument(Target.ID, new BsonString(key)).append(DIGEST, digest);
-      if (sighting.kind == Kind.OLD) {
+      if (sighting.kind == Kind.OLD || sighting.kind == Kind.BEFORE_CUT) {
         fresh.append(NEXT, new BsonInt64(0)).append(DONE, BsonBoolean.TRUE);
       } else {
         fresh
@@ -213,6 +222,11 @@ final class Entries {
             Filters.eq(key),
             Filters.eq(NEXT, entry.get(NEXT)),
             Filters.eq(DIGEST, entry.get(DIGEST)));
+    if (sighting.kind == Kind.BEFORE_CUT) {
+      return isFromBeforeTheStart(entry)
+          ? Optional.of(new UpdateOneModel<>(unchanged, Updates.set(DIGEST, digest)))
+          : Optional.empty();
+    }
     if (entry.containsKey(AWAITS)
         && entry.containsKey(VERSION)
         && !isNew(sighting, digest, entry)
@@ -255,7 +269,11 @@ final class Entries {
                 new BsonDocument("$unset", new BsonArray(stale)), new BsonDocument("$set", set))));
   }
 
-  private static boolean isNew(Sighting sighting, BsonString digest, BsonDocument entry) {
+  private boolean isNew(Sighting sighting, BsonString digest, BsonDocument entry) {
+    boolean isFromScan = sighting.kind == Kind.SCANNED || sighting.kind == Kind.OLD;
+    if (insertsOnly && isFromScan && !entry.containsKey(GONE_AT)) {
+      return false;
+    }
     long next = entry.getNumber(NEXT).longValue();
     // A baseline may have been read after the change that the stream now brings.
     return sighting.time >= next
@@ -279,9 +297,14 @@ final class Entries {
     if (sighting.kind == Kind.AHEAD) {
       fields.put(AWAITS, new BsonInt64(sighting.next - 1));
     }
-    String type = Payloads.eventType(FieldPaths.at(sighting.document, eventTypeField));
-    if (type != null && type.length() <= LONGEST_TYPE) {
-      fields.put(TYPE, new BsonString(type));
+    List<BsonString> types =
+        Payloads.eventTypes(sighting.document, eventTypeField).stream()
+            .filter(type -> type.length() <= LONGEST_TYPE)
+            .limit(MOST_TYPES)
+            .map(BsonString::new)
+            .toList();
+    if (!types.isEmpty()) {
+      fields.put(TYPE, types.size() == 1 ? types.get(0) : new BsonArray(types));
     }
     byte[] copy = Payloads.bytes(sighting.document);
     return copy.length > LARGEST_COPY ? fields : fields.append(PAYLOAD, new BsonBinary(copy));

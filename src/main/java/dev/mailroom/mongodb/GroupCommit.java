@@ -51,9 +51,10 @@ final class GroupCommit {
     boolean refused = false;
     try {
       outcomes = slowness.blame("the commit", () -> transactUnlessLocked(commits, tries));
-    } catch (Outage outage) {
-      throw outage;
     } catch (RuntimeException refusal) {
+      if (refusal instanceof Outage outage && !MongoErrors.isUnexplained(outage)) {
+        throw outage;
+      }
       if (calls.size() == 1) {
         calls.get(0).answer().completeExceptionally(refusal);
         return;

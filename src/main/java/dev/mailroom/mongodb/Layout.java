@@ -3,22 +3,17 @@ package dev.mailroom.mongodb;
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
-import dev.mailroom.Outage;
-import dev.mailroom.names.NameRegistry;
 import dev.mailroom.store.Target;
 import dev.mailroom.support.SteadyClock;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 
 /** The store's collections and their indexes. */
@@ -46,7 +41,7 @@ final class Layout {
 
   private final MongoDatabase database;
   private final Map<String, Listing> listings = new ConcurrentHashMap<>();
-  private final Set<Target> prepared = ConcurrentHashMap.newKeySet();
+  private final Map<Target, Ids> prepared = new ConcurrentHashMap<>();
 
   Layout(MongoConnection connection, MongoDatabase database, String failed) {
     this.connection = connection;
@@ -66,85 +61,40 @@ final class Layout {
 
   void create() {
     for (MongoCollection<BsonDocument> expiring : List.of(marks, guards, lanes, notes)) {
-      expiring.createIndex(
-          Indexes.ascending(EXPIRE_AT), new IndexOptions().expireAfter(0L, TimeUnit.SECONDS));
+      IndexBuilds.create(
+          expiring,
+          IndexBuilds.index(EXPIRE_AT, new IndexOptions().expireAfter(0L, TimeUnit.SECONDS)));
     }
-    failed.createIndex(Indexes.ascending(MongoFailed.FAILED_AT, Target.ID));
-    outbox.createIndex(Indexes.ascending("topic", "sequence", "lane"));
+    IndexBuilds.create(failed, new IndexModel(Indexes.ascending(MongoFailed.FAILED_AT, Target.ID)));
+    IndexBuilds.create(outbox, new IndexModel(Indexes.ascending("topic", "sequence", "lane")));
   }
 
   /**
    * Makes the target's unique index, once. Its absence would fail every message, so it is an
    * outage.
    */
-  void prepare(Target target) {
+  Ids prepare(Target target) {
     if (target.name().equals(failed.getNamespace().getCollectionName())) {
       throw new IllegalArgumentException(
           "\"" + target.name() + "\" holds failed messages, so it cannot be a target");
     }
-    if (prepared.contains(target)) {
-      return;
+    Ids known = prepared.get(target);
+    if (known != null) {
+      return known;
     }
     synchronized (prepared) {
-      if (!prepared.contains(target)) {
-        if (!target.isKeyedById()) {
-          index(target);
-        }
-        prepared.add(target);
+      Ids ids = prepared.get(target);
+      if (ids == null) {
+        ids = MongoErrors.orOutage(() -> new TargetSetup(this, target).prepare());
+        prepared.put(target, ids);
         listings.remove(target.name());
       }
+      return ids;
     }
   }
 
-  private void index(Target target) {
-    String field = target.docIdField();
-    MongoCollection<BsonDocument> collection = collection(target.name());
-    try {
-      if (indexes(target.name()).noneMatch(index -> serves(index, target))) {
-        checkHasNoNarrowerKey(target);
-        // Partial, because documents that other routes made may lack the field. A build over a
-        // large collection takes as long as it takes.
-        collection
-            .withTimeout(0, TimeUnit.SECONDS)
-            .createIndex(
-                Indexes.ascending(target.docIdFields()),
-                new IndexOptions()
-                    .name("mailroom_" + field)
-                    .unique(true)
-                    .partialFilterExpression(hasId(target)));
-      }
-    } catch (MongoException e) {
-      String cause =
-          MongoErrors.code(e) == MongoErrors.DUPLICATE_KEY
-              ? "some of its documents share a value there; merge them, or choose another docIdField"
-              : MongoErrors.describe(e);
-      throw new Outage(
-          "cannot make the unique index on \"%s\" of \"%s\": %s"
-              .formatted(field, target.name(), cause),
-          e);
-    }
-  }
-
-  /**
-   * The index of an earlier docIdField would refuse documents that differ only in the new fields.
-   */
-  private void checkHasNoNarrowerKey(Target target) {
-    indexedTargets(target.name(), Layout::isOwn).stream()
-        // Another replica may just have made the target's own index.
-        .filter(old -> old.docIdFields().size() < target.docIdFields().size())
-        .filter(
-            old -> !prepared.contains(old) && target.docIdFields().containsAll(old.docIdFields()))
-        .findFirst()
-        .ifPresent(
-            old -> {
-              throw new Outage(
-                  "the index mailroom_"
-                      + old.docIdField()
-                      + " is still there: "
-                      + NameRegistry.keyHasChanged(
-                              target.name(), old.docIdField(), target.docIdField())
-                          .getMessage());
-            });
+  boolean isPrepared(Target target) {
+    return prepared.containsKey(target);
   }
 
   /**
@@ -154,9 +104,12 @@ final class Layout {
     return indexedTargets(name, index -> true);
   }
 
-  private List<Target> indexedTargets(String name, Predicate<BsonDocument> wanted) {
+  private List<Target> indexedTargets(String name, Predicate<UniqueIndex> wanted) {
     try {
-      return indexes(name).filter(wanted).flatMap(index -> targetOf(name, index).stream()).toList();
+      return UniqueIndex.of(collection(name)).stream()
+          .filter(wanted)
+          .flatMap(index -> index.target(name).stream())
+          .toList();
     } catch (MongoException e) {
       if (MongoErrors.code(e) == MongoErrors.NOT_ON_A_VIEW) {
         return List.of();
@@ -175,45 +128,13 @@ final class Layout {
       known =
           new Listing(
               Stream.concat(
-                      prepared.stream().filter(target -> target.name().equals(name)),
-                      indexedTargets(name, Layout::isOwn).stream())
+                      prepared.keySet().stream().filter(target -> target.name().equals(name)),
+                      indexedTargets(name, UniqueIndex::isOwn).stream())
                   .distinct()
                   .toList(),
               now);
       listings.put(name, known);
     }
     return known.targets;
-  }
-
-  private static boolean isOwn(BsonDocument index) {
-    return index.getString("name").getValue().startsWith("mailroom_");
-  }
-
-  private Stream<BsonDocument> indexes(String name) {
-    return collection(name).listIndexes(BsonDocument.class).into(new ArrayList<>()).stream();
-  }
-
-  private static Optional<Target> targetOf(String name, BsonDocument index) {
-    try {
-      return Optional.of(new Target(name, List.copyOf(index.getDocument("key").keySet())))
-          .filter(target -> serves(index, target));
-    } catch (IllegalArgumentException cannotBeADocIdField) {
-      return Optional.empty();
-    }
-  }
-
-  private static boolean serves(BsonDocument index, Target target) {
-    BsonDocument everyValue = hasId(target);
-    return index.getDocument("key").keySet().equals(Set.copyOf(target.docIdFields()))
-        && index.get("unique", BsonBoolean.FALSE).equals(BsonBoolean.TRUE)
-        && index.getDocument("partialFilterExpression", everyValue).equals(everyValue);
-  }
-
-  private static BsonDocument hasId(Target target) {
-    BsonDocument filter = new BsonDocument();
-    target
-        .docIdFields()
-        .forEach(path -> filter.put(path, new BsonDocument("$exists", BsonBoolean.TRUE)));
-    return filter;
   }
 }

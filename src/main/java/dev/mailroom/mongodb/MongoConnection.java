@@ -18,6 +18,7 @@ import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -26,6 +27,8 @@ import org.bson.BsonInt32;
 
 /** A database and the client that reaches it. It asks MongoDB nothing until it is used. */
 public final class MongoConnection implements AutoCloseable {
+  private static final int WIRE_VERSION_OF_6_0 = 17;
+
   final MongoClient client;
 
   /** For a caller's transaction, which has its own time-out. */
@@ -66,14 +69,12 @@ public final class MongoConnection implements AutoCloseable {
 
   static MongoConnection open(String uri, Duration timeout) {
     String database = MongoUri.parse(uri).database();
-    MongoClient client =
-        MongoClients.create(
-            MongoClientSettings.builder()
-                .applicationName("mailroom")
-                .applyToClusterSettings(
-                    cluster -> cluster.serverSelectionTimeout(10, TimeUnit.SECONDS))
-                .applyConnectionString(resolve(uri))
-                .build());
+    MongoClientSettings.Builder settings =
+        MongoClientSettings.builder()
+            .applicationName("mailroom")
+            .applyToClusterSettings(
+                cluster -> cluster.serverSelectionTimeout(10, TimeUnit.SECONDS));
+    MongoClient client = MongoClients.create(UriOptions.apply(resolve(uri), settings).build());
     return new MongoConnection(client, true, database, timeout);
   }
 
@@ -96,6 +97,22 @@ public final class MongoConnection implements AutoCloseable {
 
   MongoCollection<BsonDocument> collection(String name) {
     return database.getCollection(name, BsonDocument.class);
+  }
+
+  /** Another database of the same server. */
+  MongoDatabase sibling(String name) {
+    return client
+        .getDatabase(name)
+        .withCodecRegistry(database.getCodecRegistry())
+        .withReadPreference(ReadPreference.primary())
+        .withTimeout(
+            Objects.requireNonNull(database.getTimeout(TimeUnit.MILLISECONDS)),
+            TimeUnit.MILLISECONDS);
+  }
+
+  /** Throws an {@link Outage} if a collection is of a kind that cannot have this role. */
+  void checkIsPlain(String collection, String role) {
+    CollectionInfo.of(database, collection).checkIsPlain(role);
   }
 
   /** A collection of this database, whether it serves as a topic or as a queue. */
@@ -145,6 +162,20 @@ public final class MongoConnection implements AutoCloseable {
       session.commitTransaction();
       return result;
     }
+  }
+
+  /** As {@link #checkReplicaSet}, for what also needs MongoDB 6.0. */
+  BsonDocument checkServer() {
+    BsonDocument hello = checkReplicaSet();
+    if (wireVersion(hello) < WIRE_VERSION_OF_6_0) {
+      throw new Outage(
+          "this MongoDB is older than 6.0, the oldest that Mailroom supports; upgrade it");
+    }
+    return hello;
+  }
+
+  static int wireVersion(BsonDocument hello) {
+    return hello.getNumber("maxWireVersion").intValue();
   }
 
   /** What the server says of itself. Throws an {@link Outage} unless it is a replica set. */

@@ -14,23 +14,25 @@ import com.mongodb.MongoWriteConcernException;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.support.Text;
+import dev.mailroom.support.Tls;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells an outage from a conflict and from a message's own fault. The driver's texts can quote
  * documents, so descriptions are built from codes alone.
  *
- * <p>An error that is none of these counts as an ordinary failure. If it was an outage after all,
- * the write to {@code failed} meets it too, and the message stays on its queue.
+ * <p>Only the errors that are known to be about a document blame its message. Any other is an
+ * outage, so that it cannot drain a queue into {@code failed}.
  */
 final class MongoErrors {
   static final int DUPLICATE_KEY = 11000;
   static final int NOT_ON_A_VIEW = 166;
   static final String TAKEN =
       "a unique index refused the document: another has the same id or value";
-  private static final int UNAUTHORIZED = 13;
+  static final int UNAUTHORIZED = 13;
   private static final int FAILED_VALIDATION = 121;
 
   /** LockTimeout, WriteConflict, SnapshotTooOld, SnapshotUnavailable and NoSuchTransaction. */
@@ -44,6 +46,17 @@ final class MongoErrors {
       Set.of(
           6, 7, 13, 18, 20, 50, 64, 89, 91, 100, 133, 134, 189, 202, 262, 290, 371, 391, 462, 8000,
           9001, 10107, 11600, 11601, 11602, 13435, 13436, 14031);
+
+  /**
+   * Bad values, names and ids; documents and transactions that are too large or too deep;
+   * validators; and values that a unique, multikey, hashed, text or geospatial index, or a shard
+   * key, cannot take.
+   */
+  private static final Set<Integer> DOCUMENTS_FAULTS =
+      Set.of(
+          2, 14, 15, 22, 28, 52, 53, 55, 56, 57, 61, 66, 121, 171, 201, 257, 334, 388, 510, 10334,
+          11000, 13026, 13027, 13067, 13068, 16746, 16755, 16756, 16766, 16804, 17261, 17262, 17280,
+          17419, 17420, 31025);
 
   private MongoErrors() {}
 
@@ -91,13 +104,20 @@ final class MongoErrors {
     if (error instanceof MongoInterruptedException) {
       return new CancellationException("interrupted while waiting for MongoDB");
     }
-    if (isOutage(error)) {
-      return new Outage(describe(error), error);
-    }
-    if (error instanceof MongoBulkWriteException) {
-      return new Reject(describe(error), error);
-    }
-    return error;
+    return isDocumentsFault(error)
+        ? new Reject(describe(error), error)
+        : new Outage(describe(error), error);
+  }
+
+  static boolean isDocumentsFault(@Nullable Throwable error) {
+    return error instanceof MongoException mongo
+        && !isOutage(mongo)
+        && DOCUMENTS_FAULTS.contains(code(mongo));
+  }
+
+  /** Whether an outage only stands for an error that is not known, which one message may cause. */
+  static boolean isUnexplained(Outage outage) {
+    return outage.getCause() instanceof MongoException cause && !isOutage(cause);
   }
 
   static boolean isConflict(MongoException error) {
@@ -126,7 +146,9 @@ final class MongoErrors {
       return "MongoDB refused the credentials";
     }
     if (error instanceof MongoTimeoutException || error instanceof MongoSocketException) {
-      return "MongoDB cannot be reached, or does not answer in time";
+      // The driver puts the cause of a failed connection into the text of its time-out.
+      return Tls.problemIn(error + " " + error.getCause(), "MongoDB")
+          .orElse("MongoDB cannot be reached, or does not answer in time");
     }
     String name = error instanceof MongoCommandException command ? command.getErrorCodeName() : "";
     return switch (code(error)) {

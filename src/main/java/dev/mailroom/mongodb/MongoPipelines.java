@@ -2,14 +2,15 @@ package dev.mailroom.mongodb;
 
 import com.mongodb.MongoCommandException;
 import com.mongodb.MongoException;
+import com.mongodb.MongoServerException;
 import com.mongodb.client.MongoCursor;
-import com.mongodb.client.MongoDatabase;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.mongodb.Batcher.Call;
 import dev.mailroom.pipeline.InvalidPipeline;
 import dev.mailroom.pipeline.Pipeline;
 import dev.mailroom.pipeline.PipelineServer;
+import dev.mailroom.pipeline.ServerVersion;
 import dev.mailroom.support.Text;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,6 +32,8 @@ import org.bson.RawBsonDocument;
  * through the pipeline on its own. If that request fails, each message makes its own.
  */
 final class MongoPipelines implements PipelineServer {
+  private static final int WIRE_VERSION_OF_7_0 = 21;
+  private static final int WIRE_VERSION_OF_8_0 = 25;
   private static final int BATCH_SIZE = 100;
   private static final String RESULTS = "results";
 
@@ -40,17 +43,26 @@ final class MongoPipelines implements PipelineServer {
   private static final Pattern UNSAFE_IN_A_BATCH =
       Pattern.compile("\"\\$(sample|rand|sampleRate|function|accumulator|where)\"");
 
-  private final MongoDatabase database;
+  private final MongoConnection connection;
   private final Slowness slowness;
   private final Executor executor;
 
   /** Leaves most of the client's connections to commits. */
   private final Semaphore singleRequests = new Semaphore(16, true);
 
-  MongoPipelines(MongoDatabase database, Slowness slowness, Executor executor) {
-    this.database = database;
+  MongoPipelines(MongoConnection connection, Slowness slowness, Executor executor) {
+    this.connection = connection;
     this.slowness = slowness;
     this.executor = executor;
+  }
+
+  @Override
+  public ServerVersion version() {
+    int wire = MongoConnection.wireVersion(MongoErrors.orOutage(connection::checkServer));
+    if (wire < WIRE_VERSION_OF_8_0) {
+      return wire < WIRE_VERSION_OF_7_0 ? ServerVersion.BEFORE_7_0 : ServerVersion.BEFORE_8_0;
+    }
+    return wire == WIRE_VERSION_OF_8_0 ? ServerVersion.V8_0 : ServerVersion.AFTER_8_0;
   }
 
   @Override
@@ -118,11 +130,24 @@ final class MongoPipelines implements PipelineServer {
   private List<BsonDocument> runAlone(BsonDocument document, List<BsonDocument> stages) {
     singleRequests.acquireUninterruptibly();
     try {
-      return slowness.blame(
-          "the pipeline",
-          () -> MongoErrors.translating(() -> aggregate(List.of(document), stages)));
+      return slowness.blame("the pipeline", () -> aggregateOrOutage(document, stages));
     } finally {
       singleRequests.release();
+    }
+  }
+
+  /**
+   * Expressions have hundreds of error codes. One is the message's if the pipeline runs without it.
+   */
+  private List<BsonDocument> aggregateOrOutage(BsonDocument document, List<BsonDocument> stages) {
+    try {
+      return aggregate(List.of(document), stages);
+    } catch (MongoException e) {
+      if (MongoErrors.isOutage(e) || !(e instanceof MongoServerException)) {
+        throw MongoErrors.translate(e);
+      }
+      MongoErrors.orOutage(() -> aggregate(List.of(), stages));
+      throw e;
     }
   }
 
@@ -135,7 +160,7 @@ final class MongoPipelines implements PipelineServer {
     List<BsonDocument> results = new ArrayList<>();
     long bytes = 0;
     try (MongoCursor<RawBsonDocument> cursor =
-        database.aggregate(pipeline, RawBsonDocument.class).cursor()) {
+        connection.database.aggregate(pipeline, RawBsonDocument.class).cursor()) {
       while (cursor.hasNext()) {
         RawBsonDocument result = cursor.next();
         bytes += Storable.size(result);

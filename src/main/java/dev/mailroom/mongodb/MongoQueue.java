@@ -9,6 +9,7 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.FindOneAndDeleteOptions;
 import com.mongodb.client.model.FindOneAndUpdateOptions;
+import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import dev.mailroom.MessageIterator;
@@ -94,15 +95,24 @@ public final class MongoQueue {
     }
     MongoErrors.runOrOutage(
         () -> {
+          verify();
           if (options.deadQueue != null) {
-            connection.checkReplicaSet();
             of(connection, options.deadQueue).createIndexes();
           }
-          collection.createIndex(Indexes.ascending(DELETED, VISIBLE));
-          collection.createIndex(
-              Indexes.ascending(ACK), new IndexOptions().unique(true).sparse(true));
+          IndexBuilds.create(
+              collection,
+              new IndexModel(Indexes.ascending(DELETED, VISIBLE)),
+              IndexBuilds.index(ACK, new IndexOptions().unique(true).sparse(true)));
         });
     indexed = true;
+  }
+
+  /** Throws an {@link Outage} unless its collection and its server will do. */
+  void verify() {
+    connection.checkIsPlain(name, "a queue");
+    if (options.deadQueue != null) {
+      orOutage(connection::checkReplicaSet);
+    }
   }
 
   /** Adds any value that Jackson or BSON can write, and gives its id. */

@@ -29,10 +29,8 @@ import dev.mailroom.store.Target;
 import dev.mailroom.support.Daemons;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -70,7 +68,7 @@ public final class MongoStore implements Store {
     this.layout = new Layout(connection, connection.database, options.failed());
     Executor executor = Daemons.named("mongodb");
     this.failed = new MongoFailed(layout, executor);
-    this.pipelines = new MongoPipelines(connection.database, new Slowness(layout), executor);
+    this.pipelines = new MongoPipelines(connection, new Slowness(layout), executor);
     this.notes = new MongoNotes(this::layout);
     this.names =
         new NameRegistry(notes, address -> address.equals(connection.address(address.name())));
@@ -95,7 +93,7 @@ public final class MongoStore implements Store {
   /** Checks the server and makes the indexes, once. */
   private Layout layout() {
     if (!checked) {
-      MongoErrors.runOrOutage(connection::checkReplicaSet);
+      MongoErrors.runOrOutage(connection::checkServer);
       MongoErrors.runOrOutage(layout::create);
       checked = true;
     }
@@ -110,7 +108,7 @@ public final class MongoStore implements Store {
   /**
    * Opens the database that the URI names, with a client of its own.
    *
-   * @throws Outage if MongoDB cannot be reached, or is a standalone server
+   * @throws Outage if MongoDB cannot be reached, is a standalone server, or is older than 6.0
    */
   public static MongoStore connect(String uri, MongoOptions options) {
     MongoConnection connection = MongoConnection.open(uri, options.timeout());
@@ -143,6 +141,11 @@ public final class MongoStore implements Store {
   }
 
   @Override
+  public void verify(Target target) {
+    MongoErrors.runOrOutage(() -> new TargetSetup(layout(), target).verify());
+  }
+
+  @Override
   public boolean isMarked(Mark mark) {
     return lookUps.call(mark.key());
   }
@@ -167,20 +170,9 @@ public final class MongoStore implements Store {
   @Override
   public Optional<BsonDocument> get(DocKey key) {
     Target target = key.target();
-    prepare(target);
-
-    // MongoDB also matches inside arrays and by collation, and a commit takes neither for the key.
-    Map<DocKey, BsonDocument> found = new HashMap<>();
-    translating(
-            () ->
-                layout
-                    .collection(target.name())
-                    .find(Ids.withTwins(target, List.of(key)))
-                    .into(new ArrayList<>()))
-        .forEach(
-            document -> DocKey.in(document, target).ifPresent(own -> found.put(own, document)));
-    Ids.checkHasNoTwin(key, found);
-    return Optional.ofNullable(found.get(key));
+    Ids ids = layout().prepare(target);
+    return Optional.ofNullable(
+        translating(() -> ids.find(List.of(key), layout.collection(target.name())::find)).get(key));
   }
 
   @Override

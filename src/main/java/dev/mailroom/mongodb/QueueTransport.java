@@ -52,6 +52,7 @@ public final class QueueTransport implements Transport, Publisher {
 
   @Override
   public void verify() {
+    queues.all().forEach(MongoQueue::verify);
     queues.all().forEach(queue -> MongoErrors.orOutage(queue.collection::estimatedDocumentCount));
   }
 
@@ -99,7 +100,9 @@ public final class QueueTransport implements Transport, Publisher {
               queue -> queue.insert(messages.stream().map(one -> toMessage(queue, one)).toList()));
       return new Receipt(messages, null);
     } catch (Outage e) {
-      return new Receipt(List.of(), Text.firstLine(e));
+      return messages.size() == 1 && MongoErrors.isDocumentsFault(e.getCause())
+          ? Receipt.refusing(List.of(), messages.get(0), Text.firstLine(e))
+          : new Receipt(List.of(), Text.firstLine(e));
     }
   }
 

@@ -1,11 +1,13 @@
 package dev.mailroom.mongodb;
 
+import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.UpdateOptions;
 import com.mongodb.client.model.Updates;
 import dev.mailroom.ChannelAdmin;
 import dev.mailroom.ChannelStart;
+import dev.mailroom.support.Daemons;
 import dev.mailroom.support.Digest;
 import java.time.Duration;
 import java.time.Instant;
@@ -13,6 +15,9 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -22,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** The record of a channel's reader: which replica it is, and its bookmark. */
 final class ReaderLease implements ChannelAdmin {
   private static final Duration LENGTH = Duration.ofSeconds(8);
+  private static final Executor RENEWALS = Daemons.named("reader-lease");
   private static final String BOOKMARK = "bookmark";
   private static final String OWNER = "owner";
   private static final String UNTIL = "until";
@@ -83,6 +89,34 @@ final class ReaderLease implements ChannelAdmin {
     return bookmarkOf(
         readers.findOneAndUpdate(
             Filters.and(id, free), Updates.combine(Updates.set(OWNER, owner), renewal(LENGTH))));
+  }
+
+  /**
+   * Renews the lease from another thread until the work or the reader ends, as one request may
+   * outlast it.
+   */
+  void keepWhile(Runnable work, CountDownLatch stop) {
+    CountDownLatch done = new CountDownLatch(1);
+    RENEWALS.execute(
+        () -> {
+          try {
+            while (!done.await(LENGTH.toMillis() / 3, TimeUnit.MILLISECONDS)
+                && stop.getCount() > 0) {
+              try {
+                update(renewal(LENGTH));
+              } catch (MongoException | IllegalStateException readerReportsOutages) {
+                // The next try may still be in time.
+              }
+            }
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+          }
+        });
+    try {
+      work.run();
+    } finally {
+      done.countDown();
+    }
   }
 
   /** Saves and renews, and says whether this replica still has the lease. */

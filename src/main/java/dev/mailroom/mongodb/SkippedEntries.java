@@ -9,11 +9,11 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Updates;
 import dev.mailroom.EventTypes;
-import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.bson.Payloads;
 import dev.mailroom.support.Digest;
 import dev.mailroom.support.SteadyClock;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -52,10 +52,8 @@ final class SkippedEntries {
   boolean isWanted(BsonDocument document) {
     return types
         .map(
-            some -> {
-              String type = Payloads.eventType(FieldPaths.at(document, some.field()));
-              return type != null && some.names().contains(type);
-            })
+            some ->
+                !Collections.disjoint(some.names(), Payloads.eventTypes(document, some.field())))
         .orElse(true);
   }
 

@@ -4,6 +4,7 @@ import com.mongodb.MongoException;
 import com.mongodb.MongoExecutionTimeoutException;
 import com.mongodb.MongoOperationTimeoutException;
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.Outage;
 import dev.mailroom.bson.ObjectIds;
@@ -19,19 +20,28 @@ import org.jspecify.annotations.Nullable;
 final class Slowness {
   private static final long PROBE_SECONDS = 5;
 
+  /** A router asks every shard for this. */
+  private static final BsonDocument ASK_ALL_SHARDS =
+      BsonDocument.parse("{listDatabases: 1, nameOnly: true, authorizedDatabases: true}");
+
   private final MongoCollection<BsonDocument> probes;
+  private final MongoDatabase admin;
 
   Slowness(Layout layout) {
     this.probes = layout.leases.withTimeout(PROBE_SECONDS, TimeUnit.SECONDS);
+    this.admin = layout.connection.sibling("admin").withTimeout(PROBE_SECONDS, TimeUnit.SECONDS);
   }
 
-  /** Makes the request. It is to blame if it times out twice while a small write gets through. */
+  /**
+   * Makes the request. It is to blame if it times out twice while a small write gets through and
+   * every shard answers.
+   */
   <T> T blame(String what, Supplier<T> request) {
     for (int timeOuts = 1; ; timeOuts++) {
       try {
         return request.get();
       } catch (Outage outage) {
-        if (!isTimeOut(outage.getCause()) || !takesWrites()) {
+        if (!isTimeOut(outage.getCause()) || !isUp()) {
           throw outage;
         }
         if (timeOuts == 2) {
@@ -42,8 +52,9 @@ final class Slowness {
     }
   }
 
-  private boolean takesWrites() {
+  private boolean isUp() {
     try {
+      admin.runCommand(ASK_ALL_SHARDS);
       probes.replaceOne(
           Filters.eq("probe"), new BsonDocument("nonce", ObjectIds.next()), MongoStore.UPSERT);
       return true;
@@ -52,8 +63,11 @@ final class Slowness {
     }
   }
 
+  /** The last step of a transaction waits for the replicas, which is none of a message's doing. */
   private static boolean isTimeOut(@Nullable Throwable error) {
-    return error instanceof MongoOperationTimeoutException
-        || error instanceof MongoExecutionTimeoutException;
+    return (error instanceof MongoOperationTimeoutException
+            || error instanceof MongoExecutionTimeoutException)
+        && !((MongoException) error)
+            .hasErrorLabel(MongoException.UNKNOWN_TRANSACTION_COMMIT_RESULT_LABEL);
   }
 }

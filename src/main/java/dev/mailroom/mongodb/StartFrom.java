@@ -18,11 +18,11 @@ public final class StartFrom {
     this.time = time;
   }
 
-  /** Those that are written in or after this second. */
+  /** Those that are written in or after this millisecond. */
   public static StartFrom time(Instant time) {
     if (time.getEpochSecond() < 1 || time.getEpochSecond() > Integer.MAX_VALUE) {
       throw new IllegalArgumentException("startFrom must lie between 1970 and 2038");
     }
-    return new StartFrom(time.truncatedTo(ChronoUnit.SECONDS));
+    return new StartFrom(time.truncatedTo(ChronoUnit.MILLIS));
   }
 }

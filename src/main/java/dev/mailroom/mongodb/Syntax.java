@@ -1,10 +1,12 @@
 package dev.mailroom.mongodb;
 
+import dev.mailroom.bson.FieldPaths;
 import java.time.Instant;
 import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonObjectId;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -19,6 +21,28 @@ final class Syntax {
 
   static BsonString field(String name) {
     return new BsonString("$" + name);
+  }
+
+  /** The expression for what a query finds at a path, where a step of digits can index an array. */
+  static BsonValue valueAt(String path) {
+    BsonValue value = new BsonString("$$ROOT");
+    for (String step : FieldPaths.steps(path)) {
+      BsonValue next = new BsonString("$$parent." + step);
+      if (FieldPaths.index(step) >= 0) {
+        BsonString parent = new BsonString("$$parent");
+        next =
+            call(
+                "$cond",
+                call("$isArray", parent),
+                call("$arrayElemAt", parent, new BsonInt32(FieldPaths.index(step))),
+                next);
+      }
+      value =
+          new BsonDocument(
+              "$let",
+              new BsonDocument("vars", new BsonDocument("parent", value)).append("in", next));
+    }
+    return value;
   }
 
   static BsonDateTime date(Instant time) {

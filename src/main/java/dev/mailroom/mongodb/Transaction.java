@@ -113,17 +113,13 @@ final class Transaction {
     keys.stream()
         .collect(groupingBy(DocKey::target))
         .forEach(
-            (target, wanted) -> {
-              for (BsonDocument found :
-                  layout
-                      .collection(target.name())
-                      .find(session, Ids.withTwins(target, wanted))
-                      .batchSize(wanted.size() + 1)
-                      .into(new ArrayList<>())) {
-                DocKey.in(found, target).ifPresent(key -> stored.put(key, found));
-              }
-            });
-    keys.forEach(key -> Ids.checkHasNoTwin(key, stored));
+            (target, wanted) ->
+                stored.putAll(
+                    layout
+                        .prepare(target)
+                        .find(
+                            wanted,
+                            filter -> layout.collection(target.name()).find(session, filter))));
     guards.load(keyFinder, keys.stream().filter(key -> !stored.containsKey(key)));
     keys.forEach(key -> workspace.loadById(key, stored.get(key), guards.tombstone(key)));
     List<DocKey> others =

@@ -18,6 +18,7 @@ public record Connections(List<String> working, List<String> warnings, List<Stri
   public static Connections test(Mailroom mailroom) {
     Probes probes = new Probes();
     Map<String, Supplier<Optional<List<String>>>> answers = new LinkedHashMap<>();
+    List<Supplier<Optional<String>>> routes = new ArrayList<>();
     answers.put(
         "the store",
         probes.start(
@@ -28,6 +29,14 @@ public record Connections(List<String> working, List<String> warnings, List<Stri
             }));
     for (String topic : mailroom.config().topicNames()) {
       answers.put("the topic " + topic, probes.start(() -> mailroom.verifyTopic(topic)));
+    }
+    for (String worker : mailroom.config().workerNames()) {
+      routes.add(
+          probes.start(
+              () -> {
+                mailroom.verifyRoutes(worker);
+                return worker;
+              }));
     }
     List<String> working = new ArrayList<>();
     List<String> warnings = new ArrayList<>();
@@ -40,6 +49,7 @@ public record Connections(List<String> working, List<String> warnings, List<Stri
                       working.add(name);
                       found.forEach(warning -> warnings.add(name + ": " + warning));
                     }));
+    routes.forEach(Supplier::get);
     return new Connections(working, warnings, probes.errors());
   }
 }

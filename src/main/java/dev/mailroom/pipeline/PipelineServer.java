@@ -8,4 +8,8 @@ import org.bson.BsonDocument;
 public interface PipelineServer {
   /** Has the server check the stages, or throws {@link InvalidPipeline}. */
   Pipeline prepare(List<BsonDocument> stages);
+
+  default ServerVersion version() {
+    return ServerVersion.V8_0;
+  }
 }

@@ -1,6 +1,9 @@
 package dev.mailroom.pipeline;
 
+import dev.mailroom.Outage;
 import dev.mailroom.Reject;
+import dev.mailroom.support.LogContext;
+import dev.mailroom.support.Text;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -43,7 +46,8 @@ public final class Plan {
    * The pipeline, ready to run. One that runs in the JVM hands the server each document with a
    * value that it cannot treat exactly, and without a server rejects that document. It also hands
    * over one whose outcome hangs on how MongoDB reorders the stages; without a server the written
-   * order stands.
+   * order stands. A server of another version than 8.0 gets all that it could {@linkplain
+   * ServerVersion answer otherwise}.
    *
    * @throws InvalidPipeline if it needs a server and has none, or the server refuses it
    */
@@ -57,6 +61,14 @@ public final class Plan {
                       "the pipeline uses " + serverBecause + ", which needs a MongoDB store"))
           .prepare(stages);
     }
+    ServerVersion version = server.map(PipelineServer::version).orElse(ServerVersion.V8_0);
+    Optional<String> difference = version.difference(stages);
+    if (difference.isPresent()) {
+      LogContext.LOG.info(
+          "a pipeline runs in MongoDB, as this version's {} can differ from 8.0's",
+          difference.get());
+      return server.orElseThrow().prepare(stages);
+    }
     AtomicReference<@Nullable Pipeline> remote = new AtomicReference<>();
     return document -> {
       AtomicBoolean orderMatters = new AtomicBoolean();
@@ -66,7 +78,7 @@ public final class Plan {
           return results;
         }
       } catch (Failure e) {
-        if (server.isEmpty() || !orderMatters.get()) {
+        if (server.isEmpty() || (!orderMatters.get() && version != ServerVersion.AFTER_8_0)) {
           throw new Reject("the pipeline failed: " + e.getMessage());
         }
       } catch (NeedsServer e) {
@@ -75,9 +87,17 @@ public final class Plan {
         }
       }
       Pipeline prepared =
-          remote.updateAndGet(
-              known -> known == null ? server.orElseThrow().prepare(stages) : known);
+          remote.updateAndGet(known -> known == null ? prepareLate(server.orElseThrow()) : known);
       return Objects.requireNonNull(prepared).run(document);
     };
+  }
+
+  /** A refusal of the stages themselves is no fault of the message that came first. */
+  private Pipeline prepareLate(PipelineServer server) {
+    try {
+      return server.prepare(stages);
+    } catch (InvalidPipeline e) {
+      throw new Outage("a pipeline cannot run: " + Text.firstLine(e), e);
+    }
   }
 }

@@ -37,7 +37,8 @@ record Unwind(List<String> path, Optional<List<String>> indexPath, boolean prese
 
   @Override
   public void run(Scope scope, Consumer<BsonDocument> next) {
-    BsonValue value = Objects.requireNonNullElse(FieldPaths.at(scope.root(), path), Types.MISSING);
+    BsonValue value =
+        Objects.requireNonNullElse(FieldPaths.inDocuments(scope.root(), path), Types.MISSING);
     if (!(value instanceof BsonArray array)) {
       if (preserve || !Types.isNullish(value)) {
         next.accept(withIndex(scope.root(), Types.NULL));

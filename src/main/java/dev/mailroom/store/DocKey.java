@@ -117,7 +117,7 @@ public final class DocKey {
 
   /** Sets a document's docIdFields to this id. */
   public void putInto(BsonDocument document) {
-    fields().forEach((path, value) -> FieldPaths.put(document, FieldPaths.steps(path), value));
+    fields().forEach((path, value) -> FieldPaths.putAt(document, path, value));
   }
 
   /** The id for people, and for keys: bare, or a compound one as a JSON array. */

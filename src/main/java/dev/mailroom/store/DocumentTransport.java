@@ -11,6 +11,12 @@ public interface DocumentTransport extends Transport {
   /** Whether a transaction of this store can write to it. */
   boolean isIn(Store store);
 
+  /**
+   * Throws an {@link dev.mailroom.Outage} if it is in this store, whose commits could not insert
+   * into it.
+   */
+  default void verifyIn(Store store) {}
+
   /** Has the inbox take documents out as {@link #remove} says. */
   default Inbox applyRemove(Inbox inbox) {
     if (remove() != Remove.NONE && !isIn(inbox.store())) {

@@ -82,8 +82,19 @@ public final class IdField {
     }
   }
 
-  /** Moves from the start of an object to the value of one of its fields. */
+  /** Moves from the start of an object or an array to one of its values. */
   private static boolean enter(JsonParser parser, String name) throws IOException {
+    if (parser.isExpectedStartArrayToken()) {
+      for (int left = FieldPaths.index(name);
+          left >= 0 && parser.nextToken() != JsonToken.END_ARRAY;
+          left--) {
+        if (left == 0) {
+          return true;
+        }
+        parser.skipChildren();
+      }
+      return false;
+    }
     if (!parser.isExpectedStartObjectToken()) {
       return false;
     }

@@ -4,7 +4,9 @@ import dev.mailroom.Reject;
 import dev.mailroom.bson.ObjectIds;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.outbox.OutboxRecord;
+import java.time.Instant;
 import java.util.List;
+import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
@@ -15,6 +17,11 @@ public sealed interface Publication {
 
   /** A document, with its {@code _id}, that the commit itself inserts into a collection. */
   record Plain(String collection, BsonDocument document) implements Publication {
+    /** The collection that {@code addToOutbox} writes to where it is given no topic. */
+    public static final String OUTBOX = "outbox";
+
+    public static final String CREATED_AT = "createdAt";
+
     public Plain {
       Target.checkName("a collection", collection);
       Storable.check(document);
@@ -28,7 +35,15 @@ public sealed interface Publication {
       }
       BsonDocument document = new BsonDocument(Target.ID, ObjectIds.next());
       document.putAll(value.asDocument());
+      stamp(collection, document);
       return new Plain(collection, document);
+    }
+
+    /** Those who read {@link #OUTBOX} go by each document's time, however it was published. */
+    public static void stamp(String collection, BsonDocument document) {
+      if (collection.equals(OUTBOX)) {
+        document.putIfAbsent(CREATED_AT, new BsonDateTime(Instant.now().toEpochMilli()));
+      }
     }
 
     public DocKey key() {

@@ -5,37 +5,29 @@ import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.support.Backoff;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
-import org.bson.BsonDateTime;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /** Stages what users publish. A store builds its {@code addToOutbox} on this. */
 public final class Publications {
-  private static final String DEFAULT_COLLECTION = "outbox";
-  private static final String CREATED_AT = "createdAt";
+
   private static final Backoff BACKOFF = new Backoff(5, 500);
 
   private Publications() {}
 
   /** One document, or each of a collection, for the collection {@code outbox}. */
   public static List<Publication> of(Object documents) {
-    BsonValue now = new BsonDateTime(Instant.now().toEpochMilli());
-    List<Publication> all = new ArrayList<>();
-    for (Object document : each(documents)) {
-      Publication.Plain plain =
-          Publication.Plain.of(DEFAULT_COLLECTION, Binding.standard().toBson(document));
-      plain.document().putIfAbsent(CREATED_AT, now);
-      all.add(plain);
-    }
-    return all;
+    return each(documents).stream()
+        .<Publication>map(
+            document ->
+                Publication.Plain.of(Publication.Plain.OUTBOX, Binding.standard().toBson(document)))
+        .toList();
   }
 
   /** One document, or each of a collection, for a topic. */

@@ -77,6 +77,11 @@ public interface Store extends AutoCloseable {
    */
   default void verify() {}
 
+  /**
+   * Throws an {@link dev.mailroom.Outage} if the target could not be written. It changes nothing.
+   */
+  default void verify(Target target) {}
+
   /** Its settings that could lose or repeat work. */
   default List<String> warnings() {
     return List.of();

@@ -60,10 +60,10 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
     if (takesAll()) {
       return true;
     }
-    String type = Payloads.eventType(FieldPaths.at(Payloads.document(message), eventTypeField));
-    return type == null
+    List<String> types = Payloads.eventTypes(Payloads.document(message), eventTypeField);
+    return types.isEmpty()
         ? unmatched == Unmatched.IGNORE
-        : routes.stream().anyMatch(route -> type.equals(route.eventType()));
+        : routes.stream().anyMatch(route -> matches(route, types));
   }
 
   @Override
@@ -87,6 +87,10 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
         .toList();
   }
 
+  private static boolean matches(Route route, List<String> types) {
+    return route.eventType() == null || types.contains(route.eventType());
+  }
+
   private boolean takesAll() {
     return unmatched == Unmatched.FAIL
         || routes.stream().anyMatch(route -> route.eventType() == null);
@@ -100,14 +104,10 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
   @Override
   public void handle(Message message, Changes changes) {
     BsonDocument event = withId(Payloads.document(message), message.id());
-    BsonValue typeValue = FieldPaths.at(event, eventTypeField);
-    String type = Payloads.eventType(typeValue);
-    List<Route> matching =
-        routes.stream()
-            .filter(route -> route.eventType() == null || route.eventType().equals(type))
-            .toList();
+    List<String> types = Payloads.eventTypes(event, eventTypeField);
+    List<Route> matching = routes.stream().filter(route -> matches(route, types)).toList();
     if (matching.isEmpty()) {
-      throw new Reject(noRoute(typeValue, type));
+      throw new Reject(noRoute(FieldPaths.at(event, eventTypeField), types));
     }
     for (Route route : matching) {
       // A pipeline may wait for MongoDB. In the JVM, its own limit on steps bounds it.
@@ -169,12 +169,16 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
     return event;
   }
 
-  private String noRoute(@Nullable BsonValue value, @Nullable String type) {
-    if (type == null) {
+  private String noRoute(@Nullable BsonValue value, List<String> types) {
+    if (types.isEmpty()) {
       return "no route: eventTypeField \"%s\" %s"
           .formatted(
-              eventTypeField, value == null ? "is missing" : "is neither text nor an integer");
+              eventTypeField,
+              value == null
+                  ? "is missing"
+                  : "is neither text nor an integer, nor an array of them");
     }
+    String type = types.get(0);
     return LOGGABLE.matcher(type).matches()
         ? "no route for the event type \"" + type + "\""
         : "no route for its event type";

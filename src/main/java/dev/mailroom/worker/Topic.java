@@ -7,7 +7,9 @@ import dev.mailroom.Reject;
 import dev.mailroom.Transport;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.store.DocumentTransport;
+import dev.mailroom.store.Publication;
 import dev.mailroom.store.Store;
+import dev.mailroom.store.Target;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -77,8 +79,16 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
   }
 
   private Optional<String> objectionTo(String body) {
-    return schema == null
-        ? Optional.empty()
-        : schema.objection(body, transport instanceof DocumentTransport);
+    return schema == null ? Optional.empty() : schema.objection(body, addedFields());
+  }
+
+  /** What a collection gives its documents. */
+  private List<String> addedFields() {
+    if (!(transport instanceof DocumentTransport own)) {
+      return List.of();
+    }
+    return own.collection().equals(Publication.Plain.OUTBOX)
+        ? List.of(Target.ID, Publication.Plain.CREATED_AT)
+        : List.of(Target.ID);
   }
 }

@@ -2,9 +2,6 @@ package dev.mailroom.worker;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.networknt.schema.Error;
@@ -18,14 +15,8 @@ import com.networknt.schema.path.NodePath;
 import com.networknt.schema.path.PathType;
 import dev.mailroom.Json;
 import dev.mailroom.Reject;
-import dev.mailroom.store.Target;
 import dev.mailroom.support.Names;
 import dev.mailroom.support.Text;
-import java.io.IOException;
-import java.net.URI;
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -44,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * other files, and never to the network.
  */
 public final class TopicSchema {
-  private static final int MOST_BYTES = 2 * 1024 * 1024;
+
   private static final int LONGEST_RULE = 80;
   private static final Pattern BUNDLED =
       Pattern.compile("classpath:.*|https?://json-schema\\.org/.*");
@@ -52,10 +43,17 @@ public final class TopicSchema {
   private static final int LONGEST_FIELD = 40;
 
   private final Schema schema;
-  private final boolean namesId;
+
+  /** Every key and string of its files. */
+  private final Set<String> texts = ConcurrentHashMap.newKeySet();
+
+  private final SchemaFiles files;
   private final Set<String> fields = ConcurrentHashMap.newKeySet();
 
-  private TopicSchema(String location, String text) {
+  private TopicSchema(@Nullable Path file, JsonNode tree) {
+    this.files = new SchemaFiles(file, tree);
+    String location =
+        file == null ? "urn:mailroom:schema" : file.toAbsolutePath().toUri().toString();
     List<IllegalArgumentException> refusals = new ArrayList<>();
     SchemaRegistry registry =
         SchemaRegistry.withDefaultDialect(
@@ -70,7 +68,7 @@ public final class TopicSchema {
                             .pathType(PathType.JSON_POINTER)
                             .build()));
     try {
-      JsonNode tree = parse(location, text);
+
       String dialect =
           tree.path("$schema").asText(SpecificationVersion.DRAFT_2020_12.getDialectId());
       List<Error> faults = registry.getSchema(SchemaLocation.of(dialect)).validate(tree);
@@ -82,7 +80,7 @@ public final class TopicSchema {
       this.schema = registry.getSchema(SchemaLocation.of(location), tree);
       schema.initializeValidators();
       noteFields(tree);
-      this.namesId = tree.toString().contains("\"_id\"");
+
     } catch (SchemaException e) {
       throw refusals.isEmpty()
           ? new IllegalArgumentException("the schema is not valid: " + Text.firstLine(e))
@@ -97,23 +95,23 @@ public final class TopicSchema {
 
   /** Reads a schema's text, or throws {@link IllegalArgumentException}. */
   public static TopicSchema of(String json) {
-    return new TopicSchema("urn:mailroom:schema", json);
+    return new TopicSchema(null, SchemaFiles.parse("the schema", json));
   }
 
   /** Reads a file and those that it refers to, or throws {@link IllegalArgumentException}. */
   public static TopicSchema read(Path file) {
-    return new TopicSchema(file.toAbsolutePath().toUri().toString(), text(file));
+    return new TopicSchema(file, SchemaFiles.read(file));
   }
 
   /**
-   * Where a body fails and by which rule, if it does. It quotes none of the body's values. A
-   * collection gives each document an {@code _id}, which counts only if the schema names it.
+   * Where a body fails and by which rule, if it does. It quotes none of the body's values. A field
+   * that the topic adds, such as an {@code _id}, counts only if the schema names it.
    */
-  Optional<String> objection(String body, boolean isDocument) {
+  Optional<String> objection(String body, List<String> addedFields) {
     try {
       JsonNode tree = Json.tree(body);
-      if (isDocument && tree instanceof ObjectNode document && !namesId) {
-        document.remove(Target.ID);
+      if (tree instanceof ObjectNode document) {
+        addedFields.stream().filter(field -> !texts.contains(field)).forEach(document::remove);
       }
       return SchemaCheck.run(schema, tree, body.length()).stream()
           .max(Comparator.comparingInt(error -> error.getInstanceLocation().getNameCount()))
@@ -151,6 +149,10 @@ public final class TopicSchema {
 
   private void noteFields(JsonNode node) {
     node.path("properties").fieldNames().forEachRemaining(fields::add);
+    node.fieldNames().forEachRemaining(texts::add);
+    if (node.isTextual()) {
+      texts.add(node.asText());
+    }
     node.forEach(this::noteFields);
   }
 
@@ -176,62 +178,12 @@ public final class TopicSchema {
       return null;
     }
     try {
-      if (!iri.matches("file:(///|/(?!/)).*")) {
-        throw new IllegalArgumentException(
-            "the schema refers to %s, and schemas never load from the network; refer to a file, without an $id that makes its path a URL"
-                .formatted(Text.oneLine(iri)));
-      }
-      JsonNode tree = parse(iri, text(Path.of(URI.create(iri))));
+      JsonNode tree = files.load(iri);
       noteFields(tree);
       return tree.toString();
     } catch (IllegalArgumentException e) {
       refusals.add(e);
       throw new SchemaException(e);
-    }
-  }
-
-  private static JsonNode parse(String location, String text) {
-    try (JsonParser parser = Json.parser(Json.mapper(), text)) {
-      JsonNode tree =
-          Json.mapper()
-              .reader()
-              .with(
-                  DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
-                  DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
-                  DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
-              .readTree(parser);
-      if (tree == null) {
-        throw new IllegalArgumentException(name(location) + " is empty");
-      }
-      return tree;
-    } catch (IOException e) {
-      String line =
-          e instanceof JsonProcessingException json && json.getLocation() != null
-              ? " at line " + json.getLocation().getLineNr()
-              : "";
-      throw new IllegalArgumentException(
-          name(location) + " is not JSON" + line + ": " + Text.firstLine(e));
-    }
-  }
-
-  private static String name(String location) {
-    return location.startsWith("file:")
-        ? location.substring(location.lastIndexOf('/') + 1)
-        : "the schema";
-  }
-
-  private static String text(Path file) {
-    try {
-      if (Files.size(file) > MOST_BYTES) {
-        throw new IllegalArgumentException(file + " is larger than 2 MiB");
-      }
-      return Files.readString(file);
-    } catch (NoSuchFileException e) {
-      throw new IllegalArgumentException("there is no file " + file);
-    } catch (CharacterCodingException e) {
-      throw new IllegalArgumentException(file + " is not UTF-8 text; save it as UTF-8");
-    } catch (IOException e) {
-      throw new IllegalArgumentException("cannot read " + file + ": " + Text.firstLine(e));
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.mailroom.config;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -7,15 +8,18 @@ import dev.mailroom.pipeline.Plan;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PipelineReaderTest {
   private static final BsonDocument EVENT =
@@ -62,6 +66,59 @@ class PipelineReaderTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "const agg = LIST;",
+        "module.exports = LIST",
+        "export default LIST as const;",
+        "import { ObjectId } from 'mongodb';\nexport const stages: PipelineStage[] = LIST;",
+        "'use strict';\nconst { ObjectId } = require('mongodb');\nconst stages = LIST\nmodule.exports = { stages };",
+        "let other = [];\nvar stages = LIST;\nmodule.exports = stages;",
+        "use('shop');\ndb.getCollection(\"x\").aggregate(LIST, { maxTimeMS: 60000, allowDiskUse: true });",
+        "db.shift_events\n  .aggregate(LIST).toArray()"
+      })
+  void findsThePipelineInWhatWasPastedAroundIt(String file) throws IOException {
+    assertThat(
+            read("p.js", file.replace("LIST", "[{$project: {name: '$имя'}}]"))
+                .open(Optional.empty())
+                .run(EVENT))
+        .containsExactly(BsonDocument.parse("{name: 'Żó'}"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+    new Date("Thu, 01 Jan 2026 00:00:00 GMT")    | ISODate('2026-01-01T00:00:00Z')
+    1000 * 60 * 60                               | 3600000
+    30 * DAY                                     | NumberLong(2592000000)
+    1 + 2 * (3 - 1) / 8 -1 // half               | 0.5
+    `a "b"`                                      | 'a "b"'
+    RegExp("^a", "i")                            | /^a/i
+    UUID("019b76da-a800-7000-8000-000000000000") | UUID('019b76da-a800-7000-8000-000000000000')
+    {$binary: {base64: 'AQ==', subType: '00'}}   | BinData(0, 'AQ==')
+    """)
+  void readsConstantsAsTheShellWould(String written, String expected) throws IOException {
+    List<BsonDocument> stages = new ArrayList<>();
+    read(
+            "p.js",
+            "const DAY = 86_400_000;\nmodule.exports = [{$limit: 1}, {$set: {a: {$literal: "
+                + written
+                + "\n}}}]")
+        .open(
+            Optional.of(
+                given -> {
+                  stages.addAll(given);
+                  return List::of;
+                }));
+
+    assertThat(stages.get(1))
+        .isEqualTo(BsonDocument.parse("{$set: {a: {$literal: " + expected + "}}}"));
+  }
+
   @Test
   void readsACanonicalDateNearTheEpoch() throws IOException {
     assertThat(
@@ -77,15 +134,22 @@ class PipelineReaderTest {
       quoteCharacter = '`',
       textBlock =
           """
-          ` `                                     | 1: expected a value, and found the end of the file
-      [~{$set: {a: 1}}~{$set: {b: 1}}]        | 3: expected , or the ] for line 1
+          ` `                                     | 1: the file holds no list
+          [~{$set: {a: 1}}~{$set: {b: 1}}]        | 3: expected , or the ] for line 1
       [~{$set: {a: 1}},                       | 2: expected a value, and found the end of the file
       [~{$set: {a 1}}]                        | 2: expected a : after the key, and found 1
       [{$set: {a: 'open~}}]                   | 1: a string is not closed
       [{$set: {a: “curly”}}]                  | 1: expected a value, and found “
       [{$match: {a: {$regex: '\\d'}}}]        | 1: a string has an unknown escape
-      db.shifts.aggregate([])                 | 1: "db.shifts.aggregate" is not a value
-      [] []                                   | 1: more text follows the pipeline
+      const agg = [];~agg.push({})            | 2: "agg.push" is not a value
+          const a = [];~const b = []              | 2: the file holds several lists (a, b)
+          db.t.aggregate([], {collation: {}})     | 1: the option collation could change the results
+          [{$set: {a: Date.now() - 5}}]           | 1: "Date.now" is not a value
+          [{$set: {a: 'a' + 1}}]                  | 1: the file can do arithmetic only on plain numbers
+          [{$set: {a: 1 / 0}}]                    | 1: this arithmetic has no exact result
+          [{$set: {a: UUID()}}]                   | 1: UUID() would be fixed
+          [{$set: {a: UUID('ab')}}]               | 1: "ab" is not a valid uuid
+      [] []                                   | 1: more text follows the list
       {$set: {a: 1}}                          | 1: a pipeline must be a list of stages
       [~{$set: {a: new Date()}}]              | 2: Date() would be fixed when the pipeline is read
       [~~{$set: {a: ISODate('soon')}}]        | 3: "soon" is not a valid date
@@ -102,6 +166,12 @@ class PipelineReaderTest {
 
   @Test
   void refusesAFilePastTheLimits() {
+    String doubling =
+        IntStream.range(1, 60)
+            .mapToObj(n -> "const a%d = [a%d, a%2$d];".formatted(n, n - 1))
+            .collect(joining());
+    assertThatThrownBy(() -> read("p.js", "const a0 = 1;" + doubling))
+        .hasMessageContaining("at most 500000 values");
     assertThatThrownBy(() -> read("p.json", "[".repeat(100_000)))
         .hasMessageContaining("at most 100 levels");
     assertThatThrownBy(() -> read("p.yaml", "[".repeat(100_000)))

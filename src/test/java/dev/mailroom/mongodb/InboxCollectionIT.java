@@ -132,6 +132,55 @@ class InboxCollectionIT {
   }
 
   @Test
+  void startsWithinASecondAndRepeatsNothingOfItInALaterScan() {
+    eventually(() -> assertThat(Instant.now().getNano()).isLessThan(200_000_000));
+    insert("{_id: 'before'}", "{_id: 'updated before'}", "{_id: 'touched'}");
+    inbox.updateOne(Filters.eq("updated before"), Updates.set("n", 1));
+    Instant cut = Instant.now().plusMillis(2);
+    eventually(() -> assertThat(Instant.now()).isAfter(cut));
+    insert("{_id: 'after'}");
+    inbox.updateOne(Filters.eq("touched"), Updates.set("n", 1));
+
+    runOnce(noting, config().startFrom(StartFrom.time(cut)));
+    forceAScan();
+    runOnce(noting, config());
+
+    assertThat(seen).containsExactlyInAnyOrder("{_id:after}", "{_id:touched,n:1}");
+  }
+
+  @Test
+  void takesInsertsOnlyAlsoInAScan() {
+    insert("{_id: 'old'}");
+    runOnce(noting, config().insertsOnly(true).startFrom(StartFrom.NOW));
+    insert("{_id: 'new'}");
+    inbox.updateMany(Filters.empty(), Updates.set("archived", true));
+    runOnce(noting, config().insertsOnly(true));
+
+    forceAScan();
+    runOnce(noting, config().insertsOnly(true));
+
+    assertThat(seen).containsExactly("{_id:new}");
+  }
+
+  @Test
+  void watchesATypeThatIsOneOfAnArray() {
+    insert("{_id: 1, eventType: ['a', 'b']}", "{_id: 2, eventType: ['a', 'c']}");
+
+    try (InboxCollection reader = InboxCollection.create("w", noting, config().build())) {
+      reader.watchCollection("b");
+      drain(reader);
+    }
+
+    assertThat(seen).containsExactly("{_id:1,eventType:[a,b]}");
+  }
+
+  private void forceAScan() {
+    database
+        .getCollection("mailroom_readers")
+        .updateMany(Filters.empty(), Updates.set("bookmark.scan", "AGAIN"));
+  }
+
+  @Test
   void givesRoutesTheDocumentsOwnTypesAndOrdersByWhenEachWasWritten() {
     IntStream.rangeClosed(1, 12)
         .forEach(

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import com.mongodb.MongoCommandException;
 import com.mongodb.client.MongoDatabase;
 import dev.mailroom.Reject;
+import dev.mailroom.mongodb.MongoOptions;
+import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.testing.TestMongo;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -35,6 +37,27 @@ class SameAsMongoDbIT {
       JsonWriterSettings.builder().outputMode(JsonMode.EXTENDED).build();
 
   private final MongoDatabase database = TestMongo.shared().newDatabase();
+  private final ServerVersion version =
+      MongoStore.of(TestMongo.shared().client(), database.getName(), MongoOptions.DEFAULTS)
+          .pipelines()
+          .version();
+
+  /** It notes what the JVM leaves to this version of MongoDB. */
+  private final PipelineServer counting =
+      new PipelineServer() {
+        @Override
+        public Pipeline prepare(List<BsonDocument> stages) {
+          return document -> {
+            throw new UnsupportedOperationException();
+          };
+        }
+
+        @Override
+        public ServerVersion version() {
+          return version;
+        }
+      };
+
   private final List<String> mismatches = new ArrayList<>();
   private boolean inOrder;
   private int compared;
@@ -48,7 +71,7 @@ class SameAsMongoDbIT {
       assertThat(Plan.of(stages).needsServer()).as(line).isEmpty();
       assertThat(compare(stages, Cases.documents(line, Cases.VALUES), FAILURES))
           .as("documents that %s handles", line)
-          .isPositive();
+          .isGreaterThan(version.difference(stages).isPresent() ? -1 : 0);
     }
 
     assertNoMismatch();
@@ -90,19 +113,14 @@ class SameAsMongoDbIT {
     assertThat(mismatches.stream().sorted(Comparator.comparing(String::length)).limit(60))
         .as("%d mismatches", mismatches.size())
         .isEmpty();
-    assertThat(leftToMongoDb).isLessThan(compared / 3);
+    // A later version also gets every document that fails.
+    assertThat(leftToMongoDb)
+        .isLessThan(version == ServerVersion.AFTER_8_0 ? compared * 3 : compared / 3);
   }
 
   /** Gives the number of documents that the JVM had a result for. */
   private int compare(List<BsonDocument> stages, List<BsonDocument> documents, int failuresToTry) {
-    Pipeline pipeline =
-        Plan.of(stages)
-            .open(
-                Optional.of(
-                    unused ->
-                        document -> {
-                          throw new UnsupportedOperationException();
-                        }));
+    Pipeline pipeline = Plan.of(stages).open(Optional.of(counting));
     List<BsonDocument> handled = new ArrayList<>();
     List<BsonDocument> failed = new ArrayList<>();
     for (BsonDocument document : documents) {

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.Protocol;
@@ -217,6 +218,19 @@ class RedisTopologiesIT {
                 redis.url().replace("redis:", "rediss:").replace(":" + redis.port(), ":" + port))) {
       assertThatThrownBy(streams.topic(config().build())::verify)
           .hasMessageContaining("certificate is not trusted");
+    }
+  }
+
+  @Test
+  @EnabledIfSystemProperty(
+      named = "full",
+      matches = "true",
+      disabledReason = "needs scripts/test -Dfull")
+  void refusesARedisOlderThan7() {
+    try (TestRedis redis = TestRedis.of("redis-6")) {
+      assertThatThrownBy(
+              () -> RedisStreams.on(redis.client()).topic(config().build()).verifyReading("mail"))
+          .hasMessageContaining("Redis 7 or later");
     }
   }
 

@@ -107,8 +107,8 @@ public abstract class IndexedStoreConformance extends StoreConformance {
 
   @Test
   void namesATargetWhoseDocumentsShareAnId() {
-    put("t", json("{_id: 1, sku: 'secret'}"));
-    put("t", json("{_id: 2, sku: 'secret'}"));
+    put("t", json("{_id: 1, sku: 'tea', note: 'secret'}"));
+    put("t", json("{_id: 2, sku: 'tea', note: 'secret'}"));
 
     assertThatThrownBy(() -> store().prepare(new Target("t", "sku")))
         .isInstanceOf(Outage.class)

@@ -29,6 +29,15 @@ public final class TestRedis implements AutoCloseable {
 
   /** Further options for redis-server need a native one, so under Docker they skip the test. */
   public TestRedis(boolean durable, String... options) {
+    this(System.getProperty("redis", "redis-server"), durable, options);
+  }
+
+  /** Another of the servers that {@code scripts/test -Dfull} installs. */
+  public static TestRedis of(String program) {
+    return new TestRedis(program, false, "--databases", "1");
+  }
+
+  private TestRedis(String program, boolean durable, String... options) {
     if (Processes.useDocker()) {
       assumeTrue(options.length == 0, "this test needs a native redis-server");
       container = new GenericContainer<>("redis:7").withExposedPorts(6379);
@@ -41,9 +50,7 @@ public final class TestRedis implements AutoCloseable {
       Path data = Processes.newDataFolder();
       launcher =
           new ProcessBuilder(
-                  Processes.servers()
-                      .resolve(System.getProperty("redis", "redis-server"))
-                      .toString(),
+                  Processes.servers().resolve(program).toString(),
                   "--bind",
                   "127.0.0.1",
                   "--port",

@@ -240,6 +240,64 @@ class RoutesTest {
         "a value is missing for one of the fields of docIdField \"site,day\"");
   }
 
+  @Test
+  void followsPathsIntoArrays() throws Exception {
+    Routes s3 =
+        new Routes(
+            "Records.0.eventName",
+            List.of(route("Put", "t", "Records.0.key", "Records.0.sequencer")),
+            Routes.Unmatched.FAIL);
+    Inbox inbox = Inbox.of(store, "w", s3).withIdField("Records.1.id");
+    String body =
+        "{'Records': [{'eventName': 'Put', 'key': 'k', 'sequencer': %d}, {'id': '%s'}]}"
+            .replace('\'', '"');
+
+    for (String event :
+        List.of(
+            String.format(body, 2, "a"),
+            String.format(body, 1, "b"),
+            String.format(body, 3, "a"))) {
+      inbox.handle(Message.builder("t", "m" + ++sent, event).build());
+    }
+
+    assertThat(store.documents("t"))
+        .singleElement()
+        .extracting(one -> one.get("Records"))
+        .isEqualTo(json(String.format(body, 2, "a")).get("Records"));
+    assertRejects(
+        s3, "{'Records': []}", "no route: eventTypeField \"Records.0.eventName\" is missing");
+  }
+
+  @Test
+  void runsTheRouteOfEachNameInAnArrayOfTypes() throws Exception {
+    Routes routes =
+        routes(
+            route("urn:a", "a", "_id", null),
+            route("urn:b", "b", "_id", null),
+            route("urn:c", "c", "_id", null));
+
+    handle(routes, "{'eventType': ['urn:b', 'urn:other', 'urn:a', 'urn:a']}");
+
+    assertThat(Stream.of("a", "b", "c").map(name -> store.documents(name).size()))
+        .containsExactly(1, 1, 0);
+    assertRejects(
+        routes, "{'eventType': ['urn:other']}", "no route for the event type \"urn:other\"");
+  }
+
+  @Test
+  void givesWhatItPublishesToThePlainOutboxATime() throws Exception {
+    store.outbox().addCollectionTopic("plain", "outbox").addCollectionTopic("audit", "audit");
+
+    handle(
+        routes(
+            new Route(null, List::of, null, "plain", List.of("_id"), null, false),
+            new Route(null, List::of, null, "audit", List.of("_id"), null, false)),
+        "{}");
+
+    assertThat(store.documents("outbox").get(0).isDateTime("createdAt")).isTrue();
+    assertThat(store.documents("audit").get(0)).containsOnlyKeys("_id");
+  }
+
   private void assertRejects(Routes routes, String body, String reason) {
     assertThatThrownBy(() -> handle(routes, body)).isInstanceOf(Reject.class).hasMessage(reason);
   }

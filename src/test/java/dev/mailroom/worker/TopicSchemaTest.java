@@ -9,6 +9,8 @@ import java.net.ServerSocket;
 import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,7 +43,7 @@ class TopicSchemaTest {
   void namesThePathAndTheRuleAndNoValue(String schema, String body, String objection) {
     assertThat(
             TopicSchema.of(schema.replace('\'', '"'))
-                .objection(body.replace('\'', '"'), false)
+                .objection(body.replace('\'', '"'), List.of())
                 .orElseThrow())
         .contains(objection)
         .doesNotContain("secret");
@@ -55,8 +57,8 @@ class TopicSchemaTest {
             Files.writeString(
                 folder.resolve("s.json"), "\uFEFF{\"items\": {\"$ref\": \"an%20id.json\"}}"));
 
-    assertThat(schema.objection("[1]", false)).isEmpty();
-    assertThat(schema.objection("[true]", false)).isPresent();
+    assertThat(schema.objection("[1]", List.of())).isEmpty();
+    assertThat(schema.objection("[true]", List.of())).isPresent();
   }
 
   @ParameterizedTest
@@ -82,10 +84,40 @@ class TopicSchemaTest {
   }
 
   @Test
+  void followsAReferenceByUrlToTheFileThatHasThatId() throws IOException {
+    Files.createDirectories(folder.resolve("common"));
+    Map<String, String> files =
+        Map.of(
+            "order.json",
+                "{'$id': 'https://shop.example/schemas/order', 'properties': {'to': {'$ref': 'address#/$defs/zip'}, 'pay': {'$ref': 'urn:shop:money'}, 'n': {'$ref': 'common/count.json'}}}",
+            "address.schema.json",
+                "\uFEFF{'$id': 'https://shop.example/schemas/address', '$defs': {'zip': {'type': 'string'}}}",
+            "money.json",
+                "{'$schema': 'http://json-schema.org/draft-07/schema#', '$id': 'urn:shop:money', 'type': 'number'}",
+            "common/count.json", "{'type': 'integer'}",
+            "events.json", "not JSON");
+    for (Map.Entry<String, String> file : files.entrySet()) {
+      Files.writeString(folder.resolve(file.getKey()), file.getValue().replace('\'', '"'));
+    }
+
+    TopicSchema schema = TopicSchema.read(folder.resolve("order.json"));
+
+    assertThat(schema.objection("{\"to\": \"a\", \"pay\": 1.5, \"n\": 1}", List.of())).isEmpty();
+    assertThat(List.of("to", "pay", "n"))
+        .allMatch(field -> schema.objection("{\"" + field + "\": true}", List.of()).isPresent());
+    Files.writeString(folder.resolve("money copy.json"), "{\"$id\": \"urn:shop:money\"}");
+    assertThatThrownBy(() -> TopicSchema.read(folder.resolve("order.json")))
+        .hasMessageContaining("have the same $id");
+  }
+
+  @Test
   void leavesADocumentsIdAsideUnlessItNamesIt() {
-    assertThat(TopicSchema.of("{\"additionalProperties\": false}").objection("{\"_id\": 1}", true))
+    assertThat(
+            TopicSchema.of("{\"additionalProperties\": false}")
+                .objection("{\"_id\": 1}", List.of("_id")))
         .isEmpty();
-    assertThat(TopicSchema.of("{\"required\": [\"_id\"]}").objection("{\"_id\": 1}", true))
+    assertThat(
+            TopicSchema.of("{\"required\": [\"_id\"]}").objection("{\"_id\": 1}", List.of("_id")))
         .isEmpty();
   }
 
@@ -112,7 +144,8 @@ class TopicSchemaTest {
     {'oneOf': [{'items': {'$ref': '#'}}, {'items': {'$ref': '#'}, 'minItems': 2}]} | [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]] | too many steps
     """)
   void refusesABodyThatWouldTakeWithoutEnd(String schema, String body, String reason) {
-    assertThat(TopicSchema.of(schema.replace('\'', '"')).objection(body.replace('\'', '"'), false))
+    assertThat(
+            TopicSchema.of(schema.replace('\'', '"')).objection(body.replace('\'', '"'), List.of()))
         .get()
         .asString()
         .contains(reason);
