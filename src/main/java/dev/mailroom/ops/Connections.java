@@ -18,7 +18,7 @@ public record Connections(List<String> working, List<String> warnings, List<Stri
   public static Connections test(Mailroom mailroom) {
     Probes probes = new Probes();
     Map<String, Supplier<Optional<List<String>>>> answers = new LinkedHashMap<>();
-    List<Supplier<Optional<String>>> routes = new ArrayList<>();
+
     answers.put(
         "the store",
         probes.start(
@@ -31,11 +31,12 @@ public record Connections(List<String> working, List<String> warnings, List<Stri
       answers.put("the topic " + topic, probes.start(() -> mailroom.verifyTopic(topic)));
     }
     for (String worker : mailroom.config().workerNames()) {
-      routes.add(
+      answers.put(
+          "the store for the worker " + worker,
           probes.start(
               () -> {
                 mailroom.verifyRoutes(worker);
-                return worker;
+                return List.of();
               }));
     }
     List<String> working = new ArrayList<>();
@@ -49,7 +50,7 @@ public record Connections(List<String> working, List<String> warnings, List<Stri
                       working.add(name);
                       found.forEach(warning -> warnings.add(name + ": " + warning));
                     }));
-    routes.forEach(Supplier::get);
+
     return new Connections(working, warnings, probes.errors());
   }
 }
