@@ -118,7 +118,7 @@ public interface Source extends AutoCloseable {
   /**
    * How long a delivery stays hidden.
    *
-   * @param message what is being released, for a source that may have lost its own copy meanwhile
+   * @param message the delivery's message, for a source that may have lost its own copy meanwhile
    */
   record Hold(String handle, Duration duration, @Nullable Message message) {
     public Hold(String handle, Duration duration) {

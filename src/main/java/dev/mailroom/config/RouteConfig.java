@@ -57,13 +57,13 @@ record RouteConfig(
     Optional<String> target =
         route
             .optional("target")
-            .or(() -> workersTarget)
+            .or(() -> workersTarget.filter(unused -> route.optional("publish").isEmpty()))
             .map(name -> name.checked(() -> Target.named(name.text()).name()));
     Optional<String> publish =
         route.optional("publish").map(name -> TopicConfig.named(name, topics).name());
     if (target.isEmpty() && publish.isEmpty()) {
       throw setting.error(
-          "a route needs \"target\", \"publish\" or both; a worker's own target stands for all its routes");
+          "a route needs \"target\", \"publish\" or both, or its worker a \"target\"");
     }
     if (target.equals(Optional.of(store.options().failed()))) {
       throw setting.error(

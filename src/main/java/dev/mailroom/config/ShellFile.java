@@ -33,8 +33,7 @@ final class ShellFile {
                   + ")\\s*+=\\s*+require\\("
                   + QUOTED
                   + "\\)[\\w.]*+",
-              "(?:export|module\\.exports\\s*+=)\\s*+" + NAMES,
-              "as const"));
+              "(?:export|module\\.exports\\s*+=)\\s*+" + NAMES));
 
   /** It may have a type, as in TypeScript. */
   private static final Pattern CONSTANT =
@@ -59,12 +58,11 @@ final class ShellFile {
   private static final List<String> HARMLESS_OPTIONS =
       List.of("allowDiskUse", "maxTimeMS", "batchSize", "cursor", "comment", "hint");
 
-  private final YamlFile file;
   private final ShellScanner in;
   private final ShellSyntax values;
 
   private ShellFile(YamlFile file, String text) {
-    this.file = file;
+
     this.in = new ShellScanner(file, text);
     this.values = new ShellSyntax(in);
   }
@@ -98,8 +96,7 @@ final class ShellFile {
   private Node aggregation() {
     Node stages = values.value();
     if (in.take(',') && in.peek() != ')') {
-      new Setting(file, "the options", values.value())
-          .map()
+      in.entriesOf(values.value())
           .forEach(
               (name, option) -> {
                 if (!HARMLESS_OPTIONS.contains(name)) {

@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.snakeyaml.engine.v2.nodes.Node;
 
 /** Steps through the text of a file in the shell's form, past space and comments. */
 final class ShellScanner {
@@ -61,6 +62,9 @@ final class ShellScanner {
   }
 
   String string() {
+    if (text.startsWith("```", at)) {
+      throw error("the file has a Markdown code fence; remove the lines with ```");
+    }
     char quote = text.charAt(at++);
     StringBuilder value = new StringBuilder();
     while (at < text.length() && text.charAt(at) != '\n') {
@@ -99,6 +103,11 @@ final class ShellScanner {
     at = matcher.end();
     line += (int) matcher.group().chars().filter(c -> c == '\n').count();
     return Optional.of(matcher);
+  }
+
+  /** The entries of a map that was read from this file. */
+  Map<String, Setting> entriesOf(Node map) {
+    return new Setting(file, "this", map).map();
   }
 
   ConfigException unexpected(String wanted) {

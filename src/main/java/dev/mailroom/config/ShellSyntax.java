@@ -1,8 +1,10 @@
 package dev.mailroom.config;
 
+import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.support.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +41,12 @@ final class ShellSyntax {
       Pattern.compile("/((?:\\\\.|\\[(?:\\\\.|[^]\\\\\\n])*+]|[^/\\\\\\n])++)/([a-z]*)");
   private static final Pattern PLUS_OR_MINUS = Pattern.compile("[-+]");
   private static final Pattern TIMES_OR_OVER = Pattern.compile("[*/]");
+  private static final Pattern SPREAD = Pattern.compile("\\.\\.\\.");
+
+  /** What TypeScript may say after a value. */
+  private static final Pattern TYPE =
+      Pattern.compile("(?:as|satisfies) ++[\\w.]++(?:\\[]|<[\\w., \\[\\]]*+>)*+");
+
   private static final String PATTERN = "$regularExpression";
 
   private static final Map<String, String> CONSTRUCTORS =
@@ -63,6 +71,7 @@ final class ShellSyntax {
   private final ShellScanner in;
   private final Map<String, Constant> constants = new HashMap<>();
   private final Map<String, Node> unusedLists = new LinkedHashMap<>();
+  private final IdentityHashMap<Node, Map<String, Setting>> fields = new IdentityHashMap<>();
   private int values;
 
   ShellSyntax(ShellScanner in) {
@@ -91,7 +100,9 @@ final class ShellSyntax {
   }
 
   private Node value(int level) {
-    return chain(PLUS_OR_MINUS, () -> chain(TIMES_OR_OVER, () -> operand(level)));
+    Node value = chain(PLUS_OR_MINUS, () -> chain(TIMES_OR_OVER, () -> operand(level)));
+    in.take(TYPE);
+    return value;
   }
 
   /** Works out operands with these operators between them, as JavaScript does. */
@@ -143,12 +154,24 @@ final class ShellSyntax {
     Optional<Mark> start = mark();
     if (in.take('[')) {
       List<Node> items = new ArrayList<>();
-      each(']', () -> items.add(value(level + 1)));
+      each(
+          ']',
+          () ->
+              items.addAll(
+                  in.take(SPREAD).isPresent()
+                      ? spread(SequenceNode.class, level).getValue()
+                      : List.of(value(level + 1))));
       return new SequenceNode(Tag.SEQ, true, items, FlowStyle.FLOW, start, start);
     }
     if (in.take('{')) {
       List<NodeTuple> entries = new ArrayList<>();
-      each('}', () -> entries.add(entry(level)));
+      each(
+          '}',
+          () ->
+              entries.addAll(
+                  in.take(SPREAD).isPresent()
+                      ? spread(MappingNode.class, level).getValue()
+                      : List.of(entry(level))));
       return new MappingNode(Tag.MAP, true, entries, FlowStyle.FLOW, start, start);
     }
     if (in.take('(')) {
@@ -169,6 +192,14 @@ final class ShellSyntax {
                             pattern(
                                 scalar(Tag.STR, found.group(1)), scalar(Tag.STR, found.group(2)))))
         .orElseGet(() -> word(level));
+  }
+
+  private <T extends Node> T spread(Class<T> kind, int level) {
+    Node value = value(level + 1);
+    if (!kind.isInstance(value)) {
+      throw in.error("... takes a list inside [ ], and a map inside { }");
+    }
+    return kind.cast(value);
   }
 
   private void count(int more) {
@@ -200,16 +231,28 @@ final class ShellSyntax {
     return new NodeTuple(key, constant(name).orElseThrow(() -> in.unexpected("a : after the key")));
   }
 
-  private Optional<Node> constant(String name) {
-    Optional<Constant> known = Optional.ofNullable(constants.get(name));
-    known.ifPresent(constant -> count(constant.size));
-    unusedLists.remove(name);
-    return known.map(Constant::value);
+  /** A constant, or by a dotted name a part of one. */
+  private Optional<Node> constant(String path) {
+    List<String> steps = FieldPaths.steps(path);
+    Optional<Constant> known = Optional.ofNullable(constants.get(steps.get(0)));
+    unusedLists.remove(steps.get(0));
+    Optional<Node> value = known.map(Constant::value);
+    for (String step : steps.subList(1, steps.size())) {
+      value =
+          value
+              .filter(MappingNode.class::isInstance)
+              .map(map -> fields.computeIfAbsent(map, in::entriesOf).get(step))
+              .map(Setting::node);
+    }
+    if (value.filter(node -> !(node instanceof ScalarNode)).isPresent()) {
+      count(known.orElseThrow().size);
+    }
+    return value;
   }
 
   private Node word(int level) {
     String word = in.take(WORD).orElseThrow(() -> in.unexpected("a value")).group();
-    if (word.equals("new") && !in.isAtEnd()) {
+    if ((word.equals("new") || word.equals("Object.freeze")) && !in.isAtEnd()) {
       return operand(level + 1);
     }
     if (List.of("true", "false", "null").contains(word)) {
@@ -228,7 +271,7 @@ final class ShellSyntax {
                 in.error(
                     "\""
                         + Text.oneLine(word)
-                        + "\" is not a value; the file holds constants and no code, with text in quotes and /patterns/ in slashes"));
+                        + "\" is not a value; the file holds constants and no code, with text in quotes and /patterns/ in slashes. Nothing is imported, but a route's pipeline can be a file's path"));
   }
 
   private Node construct(String word, String key, int level) {

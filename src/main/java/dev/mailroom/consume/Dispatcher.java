@@ -409,18 +409,18 @@ final class Dispatcher {
   }
 
   private void release(Job job, long visibleAt, long now) {
-    drop(job, one -> leases.release(one, visibleAt, now));
+    drop(job, lease -> leases.release(lease, visibleAt, now));
   }
 
   private void leave(Job job) {
-    drop(job, one -> leases.forget(one.lease));
+    drop(job, leases::forget);
   }
 
-  private void drop(Job job, Consumer<Job> how) {
-    how.accept(job);
+  private void drop(Job job, Consumer<Lease> how) {
+    how.accept(job.lease);
     letGo(job);
     for (Job follower : lineup.dropFollowers(job)) {
-      how.accept(follower);
+      how.accept(follower.lease);
       letGo(follower);
     }
   }

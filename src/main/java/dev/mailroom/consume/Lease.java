@@ -26,8 +26,8 @@ final class Lease {
   /** When a released message should come back. */
   long visibleAt;
 
-  /** The message, once it is being released. */
-  @Nullable Message released;
+  /** Until it is acknowledged. */
+  @Nullable Message message;
 
   /** Only one request at a time, or an extension could land after the release. */
   boolean inRequest;

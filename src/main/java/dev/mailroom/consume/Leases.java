@@ -71,6 +71,7 @@ final class Leases {
     Lease lease = held;
     if (lease == null || fresh) {
       lease = new Lease(delivery.sourceId(), delivery.handle());
+      lease.message = delivery.message();
       lease.heartbeat = heartbeat;
       all.put(lease.sourceId, lease);
     }
@@ -92,6 +93,7 @@ final class Leases {
   }
 
   synchronized void acknowledge(Lease lease, boolean atOnce, long now) {
+    lease.message = null;
     lease.wish = Wish.ACKNOWLEDGE;
     lease.wishedAt = now;
     lease.notBefore = now;
@@ -102,9 +104,7 @@ final class Leases {
     }
   }
 
-  synchronized void release(Job job, long visibleAt, long now) {
-    Lease lease = job.lease;
-    lease.released = job.message;
+  synchronized void release(Lease lease, long visibleAt, long now) {
     lease.wish = Wish.RELEASE;
     lease.notBefore = now;
     lease.visibleAt = visibleAt;
@@ -177,7 +177,7 @@ final class Leases {
         long until = wish == Wish.RELEASE ? lease.visibleAt : now + length;
         long millis = Math.max(0, Math.min(until, lease.receivedAt + longest) - now);
         entries.add(
-            new Entry(lease, new Hold(lease.handle, Duration.ofMillis(millis), lease.released)));
+            new Entry(lease, new Hold(lease.handle, Duration.ofMillis(millis), lease.message)));
       }
       executor.execute(() -> apply(wish, entries, request(wish, entries), now));
       requests++;

@@ -37,7 +37,8 @@ final class DynamoErrors {
               "Item size|Collection size exceeded|Nesting Levels|Expression size",
               "an item would be too large or too deep"),
           fault(
-              "Number (overflow|underflow)|38 significant digits", "a number is out of its range"),
+              "Number (overflow|underflow)|38 significant digits|converted to a numeric value",
+              "a number is out of its range"),
           fault("multiple operations on one item", "two of them are on one item"),
           fault(
               "key element does not match|Type mismatch|secondary index key|Size of hashkey|size of all range keys|key attribute|Size limit exceeded for Index Key|Missing the key",
@@ -96,6 +97,13 @@ final class DynamoErrors {
     if (error instanceof ResourceNotFoundException) {
       return new Outage(
           resource + " does not exist; create it, or check its name and region", error);
+    }
+    if (complaints(error).anyMatch(text -> !text.contains("KMS"))) {
+      return new Outage(
+          "cannot use "
+              + resource
+              + ": it calls a request invalid, for a reason that Mailroom does not know",
+          error);
     }
     return new Outage(Aws.explain(resource, error), error);
   }

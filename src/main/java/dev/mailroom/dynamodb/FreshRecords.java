@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 /** The outbox records that this process has committed, which the index may not list yet. */
 final class FreshRecords {
   /** Where another process relays, nothing here is ever removed. The index has older ones. */
-  private static final int MOST = 10_000;
+  private static final int MOST = 2000;
 
   private static final int IN_A_PAGE = 100;
 

@@ -5,7 +5,6 @@ import com.mongodb.MongoServerException;
 import com.mongodb.ReadConcern;
 import com.mongodb.client.ChangeStreamIterable;
 import com.mongodb.client.MongoChangeStreamCursor;
-import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Aggregates;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.changestream.ChangeStreamDocument;
@@ -28,6 +27,7 @@ final class CollectionReader implements Runnable {
   private static final long SAVE_MILLIS = 2000;
   private static final long REST_MILLIS = 1000;
   private static final int PAGE = 500;
+  private static final long MOST_PATIENCE = 4096;
 
   /** An event over 16 MB would end the stream for good, so it leaves large documents behind. */
   private static final BsonDocument PROJECTION =
@@ -47,6 +47,12 @@ final class CollectionReader implements Runnable {
   private volatile boolean failing;
   private long count;
 
+  /**
+   * How many times the usual time-out a request for changes gets. MongoDB answers only once it has
+   * searched the oplog up to the next change, and a search that is cut off starts over.
+   */
+  private long patience = 1;
+
   CollectionReader(CollectionConfig config, Entries entries, ReaderLease lease, String name) {
     this.config = config;
     this.entries = entries;
@@ -63,6 +69,9 @@ final class CollectionReader implements Runnable {
           lease.take().ifPresent(start -> lease.keepWhile(() -> lead(start), stop));
           failing = false;
         } catch (RuntimeException | Error e) {
+          if (MongoErrors.isTimeOut(e)) {
+            patience = Math.min(MOST_PATIENCE, patience * 4);
+          }
           failing = true;
           trouble.failed(
               "reading the collection failed, and is retried: " + MongoErrors.explain(e));
@@ -96,7 +105,7 @@ final class CollectionReader implements Runnable {
     if (saved.isEmpty()) {
       return false;
     }
-    try (var stream = open(config.connection.collection(config.collection), saved.get())) {
+    try (var stream = open(saved.get(), 1)) {
       return stream.tryNext() == null;
     } catch (MongoServerException readerWillScan) {
       return false;
@@ -170,6 +179,13 @@ final class CollectionReader implements Runnable {
           failing = false;
           trouble.ended("reading the collection works again");
         }
+        if (patience > 1 && page.isEmpty()) {
+          // It has caught up, and a connection that falls silent should be noticed in the usual
+          // time again.
+          lease.save(bookmark);
+          patience = 1;
+          return;
+        }
       }
     } catch (MongoServerException e) {
       startOver(bookmark, e);
@@ -192,22 +208,21 @@ final class CollectionReader implements Runnable {
     return lease.save(bookmark) && stop.getCount() > 0;
   }
 
-  /**
-   * Without a time-out: MongoDB answers only once it has searched the oplog up to the next change.
-   */
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(Bookmark bookmark) {
-    return open(
-        config.connection.collection(config.collection).withTimeout(0, TimeUnit.SECONDS), bookmark);
+    return open(bookmark, patience);
   }
 
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(
-      MongoCollection<BsonDocument> collection, Bookmark bookmark) {
+      Bookmark bookmark, long timeOuts) {
     List<String> operations =
         config.insertsOnly
             ? List.of("insert", "delete", "invalidate")
             : List.of("insert", "update", "replace", "delete", "invalidate");
     ChangeStreamIterable<BsonDocument> changes =
-        collection
+        config
+            .connection
+            .collection(config.collection)
+            .withTimeout(config.connection.timeout.toMillis() * timeOuts, TimeUnit.MILLISECONDS)
             .withReadConcern(ReadConcern.MAJORITY)
             .watch(List.of(Aggregates.match(Filters.in("operationType", operations)), PROJECTION))
             .batchSize(PAGE)

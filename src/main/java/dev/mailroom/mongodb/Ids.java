@@ -97,6 +97,6 @@ record Ids(Target target, boolean overridesCollation, boolean isLoose) {
             target.docIdField(),
             target.isKeyedById()
                 ? "use a collection without that collation, or another docIdField"
-                : "give the ids one spelling, as with $toLower, and add a unique index with the collation {locale: \"simple\"}");
+                : "give the stored ids and the pipeline's one spelling, as with $toLower, and add a unique index with the collation {locale: \"simple\"}");
   }
 }

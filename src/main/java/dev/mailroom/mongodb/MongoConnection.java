@@ -18,7 +18,6 @@ import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -35,12 +34,14 @@ public final class MongoConnection implements AutoCloseable {
   final MongoDatabase untimed;
 
   final MongoDatabase database;
+  final Duration timeout;
   private final boolean ownsClient;
   private final ClientSessionOptions transactions;
 
   private MongoConnection(MongoClient client, boolean ownsClient, String name, Duration timeout) {
     this.client = client;
     this.ownsClient = ownsClient;
+    this.timeout = timeout;
     this.transactions =
         ClientSessionOptions.builder()
             .defaultTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
@@ -105,9 +106,7 @@ public final class MongoConnection implements AutoCloseable {
         .getDatabase(name)
         .withCodecRegistry(database.getCodecRegistry())
         .withReadPreference(ReadPreference.primary())
-        .withTimeout(
-            Objects.requireNonNull(database.getTimeout(TimeUnit.MILLISECONDS)),
-            TimeUnit.MILLISECONDS);
+        .withTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** Throws an {@link Outage} if a collection is of a kind that cannot have this role. */

@@ -6,6 +6,7 @@ import com.mongodb.MongoCommandException;
 import com.mongodb.MongoException;
 import com.mongodb.MongoExecutionTimeoutException;
 import com.mongodb.MongoInterruptedException;
+import com.mongodb.MongoOperationTimeoutException;
 import com.mongodb.MongoSecurityException;
 import com.mongodb.MongoServerException;
 import com.mongodb.MongoSocketException;
@@ -18,6 +19,7 @@ import dev.mailroom.support.Tls;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +34,9 @@ final class MongoErrors {
   static final int NOT_ON_A_VIEW = 166;
   static final String TAKEN =
       "a unique index refused the document: another has the same id or value";
+  private static final Pattern WHICH_INDEX =
+      Pattern.compile("E11000 duplicate key error collection: [^.]+\\.(\\S+) index: (\\S+)");
+
   static final int UNAUTHORIZED = 13;
   private static final int FAILED_VALIDATION = 121;
 
@@ -120,6 +125,11 @@ final class MongoErrors {
     return outage.getCause() instanceof MongoException cause && !isOutage(cause);
   }
 
+  static boolean isTimeOut(@Nullable Throwable error) {
+    return error instanceof MongoOperationTimeoutException
+        || error instanceof MongoExecutionTimeoutException;
+  }
+
   static boolean isConflict(MongoException error) {
     return CONFLICTS.contains(code(error));
   }
@@ -152,7 +162,14 @@ final class MongoErrors {
     }
     String name = error instanceof MongoCommandException command ? command.getErrorCodeName() : "";
     return switch (code(error)) {
-      case DUPLICATE_KEY -> TAKEN;
+      case DUPLICATE_KEY ->
+          TAKEN
+              + WHICH_INDEX
+                  .matcher(String.valueOf(error.getMessage()))
+                  .results()
+                  .findFirst()
+                  .map(found -> Text.oneLine(" (" + found.group(2) + " of " + found.group(1) + ")"))
+                  .orElse("");
       case FAILED_VALIDATION -> "the target's validator refused the document";
       case UNAUTHORIZED -> "MongoDB refused a command; the user needs the readWrite role";
       default ->

@@ -33,6 +33,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -59,6 +60,7 @@ public final class MongoStore implements Store {
   private final MongoPipelines pipelines;
   private final Batcher<String, Boolean> lookUps;
   private final Batcher<Commit, Outcome> commits;
+  private final Set<Target> verified = ConcurrentHashMap.newKeySet();
   private volatile boolean checked;
 
   private MongoStore(MongoConnection connection, MongoOptions options) {
@@ -142,7 +144,11 @@ public final class MongoStore implements Store {
 
   @Override
   public void verify(Target target) {
-    MongoErrors.runOrOutage(() -> new TargetSetup(layout(), target).verify());
+    // Many routes share a target, and a search for duplicates reads all of it.
+    if (!verified.contains(target)) {
+      MongoErrors.runOrOutage(() -> new TargetSetup(layout(), target).verify());
+      verified.add(target);
+    }
   }
 
   @Override

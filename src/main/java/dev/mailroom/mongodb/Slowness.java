@@ -1,8 +1,6 @@
 package dev.mailroom.mongodb;
 
 import com.mongodb.MongoException;
-import com.mongodb.MongoExecutionTimeoutException;
-import com.mongodb.MongoOperationTimeoutException;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
@@ -65,9 +63,8 @@ final class Slowness {
 
   /** The last step of a transaction waits for the replicas, which is none of a message's doing. */
   private static boolean isTimeOut(@Nullable Throwable error) {
-    return (error instanceof MongoOperationTimeoutException
-            || error instanceof MongoExecutionTimeoutException)
-        && !((MongoException) error)
-            .hasErrorLabel(MongoException.UNKNOWN_TRANSACTION_COMMIT_RESULT_LABEL);
+    return error instanceof MongoException mongo
+        && MongoErrors.isTimeOut(mongo)
+        && !mongo.hasErrorLabel(MongoException.UNKNOWN_TRANSACTION_COMMIT_RESULT_LABEL);
   }
 }

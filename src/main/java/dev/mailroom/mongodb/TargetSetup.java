@@ -79,7 +79,7 @@ final class TargetSetup {
     info.checkIsPlain("a target");
     List<UniqueIndex> indexes = indexes();
     if (usable(indexes, checkCollation(indexes)).isEmpty() && !target.isKeyedById()) {
-      checkHasNoNarrowerKey(indexes);
+      checkCanBuild(indexes);
       List<String> key = shardKey();
       if (!key.equals(target.docIdFields().stream().limit(key.size()).toList())) {
         throw cannotIndex(shardedOn(String.join(", ", key)), null);
@@ -140,7 +140,7 @@ final class TargetSetup {
   private boolean mayHaveTextIds() {
     List<BsonValue> ids =
         collection
-            .find()
+            .find(UniqueIndex.hasId(target))
             .projection(
                 Projections.include(
                     target.docIdFields().stream()
@@ -151,7 +151,6 @@ final class TargetSetup {
             .into(new ArrayList<>())
             .stream()
             .flatMap(document -> Stream.ofNullable(target.idIn(document)))
-            .filter(id -> !id.isNull())
             .toList();
     return ids.isEmpty() || ids.stream().anyMatch(Ids::holdsText);
   }
@@ -169,11 +168,15 @@ final class TargetSetup {
     }
   }
 
-  private void build(List<UniqueIndex> indexes) {
+  private void checkCanBuild(List<UniqueIndex> indexes) {
     checkHasNoNarrowerKey(indexes);
     if (indexes.stream().anyMatch(one -> one.covers(target) && one.isHidden())) {
       throw cannotIndex("there is one, and it is hidden; unhide it", null);
     }
+  }
+
+  private void build(List<UniqueIndex> indexes) {
+    checkCanBuild(indexes);
     try {
       IndexBuilds.create(collection, UniqueIndex.modelFor(target));
     } catch (MongoException e) {

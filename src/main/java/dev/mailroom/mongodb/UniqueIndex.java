@@ -5,6 +5,7 @@ import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import dev.mailroom.store.Target;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -12,7 +13,6 @@ import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
-import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonObjectId;
@@ -39,7 +39,8 @@ record UniqueIndex(BsonDocument spec) {
           new BsonBinary(new byte[0]),
           new BsonObjectId(new ObjectId(new byte[12])),
           BsonBoolean.FALSE,
-          new BsonDateTime(Long.MIN_VALUE),
+          // Python's driver cannot list an index that names an earlier date.
+          Syntax.date(Instant.parse("0001-01-01T00:00:00Z")),
           new BsonTimestamp(0));
 
   /** A collection's unique indexes, those that are still being built too. */

@@ -36,6 +36,12 @@ final class UriOptions {
     // Client and server agree on a compressor, so one less changes nothing but the bytes sent.
     settings.compressorList(
         uri.getCompressorList().stream().filter(UriOptions::isAvailable).toList());
+    Optional<String> authorities =
+        option(uri, "tlsCAFile").filter(file -> !Boolean.FALSE.equals(uri.getSslEnabled()));
+    if (authorities.isPresent() || option(uri, "tlsCertificateKeyFile").isPresent()) {
+      // As in other drivers, naming a certificate turns TLS on.
+      settings.applyToSslSettings(tls -> tls.enabled(!Boolean.FALSE.equals(uri.getSslEnabled())));
+    }
     if (System.getProperty("javax.net.ssl.keyStore") != null) {
       // The JVM's own stores go together, and a context of ours would lack the client's
       // certificate.
@@ -45,11 +51,9 @@ final class UriOptions {
       throw new IllegalArgumentException(
           "Java does not read tlsCertificateKeyFile; put the certificate in a PKCS #12 file, and name that in -Djavax.net.ssl.keyStore");
     }
-    option(uri, "tlsCAFile")
-        .filter(file -> !Boolean.FALSE.equals(uri.getSslEnabled()))
+    authorities
         .map(file -> trusting(Path.of(file)))
-        .ifPresent(
-            context -> settings.applyToSslSettings(tls -> tls.enabled(true).context(context)));
+        .ifPresent(context -> settings.applyToSslSettings(tls -> tls.context(context)));
     return settings;
   }
 

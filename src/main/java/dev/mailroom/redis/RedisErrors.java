@@ -41,7 +41,7 @@ final class RedisErrors {
           case "NOPERM" ->
               answer(error).contains(" key")
                   ? "Redis refused this key; add ~" + Text.oneLine(stream) + " to the user's ACL"
-                  : "Redis refused a command; the user needs @stream, @scripting, EXISTS, INFO and, with replicas, WAIT";
+                  : "Redis refused a command; the user needs @stream, @scripting, EXISTS and INFO, with replicas WAIT, and for a database other than 0 SELECT";
           case "WRONGTYPE" -> "its key holds something that is not a stream";
           case "OOM" -> "Redis is out of memory";
           case "READONLY" ->

@@ -4,6 +4,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.support.SteadyClock;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import redis.clients.jedis.AbstractPipeline;
 import redis.clients.jedis.Response;
 import redis.clients.jedis.exceptions.JedisDataException;
@@ -14,7 +15,10 @@ import redis.clients.jedis.exceptions.JedisDataException;
  */
 final class Replicas {
   static final String ALL_GONE =
-      "Redis has lost its replicas, so a fail-over could lose new entries; if they were removed on purpose, run CONFIG RESETSTAT";
+      "Redis has lost its replicas, or they are still syncing, so a fail-over could lose new entries; this waits up to 5 minutes for one";
+
+  /** A fail-over would have happened by then, so the replicas were probably removed. */
+  private static final long PATIENCE_MILLIS = 300_000;
 
   private static final long WAIT_MILLIS = 5000;
   private static final long TRUST_MILLIS = 1000;
@@ -23,13 +27,17 @@ final class Replicas {
   enum State {
     NONE,
     CONNECTED,
-    /** It has fed one within about an hour. That may be cut off, and about to be promoted. */
+    /**
+     * It has fed one within about an hour, and has none in step. That one may be about to be
+     * promoted.
+     */
     LOST
   }
 
   private final RedisServer server;
   private final String stream;
   private volatile long noneUntil = Long.MIN_VALUE;
+  private final AtomicLong lostSince = new AtomicLong(Long.MAX_VALUE);
 
   Replicas(RedisServer server, String stream) {
     this.server = server;
@@ -43,24 +51,28 @@ final class Replicas {
     // A node of a cluster tells of itself, so this first finds the stream's.
     server.call(stream, jedis -> jedis.xlen(stream));
     Map<String, String> replication = server.info(stream, "replication");
-    if (isSet(replication, "connected_slaves")) {
+    if (replication.values().stream().anyMatch(replica -> replica.contains("state=online"))) {
+      lostSince.set(Long.MAX_VALUE);
       return State.CONNECTED;
     }
-    // A replica that was just promoted has a backlog too, but has fed nobody.
-    if (isSet(replication, "repl_backlog_active") && hasFedOne()) {
+    long now = SteadyClock.INSTANCE.millis();
+    // A replica that was just promoted has a backlog too, and so has a primary after a backup.
+    // Neither has answered PSYNC.
+    if (!"1".equals(replication.get("repl_backlog_active"))
+        || !server.info(stream, "commandstats").containsKey("cmdstat_psync")) {
+      lostSince.set(Long.MAX_VALUE);
+    } else if (now - lostSince.accumulateAndGet(now, Math::min) < PATIENCE_MILLIS) {
       return State.LOST;
     }
-    noneUntil = SteadyClock.INSTANCE.millis() + TRUST_MILLIS;
+    noneUntil = now + TRUST_MILLIS;
     return State.NONE;
   }
 
-  private boolean hasFedOne() {
-    Map<String, String> stats = server.info(stream, "stats");
-    return isSet(stats, "sync_full") || isSet(stats, "sync_partial_ok");
-  }
-
-  private static boolean isSet(Map<String, String> info, String name) {
-    return !info.getOrDefault(name, "0").equals("0");
+  /** Throws an {@link Outage} if there are replicas, and the user may not wait for them. */
+  void verify() {
+    if (state() == State.CONNECTED) {
+      server.onOneConnection(stream, connection -> await(connection, 0));
+    }
   }
 
   /** Whether a replica gets in time all that was written on this connection. */
@@ -69,7 +81,7 @@ final class Replicas {
     return await(connection, 1).map(count -> count > 0).orElse(true);
   }
 
-  /** Whether Redis has WAIT. Throws an {@link Outage} if the user may not use it. */
+  /** Whether Redis has WAIT. */
   boolean canConfirm() {
     return server.onOneConnection(stream, connection -> await(connection, 0).isPresent());
   }

@@ -25,13 +25,9 @@ final class Scripts {
       """;
 
   /**
-   * What {@link #HOLD} gives for an entry that is held, and for one that the stream no longer has.
+   * Takes consumer, lease, the time, and then id, deliveries and milliseconds of each entry; gives
+   * 1 or 0 for each. A claim would take a trimmed entry off the pending list, and so hide its loss.
    */
-  static final long HELD = 1;
-
-  static final long TRIMMED = 2;
-
-  /** Takes consumer, lease, the time, and then id, deliveries and milliseconds of each entry. */
   static final String HOLD =
       COMMON
           + """
@@ -40,17 +36,45 @@ final class Scripts {
             local id, millis = ARGV[i], tonumber(ARGV[i + 2])
             local pending = redis.call('XPENDING', stream, group, id, id, 1)[1]
             local result = 0
-            if pending and pending[4] == tonumber(ARGV[i + 1]) then
+            if pending and pending[4] == tonumber(ARGV[i + 1]) and redis.call('XRANGE', stream, id, id)[1] then
               local consumer, idle = ARGV[2], lease - millis
               if idle < 0 then
                 consumer, idle = 'mailroom-until-' .. math.ceil((now + millis) / 1000), lease
               end
               result = #redis.call('XCLAIM', stream, group, consumer, 0, id, 'IDLE', idle, 'JUSTID')
             end
-            if result == 0 and #redis.call('XRANGE', stream, id, id) == 0 then result = 2 end
             results[#results + 1] = result
           end
           return results
+          """;
+
+  /**
+   * Takes id and deliveries. Gives 1 if the stream has lost the entry and no other consumer has it.
+   */
+  static final String TRIMMED =
+      COMMON
+          + """
+          local id = ARGV[2]
+          local pending = redis.call('XPENDING', stream, group, id, id, 1)[1]
+          if pending and pending[4] ~= tonumber(ARGV[3]) then return 0 end
+          return 1 - #redis.call('XRANGE', stream, id, id)
+          """;
+
+  /**
+   * Takes consumer, lease and fields. Adds an entry that this consumer holds, and gives its id.
+   * That reads the entries before it too, which are left to the next sweep.
+   */
+  static final String ADD_HELD =
+      COMMON
+          + """
+          local id = redis.call('XADD', stream, '*', unpack(ARGV, 4))
+          local read = redis.call('XREADGROUP', 'GROUP', group, ARGV[2], 'STREAMS', stream, '>')
+          for _, entry in ipairs(read[1][2]) do
+            if entry[1] ~= id then
+              redis.call('XCLAIM', stream, group, ARGV[2], 0, entry[1], 'IDLE', ARGV[3], 'RETRYCOUNT', 0, 'JUSTID')
+            end
+          end
+          return id
           """;
 
   /**
@@ -115,13 +139,13 @@ final class Scripts {
   static final String MISSED =
       COMMON
           + """
-          local own, whole = info('GROUPS', stream)[group], redis.call('XINFO', 'STREAM', stream)
-          local last, read, counts = own['last-delivered-id'], own['entries-read'], {}
+          local own, counts = info('GROUPS', stream)[group], {}
+          local last, read = own['last-delivered-id'], own['entries-read']
+          if not read or redis.call('XRANGE', stream, '-', last, 'COUNT', 1)[1] then return 0 end
+          local whole = redis.call('XINFO', 'STREAM', stream)
           for i = 1, #whole, 2 do counts[whole[i]] = whole[i + 1] end
           local gone = counts['entries-added'] - counts['length']
-          if not read or read >= gone or #redis.call('XRANGE', stream, '-', last, 'COUNT', 1) > 0 then
-            return 0
-          end
+          if read >= gone then return 0 end
           redis.call('XGROUP', 'SETID', stream, group, last, 'ENTRIESREAD', gone)
           return gone - read
           """;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.Address;
 import dev.mailroom.ChannelStart;
-import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
@@ -15,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.params.XReadGroupParams;
 
@@ -33,21 +31,11 @@ final class StreamSource implements Source {
   private final StreamEntries entries;
   private final Sweep sweep;
   private final Waiter waiter = new Waiter();
-  private final @Nullable String copiesStream;
+
   private volatile boolean verified;
 
-  /**
-   * An entry that is given back after it was trimmed is copied to {@code copiesStream}, if there is
-   * one.
-   */
-  StreamSource(
-      RedisServer server,
-      StreamConfig config,
-      String topic,
-      String group,
-      @Nullable String copiesStream) {
+  StreamSource(RedisServer server, StreamConfig config, String topic, String group) {
     this.server = server;
-    this.copiesStream = copiesStream;
     this.config = config;
     this.topic = topic;
     this.group = group;
@@ -157,33 +145,8 @@ final class StreamSource implements Source {
     return Collections.nCopies(handles.size(), Result.DONE);
   }
 
-  /** No other consumer can get an entry that was trimmed, so the one that has it keeps it. */
   @Override
   public List<Result> extend(List<Hold> holds) {
-    return hold(holds).stream().map(StreamSource::toResult).toList();
-  }
-
-  @Override
-  public List<Result> release(List<Hold> holds) {
-    List<?> answers = hold(holds);
-    for (int i = 0; i < holds.size(); i++) {
-      Message message = holds.get(i).message();
-      if (answers.get(i).equals(Scripts.TRIMMED) && message != null && copiesStream != null) {
-        server.add(
-            copiesStream, StreamEntries.copyOf(StreamEntries.id(holds.get(i).handle()), message));
-      }
-    }
-    sweep.hurry();
-    return answers.stream().map(StreamSource::toResult).toList();
-  }
-
-  private static Result toResult(Object answer) {
-    return answer.equals(Scripts.HELD) || answer.equals(Scripts.TRIMMED)
-        ? Result.DONE
-        : Result.STALE;
-  }
-
-  private List<?> hold(List<Hold> holds) {
     List<String> arguments =
         new ArrayList<>(
             List.of(
@@ -198,7 +161,40 @@ final class StreamSource implements Source {
               StreamEntries.deliveries(hold.handle()),
               "" + hold.duration().toMillis()));
     }
-    return (List<?>) call(jedis -> jedis.eval(Scripts.HOLD, List.of(config.stream), arguments));
+    List<?> held =
+        (List<?>) call(jedis -> jedis.eval(Scripts.HOLD, List.of(config.stream), arguments));
+    return held.stream().map(count -> count.equals(1L) ? Result.DONE : Result.STALE).toList();
+  }
+
+  @Override
+  public List<Result> release(List<Hold> holds) {
+    List<Result> results = extend(holds);
+    sweep.hurry();
+    return results;
+  }
+
+  /** Whether the stream has lost an entry whose last delivery was this one. */
+  boolean wasTrimmed(String handle) {
+    List<String> arguments =
+        List.of(group, StreamEntries.id(handle), StreamEntries.deliveries(handle));
+    return call(jedis -> jedis.eval(Scripts.TRIMMED, List.of(config.stream), arguments)).equals(1L);
+  }
+
+  /** Adds an entry that this consumer holds from the start, and gives its handle. */
+  String addHeld(List<byte[]> fields) {
+    group().create(ChannelStart.BEGINNING);
+    List<byte[]> arguments =
+        new ArrayList<>(
+            List.of(
+                groupBytes,
+                config.name.getBytes(UTF_8),
+                ("" + config.visibilityTimeout.toMillis()).getBytes(UTF_8)));
+    arguments.addAll(fields);
+    return StreamEntries.text(
+            call(
+                jedis ->
+                    jedis.eval(Scripts.ADD_HELD.getBytes(UTF_8), List.of(streamBytes), arguments)))
+        + ":1";
   }
 
   @Override

@@ -26,13 +26,14 @@ record StreamTransport(RedisServer server, StreamConfig config, Address address)
             .name(config.name)
             .visibilityTimeout(config.visibilityTimeout)
             .waitTime(Duration.ZERO)
-            .maxDeliveries(0)
+            .maxDeliveries(config.maxDeliveries)
+            .deadLetterStream(config.deadLetterStream)
             .trimFor(List.of(channel))
             .logger(config.loop.logger())
             .build();
     return new WithTickets(
-        new StreamSource(server, config, topic, channel, tickets.stream),
-        new StreamSource(server, tickets, topic, channel, null),
+        new StreamSource(server, config, topic, channel),
+        new StreamSource(server, tickets, topic, channel),
         new Origin(address, channel),
         () -> verifyKeys(channel));
   }
@@ -44,15 +45,12 @@ record StreamTransport(RedisServer server, StreamConfig config, Address address)
   @Override
   public void verify() {
     server.verify(config.stream);
-    Replicas replicas = new Replicas(server, config.stream);
-    if (replicas.state() == Replicas.State.CONNECTED) {
-      replicas.canConfirm();
-    }
+    new Replicas(server, config.stream).verify();
   }
 
   @Override
   public void verifyReading(String channel) {
-    StreamSource source = new StreamSource(server, config, config.stream, channel, null);
+    StreamSource source = new StreamSource(server, config, config.stream, channel);
     source.checkVersion();
     source.depth();
     verifyKeys(channel);

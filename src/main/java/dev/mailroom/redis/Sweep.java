@@ -47,9 +47,10 @@ final class Sweep {
       return List.of();
     }
     dueAt = now + REST_MILLIS;
+    reportMissed();
     if (now >= tidyAt) {
       tidyAt = now + TIDY_MILLIS;
-      tidy();
+      run(Scripts.TIDY, config.trimFor.stream());
     }
     List<Delivery> claimed;
     do {
@@ -58,7 +59,7 @@ final class Sweep {
     return claimed;
   }
 
-  private void tidy() {
+  private void reportMissed() {
     Object missed = run(Scripts.MISSED, Stream.empty());
     if (!missed.equals(0L)) {
       config
@@ -70,7 +71,6 @@ final class Sweep {
               missed,
               group);
     }
-    run(Scripts.TIDY, config.trimFor.stream());
   }
 
   private List<Delivery> page(int max) {

@@ -1,13 +1,17 @@
 package dev.mailroom.redis;
 
 import dev.mailroom.ChannelAdmin;
+import dev.mailroom.Message;
 import dev.mailroom.Origin;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
 import dev.mailroom.support.SteadyClock;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -20,6 +24,7 @@ import java.util.function.Predicate;
 final class WithTickets implements Source {
   private static final String PREFIX = "ticket ";
   private static final long REST_MILLIS = 1000;
+  private static final long FORGET_MILLIS = 600_000;
 
   private final StreamSource main;
   private final StreamSource tickets;
@@ -28,6 +33,11 @@ final class WithTickets implements Source {
   private final Origin origin;
 
   private final Runnable verifyKeys;
+
+  /** The copies of trimmed entries, by the handles that the loop has for those entries. */
+  private final Map<String, Copy> copies = new ConcurrentHashMap<>();
+
+  private record Copy(String handle, long heldUntil) {}
 
   WithTickets(StreamSource main, StreamSource tickets, Origin origin, Runnable verifyKeys) {
     this.verifyKeys = verifyKeys;
@@ -66,6 +76,8 @@ final class WithTickets implements Source {
   public List<Delivery> receive(int max) {
     long now = SteadyClock.INSTANCE.millis();
     if (now >= lookAt) {
+      // The loop says nothing when it lets a lease run out.
+      copies.values().removeIf(copy -> copy.heldUntil < now - FORGET_MILLIS);
       lookAt = now + REST_MILLIS;
       List<Delivery> redriven = tickets.exists() ? tickets.receive(max) : List.of();
       if (!redriven.isEmpty()) {
@@ -80,17 +92,55 @@ final class WithTickets implements Source {
 
   @Override
   public List<Result> acknowledge(List<String> handles) {
-    return split(handles, handle -> handle, (handle, bare) -> bare, Source::acknowledge);
+    List<Result> results =
+        split(
+            handles.stream().map(this::current).toList(),
+            handle -> handle,
+            (handle, bare) -> bare,
+            Source::acknowledge);
+    handles.forEach(copies::remove);
+    return results;
   }
 
   @Override
   public List<Result> extend(List<Hold> holds) {
-    return split(holds, Hold::handle, WithTickets::withHandle, Source::extend);
+    return hold(holds, Source::extend);
   }
 
   @Override
   public List<Result> release(List<Hold> holds) {
-    return split(holds, Hold::handle, WithTickets::withHandle, Source::release);
+    return hold(holds, Source::release);
+  }
+
+  /** An entry that turns out to be trimmed is copied, and the copy is held in its place. */
+  private List<Result> hold(
+      List<Hold> holds, BiFunction<Source, List<Hold>, List<Result>> request) {
+    List<Hold> current =
+        holds.stream().map(hold -> withHandle(hold, current(hold.handle()))).toList();
+    List<Result> results =
+        new ArrayList<>(split(current, Hold::handle, WithTickets::withHandle, request));
+    for (int i = 0; i < holds.size(); i++) {
+      Hold hold = holds.get(i);
+      Message message = hold.message();
+      long until = SteadyClock.INSTANCE.millis() + hold.duration().toMillis();
+      if (current.get(i).handle().startsWith(PREFIX)) {
+        copies.computeIfPresent(hold.handle(), (same, copy) -> new Copy(copy.handle, until));
+      } else if (results.get(i) == Result.STALE
+          && message != null
+          && main.wasTrimmed(hold.handle())) {
+        String copy =
+            tickets.addHeld(StreamEntries.copyOf(StreamEntries.id(hold.handle()), message));
+        copies.put(hold.handle(), new Copy(PREFIX + copy, until));
+        main.acknowledge(List.of(hold.handle()));
+        results.set(i, request.apply(tickets, List.of(withHandle(hold, copy))).get(0));
+      }
+    }
+    return results;
+  }
+
+  private String current(String handle) {
+    Copy copy = copies.get(handle);
+    return copy == null ? handle : copy.handle;
   }
 
   private static Hold withHandle(Hold hold, String handle) {

@@ -10,7 +10,8 @@ import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 
 /**
  * A queue's own MaximumMessageSize, which can be far below that of SQS. Staging must go on while
- * SQS is down, so only the first question is waited for, and SQS's limit stands in for an answer.
+ * SQS is down, so a question is waited for only the first time and before a refusal, and SQS's
+ * limit stands in for an answer.
  */
 final class SizeLimit {
   /** No queue's limit is lower. */
@@ -37,14 +38,15 @@ final class SizeLimit {
     if (LOWEST.objection(message).isEmpty()) {
       return Optional.empty();
     }
-    askIfDue();
+    // A limit that has been raised since must not refuse it.
+    askIfDue(rules.objection(message).isPresent());
     return rules.objection(message);
   }
 
-  private synchronized void askIfDue() {
+  private synchronized void askIfDue(boolean wouldRefuse) {
     long now = SteadyClock.INSTANCE.millis();
     if (!hasAsked || now - askedAt > TRUST_MILLIS) {
-      Executor how = hasAsked ? THREADS : Runnable::run;
+      Executor how = hasAsked && !wouldRefuse ? THREADS : Runnable::run;
       hasAsked = true;
       askedAt = now;
       how.execute(this::ask);

@@ -15,6 +15,7 @@ import com.networknt.schema.path.NodePath;
 import com.networknt.schema.path.PathType;
 import dev.mailroom.Json;
 import dev.mailroom.Reject;
+import dev.mailroom.store.Target;
 import dev.mailroom.support.Names;
 import dev.mailroom.support.Text;
 import java.nio.file.Path;
@@ -44,14 +45,14 @@ public final class TopicSchema {
 
   private final Schema schema;
 
-  /** Every key and string of its files. */
-  private final Set<String> texts = ConcurrentHashMap.newKeySet();
+  private final boolean namesId;
 
   private final SchemaFiles files;
   private final Set<String> fields = ConcurrentHashMap.newKeySet();
 
   private TopicSchema(@Nullable Path file, JsonNode tree) {
     this.files = new SchemaFiles(file, tree);
+    this.namesId = tree.toString().contains("\"_id\"");
     String location =
         file == null ? "urn:mailroom:schema" : file.toAbsolutePath().toUri().toString();
     List<IllegalArgumentException> refusals = new ArrayList<>();
@@ -105,15 +106,21 @@ public final class TopicSchema {
 
   /**
    * Where a body fails and by which rule, if it does. It quotes none of the body's values. A field
-   * that the topic adds, such as an {@code _id}, counts only if the schema names it.
+   * that the topic adds is never one too many, and an added {@code _id} counts only if the schema
+   * names it.
    */
   Optional<String> objection(String body, List<String> addedFields) {
     try {
       JsonNode tree = Json.tree(body);
-      if (tree instanceof ObjectNode document) {
-        addedFields.stream().filter(field -> !texts.contains(field)).forEach(document::remove);
+      if (addedFields.contains(Target.ID) && tree instanceof ObjectNode document && !namesId) {
+        document.remove(Target.ID);
       }
       return SchemaCheck.run(schema, tree, body.length()).stream()
+          .filter(
+              error ->
+                  !(isStray(error)
+                      && error.getInstanceLocation().getNameCount() == 0
+                      && addedFields.contains(String.valueOf(error.getProperty()))))
           .max(Comparator.comparingInt(error -> error.getInstanceLocation().getNameCount()))
           .map(this::describe);
     } catch (Reject unchecked) {
@@ -136,10 +143,11 @@ public final class TopicSchema {
   private String maskedPath(Error error) {
     Set<Object> named = new HashSet<>(steps(error.getEvaluationPath()).toList());
     String property = error.getProperty();
-    boolean isStray =
-        String.valueOf(error.getKeyword()).matches("(additional|unevaluated)Properties");
+
     if (property != null
-        && (isStray ? isMisspeltField(property) : !"propertyNames".equals(error.getKeyword()))) {
+        && (isStray(error)
+            ? isMisspeltField(property)
+            : !"propertyNames".equals(error.getKeyword()))) {
       named.add(property);
     }
     return Stream.concat(steps(error.getInstanceLocation()), Stream.ofNullable(property))
@@ -147,12 +155,13 @@ public final class TopicSchema {
         .collect(joining("/", "/", ""));
   }
 
+  private static boolean isStray(Error error) {
+    return String.valueOf(error.getKeyword()).matches("(additional|unevaluated)Properties");
+  }
+
   private void noteFields(JsonNode node) {
     node.path("properties").fieldNames().forEachRemaining(fields::add);
-    node.fieldNames().forEachRemaining(texts::add);
-    if (node.isTextual()) {
-      texts.add(node.asText());
-    }
+
     node.forEach(this::noteFields);
   }
 

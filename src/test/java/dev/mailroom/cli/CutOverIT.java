@@ -29,6 +29,7 @@ class CutOverIT {
         module.exports = [
           { eventType: 'shiftOpened', pipeline: opened, docIdField: 'shift_id' },
           { eventType: 'shiftClosed', pipeline: [{ $project: { shift_id: '$properties.id.int', status: 'closed' } }], docIdField: 'shift_id' },
+          { eventType: 'shiftClosed', publish: 'plain' },
         ];
         """);
     inbox.insertOne(event("shiftOpened", 1));
@@ -41,6 +42,7 @@ class CutOverIT {
         """
         topics:
           events: {collection: inbox, startFrom: "%s", insertsOnly: true}
+          plain: {collection: outbox}
         workers:
           shifts: {from: events, eventTypeField: event.string, target: shifts, routes: routes.js}
         """,
@@ -55,6 +57,7 @@ class CutOverIT {
     assertThat(project.database.getCollection("shifts").find())
         .extracting(shift -> shift.get("shift_id") + " " + shift.get("status"))
         .containsExactlyInAnyOrder("1 closed", "2 open", "3 closed");
+    assertThat(project.count("outbox", "{createdAt: {$type: 'date'}}")).isOne();
   }
 
   @Test

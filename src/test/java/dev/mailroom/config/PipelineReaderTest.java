@@ -71,6 +71,8 @@ class PipelineReaderTest {
       strings = {
         "const agg = LIST;",
         "module.exports = LIST",
+        "const all = Object.freeze({ of: { names: LIST } });\nexport default [...all.of.names] satisfies Stage[];",
+        "const FIELD = { NAME: '$имя' };\nconst shown = { name: FIELD.NAME as string };\n[{$project: {...shown}}]",
         "export default LIST as const;",
         "import { ObjectId } from 'mongodb';\nexport const stages: PipelineStage[] = LIST;",
         "'use strict';\nconst { ObjectId } = require('mongodb');\nconst stages = LIST\nmodule.exports = { stages };",

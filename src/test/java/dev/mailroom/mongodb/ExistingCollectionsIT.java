@@ -185,6 +185,16 @@ class ExistingCollectionsIT {
   }
 
   @Test
+  void namesTheUniqueIndexThatRefusesADocument() {
+    run("{createIndexes: 't', indexes: [{key: {email: 1}, name: 'own', unique: true}]}");
+    insert("{email: 'secret'}");
+
+    assertThatThrownBy(() -> apply(List.of("_id"), false, "{_id: 1, email: 'secret'}"))
+        .hasMessageEndingWith("(own of t)")
+        .hasMessageNotContaining("secret");
+  }
+
+  @Test
   void servesIdsThatAreNotTextUnderSuchACollation() throws Exception {
     run("{create: 't', " + IGNORES_CASE + "}");
     insert("{_id: 1}");

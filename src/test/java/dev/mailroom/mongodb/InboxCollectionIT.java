@@ -133,7 +133,7 @@ class InboxCollectionIT {
 
   @Test
   void startsWithinASecondAndRepeatsNothingOfItInALaterScan() {
-    eventually(() -> assertThat(Instant.now().getNano()).isLessThan(200_000_000));
+    eventually(() -> assertThat(Instant.now().toEpochMilli() % 1000).isLessThan(200));
     insert("{_id: 'before'}", "{_id: 'updated before'}", "{_id: 'touched'}");
     inbox.updateOne(Filters.eq("updated before"), Updates.set("n", 1));
     Instant cut = Instant.now().plusMillis(2);

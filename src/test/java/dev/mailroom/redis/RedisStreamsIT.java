@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
-import dev.mailroom.RetryAfter;
 import dev.mailroom.Source;
 import dev.mailroom.Source.Delivery;
 import dev.mailroom.Transport;
@@ -27,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -228,7 +228,7 @@ class RedisStreamsIT extends SourceConformance {
     try (ConsumerLoop loop = started("group", iterator, config().visibilityTimeout(ofSeconds(2)))) {
       eventually(() -> assertThat(client.xpending(stream, "group").getTotal()).isEqualTo(3));
       client.xtrim(stream, 0, false);
-      // The heartbeat's claim is what takes a trimmed entry off the list.
+      // The heartbeat takes an entry off the list once it has copied it.
       eventually(() -> assertThat(client.xpending(stream, "group").getTotal()).isZero());
       down.set(false);
 
@@ -253,10 +253,10 @@ class RedisStreamsIT extends SourceConformance {
     MessageIterator waiting =
         message -> {
           held.add(message);
-          throw new RetryAfter(Duration.ofMinutes(1));
+          throw new Outage("the store is down");
         };
     try (ConsumerLoop first = started("group", waiting, config())) {
-      eventually(() -> assertThat(held).hasSize(1));
+      eventually(() -> assertThat(held).isNotEmpty());
       client.xtrim(stream, 0, false);
       first.stop();
     }
@@ -278,6 +278,30 @@ class RedisStreamsIT extends SourceConformance {
             held.get(0).position(),
             Map.of("raw", "/w=="),
             Map.of("raw", "Binary"));
+  }
+
+  @Test
+  void keepsATrimmedEntryFromOthersWhileItRunsAndRetriesItWhenThatFails() {
+    add("a");
+    CountDownLatch fail = new CountDownLatch(1);
+    MessageIterator failing =
+        message -> {
+          seen.add(message);
+          fail.await();
+          throw new IllegalStateException();
+        };
+    try (ConsumerLoop loop =
+        started("group", failing, config().visibilityTimeout(ofSeconds(2)).maxDeliveries(2))) {
+      eventually(() -> assertThat(seen).hasSize(1));
+      client.xtrim(stream, 0, false);
+      eventually(() -> assertThat(client.xlen(stream + ":redrive:group")).isOne());
+      assertThat(source("group", config()).receive(1)).isEmpty();
+      fail.countDown();
+
+      eventually(() -> assertThat(client.xlen(stream + ":dead")).isOne());
+      eventually(() -> assertThat(loop.isDrained()).isTrue());
+    }
+    assertThat(seen).extracting(Message::id).hasSize(2).containsOnly(seen.get(0).id());
   }
 
   @Test

@@ -74,6 +74,33 @@ class RedisTopologiesIT {
   }
 
   @Test
+  void takesNoBackupForAReplica(@TempDir Path folder) throws Exception {
+    try (TestRedis redis = primary()) {
+      redis.cli("--rdb", folder.resolve("backup.rdb").toString());
+
+      eventually(
+          () ->
+              assertThat(RedisStreams.on(redis.client()).publisher(STREAM).publish(BILL).problem())
+                  .isNull());
+    }
+  }
+
+  @Test
+  void addsNothingWhileTheOnlyReplicaIsSyncing() {
+    try (TestRedis primary = new TestRedis(false, "--repl-diskless-sync-delay", "600");
+        TestRedis replica = new TestRedis(false, "--replicaof", "127.0.0.1", "" + primary.port())) {
+      eventually(
+          () ->
+              assertThat(primary.client().info("replication"))
+                  .contains("port=" + replica.port(), "wait_bgsave"));
+
+      assertThat(RedisStreams.on(primary.client()).publisher(STREAM).publish(BILL).problem())
+          .contains("still syncing");
+      assertThat(primary.client().exists(STREAM)).isFalse();
+    }
+  }
+
+  @Test
   void reconnectsWhenThePrimaryBehindAProxyBecomesAReplica() throws IOException {
     try (TestRedis first = primary();
         TestRedis second = replicaOf(first.port());
@@ -158,6 +185,7 @@ class RedisTopologiesIT {
         RedisStreams streams = RedisStreams.open(redis.url());
         Jedis admin = redis.admin();
         Source source = streams.topic(config().build()).source("bills", "mail")) {
+      eventually(() -> assertThat(admin.info("replication")).contains("state=online"));
       assertThat(streams.publisher(STREAM).publish(BILL).problem()).isNull();
       String handle = source.receive(1).get(0).handle();
       assertThat(source.release(List.of(new Source.Hold(handle, Duration.ofHours(1)))))

@@ -122,6 +122,18 @@ class TopicSchemaTest {
   }
 
   @Test
+  void takesNoAddedFieldForOneTooManyThoughANestedObjectNamesIt() {
+    TopicSchema schema =
+        TopicSchema.of(
+            "{'additionalProperties': false, 'properties': {'by': {'required': ['_id', 'createdAt']}}}"
+                .replace('\'', '"'));
+    String body = "{\"_id\": 1, \"createdAt\": 2}";
+
+    assertThat(schema.objection(body, List.of("_id", "createdAt"))).isEmpty();
+    assertThat(schema.objection(body, List.of("_id"))).isPresent();
+  }
+
+  @Test
   void refusesASchemaWithAMistake() {
     assertThatThrownBy(() -> TopicSchema.of("{\"type\": \"strng\"}"))
         .hasMessageContaining("not valid at /type");
