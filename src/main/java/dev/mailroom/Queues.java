@@ -1,6 +1,6 @@
 package dev.mailroom;
 
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -45,7 +45,7 @@ public record Queues<Q>(Map<String, Q> byChannel) {
     if (queue == null) {
       throw new IllegalArgumentException(
           "the topic has no queue for the channel \"%s\"; %s"
-              .formatted(channel, Names.suggestion(channel, byChannel.keySet())));
+              .formatted(channel, Suggestions.suggestion(channel, byChannel.keySet())));
     }
     return queue;
   }

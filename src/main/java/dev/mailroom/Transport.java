@@ -36,6 +36,14 @@ public interface Transport extends AutoCloseable {
     return List.of();
   }
 
+  /**
+   * This transport, or a part of it, as the given type. One that wraps another passes the question
+   * on.
+   */
+  default <T> Optional<T> unwrap(Class<T> type) {
+    return type.isInstance(this) ? Optional.of(type.cast(this)) : Optional.empty();
+  }
+
   /** The warning for a limit on deliveries, if it is low. */
   static Optional<String> fewDeliveries(String setting, int limit) {
     return limit >= 10

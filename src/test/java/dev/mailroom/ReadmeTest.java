@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.memory.MemoryStore;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -32,7 +32,7 @@ class ReadmeTest {
             folder.resolve("Readme.java"),
             """
             import dev.mailroom.*;
-            import dev.mailroom.config.Mailroom;
+            import dev.mailroom.config.Wiring;
             import dev.mailroom.sqs.*;
             import dev.mailroom.store.*;
             import java.nio.file.Path;
@@ -67,7 +67,7 @@ class ReadmeTest {
     MemoryStore store = new MemoryStore();
     Config config =
         Config.read(Files.writeString(folder.resolve("mailroom.yaml"), block("yaml")), Map.of());
-    try (Mailroom mailroom = Mailroom.of(config).useStore(store).offline()) {
+    try (Wiring mailroom = Wiring.of(config).useStore(store).offline()) {
       String event = Files.readAllLines(Path.of("examples", "shifts", "events.jsonl")).get(0);
       mailroom.iterator("shifts").handle(Message.builder("shift-events", "1", event).build());
     }

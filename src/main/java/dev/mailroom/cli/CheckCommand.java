@@ -1,7 +1,7 @@
 package dev.mailroom.cli;
 
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.ops.Connections;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
@@ -38,7 +38,7 @@ final class CheckCommand implements Runnable {
     config.check();
     config.describe().forEach(out::println);
     if (connect) {
-      try (Mailroom mailroom = main.connect(config)) {
+      try (Wiring mailroom = main.connect(config)) {
         Connections connections = Connections.test(mailroom);
         connections.working().forEach(name -> out.println(name + " answers"));
         connections.warnings().forEach(warning -> out.println("warning: " + warning));

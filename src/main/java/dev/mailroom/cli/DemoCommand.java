@@ -5,7 +5,7 @@ import dev.mailroom.Publisher;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.cli.MessageFile.Entry;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.memory.Event;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.store.FailedMessage;
@@ -53,8 +53,8 @@ final class DemoCommand implements Callable<Integer> {
     MemoryStore store = new MemoryStore(this::watch);
     List<String> forwarded;
     try (EmbeddedSqs sqs = new EmbeddedSqs(0, config.queueNames());
-        Mailroom mailroom =
-            Mailroom.of(config)
+        Wiring mailroom =
+            Wiring.of(config)
                 .useStore(store)
                 .adjustSqs(sqs::redirect)
                 .adjustLoops(loop -> loop.logger(NOPLogger.NOP_LOGGER));

@@ -2,7 +2,7 @@ package dev.mailroom.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mailroom.Json;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.ops.DeadLetters;
 import dev.mailroom.store.FailedHead;
 import java.io.PrintWriter;
@@ -49,7 +49,7 @@ final class FailedListCommand implements Runnable {
           spec.commandLine(),
           "--limit takes 1 or more, and --after the place that an earlier page of the store gave");
     }
-    try (Mailroom mailroom = parent.main.connect()) {
+    try (Wiring mailroom = parent.main.connect()) {
       if (summary) {
         summarize(options.open(mailroom));
       } else {

@@ -2,7 +2,7 @@ package dev.mailroom.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mailroom.bson.BsonToJson;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.ops.DeadLetters;
 import dev.mailroom.store.FailedHead;
 import dev.mailroom.store.FailedMessage;
@@ -38,7 +38,7 @@ final class FailedShowCommand implements Runnable {
     }
     options.id = id;
     AtomicBoolean found = new AtomicBoolean();
-    try (Mailroom mailroom = parent.main.connect()) {
+    try (Wiring mailroom = parent.main.connect()) {
       DeadLetters letters = options.open(mailroom);
       letters.visit(
           options.selection(),

@@ -1,7 +1,7 @@
 package dev.mailroom.cli;
 
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -19,7 +19,7 @@ final class InitCommand implements Runnable {
   public void run() {
     PrintWriter out = spec.commandLine().getOut();
     Config config = main.config();
-    try (Mailroom mailroom = main.connect(config)) {
+    try (Wiring mailroom = main.connect(config)) {
       mailroom.createStore().forEach(out::println);
       // A group that init has made would hide that its worker was renamed.
       mailroom.claimNames();

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.mailroom.Outage;
 import dev.mailroom.config.Config;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.log.LogProvider;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
@@ -84,15 +84,15 @@ public final class Main {
    * For a command that works on the real store and queues, which someone who asked for local ones
    * must not reach.
    */
-  Mailroom connect(Config config) {
-    if (Mailroom.isLocal()) {
+  Wiring connect(Config config) {
+    if (Wiring.isLocal()) {
       throw new ConfigException(
           "MAILROOM_LOCAL is set, and this command works only on the real store and queues; unset it");
     }
-    return Mailroom.of(config);
+    return Wiring.of(config);
   }
 
-  Mailroom connect() {
+  Wiring connect() {
     return connect(config());
   }
 

@@ -2,12 +2,12 @@ package dev.mailroom.cli;
 
 import dev.mailroom.Json;
 import dev.mailroom.Reject;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.outbox.Backlog;
 import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.MovedRecords;
 import dev.mailroom.store.SkippedRecords;
-import dev.mailroom.store.Store;
 import dev.mailroom.support.Text;
 import java.io.PrintWriter;
 import java.util.List;
@@ -48,9 +48,9 @@ final class OutboxCommand {
       throw new ParameterException(spec.commandLine(), "--limit takes 1 or more");
     }
     List<Row> rows;
-    try (Mailroom mailroom = main.connect()) {
+    try (Wiring mailroom = main.connect()) {
       rows =
-          Backlog.of(mailroom.store().outbox(), limit).stream()
+          Backlog.of(mailroom.store().outbox().relays(), limit).stream()
               .flatMap(backlog -> backlog.oldest().stream().map(head -> row(backlog, head)))
               .toList();
     }
@@ -77,11 +77,11 @@ final class OutboxCommand {
   @Command(name = "skip", description = "Moves a record to failed, so that its key flows again.")
   void skip(
       @Parameters(paramLabel = "ID", description = "Its id, as the list gives it.") String id) {
-    try (Mailroom mailroom = main.connect()) {
-      Store store = mailroom.store();
+    try (Wiring mailroom = main.connect()) {
+      InboxStore store = mailroom.store();
       SkippedRecords.skip(
           store,
-          Backlog.firstWithId(store.outbox(), id)
+          Backlog.firstWithId(store.outbox().relays(), id)
               .orElseThrow(
                   () ->
                       new CommandFailed(
@@ -98,7 +98,7 @@ final class OutboxCommand {
           String name,
       @Parameters(paramLabel = "TOPIC", description = "A topic of the config.") String topic) {
     Progress progress = new Progress(spec.commandLine().getErr(), "moved");
-    try (Mailroom mailroom = main.connect()) {
+    try (Wiring mailroom = main.connect()) {
       MovedRecords.move(mailroom.store(), name, topic, () -> progress.add(1));
     } catch (Reject refusal) {
       throw new CommandFailed(Text.firstLine(refusal) + " (moved " + progress.count() + ")");

@@ -2,7 +2,7 @@ package dev.mailroom.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.ops.DeadLetters;
 import dev.mailroom.ops.Selection;
 import dev.mailroom.store.FailedHead;
@@ -36,7 +36,7 @@ final class PurgeCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Selection selection = options.selection().untilNow();
-    try (Mailroom mailroom = parent.main.connect()) {
+    try (Wiring mailroom = parent.main.connect()) {
       DeadLetters letters = options.open(mailroom);
       Set<String> confirmed = new HashSet<>();
       if (!yes) {

@@ -1,6 +1,6 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.ops.DeadLetters;
 import dev.mailroom.ops.Selection;
 import dev.mailroom.store.FailedHead;
@@ -48,7 +48,7 @@ final class RedriveCommand implements Runnable {
     AtomicLong tooOld = new AtomicLong();
     Map<String, Long> counts = new TreeMap<>();
     Progress progress = new Progress(spec.commandLine().getErr(), dryRun ? "counted" : "sent back");
-    try (Mailroom mailroom = parent.main.connect()) {
+    try (Wiring mailroom = parent.main.connect()) {
       DeadLetters letters = options.open(mailroom, asNew, overrides);
       letters.visit(
           selection,

@@ -2,7 +2,7 @@ package dev.mailroom.cli;
 
 import dev.mailroom.Metrics;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.support.LogContext;
 import java.nio.file.Path;
@@ -66,7 +66,7 @@ final class RunCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    boolean embedded = local || Mailroom.isLocal();
+    boolean embedded = local || Wiring.isLocal();
     if (!embedded && (port != null || !files.isEmpty())) {
       throw new ParameterException(
           spec.commandLine(),
@@ -76,7 +76,7 @@ final class RunCommand implements Callable<Integer> {
       throw new ParameterException(spec.commandLine(), "--send takes TOPIC=FILE");
     }
     Config config = main.config();
-    try (Mailroom mailroom = Mailroom.of(config)) {
+    try (Wiring mailroom = Wiring.of(config)) {
       if (drain) {
         // The exit has to wait for the last poll.
         mailroom.adjustSqs(queue -> queue.waitTime(Duration.ofSeconds(1)));
@@ -90,7 +90,7 @@ final class RunCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
-  private void runLocally(Config config, Mailroom mailroom) throws InterruptedException {
+  private void runLocally(Config config, Wiring mailroom) throws InterruptedException {
     int defaultPort = drain ? 0 : EmbeddedSqs.DEFAULT_PORT;
     try (EmbeddedSqs sqs =
         new EmbeddedSqs(port == null ? defaultPort : port, config.queueNames())) {
@@ -111,7 +111,7 @@ final class RunCommand implements Callable<Integer> {
     }
   }
 
-  private void run(Mailroom mailroom) throws InterruptedException {
+  private void run(Wiring mailroom) throws InterruptedException {
     try (Monitor monitor = httpPort == null ? null : new Monitor(httpHost, httpPort)) {
       if (monitor != null) {
         Metrics metrics = monitor.metrics();
@@ -121,7 +121,7 @@ final class RunCommand implements Callable<Integer> {
     }
   }
 
-  private void run(Mailroom mailroom, @Nullable Monitor monitor) throws InterruptedException {
+  private void run(Wiring mailroom, @Nullable Monitor monitor) throws InterruptedException {
     List<String> chosen = names.isEmpty() ? mailroom.config().workerNames() : names;
     Workers workers = new Workers(mailroom, chosen);
     try (StopSignal signal = new StopSignal()) {

@@ -1,7 +1,7 @@
 package dev.mailroom.cli;
 
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.ops.DeadLetters;
 import dev.mailroom.ops.QueueLetters;
 import dev.mailroom.ops.Selection;
@@ -59,11 +59,11 @@ final class SelectionOptions {
     return new Selection(worker, id, reason, since, until);
   }
 
-  DeadLetters open(Mailroom mailroom) {
+  DeadLetters open(Wiring mailroom) {
     return open(mailroom, false, false);
   }
 
-  DeadLetters open(Mailroom mailroom, boolean asNew, boolean overrides) {
+  DeadLetters open(Wiring mailroom, boolean asNew, boolean overrides) {
     if (overrides && dlq != null) {
       throw new ConfigException(
           "--override-version is for messages in the store, and does not go with --dlq");

@@ -6,7 +6,7 @@ import dev.mailroom.Publisher;
 import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.cli.MessageFile.Entry;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.store.Version;
 import java.nio.file.Path;
 import java.util.Map;
@@ -58,7 +58,7 @@ final class SendCommand implements Runnable {
 
   @Override
   public void run() {
-    boolean embedded = local || Mailroom.isLocal();
+    boolean embedded = local || Wiring.isLocal();
     if (!embedded && port != null) {
       throw new ParameterException(spec.commandLine(), "--port needs --local");
     }
@@ -66,7 +66,7 @@ final class SendCommand implements Runnable {
     if (embedded && config.queueNames(topic).isEmpty()) {
       throw new ParameterException(spec.commandLine(), "--local sends only to sqs topics");
     }
-    try (Mailroom mailroom = Mailroom.of(config);
+    try (Wiring mailroom = Wiring.of(config);
         SqsClient client =
             embedded ? EmbeddedSqs.client(port == null ? EmbeddedSqs.DEFAULT_PORT : port) : null) {
       if (client != null) {

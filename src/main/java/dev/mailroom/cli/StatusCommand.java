@@ -1,7 +1,7 @@
 package dev.mailroom.cli;
 
 import dev.mailroom.Json;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.ops.Status;
 import java.io.PrintWriter;
 import java.util.List;
@@ -23,7 +23,7 @@ final class StatusCommand implements Runnable {
   @Override
   public void run() {
     Status status;
-    try (Mailroom mailroom = main.connect()) {
+    try (Wiring mailroom = main.connect()) {
       status = Status.of(mailroom);
     }
     PrintWriter out = spec.commandLine().getOut();

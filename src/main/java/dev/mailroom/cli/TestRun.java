@@ -8,8 +8,8 @@ import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.ObjectIds;
 import dev.mailroom.bson.Payloads;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
 import dev.mailroom.config.TestCase;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.memory.Event;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.pipeline.Plan;
@@ -41,7 +41,7 @@ final class TestRun {
 
   /** Runs it, and says how the outcome differs from what it expects. */
   List<String> differences() {
-    try (Mailroom mailroom = Mailroom.of(config).useStore(store).offline()) {
+    try (Wiring mailroom = Wiring.of(config).useStore(store).offline()) {
       putGivenDocuments();
       send(mailroom.iterator(test.worker()), test.topic());
     } catch (Outage | Reject e) {
@@ -59,6 +59,7 @@ final class TestRun {
               List<JsonNode> actual =
                   store
                       .outbox()
+                      .topics()
                       .collection(topic)
                       .map(name -> stored(name, expected))
                       .orElse(published.getOrDefault(topic, List.of()));

@@ -3,8 +3,8 @@ package dev.mailroom.cli;
 import dev.mailroom.Outage;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Mailroom;
 import dev.mailroom.config.PipelineReader;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.pipeline.InvalidPipeline;
 import dev.mailroom.pipeline.Pipeline;
 import dev.mailroom.pipeline.Plan;
@@ -62,7 +62,7 @@ final class TransformCommand implements Callable<Integer> {
           "%s: the pipeline uses %s, which needs MongoDB; --connect runs it in the config's"
               .formatted(pipelineFile, plan.needsServer().get()));
     }
-    try (Mailroom mailroom = connect ? main.connect() : null) {
+    try (Wiring mailroom = connect ? main.connect() : null) {
       Pipeline pipeline =
           plan.open(mailroom == null ? Optional.empty() : mailroom.pipelineServer());
       JsonWriterSettings form =

@@ -3,11 +3,11 @@ package dev.mailroom.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.mailroom.Outage;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.State;
-import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.Relay;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.worker.Topology;
 import java.util.List;
 import java.util.Set;
@@ -28,11 +28,11 @@ final class Workers implements AutoCloseable {
   private static final int EMPTY_LOOKS = 4;
 
   final Topology topology;
-  private final Outbox outbox;
+  private final StoreOutbox outbox;
   private @Nullable Relay relayAlone;
 
   /** Checks every worker's store, pipelines and destinations. */
-  Workers(Mailroom mailroom, List<String> names) {
+  Workers(Wiring mailroom, List<String> names) {
     topology = mailroom.topology(names);
     mailroom.store().verify();
     names.stream()
@@ -99,10 +99,10 @@ final class Workers implements AutoCloseable {
 
   /** Throws if records wait that no relay will send. */
   void checkLeavesNoRecords() {
-    Set<String> orphaned = outbox.orphaned();
+    Set<String> orphaned = outbox.relays().orphaned();
     if (!orphaned.isEmpty()) {
       throw new CommandFailed(
-          orphaned.stream().map(outbox::describeOrphans).collect(joining("\n")));
+          orphaned.stream().map(outbox.relays()::describeOrphans).collect(joining("\n")));
     }
   }
 

@@ -20,7 +20,7 @@ public final class Channels {
 
   /** Those that the file's workers read, and those that only have a queue. A lone queue's is "". */
   public List<String> of(String topic) {
-    Set<String> channels = new TreeSet<>(config.topic(topic).transport().queueChannels());
+    Set<String> channels = new TreeSet<>(config.topic(topic).definition().queueChannels());
     if (channels.addAll(read(topic))) {
       channels.remove("");
     }
@@ -58,12 +58,12 @@ public final class Channels {
             .filter(
                 one ->
                     !config.topicNames().contains(name)
-                        && one.transport().bareNames().contains(name))
+                        && one.definition().bareNames().contains(name))
             .findFirst()
             .orElseGet(() -> config.topic(name));
     List<String> channels = of(topic.name());
     // A group or a collection's channel can have any name, and a lone queue any reader in Java.
-    if (!topic.transport().queueChannels().isEmpty()
+    if (!topic.definition().queueChannels().isEmpty()
         && !channels.contains(channel)
         && !channels.contains("")) {
       throw new ConfigException(
@@ -75,15 +75,12 @@ public final class Channels {
 
   /** The SQS queue that the file gives a worker for a topic, if it gives one. */
   public Optional<Origin> originOf(String worker, String topic) {
-    return config.topic(topic).transport() instanceof AwsTopicConfig aws
-        ? ofWorker(worker, topic)
-            .flatMap(
-                channel ->
-                    aws.queues()
-                        .map(
-                            queues ->
-                                new Origin(aws.sqs(queues.of(channel)).build().address(), null)))
-        : Optional.empty();
+    return config
+        .topic(topic)
+        .definition()
+        .sqsQueues()
+        .flatMap(
+            queues -> ofWorker(worker, topic).map(channel -> new Origin(queues.of(channel), null)));
   }
 
   /** The channel on which a worker of the file reads a topic, if it does. */

@@ -1,25 +1,28 @@
 package dev.mailroom.config;
 
 import dev.mailroom.Outage;
-import dev.mailroom.Publisher;
+import dev.mailroom.Transport;
 import dev.mailroom.consume.LoopOptions;
-import dev.mailroom.mongodb.MongoConnection;
-import dev.mailroom.mongodb.MongoStore;
-import dev.mailroom.redis.RedisStreams;
-import dev.mailroom.sns.SnsTopic;
+import dev.mailroom.memory.MemoryTopic;
+import dev.mailroom.spi.TopicContext;
 import dev.mailroom.sqs.SqsConfig;
-import dev.mailroom.store.Store;
+import dev.mailroom.store.InboxStore;
+import dev.mailroom.store.StoreCollection;
+import dev.mailroom.support.LogContext;
 import dev.mailroom.support.SteadyClock;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The store and the clients of one {@link Mailroom}, each made once. Not safe across threads. */
+/** The store and the clients of one {@link Wiring}, each made once. Not safe across threads. */
 final class Clients implements AutoCloseable {
   /** Which services are real. */
   enum Reach {
@@ -32,12 +35,11 @@ final class Clients implements AutoCloseable {
   private static final long QUIET_MILLIS = 1000;
 
   private final Config config;
-  private final Map<String, MongoConnection> databases = new HashMap<>();
-  private final Map<String, RedisStreams> servers = new HashMap<>();
-  private final Deque<Runnable> closers = new ArrayDeque<>();
+  private final Map<List<Object>, AutoCloseable> shared = new HashMap<>();
+  private final Deque<AutoCloseable> closers = new ArrayDeque<>();
   Reach reach = Reach.ALL;
   UnaryOperator<SqsConfig.Builder> sqsOptions = UnaryOperator.identity();
-  @Nullable Store store;
+  @Nullable InboxStore store;
   private @Nullable Outage failure;
   private long failedAt;
 
@@ -45,15 +47,18 @@ final class Clients implements AutoCloseable {
     this.config = config;
   }
 
-  boolean keepsTopicsInMemory() {
-    return reach != Reach.ALL;
+  /** The topic's transport, or in a local run what stands in for it. */
+  Transport open(TopicConfig topic) {
+    Context context = new Context(topic.name());
+    Transport transport =
+        reach == Reach.ALL
+            ? topic.definition().open(context)
+            : topic.definition().openLocally(context).orElseGet(MemoryTopic::new);
+    closers.push(transport);
+    return transport;
   }
 
-  boolean hasSqs() {
-    return reach != Reach.NONE;
-  }
-
-  Store store() {
+  InboxStore store() {
     if (store != null) {
       return store;
     }
@@ -70,58 +75,70 @@ final class Clients implements AutoCloseable {
     throw failure;
   }
 
-  /** A poll must end within the shortest shutdownTimeout of the topic's workers. */
-  SqsConfig.Builder adjust(SqsConfig.Builder queue, String topic) {
-    config
-        .channels()
-        .readers(topic)
-        .map(worker -> worker.configure(LoopOptions.builder()).build().shutdownTimeout())
-        .min(Comparator.naturalOrder())
-        .ifPresent(queue::shutdownTimeout);
-    return sqsOptions.apply(queue);
-  }
+  private final class Context implements TopicContext {
+    private final String topic;
 
-  Publisher sns(String arn) {
-    SnsTopic sns = new SnsTopic(arn);
-    closeLater(sns::close);
-    return sns;
-  }
-
-  /** The database that a topic names, or else the store's. */
-  MongoConnection mongoDb(Section topic) {
-    Optional<Setting> uri = topic.optional("mongodb");
-    if (uri.isEmpty()) {
-      if (store() instanceof MongoStore mongo) {
-        return mongo.connection();
-      }
-      throw TopicConfig.needsMongoDb(topic);
+    Context(String topic) {
+      this.topic = topic;
     }
-    return databases.computeIfAbsent(
-        uri.get().text(),
-        text -> {
-          MongoConnection connection = uri.get().checked(() -> MongoConnection.open(text));
-          closeLater(connection::close);
-          return connection;
-        });
-  }
 
-  RedisStreams redis(Setting url) {
-    return servers.computeIfAbsent(
-        url.text(),
-        text -> {
-          RedisStreams streams = url.checked(() -> RedisStreams.open(text));
-          closeLater(streams::close);
-          return streams;
-        });
-  }
+    @Override
+    public Set<String> channels() {
+      return config.channels().read(topic);
+    }
 
-  void closeLater(Runnable closer) {
-    closers.push(closer);
+    @Override
+    public <T extends AutoCloseable> T shared(Class<T> type, String key, Supplier<T> opener) {
+      return type.cast(
+          shared.computeIfAbsent(
+              List.of(type, key),
+              unused -> {
+                T client = opener.get();
+                closers.push(client);
+                return client;
+              }));
+    }
+
+    @Override
+    public <T> Optional<T> fromStore(Class<T> type) {
+      return store().unwrap(type);
+    }
+
+    @Override
+    public Transport storeCollection(String name) {
+      return new StoreCollection(store(), name);
+    }
+
+    @Override
+    public <B> B adjusted(Class<B> type, B builder) {
+      if (!(builder instanceof SqsConfig.Builder queue)) {
+        return builder;
+      }
+      // A poll must end within the shortest shutdownTimeout of the topic's workers.
+      config
+          .channels()
+          .readers(topic)
+          .map(worker -> worker.configure(LoopOptions.builder()).build().shutdownTimeout())
+          .min(Comparator.naturalOrder())
+          .ifPresent(queue::shutdownTimeout);
+      return type.cast(sqsOptions.apply(queue));
+    }
+
+    @Override
+    public boolean hasLocalSqs() {
+      return reach == Reach.SQS_ALONE;
+    }
   }
 
   @Override
   public void close() {
-    closers.forEach(Runnable::run);
+    for (AutoCloseable client : closers) {
+      try {
+        client.close();
+      } catch (Exception e) {
+        LogContext.LOG.warn("closing a client failed with {}", e.getClass().getName());
+      }
+    }
     if (store != null) {
       store.close();
     }

@@ -1,8 +1,11 @@
 package dev.mailroom.config;
 
-import dev.mailroom.Queues;
+import dev.mailroom.Address;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.spi.TopicKind;
 import dev.mailroom.store.Target;
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -18,8 +21,9 @@ public final class Config {
 
   private Config(Section root) {
     store = StoreConfig.read(root.required("store"));
+    Map<String, TopicKind> kinds = Kinds.ofTopics();
     entries(root.required("topics"))
-        .forEach((name, topic) -> topics.put(name, TopicConfig.read(name, topic)));
+        .forEach((name, topic) -> topics.put(name, TopicConfig.read(name, topic, kinds)));
     Subscriptions subscriptions = new Subscriptions(store);
     root.optional("workers")
         .map(Config::entries)
@@ -55,20 +59,24 @@ public final class Config {
   }
 
   public List<String> queueNames(String topic) {
-    return topic(topic).transport() instanceof AwsTopicConfig aws
-        ? aws.queueNames().map(Queues::all).orElse(List.of())
-        : List.of();
+    return topic(topic)
+        .definition()
+        .sqsQueues()
+        .map(queues -> queues.map(Address::name).all())
+        .orElse(List.of());
   }
 
   /** Checks what running needs and reading does not: URLs, classes, and that the store will do. */
   public void check() {
     store.describe();
-    if (store.isDynamoDb()) {
-      checkRunsInJvm();
-    }
+    checkPipelinesCanRun();
     topics
         .values()
-        .forEach(topic -> topic.transport().check(store, !channels().read(topic.name()).isEmpty()));
+        .forEach(
+            topic ->
+                topic
+                    .definition()
+                    .check(store.chosen().kind(), !channels().read(topic.name()).isEmpty()));
     workers.values().forEach(worker -> worker.code().ifPresent(WorkerClass::check));
   }
 
@@ -111,8 +119,10 @@ public final class Config {
     return workers.values();
   }
 
-  void checkRunsInJvm() {
-    workers.values().forEach(worker -> worker.routes().forEach(RouteConfig::checkRunsInJvm));
+  void checkPipelinesCanRun() {
+    if (!store.chosen().definition().runsPipelines()) {
+      workers.values().forEach(worker -> worker.routes().forEach(RouteConfig::checkRunsInJvm));
+    }
   }
 
   Collection<TopicConfig> topics() {
@@ -138,7 +148,7 @@ public final class Config {
   private static <T> T find(String kind, String name, Map<String, T> known) {
     T found = known.get(name);
     if (found == null) {
-      throw new ConfigException(Names.unknown(kind, name, known.keySet()));
+      throw new ConfigException(Suggestions.unknown(kind, name, known.keySet()));
     }
     return found;
   }

@@ -6,7 +6,7 @@ import dev.mailroom.Source;
 import dev.mailroom.Transport;
 import dev.mailroom.names.Claim;
 import dev.mailroom.names.NameRegistry;
-import dev.mailroom.store.Store;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Target;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +39,7 @@ final class ConfigNames {
    * Claims what these workers read and publish, or with {@code writes} off only checks. It takes
    * all the file's channels of their topics, so that none seems new when another process starts it.
    */
-  void claim(Store store, List<String> workers, boolean writes) {
+  void claim(InboxStore store, List<String> workers, boolean writes) {
     Set<String> topics =
         workers.stream()
             .flatMap(name -> config.worker(name).from().stream())
@@ -74,6 +74,6 @@ final class ConfigNames {
     workers.stream()
         .flatMap(name -> config.publishedBy(name).stream())
         .distinct()
-        .forEach(topic -> store.outbox().bind(topic, writes));
+        .forEach(topic -> store.outbox().topics().bind(topic, writes));
   }
 }

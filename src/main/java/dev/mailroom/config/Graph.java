@@ -25,7 +25,9 @@ final class Graph {
     topics.forEach(
         topic ->
             graph.node(
-                "topic", topic.name(), "([\"%s<br>" + text(topic.transport().describe()) + "\"])"));
+                "topic",
+                topic.name(),
+                "([\"%s<br>" + text(topic.definition().describe()) + "\"])"));
     workers.forEach(graph::add);
     return Stream.concat(graph.nodes.stream(), graph.edges.stream())
         .collect(joining("\n  ", "flowchart LR\n  ", ""));

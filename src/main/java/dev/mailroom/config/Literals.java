@@ -4,6 +4,7 @@ import dev.mailroom.Reject;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.bson.Storable;
+import dev.mailroom.spi.Setting;
 import dev.mailroom.support.Text;
 import java.math.BigInteger;
 import java.time.OffsetDateTime;
@@ -96,7 +97,7 @@ final class Literals {
     }
     if (!value.isMap()) {
       if (extended
-          && ((ScalarNode) value.node()).isPlain()
+          && ((ScalarNode) YamlSetting.of(value).node()).isPlain()
           && SHELL_FORM.matcher(value.scalar()).matches()) {
         throw value.error(
             "YAML has no dates, patterns or typed numbers in the shell's form; use Extended JSON, such as {$date: ...} or {$regex: ...}, or put it in quotes if it is text");
@@ -160,7 +161,7 @@ final class Literals {
   }
 
   private static BsonValue scalar(Setting value) {
-    Tag tag = value.node().getTag();
+    Tag tag = YamlSetting.of(value).node().getTag();
     String text = value.scalar();
     if (tag.equals(Tag.NULL)) {
       if (text.isEmpty()) {

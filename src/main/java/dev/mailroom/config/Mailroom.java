@@ -1,48 +1,25 @@
 package dev.mailroom.config;
 
 import dev.mailroom.MessageIterator;
-import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
-import dev.mailroom.Transport;
-import dev.mailroom.config.Clients.Reach;
 import dev.mailroom.consume.LoopOptions;
-import dev.mailroom.memory.MemoryStore;
-import dev.mailroom.mongodb.MongoStore;
-import dev.mailroom.pipeline.PipelineServer;
 import dev.mailroom.sqs.SqsConfig;
-import dev.mailroom.store.DocumentTransport;
 import dev.mailroom.store.Store;
-import dev.mailroom.worker.Subscription;
-import dev.mailroom.worker.Topic;
 import dev.mailroom.worker.Topology;
-import dev.mailroom.worker.Worker;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
- * A config file's store, topics and workers, for Java code. Each connects when it is first asked
- * for.
+ * The store, the topics and the workers of a config file, for Java code. Each connects when it is
+ * first asked for. It is safe across threads.
  */
 public final class Mailroom implements AutoCloseable {
-  private final Config config;
-  private final Clients clients;
-  private final ConfigNames names;
-  private final Map<String, Topic> topics = new HashMap<>();
-  private Consumer<LoopOptions.Builder<?>> loopOptions = loop -> {};
-  private boolean storeHasTopics;
+  private final Wiring wiring;
 
-  private Mailroom(Config config) {
-    this.config = config;
-    this.clients = new Clients(config);
-    this.names = new ConfigNames(config, this::transport);
+  private Mailroom(Wiring wiring) {
+    this.wiring = wiring;
   }
 
   /**
@@ -50,227 +27,55 @@ public final class Mailroom implements AutoCloseable {
    * MAILROOM_LOCAL=true} the store is in memory and prints what happens, and nothing is sent.
    */
   public static Mailroom load(Path file) {
-    Mailroom mailroom = of(Config.read(file, System.getenv()));
-    if (isLocal()) {
-      mailroom.useStore(new MemoryStore(event -> System.out.println(event.toJson()))).offline();
-    }
-    return mailroom;
+    return new Mailroom(Wiring.load(file));
   }
 
-  public static Mailroom of(Config config) {
-    return new Mailroom(config);
-  }
-
-  /** Whether {@code MAILROOM_LOCAL} asks for embedded services. */
-  public static boolean isLocal() {
-    return Boolean.parseBoolean(System.getenv("MAILROOM_LOCAL"));
-  }
-
-  /** Uses this store in place of the file's, and closes it in the end. */
-  public synchronized Mailroom useStore(Store store) {
-    if (clients.store != null) {
-      throw new IllegalStateException("useStore must come before the store is first used");
-    }
-    clients.store = store;
+  /** Uses this store in place of the file's, and closes it in the end. Call it before all else. */
+  public Mailroom useStore(Store store) {
+    wiring.useStore(store);
     return this;
   }
 
   /** Has the last word on the options of every SQS queue from now on, such as its client. */
-  public synchronized Mailroom adjustSqs(UnaryOperator<SqsConfig.Builder> adjustment) {
-    UnaryOperator<SqsConfig.Builder> earlier = clients.sqsOptions;
-    clients.sqsOptions = builder -> adjustment.apply(earlier.apply(builder));
+  public Mailroom adjustSqs(UnaryOperator<SqsConfig.Builder> adjustment) {
+    wiring.adjustSqs(adjustment);
     return this;
   }
 
   /** Has the last word on the options of every worker's loop from now on, such as its mapper. */
-  public synchronized Mailroom adjustLoops(Consumer<LoopOptions.Builder<?>> adjustment) {
-    loopOptions = loopOptions.andThen(adjustment);
+  public Mailroom adjustLoops(Consumer<LoopOptions.Builder<?>> adjustment) {
+    wiring.adjustLoops(adjustment);
     return this;
-  }
-
-  /** Keeps every topic but those on SQS in memory, for a run that must stay on this machine. */
-  public synchronized Mailroom sqsAlone() {
-    clients.reach = Reach.SQS_ALONE;
-    return this;
-  }
-
-  /** As {@link #sqsAlone}, and what is sent to SQS is dropped. */
-  public synchronized Mailroom offline() {
-    clients.reach = Reach.NONE;
-    return this;
-  }
-
-  /** What runs the pipelines that the JVM cannot, if the store is MongoDB. */
-  public synchronized Optional<PipelineServer> pipelineServer() {
-    return clients.store() instanceof MongoStore mongo
-        ? Optional.of(mongo.pipelines())
-        : Optional.empty();
   }
 
   /** The store, whose outbox knows the file's topics. */
-  public synchronized Store store() {
-    Store store = clients.store();
-    if (!storeHasTopics) {
-      config
-          .topics()
-          .forEach(
-              topic -> open(topic).addTo(store, !config.channels().read(topic.name()).isEmpty()));
-      names.stateTo(store.names());
-      storeHasTopics = true;
-    }
-    return store;
-  }
-
-  public Config config() {
-    return config;
-  }
-
-  /** What carries a topic, for tools. */
-  public synchronized Transport transport(String topic) {
-    return open(config.topic(topic)).transport();
-  }
-
-  /** Throws an {@link Outage} unless a topic can be published to. */
-  public void verifyDestination(String topic) {
-    Transport transport = transport(topic);
-    transport.verify();
-    if (transport instanceof DocumentTransport collection) {
-      collection.verifyIn(store());
-    }
-  }
-
-  /** Throws an {@link Outage} unless a topic answers, and gives warnings on its settings. */
-  public List<String> verifyTopic(String topic) {
-    verifyDestination(topic);
-    Transport transport = transport(topic);
-    config.channels().read(topic).forEach(transport::verifyReading);
-    List<String> warnings = new ArrayList<>(transport.warnings());
-    warnings.addAll(config.topic(topic).transport().verify(transport));
-    config
-        .channels()
-        .readers(topic)
-        .filter(worker -> worker.publishes().contains(topic))
-        .forEach(
-            worker ->
-                warnings.add(
-                    "the worker "
-                        + worker.name()
-                        + " reads it and publishes to it, so make sure that each chain of messages ends"));
-    return warnings;
-  }
-
-  /**
-   * Throws an {@link Outage} if the store knows the file's names for something else. It changes
-   * nothing.
-   */
-  public void verifyNames() {
-    names.claim(store(), config.workerNames(), false);
-  }
-
-  /**
-   * Throws unless the store can run a worker's pipelines and write its targets. It changes nothing.
-   */
-  public void verifyRoutes(String worker) {
-    config.worker(worker).routes().forEach(route -> route.verify(store(), pipelineServer()));
-  }
-
-  /** As {@link #verifyNames}, and the store remembers them. A topology's start does this too. */
-  public void claimNames() {
-    names.claim(store(), config.workerNames(), true);
-  }
-
-  /** Makes what is missing of the store and the targets, and tells of each thing in a line. */
-  public List<String> createStore() {
-    return store().create(config.targets());
-  }
-
-  /** Makes what is missing of a topic, and tells of each thing in a line. */
-  public List<String> createTopic(String topic) {
-    Transport transport = transport(topic);
-    List<String> lines = new ArrayList<>(transport.create(Set.copyOf(config.channels().of(topic))));
-    lines.addAll(config.topic(topic).transport().create(transport));
-    return lines;
+  public Store store() {
+    return wiring.store();
   }
 
   /** Sends straight to a topic, without the outbox. */
-  public synchronized Publisher publisher(String topic) {
-    return open(config.topic(topic)).publisher();
+  public Publisher publisher(String topic) {
+    return wiring.publisher(topic);
   }
 
-  /**
-   * Makes now the clients that need no connection yet, as a SnapStart snapshot should hold them.
-   */
-  public synchronized void makeClients() {
-    config.topics().stream()
-        .filter(topic -> topic.transport() instanceof AwsTopicConfig)
-        .forEach(this::open);
-    if (clients.store == null && config.store.isDynamoDb()) {
-      config.checkRunsInJvm();
-      clients.store();
-    }
+  /** A worker behind its schemas and its inbox, to run on any source. */
+  public MessageIterator iterator(String worker) {
+    return wiring.iterator(worker);
   }
 
-  /**
-   * A worker behind its schemas and its inbox, to run on any source. A message's topic picks the
-   * subscription, and any other name picks the first.
-   */
-  public synchronized MessageIterator iterator(String name) {
-    Worker worker = worker(name);
-    Map<String, MessageIterator> byTopic = new LinkedHashMap<>();
-    for (Subscription one : worker.subscriptions()) {
-      byTopic.computeIfAbsent(
-          one.topic(), topic -> worker.iterator(open(config.topic(topic)), one.channel(), store()));
-    }
-    return new TopicSwitch(byTopic);
-  }
-
-  /** Sets a worker's loop options on a builder. It connects to nothing. */
-  public synchronized <B extends LoopOptions.Builder<B>> B configure(String name, B loop) {
-    WorkerConfig worker = config.worker(name);
-    // Routes only wait for the store, but a class may call what a thousand threads would swamp.
-    if (worker.code().isEmpty()) {
-      Store store = clients.store;
-      loop.concurrency(
-          store == null ? config.store.usefulConcurrency() : store.usefulConcurrency());
-    }
-    loopOptions.accept(worker.configure(loop.worker(name)));
-    return loop;
-  }
-
-  /** All the file's workers. The caller starts them, and closes them before closing this. */
+  /** All the file's workers. Start them, and close them before you close this. */
   public Topology topology() {
-    return topology(config.workerNames());
+    return wiring.topology();
   }
 
   /** As {@link #topology()}, with only these workers. */
-  public synchronized Topology topology(List<String> workers) {
-    workers.forEach(config::worker);
-    Topology.Builder topology = Topology.builder(store());
-    config.topics().forEach(topic -> topology.topic(open(topic)));
-    workers.stream().distinct().forEach(name -> topology.worker(worker(name)));
-    Store store = store();
-    return topology.beforeStart(() -> names.claim(store, workers, true)).build();
+  public Topology topology(List<String> workers) {
+    return wiring.topology(workers);
   }
 
+  /** Closes the store and every client. */
   @Override
-  public synchronized void close() {
-    clients.close();
-  }
-
-  private Worker worker(String name) {
-    return config
-        .worker(name)
-        .open(store(), pipelineServer())
-        .options(configure(name, LoopOptions.builder()).build());
-  }
-
-  private Topic open(TopicConfig topic) {
-    return topics.computeIfAbsent(
-        topic.name(),
-        name -> {
-          Transport transport = topic.transport().open(clients, config.channels().read(name));
-          clients.closeLater(transport::close);
-          return new Topic(name, transport, topic.schema());
-        });
+  public void close() {
+    wiring.close();
   }
 }

@@ -1,6 +1,7 @@
 package dev.mailroom.config;
 
 import dev.mailroom.pipeline.Plan;
+import dev.mailroom.spi.Setting;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +20,9 @@ public final class PipelineReader {
   /** Reads a route's value. */
   static Plan read(Setting pipeline) {
     return readStages(
-        (pipeline.isList() || pipeline.isMap()) ? pipeline : pipeline.existingFile().readList());
+        (pipeline.isList() || pipeline.isMap())
+            ? pipeline
+            : YamlSetting.of(pipeline).existingFile().readList());
   }
 
   private static Plan readStages(Setting stages) {

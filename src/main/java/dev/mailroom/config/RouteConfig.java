@@ -6,7 +6,10 @@ import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.pipeline.Pipeline;
 import dev.mailroom.pipeline.PipelineServer;
 import dev.mailroom.pipeline.Plan;
-import dev.mailroom.store.Store;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.store.DocumentStore;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Target;
 import dev.mailroom.worker.Route;
 import java.util.List;
@@ -42,7 +45,10 @@ record RouteConfig(
   static List<RouteConfig> readAll(
       Section worker, StoreConfig store, Map<String, TopicConfig> topics) {
     Setting routes = worker.required("routes");
-    Setting list = routes.isList() || routes.isMap() ? routes : routes.existingFile().readList();
+    Setting list =
+        routes.isList() || routes.isMap()
+            ? routes
+            : YamlSetting.of(routes).existingFile().readList();
     return list.list().stream()
         .map(route -> read(route, worker.optional("target"), store, topics))
         .toList();
@@ -65,7 +71,7 @@ record RouteConfig(
       throw setting.error(
           "a route needs \"target\", \"publish\" or both, or its worker a \"target\"");
     }
-    if (target.equals(Optional.of(store.options().failed()))) {
+    if (target.filter(store::holdsFailed).isPresent()) {
       throw setting.error(
           "\"" + target.get() + "\" holds failed messages, so it cannot be a target");
     }
@@ -98,26 +104,27 @@ record RouteConfig(
   /**
    * Checks the pipeline with the server and prepares the target, so no message meets their faults.
    */
-  Route open(Store store, Optional<PipelineServer> server) {
+  Route open(InboxStore store, Optional<PipelineServer> server) {
     Pipeline pipeline = setting.checked(() -> plan.open(server));
     Route route =
         new Route(eventType, pipeline, target, publish, docIdFields, versionField, delete);
     return setting.checked(
         () -> {
           if (target != null) {
-            store.prepare(new Target(target, docIdFields));
-            store.verify(new Target(target, docIdFields));
+            DocumentStore documents = DocumentStore.of(store);
+            documents.prepare(new Target(target, docIdFields));
+            documents.verify(new Target(target, docIdFields));
           }
           return route;
         });
   }
 
   /** Throws as {@link #open} would, and changes nothing. */
-  void verify(Store store, Optional<PipelineServer> server) {
+  void verify(InboxStore store, Optional<PipelineServer> server) {
     setting.checked(
         () -> {
           if (target != null) {
-            store.verify(new Target(target, docIdFields));
+            DocumentStore.of(store).verify(new Target(target, docIdFields));
           }
           return plan.open(server);
         });

@@ -1,5 +1,6 @@
 package dev.mailroom.config;
 
+import dev.mailroom.spi.Setting;
 import dev.mailroom.support.Text;
 import java.util.Map;
 import java.util.Optional;
@@ -107,7 +108,7 @@ final class ShellScanner {
 
   /** The entries of a map that was read from this file. */
   Map<String, Setting> entriesOf(Node map) {
-    return new Setting(file, "this", map).map();
+    return new YamlSetting(file, "this", map).map();
   }
 
   ConfigException unexpected(String wanted) {

@@ -1,6 +1,7 @@
 package dev.mailroom.config;
 
 import dev.mailroom.bson.FieldPaths;
+import dev.mailroom.spi.Setting;
 import dev.mailroom.support.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -242,7 +243,7 @@ final class ShellSyntax {
           value
               .filter(MappingNode.class::isInstance)
               .map(map -> fields.computeIfAbsent(map, in::entriesOf).get(step))
-              .map(Setting::node);
+              .map(one -> YamlSetting.of(one).node());
     }
     if (value.filter(node -> !(node instanceof ScalarNode)).isPresent()) {
       count(known.orElseThrow().size);

@@ -2,59 +2,63 @@ package dev.mailroom.config;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.mailroom.aws.Secrets;
-import dev.mailroom.dynamodb.DynamoStore;
-import dev.mailroom.dynamodb.TargetTable;
-import dev.mailroom.mongodb.MongoOptions;
-import dev.mailroom.mongodb.MongoStore;
-import dev.mailroom.mongodb.MongoUri;
-import dev.mailroom.store.Store;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.store.InboxStore;
+import dev.mailroom.store.StoreKind;
 import dev.mailroom.store.Target;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The {@code store} section. It may list several kinds, so that variables can choose: the one with
  * a value counts. That is read on use, so local runs and sends need no variable for it.
  */
-record StoreConfig(Section section, MongoOptions options, Map<String, Section> targets) {
-  private static final String MONGODB = "mongodb";
-  private static final String SECRET = "mongodbSecret";
-  private static final String DYNAMODB = "dynamodb";
-  private static final List<String> KINDS = List.of(MONGODB, SECRET, DYNAMODB);
-  static final List<String> KEYS =
-      List.of(
-          MONGODB, SECRET, DYNAMODB, "targets", "batchSize", "flushInterval", "failed", "timeout");
+record StoreConfig(Section section, Map<String, Section> targets, List<Choice> listed) {
+  /** One of the addresses that the file lists. */
+  record Choice(String kind, Setting address, StoreKind.Definition definition) {}
+
+  static List<String> keys(Map<String, StoreKind> kinds) {
+    return Stream.of(
+            kinds.keySet().stream(),
+            Stream.of("targets"),
+            kinds.values().stream().flatMap(kind -> kind.optionKeys().stream()))
+        .flatMap(keys -> keys)
+        .distinct()
+        .toList();
+  }
 
   static StoreConfig read(Setting setting) {
-    Section store = setting.section(KEYS);
-    if (KINDS.stream().noneMatch(store.entries()::containsKey)) {
-      throw setting.error("store needs one of " + String.join(", ", KINDS));
-    }
+    Map<String, StoreKind> kinds = Kinds.ofStores();
+    Section store = YamlSetting.of(setting).section(keys(kinds), Kinds.HINT);
     Map<String, Section> targets = new LinkedHashMap<>();
     store
-        .optional("targets")
-        .ifPresent(
-            all ->
-                all.map()
-                    .forEach(
-                        (name, target) -> {
-                          Section entry = target.section(List.of("table", "key"));
-                          entry
-                              .required("key")
-                              .checked(() -> new Target(name, entry.required("key").text()));
-                          targets.put(name, entry);
-                        }));
-    MongoOptions defaults = MongoOptions.DEFAULTS;
-    MongoOptions sized =
-        store.read("batchSize", defaults, value -> defaults.withBatchSize(value.integer()));
-    MongoOptions paced =
-        store.read("flushInterval", sized, value -> sized.withFlushInterval(value.duration()));
-    MongoOptions named = store.read("failed", paced, value -> paced.withFailed(value.text()));
-    return new StoreConfig(
-        store, store.read("timeout", named, value -> named.withTimeout(value.duration())), targets);
+        .read("targets", Map.<String, Setting>of(), Setting::map)
+        .forEach(
+            (name, target) -> {
+              Section entry = target.section(List.of("table", "key"));
+              entry.required("key").checked(() -> new Target(name, entry.required("key").text()));
+              targets.put(name, entry);
+            });
+    List<Choice> listed = new ArrayList<>();
+    store
+        .entries()
+        .forEach(
+            (key, address) -> {
+              StoreKind kind = kinds.get(key);
+              if (kind != null) {
+                listed.add(
+                    new Choice(kind.addressKeys().get(0), address, kind.read(store, targets)));
+              }
+            });
+    if (listed.isEmpty()) {
+      throw setting.error("store needs one of " + String.join(", ", kinds.keySet()));
+    }
+    return new StoreConfig(store, targets, listed);
   }
 
   /** The field that identifies a target's documents where a route names none. */
@@ -63,47 +67,22 @@ record StoreConfig(Section section, MongoOptions options, Map<String, Section> t
     return entry == null ? Target.ID : entry.required("key").text();
   }
 
-  boolean isDynamoDb() {
-    return chosen().name().equals(DYNAMODB);
+  /** Whether some listed store keeps its failed messages in this collection. */
+  boolean holdsFailed(String collection) {
+    return listed.stream()
+        .anyMatch(one -> one.definition.failedCollection().equals(Optional.of(collection)));
   }
 
-  int usefulConcurrency() {
-    return isDynamoDb() ? DynamoStore.USEFUL_CONCURRENCY : options.usefulConcurrency();
-  }
-
-  Store open() {
-    Setting address = chosen();
-    if (isDynamoDb()) {
-      Map<String, TargetTable> tables = new HashMap<>();
-      targets.forEach(
-          (name, entry) ->
-              entry
-                  .optional("table")
-                  .ifPresent(
-                      table ->
-                          tables.put(
-                              name, new TargetTable(table.text(), entry.required("key").text()))));
-      return address.checked(() -> DynamoStore.open(address.text(), tables));
-    }
-    String uri = address.name().equals(SECRET) ? Secrets.read(address.text()) : address.text();
-    return address.checked(() -> MongoStore.connect(uri, options));
+  InboxStore open() {
+    return chosen().definition.open(chosen().address);
   }
 
   String describe() {
-    Setting address = chosen();
-    if (isDynamoDb()) {
-      return "the DynamoDB table " + address.text();
-    }
-    if (address.name().equals(SECRET)) {
-      return "MongoDB at the URI in the secret " + address.text();
-    }
-    MongoUri parsed = address.checked(() -> MongoUri.parse(address.text()));
-    return "MongoDB at " + parsed.hosts() + ", database " + parsed.database();
+    return chosen().definition.describe(chosen().address);
   }
 
-  private Setting chosen() {
-    List<Setting> listed = KINDS.stream().flatMap(kind -> section.optional(kind).stream()).toList();
-    List<Setting> given = listed.stream().filter(kind -> !kind.scalar().isBlank()).toList();
+  Choice chosen() {
+    List<Choice> given = listed.stream().filter(one -> !one.address.scalar().isBlank()).toList();
     if (given.size() != 1) {
       throw section
           .whole()
@@ -114,14 +93,10 @@ record StoreConfig(Section section, MongoOptions options, Map<String, Section> t
                       + "; set the variable that it names"
                   : "store has values for " + names(given, " and ") + ", and takes only one");
     }
-    Setting chosen = given.get(0);
-    if (chosen.name().equals(SECRET) && chosen.text().contains("://")) {
-      throw chosen.error(SECRET + " takes the name or ARN of a secret, not the URI itself");
-    }
-    return chosen;
+    return given.get(0);
   }
 
-  private static String names(List<Setting> settings, String between) {
-    return settings.stream().map(Setting::name).collect(joining(between));
+  private static String names(List<Choice> choices, String between) {
+    return choices.stream().map(one -> one.address.name()).collect(joining(between));
   }
 }

@@ -1,19 +1,34 @@
 package dev.mailroom.config;
 
 import dev.mailroom.config.WorkerConfig.From;
-import dev.mailroom.store.Remove;
+import dev.mailroom.spi.TopicDefinition;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Refuses subscriptions by which a worker would miss messages, or feed on its own writes. */
 final class Subscriptions {
-  private record Reader(WorkerConfig worker, From from, String queue) {}
+  private record Reader(WorkerConfig worker, From from, String queue) {
+    Optional<TopicDefinition.Collection> collection() {
+      return from.topic().definition().collection();
+    }
+
+    boolean sharesACollectionWith(Reader other) {
+      return collection().isPresent()
+          && other.collection().isPresent()
+          && from.topic()
+              .definition()
+              .queueOf("")
+              .equals(other.from.topic().definition().queueOf(""));
+    }
+  }
 
   private final List<Reader> readers = new ArrayList<>();
-  private final String failed;
+  private final StoreConfig store;
 
   Subscriptions(StoreConfig store) {
-    this.failed = store.options().failed();
+    this.store = store;
   }
 
   void add(WorkerConfig worker) {
@@ -22,7 +37,7 @@ final class Subscriptions {
           new Reader(
               worker,
               from,
-              from.setting().checked(() -> from.topic().transport().queueOf(from.channel())));
+              from.setting().checked(() -> from.topic().definition().queueOf(from.channel())));
       checkOwnWrites(reader);
       readers.forEach(other -> check(other, reader));
       readers.add(reader);
@@ -30,17 +45,18 @@ final class Subscriptions {
   }
 
   private void checkOwnWrites(Reader reader) {
-    if (reader.from.topic().transport() instanceof CollectionTopicConfig own
-        && own.isInStore()
-        && (own.collection().equals(failed)
+    TopicDefinition.Collection own =
+        reader.collection().filter(TopicDefinition.Collection::isInStore).orElse(null);
+    if (own != null
+        && (store.holdsFailed(own.name())
             || reader.worker.routes().stream()
-                .anyMatch(route -> own.collection().equals(route.target())))) {
+                .anyMatch(route -> own.name().equals(route.target())))) {
       throw reader
           .from
           .setting()
           .error(
               "the worker \"%s\" writes to \"%s\", so it would read its own writes without end"
-                  .formatted(reader.worker.name(), own.collection()));
+                  .formatted(reader.worker.name(), own.name()));
     }
   }
 
@@ -69,10 +85,8 @@ final class Subscriptions {
                       second.from.topic().name()));
     }
     if (!sameChannel
-        && first.from.topic().transport() instanceof CollectionTopicConfig one
-        && second.from.topic().transport() instanceof CollectionTopicConfig other
-        && one.queueOf("").equals(other.queueOf(""))
-        && (one.remove() != Remove.NONE || other.remove() != Remove.NONE)
+        && first.sharesACollectionWith(second)
+        && Stream.of(first, second).anyMatch(one -> one.collection().orElseThrow().removes())
         && first.worker.overlaps(second.worker)) {
       throw second
           .from

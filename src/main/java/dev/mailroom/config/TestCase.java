@@ -1,7 +1,9 @@
 package dev.mailroom.config;
 
 import dev.mailroom.bson.BsonToJson;
-import dev.mailroom.support.Names;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.support.Suggestions;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -57,7 +59,7 @@ public record TestCase(
             ? workers.get(0)
             : test.required("worker").text();
     if (!workers.contains(worker)) {
-      throw test.required("worker").error(Names.unknown("worker", worker, workers));
+      throw test.required("worker").error(Suggestions.unknown("worker", worker, workers));
     }
     Literals literals = new Literals();
     Setting events = test.required("events");
@@ -79,7 +81,7 @@ public record TestCase(
             : tested.publishes();
     return new TestCase(
         test.required("name").text(),
-        setting.file().path() + ":" + setting.line(),
+        YamlSetting.of(setting).file().path() + ":" + YamlSetting.of(setting).line(),
         worker,
         test.read("topic", topics[0], topic -> topic.oneOf(topics)),
         documents(test.optional("given"), "target", targets, literals),
@@ -89,7 +91,9 @@ public record TestCase(
                     event -> event.isMap() ? BsonToJson.text(literals.data(event)) : event.scalar())
                 .toList()
             : List.of(),
-        events.isList() ? Optional.empty() : Optional.of(events.existingFile().path()),
+        events.isList()
+            ? Optional.empty()
+            : Optional.of(YamlSetting.of(events).existingFile().path()),
         documents(test.optional("targets"), "target", targets, literals),
         documents(test.optional("published"), "topic", publishes, literals),
         test.read(
@@ -115,7 +119,7 @@ public record TestCase(
                         + " \""
                         + name
                         + "\"; "
-                        + Names.suggestion(name, known));
+                        + Suggestions.suggestion(name, known));
               }
               all.put(
                   name,

@@ -1,17 +1,16 @@
 package dev.mailroom.config;
 
 import dev.mailroom.ChannelStart;
-import dev.mailroom.Queues;
-import dev.mailroom.mongodb.MongoUri;
 import dev.mailroom.names.NameRegistry;
-import dev.mailroom.support.Names;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.spi.TopicDefinition;
+import dev.mailroom.spi.TopicKind;
+import dev.mailroom.support.Suggestions;
 import dev.mailroom.worker.TopicSchema;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 record TopicConfig(
     String name,
-    TransportConfig transport,
+    TopicDefinition definition,
     @Nullable TopicSchema schema,
     List<String> movedFrom,
     Map<String, Setting> newChannels) {
@@ -35,56 +34,49 @@ record TopicConfig(
   /** The keys that every kind of topic takes. */
   private static final List<String> COMMON = List.of(SCHEMA, MOVED_FROM);
 
-  /** The keys that each kind of topic takes, under the key that makes it that kind. */
-  private static final Map<String, List<String>> KINDS = new LinkedHashMap<>();
-
-  static {
-    KINDS.put("sqs", AwsTopicConfig.KEYS);
-    KINDS.put("sns", List.of("sns"));
-    KINDS.put("collection", CollectionTopicConfig.KEYS);
-    KINDS.put("mongoQueue", QueueTopicConfig.KEYS);
-    KINDS.put("redisStream", StreamTopicConfig.KEYS);
+  static List<String> keys(Map<String, TopicKind> kinds) {
+    return Stream.concat(
+            kinds.values().stream().flatMap(kind -> kind.keys().stream()), COMMON.stream())
+        .distinct()
+        .toList();
   }
 
-  static final List<String> KEYS =
-      Stream.concat(KINDS.values().stream().flatMap(List::stream), COMMON.stream())
-          .distinct()
-          .toList();
-
-  static TopicConfig read(String name, Setting setting) {
-    Section section = setting.section(KEYS);
-    List<String> kinds = KINDS.keySet().stream().filter(section.entries()::containsKey).toList();
-    if (kinds.size() != 1 && !kinds.equals(List.of("sqs", "sns"))) {
-      throw setting.error(
-          "the topic \"%s\" needs exactly one of %s"
-              .formatted(name, String.join(", ", KINDS.keySet())));
-    }
-    String kind = kinds.get(0);
-    List<String> allowed = Objects.requireNonNull(KINDS.get(kind));
+  static TopicConfig read(String name, Setting setting, Map<String, TopicKind> kinds) {
+    Section section = YamlSetting.of(setting).section(keys(kinds), Kinds.HINT);
+    List<String> named = kinds.keySet().stream().filter(section.entries()::containsKey).toList();
+    // One kind can take another's key, as sns takes sqs.
+    TopicKind kind =
+        kinds.values().stream()
+            .filter(one -> named.contains(one.keys().get(0)) && one.keys().containsAll(named))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    setting.error(
+                        "the topic \"%s\" needs exactly one of %s"
+                            .formatted(name, String.join(", ", kinds.keySet()))));
     section
         .entries()
         .forEach(
             (key, value) -> {
-              if (!allowed.contains(key) && !COMMON.contains(key)) {
+              if (!kind.keys().contains(key) && !COMMON.contains(key)) {
                 throw value.error(
                     "%s does not go with %s, which takes %s, %s"
                         .formatted(
-                            key, kind, String.join(", ", allowed), String.join(" and ", COMMON)));
+                            key,
+                            kind.keys().get(0),
+                            String.join(", ", kind.keys()),
+                            String.join(" and ", COMMON)));
               }
             });
-    TransportConfig transport =
-        switch (kind) {
-          case "collection" -> CollectionTopicConfig.read(section);
-          case "mongoQueue" -> QueueTopicConfig.read(section);
-          case "redisStream" -> StreamTopicConfig.read(section);
-          default -> AwsTopicConfig.read(name, section);
-        };
     return new TopicConfig(
         name,
-        transport,
+        kind.read(name, section),
         section
             .optional(SCHEMA)
-            .map(file -> file.checked(() -> TopicSchema.read(file.existingFile().path())))
+            .map(
+                file ->
+                    file.checked(
+                        () -> TopicSchema.read(YamlSetting.of(file).existingFile().path())))
             .orElse(null),
         section.read(
             MOVED_FROM, List.of(), names -> names.oneOrMany().stream().map(Setting::text).toList()),
@@ -97,7 +89,7 @@ record TopicConfig(
         (channel, start) -> {
           startOf(start);
           if (!read.isEmpty() && !read.contains(channel)) {
-            throw start.error(Names.unknown("channel", channel, read));
+            throw start.error(Suggestions.unknown("channel", channel, read));
           }
         });
   }
@@ -112,47 +104,11 @@ record TopicConfig(
     return ChannelStart.valueOf(start.oneOf("beginning", "now").toUpperCase(Locale.ROOT));
   }
 
-  /** Reads one queue, or a map from each channel to its queue. */
-  static Queues<Setting> queues(Setting setting) {
-    if (!setting.isMap()) {
-      return Queues.single(setting);
-    }
-    return setting.checked(
-        () -> {
-          Queues<Setting> queues = new Queues<>(setting.map());
-          queues.map(Setting::text).checkChannels(queues.byChannel().keySet());
-          return queues;
-        });
-  }
-
-  /** The server that a key names, as it is written, so that no variable is needed. */
-  static String server(Section section, String key) {
-    return section.optional(key).map(Setting::written).orElse("");
-  }
-
-  static void checkMongoDb(Section topic, StoreConfig store) {
-    Optional<Setting> uri = topic.optional("mongodb");
-    if (uri.isPresent()) {
-      uri.get().checked(() -> MongoUri.parse(uri.get().text()));
-    } else if (store.isDynamoDb()) {
-      throw needsMongoDb(topic);
-    }
-  }
-
-  static ConfigException needsMongoDb(Section topic) {
-    return topic
-        .whole()
-        .error(
-            "the topic \""
-                + topic.whole().name()
-                + "\" is in MongoDB and the store is not; give it mongodb, with a URI");
-  }
-
   /** The topic that a setting names. */
   static TopicConfig named(Setting name, Map<String, TopicConfig> topics) {
     TopicConfig topic = topics.get(name.text());
     if (topic == null) {
-      throw name.error(Names.unknown("topic", name.text(), topics.keySet()));
+      throw name.error(Suggestions.unknown("topic", name.text(), topics.keySet()));
     }
     return topic;
   }

@@ -10,8 +10,9 @@ import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
 import dev.mailroom.Json;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.bson.BsonToJson;
+import dev.mailroom.spi.Setting;
 import dev.mailroom.store.InboxIterator;
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import dev.mailroom.support.Text;
 import dev.mailroom.worker.Worker;
 import java.io.IOException;
@@ -88,7 +89,7 @@ record WorkerClass(Setting name, Optional<Setting> config) {
       String fix =
           e instanceof UnrecognizedPropertyException unknown
               ? "; "
-                  + Names.suggestion(
+                  + Suggestions.suggestion(
                       unknown.getPropertyName(),
                       unknown.getKnownPropertyIds().stream().map(String::valueOf).toList())
               : "";

@@ -6,9 +6,11 @@ import static java.util.stream.Collectors.toSet;
 import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.pipeline.PipelineServer;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
 import dev.mailroom.store.IdField;
 import dev.mailroom.store.InboxIterator;
-import dev.mailroom.store.Store;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Target;
 import dev.mailroom.worker.Route;
 import dev.mailroom.worker.Routes;
@@ -57,9 +59,7 @@ record WorkerConfig(
   record From(Setting setting, TopicConfig topic, String channel) {
     /** The bare name of its queue, if that is on SQS. */
     Optional<String> queueName() {
-      return topic.transport() instanceof AwsTopicConfig aws
-          ? aws.queueNames().map(names -> names.of(channel))
-          : Optional.empty();
+      return topic.definition().sqsQueues().map(queues -> queues.of(channel).name());
     }
   }
 
@@ -183,7 +183,7 @@ record WorkerConfig(
         || section.read("unmatched", false, rule -> rule.text().equals("fail"));
   }
 
-  Worker open(Store store, Optional<PipelineServer> server) {
+  Worker open(InboxStore store, Optional<PipelineServer> server) {
     Worker worker =
         code.map(type -> type.toWorker(name))
             .orElseGet(() -> Worker.of(name, openRoutes(store, server)));
@@ -193,7 +193,7 @@ record WorkerConfig(
     return worker.inbox(inbox -> idField().map(inbox::withIdField).orElse(inbox));
   }
 
-  private InboxIterator openRoutes(Store store, Optional<PipelineServer> server) {
+  private InboxIterator openRoutes(InboxStore store, Optional<PipelineServer> server) {
     List<Route> opened = routes.stream().map(route -> route.open(store, server)).toList();
     Map<String, Routes> byTopic = new HashMap<>();
     from.forEach(one -> byTopic.put(one.topic.name(), toRoutes(opened, one)));
@@ -202,7 +202,7 @@ record WorkerConfig(
 
   /** A collection's other documents are for other workers; a queue's would be lost. */
   private Routes toRoutes(List<Route> opened, From source) {
-    boolean isShared = source.topic.transport() instanceof CollectionTopicConfig;
+    boolean isShared = source.topic.definition().collection().isPresent();
     boolean ignores =
         section.read("unmatched", isShared, rule -> rule.oneOf("fail", "ignore").equals("ignore"));
     Routes.Unmatched ignoring = isShared ? Routes.Unmatched.LEAVE : Routes.Unmatched.IGNORE;

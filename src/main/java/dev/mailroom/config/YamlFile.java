@@ -35,7 +35,7 @@ record YamlFile(Path path, @Nullable Map<String, String> variables) {
       Pattern.compile("(?m)^[ -]*+(?:[\\w$.-]++:)?\\u00A0");
 
   /** The file's one document. */
-  Setting read() {
+  YamlSetting read() {
     return read(this::parseYaml);
   }
 
@@ -52,19 +52,19 @@ record YamlFile(Path path, @Nullable Map<String, String> variables) {
   }
 
   /** A file of stages or routes is YAML if its name says so, and else JSON or the shell's form. */
-  Setting readList() {
+  YamlSetting readList() {
     return path.toString().matches("(?i).*\\.ya?ml")
         ? read()
         : read(text -> ShellFile.parse(this, text));
   }
 
-  private Setting read(Function<String, Node> parser) {
+  private YamlSetting read(Function<String, Node> parser) {
     try (InputStream in = Files.newInputStream(path)) {
       byte[] bytes = in.readNBytes(MOST_BYTES + 1);
       if (bytes.length > MOST_BYTES) {
         throw new ConfigException(path + ": the file is larger than 2 MiB");
       }
-      return new Setting(
+      return new YamlSetting(
           this,
           "the file",
           parser.apply(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString()));

@@ -1,5 +1,5 @@
 /**
- * Reads the config file and wires the parts that it names. {@link dev.mailroom.config.Mailroom} is
+ * Reads the config file and wires the parts that it names. {@link dev.mailroom.config.Wiring} is
  * the way in.
  */
 @NullMarked

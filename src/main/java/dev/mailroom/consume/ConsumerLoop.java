@@ -42,7 +42,7 @@ public final class ConsumerLoop implements AutoCloseable {
     this.path = new MessagePath(source, iterator, options);
     this.telemetry = new Telemetry(options, source);
     this.dispatcher = new Dispatcher(source, path, telemetry, options, executor, this::fire);
-    this.tickTrouble = options.troubleLog(source);
+    this.tickTrouble = Telemetry.troubleLog(options, source);
   }
 
   /**

@@ -38,7 +38,7 @@ final class DetachedMeters implements Meters {
     this.options = options;
     this.source = source;
     this.isOn = !options.metrics().equals(Metrics.NONE);
-    this.trouble = options.troubleLog(source);
+    this.trouble = Telemetry.troubleLog(options, source);
   }
 
   @Override

@@ -85,8 +85,8 @@ final class Dispatcher {
     this.intake = new Intake(options.concurrency(), source.terms());
     this.batches = new Batches(source.name(), options, errorEvent);
     this.slots = new Slots(options, batches);
-    this.gate = new Gate(options.troubleLog(source));
-    this.receiveTrouble = options.troubleLog(source);
+    this.gate = new Gate(Telemetry.troubleLog(options, source));
+    this.receiveTrouble = Telemetry.troubleLog(options, source);
     this.planner = new ReceivePlanner(intake, gate, throttle, lineup, slots, leases);
   }
 

@@ -56,9 +56,9 @@ final class Leases {
     this.length = Durations.millis(source.terms().lease());
     this.longest = Durations.millis(source.terms().longestLease());
     this.backoff = new Backoff(100, Math.min(2000, Math.max(100, length / 8)));
-    this.losses = options.troubleLog(source);
+    this.losses = Telemetry.troubleLog(options, source);
     for (Wish wish : Wish.values()) {
-      trouble.put(wish, options.troubleLog(source));
+      trouble.put(wish, Telemetry.troubleLog(options, source));
     }
   }
 

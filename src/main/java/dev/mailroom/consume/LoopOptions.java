@@ -5,10 +5,8 @@ import dev.mailroom.DeadLetterSink;
 import dev.mailroom.Interceptor;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Metrics;
-import dev.mailroom.Source;
 import dev.mailroom.support.LogContext;
 import dev.mailroom.support.SteadyClock;
-import dev.mailroom.support.TroubleLog;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -59,12 +57,9 @@ public record LoopOptions(
         clock);
   }
 
-  String workerOr(String topic) {
+  /** The worker's name, or this one if it has none. */
+  public String workerOr(String topic) {
     return worker == null ? topic : worker;
-  }
-
-  TroubleLog troubleLog(Source source) {
-    return new TroubleLog(logger, clock, source.name());
   }
 
   /**

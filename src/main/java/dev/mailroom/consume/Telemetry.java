@@ -3,6 +3,7 @@ package dev.mailroom.consume;
 import dev.mailroom.Message;
 import dev.mailroom.Metrics;
 import dev.mailroom.Source;
+import dev.mailroom.support.TroubleLog;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicLong;
@@ -20,6 +21,10 @@ final class Telemetry {
     this.log = DetachedLogger.of(options.logger());
     this.meters = new DetachedMeters(options, source);
     this.late = new LateLog(log, source.name());
+  }
+
+  static TroubleLog troubleLog(LoopOptions options, Source source) {
+    return new TroubleLog(options.logger(), options.clock(), source.name());
   }
 
   void received(Message message, Instant arrival) {

@@ -27,8 +27,8 @@ final class WaitThrottle {
   private long nextAt;
 
   WaitThrottle(Source source, LoopOptions options) {
-    this.slowed = options.troubleLog(source);
-    this.waiting = options.troubleLog(source);
+    this.slowed = Telemetry.troubleLog(options, source);
+    this.waiting = Telemetry.troubleLog(options, source);
     this.credit = Math.max(LEAST_CREDIT, options.concurrency());
     this.mostCredit = Math.max(10L * LEAST_CREDIT, 2 * credit);
   }

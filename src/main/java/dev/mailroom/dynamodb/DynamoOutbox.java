@@ -46,9 +46,6 @@ public final class DynamoOutbox implements OutboxLog {
   private static final int RECORDS_IN_A_LANE = 25;
   private static final Backoff BACKOFF = new Backoff(10, 200);
 
-  /** Where one outbox item belongs. */
-  public record Slot(String lane, long sequence) {}
-
   private final Table table;
 
   /** Where each shard of each topic goes on, so that every lane gets its turn. */
@@ -65,8 +62,8 @@ public final class DynamoOutbox implements OutboxLog {
     records.forEach(fresh::add);
   }
 
-  /** The lane and sequence in an item's key, if it is an outbox item's. */
-  public static Optional<Slot> slot(UnaryOperator<String> keyAttributes) {
+  @Override
+  public Optional<Slot> slotOf(UnaryOperator<String> keyAttributes) {
     String partition = keyAttributes.apply(Table.PK);
     String sequence = keyAttributes.apply(Table.SK).split("#", 2)[0];
     return (partition.startsWith(PREFIX) && sequence.matches("\\d{1,18}"))
@@ -249,10 +246,10 @@ public final class DynamoOutbox implements OutboxLog {
                     shard ->
                         table
                             .all(list(topic), shard)
-                            .map(item -> slot(name -> Table.text(item, name)))
+                            .map(item -> slotOf(name -> Table.text(item, name)))
                             .flatMap(Optional::stream)
                             .toList()))
-        .forEach(slots -> slots.forEach(slot -> visitor.accept(slot.lane, slot.sequence)));
+        .forEach(slots -> slots.forEach(slot -> visitor.accept(slot.lane(), slot.sequence())));
   }
 
   @Override

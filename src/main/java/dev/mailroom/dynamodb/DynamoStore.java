@@ -5,17 +5,17 @@ import dev.mailroom.Notes;
 import dev.mailroom.Outage;
 import dev.mailroom.aws.Aws;
 import dev.mailroom.names.NameRegistry;
-import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.DocKey;
+import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.FailedLog;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.Publications;
 import dev.mailroom.store.SkippedRecords;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Sums;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Write;
@@ -42,7 +42,7 @@ import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledExcepti
  * A store in one DynamoDB table, with a transaction for each message. It asks DynamoDB nothing
  * until it is first used.
  */
-public final class DynamoStore implements Store {
+public final class DynamoStore implements DocumentStore {
   /** Leaves some of the client's 100 connections to the relay. */
   public static final int USEFUL_CONCURRENCY = 64;
 
@@ -54,7 +54,7 @@ public final class DynamoStore implements Store {
   private final Map<String, TargetTable> targets;
   private final Transaction transaction;
   private final DynamoOutbox records;
-  private final Outbox outbox;
+  private final StoreOutbox outbox;
   private final DynamoFailed failed;
   private final Notes notes;
   private final NameRegistry names;
@@ -75,7 +75,7 @@ public final class DynamoStore implements Store {
     this.names = new NameRegistry(notes);
     this.records = new DynamoOutbox(table);
     this.outbox =
-        new Outbox(
+        new StoreOutbox(
             records, names, (record, reason) -> SkippedRecords.addFailed(this, record, reason));
   }
 
@@ -215,7 +215,7 @@ public final class DynamoStore implements Store {
   }
 
   @Override
-  public Outbox outbox() {
+  public StoreOutbox outbox() {
     return outbox;
   }
 

@@ -4,9 +4,9 @@ import dev.mailroom.Reject;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.DocKey;
 import dev.mailroom.store.Draft;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Sums;
 import dev.mailroom.store.Workspace;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ final class Transaction {
   }
 
   /** How a commit will end if its actions, of which the mark's is the first, get through. */
-  record Planned(Store.Outcome outcome, List<TransactWriteItem> actions) {}
+  record Planned(InboxStore.Outcome outcome, List<TransactWriteItem> actions) {}
 
   Planned plan(Commit commit) {
     checkCount(commit.keys().size() + commit.publications().size());
@@ -61,8 +61,8 @@ final class Transaction {
           one.place.toDocument(one.item).orElse(null),
           deleted == null ? null : Attributes.toDocument(deleted.m()));
     }
-    Store.Outcome outcome = workspace.apply(commit);
-    if (outcome == Store.Outcome.CONFLICT) {
+    InboxStore.Outcome outcome = workspace.apply(commit);
+    if (outcome == InboxStore.Outcome.CONFLICT) {
       return new Planned(outcome, List.of());
     }
     List<TransactWriteItem> actions = new ArrayList<>();

@@ -1,7 +1,7 @@
 package dev.mailroom.lambda;
 
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -14,16 +14,15 @@ final class Environment {
   private Environment() {}
 
   /** The config, with the clients that SnapStart can keep. A path is relative to the jar's root. */
-  static Mailroom load() {
+  static Wiring load() {
     Path root = Path.of(variable("LAMBDA_TASK_ROOT").orElse(""));
-    Mailroom mailroom =
-        Mailroom.load(root.resolve(variable(CONFIG).orElse("config/mailroom.yaml")));
+    Wiring mailroom = Wiring.load(root.resolve(variable(CONFIG).orElse("config/mailroom.yaml")));
     mailroom.makeClients();
     return mailroom;
   }
 
   /** The worker that is named, or the only one. */
-  static String worker(Mailroom mailroom) {
+  static String worker(Wiring mailroom) {
     List<String> names = mailroom.config().workerNames();
     return variable(WORKER)
         .or(() -> names.size() == 1 ? Optional.of(names.get(0)) : Optional.empty())

@@ -1,14 +1,21 @@
 package dev.mailroom.lambda;
 
+import static dev.mailroom.lambda.WireFormat.required;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.amazonaws.services.lambda.runtime.Context;
 import com.amazonaws.services.lambda.runtime.RequestStreamHandler;
+import com.amazonaws.services.lambda.runtime.events.DynamodbEvent;
+import com.amazonaws.services.lambda.runtime.events.DynamodbEvent.DynamodbStreamRecord;
+import com.amazonaws.services.lambda.runtime.events.StreamsEventResponse;
+import com.amazonaws.services.lambda.runtime.events.StreamsEventResponse.BatchItemFailure;
+import com.amazonaws.services.lambda.runtime.events.models.dynamodb.AttributeValue;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.mailroom.Json;
-import dev.mailroom.config.Mailroom;
-import dev.mailroom.dynamodb.DynamoOutbox;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.OutboxLog.Slot;
+import dev.mailroom.outbox.StoreOutbox;
+import dev.mailroom.store.InboxStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -17,87 +24,104 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
- * Forwards the outbox of the config file {@code MAILROOM_CONFIG}. A DynamoDB stream event has it
- * send those records, and a scheduled event has it sweep either store for whatever is left.
+ * The outbox's relay on Lambda. A DynamoDB stream event has it send those records, and any other
+ * event, such as a schedule's, has it sweep the store for whatever is left.
  */
 public class OutboxHandler implements RequestStreamHandler {
-
   /**
    * The shard waits meanwhile, so what is slower than this is better left to a retry or the sweep.
    */
   private static final Duration STREAM_TIME = Duration.ofSeconds(8);
 
-  private final Supplier<Outbox> outbox;
+  private final Supplier<StoreOutbox> outbox;
 
+  /** For the store and the topics of the config file {@code MAILROOM_CONFIG}. */
   public OutboxHandler() {
-    Mailroom mailroom = Environment.load();
-    this.outbox = () -> mailroom.store().outbox();
+    Wiring mailroom = Environment.load();
+    this.outbox = () -> InboxStore.of(mailroom.store()).outbox();
   }
 
-  /** For a store that Java code has built, with its topics added. */
-  protected OutboxHandler(Outbox outbox) {
-    this.outbox = () -> outbox;
+  /** For a store that Java code has built, with its topics added: pass {@code store.outbox()}. */
+  public OutboxHandler(Outbox outbox) {
+    StoreOutbox own = (StoreOutbox) outbox;
+    this.outbox = () -> own;
   }
 
+  /**
+   * Sends the outbox records that a stream event tells of, and lists those that it could not send.
+   * Stream records of different items have no order, so they only say which keys to read.
+   */
+  public final StreamsEventResponse handleRequest(DynamodbEvent event, Context context) {
+    Map<String, Slot> slots = new LinkedHashMap<>();
+    for (DynamodbStreamRecord record : required(event.getRecords(), "Records")) {
+      if ("INSERT".equals(record.getEventName())) {
+        Map<String, AttributeValue> key = record.getDynamodb().getKeys();
+        outbox
+            .get()
+            .log()
+            .slotOf(name -> Optional.ofNullable(key.get(name)).map(AttributeValue::getS).orElse(""))
+            .ifPresent(
+                slot ->
+                    slots.put(
+                        required(record.getDynamodb().getSequenceNumber(), "SequenceNumber"),
+                        slot));
+      }
+    }
+    if (!slots.isEmpty()) {
+      Map<String, Long> lanes =
+          slots.values().stream().collect(Collectors.toMap(Slot::lane, Slot::sequence, Math::max));
+      Map<String, Long> unsent =
+          outbox
+              .get()
+              .relays()
+              .forward(lanes, Collections.min(List.of(STREAM_TIME, timeToWork(context))));
+      slots
+          .values()
+          .removeIf(slot -> slot.sequence() < unsent.getOrDefault(slot.lane(), Long.MAX_VALUE));
+      reportRefused(context);
+    }
+    return new StreamsEventResponse(slots.keySet().stream().map(BatchItemFailure::new).toList());
+  }
+
+  /**
+   * Sends whatever waits, and gives the age of the oldest record that is left, which is also a
+   * metric.
+   */
+  public final Duration sweep(Context context) {
+    Duration age = outbox.get().sweep(timeToWork(context));
+    reportRefused(context);
+    EmbeddedMetrics.printOutboxAge(age, context.getFunctionName());
+    return age;
+  }
+
+  /** The form that Lambda calls, which takes both kinds of event. */
   @Override
   public final void handleRequest(InputStream in, OutputStream answer, Context context)
       throws IOException {
-    JsonNode event = Wire.read(in);
+    JsonNode event = WireFormat.read(in);
     if (event.has("Records")) {
-      forward(Wire.records(event, "aws:dynamodb"), answer, context);
+      StreamsEventResponse response = handleRequest(WireFormat.toDynamoDbEvent(event), context);
+      WireFormat.answer(
+          answer,
+          response.getBatchItemFailures().stream().map(BatchItemFailure::getItemIdentifier));
     } else {
-      Duration age = outbox.get().sweep(timeToWork(context));
-      reportRefused(context);
-      EmbeddedMetrics.printOutboxAge(age, context.getFunctionName());
       answer.write(
-          Json.mapper()
-              .createObjectNode()
-              .put("oldestUnsentSeconds", age.toSeconds())
-              .toString()
-              .getBytes(UTF_8));
+          ("{\"oldestUnsentSeconds\":" + sweep(context).toSeconds() + "}").getBytes(UTF_8));
     }
-  }
-
-  /** Stream records of different items have no order, so they only say which lanes to read. */
-  private void forward(List<JsonNode> records, OutputStream answer, Context context)
-      throws IOException {
-    Map<String, DynamoOutbox.Slot> slots = new LinkedHashMap<>();
-    for (JsonNode record : records) {
-      JsonNode change = record.path("dynamodb");
-      if (record.path("eventName").asText().equals("INSERT")) {
-        DynamoOutbox.slot(name -> change.path("Keys").path(name).path("S").asText())
-            .ifPresent(slot -> slots.put(Wire.text(change, "SequenceNumber"), slot));
-      }
-    }
-    Map<String, Long> lanes =
-        slots.values().stream()
-            .collect(
-                Collectors.toMap(DynamoOutbox.Slot::lane, DynamoOutbox.Slot::sequence, Math::max));
-    Duration time = Collections.min(List.of(STREAM_TIME, timeToWork(context)));
-    Map<String, Long> unsent = lanes.isEmpty() ? Map.of() : outbox.get().forward(lanes, time);
-    if (!lanes.isEmpty()) {
-      reportRefused(context);
-    }
-    Wire.answer(
-        answer,
-        slots.entrySet().stream()
-            .filter(
-                entry ->
-                    entry.getValue().sequence()
-                        >= unsent.getOrDefault(entry.getValue().lane(), Long.MAX_VALUE))
-            .map(Map.Entry::getKey));
   }
 
   private void reportRefused(Context context) {
-    EmbeddedMetrics.printFailed(outbox.get().takeRefusedCount(), context.getFunctionName());
+    EmbeddedMetrics.printFailed(
+        outbox.get().relays().takeRefusedCount(), context.getFunctionName());
   }
 
   private static Duration timeToWork(Context context) {
-    Duration left = Wire.timeLeft(context);
+    Duration left = WireFormat.timeLeft(context);
     return left.minus(Collections.min(List.of(Duration.ofSeconds(1), left.dividedBy(5))));
   }
 }

@@ -4,7 +4,7 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.support.Text;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -17,11 +17,11 @@ public final class PipelineHandler extends SqsEventHandler {
     this(Environment.load());
   }
 
-  private PipelineHandler(Mailroom mailroom) {
+  private PipelineHandler(Wiring mailroom) {
     this(mailroom, Environment.worker(mailroom));
   }
 
-  private PipelineHandler(Mailroom mailroom, String worker) {
+  private PipelineHandler(Wiring mailroom, String worker) {
     super(
         new OnFirstUse(() -> mailroom.iterator(worker)),
         mailroom

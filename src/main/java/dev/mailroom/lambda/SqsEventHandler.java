@@ -1,8 +1,15 @@
 package dev.mailroom.lambda;
 
+import static dev.mailroom.lambda.WireFormat.required;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.amazonaws.services.lambda.runtime.Context;
 import com.amazonaws.services.lambda.runtime.RequestStreamHandler;
-import com.fasterxml.jackson.databind.JsonNode;
+import com.amazonaws.services.lambda.runtime.events.SQSBatchResponse;
+import com.amazonaws.services.lambda.runtime.events.SQSBatchResponse.BatchItemFailure;
+import com.amazonaws.services.lambda.runtime.events.SQSEvent;
+import com.amazonaws.services.lambda.runtime.events.SQSEvent.MessageAttribute;
+import com.amazonaws.services.lambda.runtime.events.SQSEvent.SQSMessage;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Origin;
@@ -11,63 +18,72 @@ import dev.mailroom.sqs.SqsRecord;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Runs an iterator on the records of an SQS event, and answers with those that are not done. Extend
- * it with a public constructor without arguments, and give the event source {@code
- * ReportBatchItemFailures}: without that, Lambda ignores the answer and deletes every message.
+ * it with a public constructor without parameters, or call it from a handler of your own. Give the
+ * event source {@code ReportBatchItemFailures}: without that, Lambda ignores the answer and deletes
+ * every message.
  */
-public abstract class SqsEventHandler implements RequestStreamHandler {
+public class SqsEventHandler implements RequestStreamHandler {
   private final BatchRunner runner;
   private final LambdaConfig config;
   private final Map<String, Origin> origins = new ConcurrentHashMap<>();
 
-  protected SqsEventHandler(MessageIterator iterator) {
+  /** With the default options. */
+  public SqsEventHandler(MessageIterator iterator) {
     this(iterator, LambdaConfig.builder().build());
   }
 
-  protected SqsEventHandler(MessageIterator iterator, LambdaConfig config) {
+  public SqsEventHandler(MessageIterator iterator, LambdaConfig config) {
     this.runner = new BatchRunner(iterator, config.loop);
     this.config = config;
   }
 
+  /** Returns before the invocation's time is up, and lists the records that must come again. */
+  public final SQSBatchResponse handleRequest(SQSEvent event, Context context) {
+    List<SQSMessage> records = required(event.getRecords(), "Records");
+    List<Integer> unfinished =
+        runner.run(records.stream().map(this::toMessage).toList(), WireFormat.timeLeft(context));
+    config.embedded.flush(context.getFunctionName());
+    return new SQSBatchResponse(
+        unfinished.stream()
+            .map(i -> records.get(i).getMessageId())
+            .distinct()
+            .map(BatchItemFailure::new)
+            .toList());
+  }
+
+  /** The form that Lambda calls, as it starts faster. */
   @Override
   public final void handleRequest(InputStream event, OutputStream answer, Context context)
       throws IOException {
-    List<JsonNode> records = Wire.records(Wire.read(event), "aws:sqs");
-    List<Message> messages = records.stream().map(this::toMessage).toList();
-    List<Integer> unfinished = runner.run(messages, Wire.timeLeft(context));
-    config.embedded.flush(context.getFunctionName());
-    Wire.answer(answer, unfinished.stream().map(i -> Wire.text(records.get(i), "messageId")));
+    SQSBatchResponse response =
+        handleRequest(WireFormat.toSqsEvent(WireFormat.read(event)), context);
+    WireFormat.answer(
+        answer, response.getBatchItemFailures().stream().map(BatchItemFailure::getItemIdentifier));
   }
 
-  private Message toMessage(JsonNode record) {
+  private Message toMessage(SQSMessage record) {
     Map<String, String> attributes = new HashMap<>();
     Map<String, String> types = new HashMap<>();
-    record
-        .path("messageAttributes")
-        .forEachEntry(
+    Objects.requireNonNullElse(record.getMessageAttributes(), Map.<String, MessageAttribute>of())
+        .forEach(
             (name, value) -> {
-              String type = value.path("dataType").asText();
-              attributes.put(
-                  name,
-                  value.path(type.startsWith("Binary") ? "binaryValue" : "stringValue").asText());
-              types.put(name, type);
+              attributes.put(name, textOf(value));
+              types.put(name, Objects.requireNonNullElse(value.getDataType(), "String"));
             });
-    Map<String, String> system = new HashMap<>();
-    record
-        .path("attributes")
-        .forEachEntry(
-            (name, value) -> {
-              if (!value.isNull()) {
-                system.put(name, value.asText());
-              }
-            });
-    String arn = Wire.text(record, "eventSourceARN");
+    Map<String, String> system =
+        new HashMap<>(Objects.requireNonNullElse(record.getAttributes(), Map.of()));
+    system.values().removeIf(Objects::isNull);
+    String arn = required(record.getEventSourceArn(), "eventSourceARN");
     String queue = arn.substring(arn.lastIndexOf(':') + 1);
     String topic = config.topicOfQueue.apply(queue);
     Origin origin =
@@ -75,7 +91,18 @@ public abstract class SqsEventHandler implements RequestStreamHandler {
             arn,
             unused -> config.originOfTopic.apply(topic).orElseGet(() -> SqsRecord.origin(arn)));
     return new SqsRecord(
-            Wire.text(record, "messageId"), Wire.text(record, "body"), attributes, types, system)
+            required(record.getMessageId(), "messageId"),
+            required(record.getBody(), "body"),
+            attributes,
+            types,
+            system)
         .toMessage(topic, queue.endsWith(".fifo")).toBuilder().origin(origin).build();
+  }
+
+  private static String textOf(MessageAttribute attribute) {
+    ByteBuffer bytes = attribute.getBinaryValue();
+    return bytes == null
+        ? Objects.requireNonNullElse(attribute.getStringValue(), "")
+        : UTF_8.decode(Base64.getEncoder().encode(bytes.duplicate())).toString();
   }
 }

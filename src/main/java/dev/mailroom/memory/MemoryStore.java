@@ -2,18 +2,18 @@ package dev.mailroom.memory;
 
 import dev.mailroom.Notes;
 import dev.mailroom.names.NameRegistry;
-import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.DocKey;
+import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.Draft;
 import dev.mailroom.store.FailedLog;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.SkippedRecords;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Workspace;
 import dev.mailroom.store.Write;
@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /** A store that forgets everything when the process ends, and nothing before. */
-public final class MemoryStore implements Store {
+public final class MemoryStore implements DocumentStore {
   private final Set<String> marks = new HashSet<>();
   private final Map<String, MemoryCollection> collections = new HashMap<>();
   private final Map<DocKey, BsonDocument> tombstones = new HashMap<>();
@@ -39,8 +39,8 @@ public final class MemoryStore implements Store {
   private final MemoryOutbox records = new MemoryOutbox();
   private final Notes notes = new MemoryNotes();
   private final NameRegistry names = new NameRegistry(notes);
-  private final Outbox outbox =
-      new Outbox(
+  private final StoreOutbox outbox =
+      new StoreOutbox(
           records, names, (record, reason) -> SkippedRecords.addFailed(this, record, reason));
   private final Consumer<Event> watcher;
 
@@ -125,7 +125,7 @@ public final class MemoryStore implements Store {
   }
 
   @Override
-  public Outbox outbox() {
+  public StoreOutbox outbox() {
     return outbox;
   }
 

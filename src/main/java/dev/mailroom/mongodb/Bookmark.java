@@ -31,8 +31,8 @@ record Bookmark(
 
   /** The start of a new channel, by the server's answer to {@code hello}. */
   static Bookmark first(StartFrom start, BsonDocument hello) {
-    if (start.time != null) {
-      long cut = start.time.toEpochMilli();
+    if (start.time().isPresent()) {
+      long cut = start.time().get().toEpochMilli();
       return new Bookmark(Scan.BASELINE, new BsonTimestamp((int) (cut / 1000), 0), null, cut, cut);
     }
     Scan scan = start.equals(StartFrom.NOW) ? Scan.BASELINE : Scan.BACKLOG;

@@ -9,28 +9,23 @@ import java.time.Duration;
 
 /** A collection and how to read it. {@link Builder} says what each option means. */
 public final class CollectionConfig {
-  final MongoConnection connection;
-  final String collection;
-  final StartFrom startFrom;
-  final boolean insertsOnly;
-  final Remove remove;
-  final String eventTypeField;
-  final Duration visibilityTimeout;
-  final LoopOptions loop;
+  final CollectionSettings settings;
 
   private CollectionConfig(Builder builder, LoopOptions loop) {
-    this.connection = builder.connection;
-    this.collection = builder.collection;
-    this.startFrom = builder.startFrom;
-    this.insertsOnly = builder.insertsOnly;
-    this.remove = builder.remove;
-    this.eventTypeField = builder.eventTypeField;
-    this.visibilityTimeout = builder.visibilityTimeout;
-    this.loop = loop;
+    this.settings =
+        new CollectionSettings(
+            builder.connection,
+            builder.collection,
+            builder.startFrom,
+            builder.insertsOnly,
+            builder.remove,
+            builder.eventTypeField,
+            builder.visibilityTimeout,
+            loop);
   }
 
   public static Builder forCollection(MongoConnection connection, String collection) {
-    return new Builder(connection, Target.checkName("a collection", collection));
+    return new Builder(Database.of(connection), Target.checkName("a collection", collection));
   }
 
   /**
@@ -38,7 +33,7 @@ public final class CollectionConfig {
    * IllegalArgumentException}.
    */
   public static final class Builder extends LoopOptions.Builder<Builder> {
-    private final MongoConnection connection;
+    private final Database connection;
     private final String collection;
     private StartFrom startFrom = StartFrom.BEGINNING;
     private boolean insertsOnly;
@@ -46,7 +41,7 @@ public final class CollectionConfig {
     private String eventTypeField = "eventType";
     private Duration visibilityTimeout = Duration.ofSeconds(30);
 
-    private Builder(MongoConnection connection, String collection) {
+    private Builder(Database connection, String collection) {
       this.connection = connection;
       this.collection = collection;
     }

@@ -37,7 +37,7 @@ final class CollectionReader implements Runnable {
   {$cond: [{$lte: [{$bsonSize: '$fullDocument'}, 15000000]}, '$fullDocument', '$$REMOVE']}}}
 """);
 
-  private final CollectionConfig config;
+  private final CollectionSettings config;
   private final Entries entries;
   private final ReaderLease lease;
   private final String name;
@@ -53,12 +53,12 @@ final class CollectionReader implements Runnable {
    */
   private long patience = 1;
 
-  CollectionReader(CollectionConfig config, Entries entries, ReaderLease lease, String name) {
+  CollectionReader(CollectionSettings config, Entries entries, ReaderLease lease, String name) {
     this.config = config;
     this.entries = entries;
     this.lease = lease;
     this.name = name;
-    this.trouble = new TroubleLog(config.loop.logger(), SteadyClock.INSTANCE, name);
+    this.trouble = new TroubleLog(config.loop().logger(), SteadyClock.INSTANCE, name);
   }
 
   @Override
@@ -114,7 +114,7 @@ final class CollectionReader implements Runnable {
 
   private void lead(Bookmark start) {
     if (start.scan() == Scan.BASELINE
-        && start.cut() > Bookmark.clock(config.connection.checkReplicaSet())) {
+        && start.cut() > Bookmark.clock(config.connection().checkReplicaSet())) {
       return;
     }
     Bookmark bookmark = start;
@@ -201,7 +201,7 @@ final class CollectionReader implements Runnable {
 
   private void startOver(Bookmark bookmark, String cause) {
     trouble.failed(cause + "; a scan will find what was missed");
-    lease.save(bookmark.afterLoss(config.connection.checkReplicaSet()));
+    lease.save(bookmark.afterLoss(config.connection().checkReplicaSet()));
   }
 
   private boolean goesOn(Bookmark bookmark) {
@@ -215,14 +215,14 @@ final class CollectionReader implements Runnable {
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(
       Bookmark bookmark, long timeOuts) {
     List<String> operations =
-        config.insertsOnly
+        config.insertsOnly()
             ? List.of("insert", "delete", "invalidate")
             : List.of("insert", "update", "replace", "delete", "invalidate");
     ChangeStreamIterable<BsonDocument> changes =
         config
-            .connection
-            .collection(config.collection)
-            .withTimeout(config.connection.timeout.toMillis() * timeOuts, TimeUnit.MILLISECONDS)
+            .connection()
+            .collection(config.collection())
+            .withTimeout(config.connection().timeout.toMillis() * timeOuts, TimeUnit.MILLISECONDS)
             .withReadConcern(ReadConcern.MAJORITY)
             .watch(List.of(Aggregates.match(Filters.in("operationType", operations)), PROJECTION))
             .batchSize(PAGE)

@@ -29,13 +29,13 @@ final class CollectionScan {
   private static final int PAGE = 500;
   private static final long REPORT_MILLIS = 5000;
 
-  private final CollectionConfig config;
+  private final CollectionSettings config;
   private final Entries entries;
   private final Bookmark bookmark;
   private final String name;
   private long position;
 
-  CollectionScan(CollectionConfig config, Entries entries, Bookmark bookmark, String name) {
+  CollectionScan(CollectionSettings config, Entries entries, Bookmark bookmark, String name) {
     this.config = config;
     this.entries = entries;
     this.bookmark = bookmark;
@@ -44,8 +44,8 @@ final class CollectionScan {
 
   /** Asks after each page whether to go on, and says whether it got to the end. */
   boolean run(BooleanSupplier goesOn) {
-    Logger log = config.loop.logger();
-    MongoCollection<BsonDocument> collection = config.connection.collection(config.collection);
+    Logger log = config.loop().logger();
+    MongoCollection<BsonDocument> collection = config.connection().collection(config.collection());
     long total = collection.estimatedDocumentCount();
     log.info("{}: scanning about {} documents", name, total);
     long reportAt = SteadyClock.INSTANCE.millis() + REPORT_MILLIS;

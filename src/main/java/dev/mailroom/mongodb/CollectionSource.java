@@ -50,7 +50,7 @@ import org.jspecify.annotations.Nullable;
 final class CollectionSource implements Source {
   private static final long LONGEST_SEARCH_MILLIS = 2000;
 
-  private final CollectionConfig config;
+  private final CollectionSettings config;
   private final String topic;
   private final String channel;
   private final Entries entries;
@@ -63,7 +63,7 @@ final class CollectionSource implements Source {
   private boolean reading;
   private boolean closed;
 
-  CollectionSource(CollectionConfig config, String topic, String channel) {
+  CollectionSource(CollectionSettings config, String topic, String channel) {
     this.config = config;
     this.topic = topic;
     this.channel = channel;
@@ -87,7 +87,7 @@ final class CollectionSource implements Source {
 
   @Override
   public Optional<Origin> origin() {
-    return Optional.of(new Origin(config.connection.address(config.collection), channel));
+    return Optional.of(new Origin(config.connection().address(config.collection()), channel));
   }
 
   @Override
@@ -102,7 +102,7 @@ final class CollectionSource implements Source {
 
   @Override
   public Terms terms() {
-    return Terms.of(Claims.BATCH, 1, config.visibilityTimeout).superseding();
+    return Terms.of(Claims.BATCH, 1, config.visibilityTimeout()).superseding();
   }
 
   @Override
@@ -111,16 +111,16 @@ final class CollectionSource implements Source {
       MongoErrors.runOrOutage(
           () -> {
             checkCanBeRead(config);
-            lease.create(config.startFrom);
+            lease.create(config.startFrom());
             entries.createIndexes(types != null);
           });
       prepared = true;
     }
   }
 
-  static void checkCanBeRead(CollectionConfig config) {
-    config.connection.checkServer();
-    config.connection.checkIsPlain(config.collection, "a source");
+  static void checkCanBeRead(CollectionSettings config) {
+    config.connection().checkServer();
+    config.connection().checkIsPlain(config.collection(), "a source");
   }
 
   private synchronized void startReading() {
@@ -153,7 +153,7 @@ final class CollectionSource implements Source {
           claims.claim(
               now -> wanted(Filters.lte(VISIBLE, Syntax.date(now))),
               max,
-              config.visibilityTimeout,
+              config.visibilityTimeout(),
               new BsonDocument())) {
         documentOf(entry)
             .ifPresent(
@@ -186,13 +186,13 @@ final class CollectionSource implements Source {
     }
     BsonDocument document =
         config
-            .connection
-            .collection(config.collection)
+            .connection()
+            .collection(config.collection())
             .find(Filters.in(Target.ID, List.of(entry.get(Entries.DOCUMENT_ID, BsonNull.VALUE))))
             .first();
     if (document == null) {
       acknowledge(List.of(Claims.token(entry)));
-    } else if (!config.insertsOnly && !Entries.isCurrent(entry, document)) {
+    } else if (!config.insertsOnly() && !Entries.isCurrent(entry, document)) {
       // The reader is about to bring this change as a version of its own.
       release(List.of(new Hold(Claims.token(entry), Duration.ofSeconds(1))));
       return Optional.empty();

@@ -15,9 +15,9 @@ import dev.mailroom.bson.Storable;
 import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.DocumentTransport;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.Remove;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import java.util.List;
 import java.util.Optional;
@@ -29,14 +29,14 @@ import org.bson.conversions.Bson;
 
 /** A topic that is a MongoDB collection. Each channel gets the latest version of every document. */
 public final class CollectionTransport implements DocumentTransport, Publisher {
-  private final CollectionConfig config;
+  private final CollectionSettings config;
 
-  private CollectionTransport(CollectionConfig config) {
+  private CollectionTransport(CollectionSettings config) {
     this.config = config;
   }
 
   public static CollectionTransport of(CollectionConfig config) {
-    return new CollectionTransport(config);
+    return new CollectionTransport(config.settings);
   }
 
   @Override
@@ -51,7 +51,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
 
   @Override
   public void verify() {
-    MongoErrors.orOutage(config.connection::checkReplicaSet);
+    MongoErrors.orOutage(config.connection()::checkReplicaSet);
   }
 
   @Override
@@ -60,8 +60,8 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
         () -> {
           CollectionSource.checkCanBeRead(config);
           config
-              .connection
-              .collection(config.collection)
+              .connection()
+              .collection(config.collection())
               .withReadConcern(ReadConcern.MAJORITY)
               .watch()
               .cursor()
@@ -71,40 +71,40 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
 
   @Override
   public List<String> warnings() {
-    return config.connection.expiryWarning(config.collection).stream().toList();
+    return config.connection().expiryWarning(config.collection()).stream().toList();
   }
 
   /** A channel is left to its first start, which is what {@code startFrom} counts from. */
   @Override
   public List<String> create(Set<String> channels) {
-    return List.of(config.connection.create(config.collection));
+    return List.of(config.connection().create(config.collection()));
   }
 
   @Override
   public String collection() {
-    return config.collection;
+    return config.collection();
   }
 
   @Override
   public Remove remove() {
-    return config.remove;
+    return config.remove();
   }
 
   @Override
-  public boolean isIn(Store store) {
-    return store instanceof MongoStore mongo && mongo.connection().isSameAs(config.connection);
+  public boolean isIn(InboxStore store) {
+    return store.unwrap(Database.class).filter(config.connection()::isSameAs).isPresent();
   }
 
   @Override
-  public void verifyIn(Store store) {
+  public void verifyIn(InboxStore store) {
     if (isIn(store)) {
-      config.connection.checkIsPlain(config.collection, "a topic in the store's database");
+      config.connection().checkIsPlain(config.collection(), "a topic in the store's database");
     }
   }
 
   @Override
   public List<Address> addresses() {
-    return List.of(config.connection.address(config.collection));
+    return List.of(config.connection().address(config.collection()));
   }
 
   @Override
@@ -114,7 +114,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
 
   @Override
   public Receipt publish(List<Outgoing> messages) {
-    MongoCollection<BsonDocument> collection = config.connection.collection(config.collection);
+    MongoCollection<BsonDocument> collection = config.connection().collection(config.collection());
     List<BsonDocument> documents = messages.stream().map(this::toDocument).toList();
     int sent = 0;
     try {
@@ -162,7 +162,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     BsonDocument document =
         new BsonDocument(Target.ID, relayed ? new BsonString(message.id()) : ObjectIds.next());
     document.putAll(JsonToBson.document(message.body()));
-    Publication.Plain.stamp(config.collection, document);
+    Publication.Plain.stamp(config.collection(), document);
     String version = message.attributes().get(OutboxRecord.VERSION);
     BsonDocument own = version == null ? new BsonDocument() : Bookkeeping.carrying(version);
     return relayed

@@ -115,11 +115,11 @@ final class Entries {
     BEFORE_CUT
   }
 
-  Entries(CollectionConfig config, String channel) {
+  Entries(CollectionSettings config, String channel) {
     this.collection =
-        config.connection.collection("mailroom_inbox_" + Digest.of(config.collection, channel));
-    this.eventTypeField = config.eventTypeField;
-    this.insertsOnly = config.insertsOnly;
+        config.connection().collection("mailroom_inbox_" + Digest.of(config.collection(), channel));
+    this.eventTypeField = config.eventTypeField();
+    this.insertsOnly = config.insertsOnly();
   }
 
   /** Entries that are done are in none of these, so finding work never passes them. */

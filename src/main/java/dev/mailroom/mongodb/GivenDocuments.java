@@ -29,11 +29,11 @@ import org.bson.BsonValue;
 final class GivenDocuments {
   private static final int TRIES = 10;
 
-  private final CollectionConfig config;
+  private final CollectionSettings config;
   private final Entries entries;
   private final Map<String, BsonDocument> entriesByKey = new HashMap<>();
 
-  GivenDocuments(CollectionConfig config, String channel, List<BsonDocument> documents) {
+  GivenDocuments(CollectionSettings config, String channel, List<BsonDocument> documents) {
     this.config = config;
     this.entries = new Entries(config, channel);
     List<BsonDocument> withIds =

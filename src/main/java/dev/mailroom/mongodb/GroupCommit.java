@@ -5,9 +5,9 @@ import com.mongodb.client.ClientSession;
 import dev.mailroom.Outage;
 import dev.mailroom.mongodb.Batcher.Call;
 import dev.mailroom.mongodb.Transaction.Guess;
-import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.store.Commit;
-import dev.mailroom.store.Store.Outcome;
+import dev.mailroom.store.InboxStore.Outcome;
 import dev.mailroom.support.Backoff;
 import java.util.List;
 import java.util.Optional;
@@ -30,12 +30,12 @@ final class GroupCommit {
 
   private static final Backoff BACKOFF = new Backoff(4, 100);
 
-  private final Outbox outbox;
+  private final StoreOutbox outbox;
   private final Layout layout;
   private final Slowness slowness;
   private final AtomicInteger newInARow = new AtomicInteger();
 
-  GroupCommit(Layout layout, Outbox outbox) {
+  GroupCommit(Layout layout, StoreOutbox outbox) {
     this.layout = layout;
     this.outbox = outbox;
     this.slowness = new Slowness(layout);

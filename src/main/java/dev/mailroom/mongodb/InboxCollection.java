@@ -29,7 +29,7 @@ import org.bson.BsonDocument;
 public final class InboxCollection implements AutoCloseable {
   private static final Duration BATCH_TIME = Duration.ofDays(1);
 
-  private final CollectionConfig config;
+  private final CollectionSettings config;
   private final String channel;
   private final MessageIterator iterator;
   private final CollectionSource source;
@@ -38,18 +38,18 @@ public final class InboxCollection implements AutoCloseable {
   private final AtomicLong given = new AtomicLong();
   private boolean watchesAll;
 
-  private InboxCollection(String channel, MessageIterator iterator, CollectionConfig config) {
-    this.config = config;
+  private InboxCollection(String channel, MessageIterator iterator, CollectionConfig given) {
+    this.config = given.settings;
     this.channel = channel;
     if (iterator instanceof Inbox inbox) {
-      this.iterator = CollectionTransport.of(config).applyRemove(inbox);
-    } else if (config.remove == Remove.NONE) {
+      this.iterator = inbox.removingFrom(CollectionTransport.of(given));
+    } else if (config.remove() == Remove.NONE) {
       this.iterator = iterator;
     } else {
       throw new IllegalArgumentException("remove needs the iterator to be an Inbox");
     }
-    this.source = new CollectionSource(config, config.collection, channel);
-    this.loop = new ConsumerLoop(source, this.iterator, config.loop);
+    this.source = new CollectionSource(config, config.collection(), channel);
+    this.loop = new ConsumerLoop(source, this.iterator, config.loop());
   }
 
   /** Replicas with one channel share the documents, and each channel gets all of them. */
@@ -96,7 +96,7 @@ public final class InboxCollection implements AutoCloseable {
       if (id.isPresent()) {
         positions.add(i);
         messages.add(
-            CollectionSource.toMessage(config.collection, id.get(), all.get(i))
+            CollectionSource.toMessage(config.collection(), id.get(), all.get(i))
                 .systemAttributes(Map.of(Source.CHANNEL, channel))
                 .origin(source.origin().orElse(null))
                 .sentAt(now)
@@ -104,7 +104,7 @@ public final class InboxCollection implements AutoCloseable {
                 .build());
       }
     }
-    List<Integer> unfinished = new BatchRunner(iterator, config.loop).run(messages, BATCH_TIME);
+    List<Integer> unfinished = new BatchRunner(iterator, config.loop()).run(messages, BATCH_TIME);
     if (!unfinished.isEmpty()) {
       throw new IllegalStateException(
           "%d of %d documents were not applied, the first at position %d; the log has the cause"

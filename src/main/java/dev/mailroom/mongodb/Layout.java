@@ -24,7 +24,7 @@ final class Layout {
 
   private record Listing(List<Target> targets, long at) {}
 
-  final MongoConnection connection;
+  final Database connection;
   final MongoCollection<BsonDocument> marks;
 
   /** Tombstones, and short-lived records that make two transactions conflict. */
@@ -43,7 +43,7 @@ final class Layout {
   private final Map<String, Listing> listings = new ConcurrentHashMap<>();
   private final Map<Target, Ids> prepared = new ConcurrentHashMap<>();
 
-  Layout(MongoConnection connection, MongoDatabase database, String failed) {
+  Layout(Database connection, MongoDatabase database, String failed) {
     this.connection = connection;
     this.database = database;
     this.marks = collection("mailroom_marks");

@@ -1,199 +1,22 @@
 package dev.mailroom.mongodb;
 
-import com.mongodb.ClientSessionOptions;
-import com.mongodb.ConnectionString;
-import com.mongodb.MongoClientSettings;
-import com.mongodb.MongoConfigurationException;
-import com.mongodb.ReadConcern;
-import com.mongodb.ReadPreference;
-import com.mongodb.TransactionOptions;
-import com.mongodb.WriteConcern;
-import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
-import com.mongodb.client.MongoClients;
-import com.mongodb.client.MongoCollection;
-import com.mongodb.client.MongoDatabase;
-import com.mongodb.client.model.Filters;
-import dev.mailroom.Address;
-import dev.mailroom.Outage;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Optional;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
-import org.bson.BsonDocument;
-import org.bson.BsonInt32;
 
-/** A database and the client that reaches it. It asks MongoDB nothing until it is used. */
-public final class MongoConnection implements AutoCloseable {
-  private static final int WIRE_VERSION_OF_6_0 = 17;
-
-  final MongoClient client;
-
-  /** For a caller's transaction, which has its own time-out. */
-  final MongoDatabase untimed;
-
-  final MongoDatabase database;
-  final Duration timeout;
-  private final boolean ownsClient;
-  private final ClientSessionOptions transactions;
-
-  private MongoConnection(MongoClient client, boolean ownsClient, String name, Duration timeout) {
-    this.client = client;
-    this.ownsClient = ownsClient;
-    this.timeout = timeout;
-    this.transactions =
-        ClientSessionOptions.builder()
-            .defaultTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
-            .defaultTransactionOptions(
-                TransactionOptions.builder()
-                    .readPreference(ReadPreference.primary())
-                    .readConcern(ReadConcern.SNAPSHOT)
-                    .writeConcern(WriteConcern.MAJORITY)
-                    .build())
-            .build();
-    // The guarantees rest on these, so the URI's own settings do not apply.
-    this.untimed =
-        client
-            .getDatabase(name)
-            .withCodecRegistry(MongoClientSettings.getDefaultCodecRegistry())
-            .withReadPreference(ReadPreference.primary())
-            .withReadConcern(ReadConcern.LOCAL)
-            .withWriteConcern(WriteConcern.MAJORITY);
-    this.database = untimed.withTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
-  }
-
+/**
+ * A MongoDB database and the client that reaches it, for queues and collections. It asks MongoDB
+ * nothing until it is used. Use {@code store.connection()} for the store's own database.
+ */
+public interface MongoConnection extends AutoCloseable {
   /** The database that the URI names, with a client of its own. */
-  public static MongoConnection open(String uri) {
-    return open(uri, MongoOptions.DEFAULTS.timeout());
-  }
-
-  static MongoConnection open(String uri, Duration timeout) {
-    String database = MongoUri.parse(uri).database();
-    MongoClientSettings.Builder settings =
-        MongoClientSettings.builder()
-            .applicationName("mailroom")
-            .applyToClusterSettings(
-                cluster -> cluster.serverSelectionTimeout(10, TimeUnit.SECONDS));
-    MongoClient client = MongoClients.create(UriOptions.apply(resolve(uri), settings).build());
-    return new MongoConnection(client, true, database, timeout);
-  }
-
-  private static ConnectionString resolve(String uri) {
-    try {
-      return new ConnectionString(uri);
-    } catch (MongoConfigurationException e) {
-      throw new Outage("DNS does not answer for the host of the mongodb+srv URI", e);
-    }
+  static MongoConnection open(String uri) {
+    return Database.open(uri, MongoOptions.DEFAULTS.timeout());
   }
 
   /** A database on the caller's client, which {@link #close} leaves open. */
-  public static MongoConnection of(MongoClient client, String database) {
-    return of(client, database, MongoOptions.DEFAULTS.timeout());
-  }
-
-  static MongoConnection of(MongoClient client, String database, Duration timeout) {
-    return new MongoConnection(client, false, database, timeout);
-  }
-
-  MongoCollection<BsonDocument> collection(String name) {
-    return database.getCollection(name, BsonDocument.class);
-  }
-
-  /** Another database of the same server. */
-  MongoDatabase sibling(String name) {
-    return client
-        .getDatabase(name)
-        .withCodecRegistry(database.getCodecRegistry())
-        .withReadPreference(ReadPreference.primary())
-        .withTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
-  }
-
-  /** Throws an {@link Outage} if a collection is of a kind that cannot have this role. */
-  void checkIsPlain(String collection, String role) {
-    CollectionInfo.of(database, collection).checkIsPlain(role);
-  }
-
-  /** A collection of this database, whether it serves as a topic or as a queue. */
-  Address address(String collection) {
-    return new Address("collection", collection, database.getName(), null);
-  }
-
-  /** Makes a collection if there is none, and tells which. */
-  String create(String name) {
-    return MongoErrors.orOutage(
-        () -> {
-          if (database.listCollectionNames().filter(Filters.eq("name", name)).first() != null) {
-            return "the collection " + name + " exists";
-          }
-          database.createCollection(name);
-          return "made the collection " + name;
-        });
-  }
-
-  /** The warning for a collection whose documents expire, whether they were applied or not. */
-  Optional<String> expiryWarning(String name) {
-    return MongoErrors.orOutage(
-            () -> collection(name).listIndexes(BsonDocument.class).into(new ArrayList<>()))
-        .stream()
-        .filter(
-            index ->
-                index.containsKey("expireAfterSeconds")
-                    && !index.getDocument("key").containsKey(QueueFormat.DELETED))
-        .findFirst()
-        .map(
-            index ->
-                "the TTL index %s of %s can delete a message before it is applied"
-                    .formatted(index.getString("name").getValue(), name));
-  }
-
-  /** Whether one transaction can write to both. */
-  boolean isSameAs(MongoConnection other) {
-    return client.equals(other.client) && database.getName().equals(other.database.getName());
-  }
-
-  /** Closing the session aborts what was not committed. */
-  <T> T transact(Function<ClientSession, T> body) {
-    try (ClientSession session = client.startSession(transactions)) {
-      session.startTransaction();
-      T result = body.apply(session);
-      // Also when nothing was written: it proves that what was read is durable.
-      session.commitTransaction();
-      return result;
-    }
-  }
-
-  /** As {@link #checkReplicaSet}, for what also needs MongoDB 6.0. */
-  BsonDocument checkServer() {
-    BsonDocument hello = checkReplicaSet();
-    if (wireVersion(hello) < WIRE_VERSION_OF_6_0) {
-      throw new Outage(
-          "this MongoDB is older than 6.0, the oldest that Mailroom supports; upgrade it");
-    }
-    return hello;
-  }
-
-  static int wireVersion(BsonDocument hello) {
-    return hello.getNumber("maxWireVersion").intValue();
-  }
-
-  /** What the server says of itself. Throws an {@link Outage} unless it is a replica set. */
-  BsonDocument checkReplicaSet() {
-    BsonDocument hello =
-        database.runCommand(new BsonDocument("hello", new BsonInt32(1)), BsonDocument.class);
-    // A router of a sharded cluster has no set name, but says "isdbgrid" in msg.
-    if (!hello.containsKey("setName") && !hello.containsKey("msg")) {
-      throw new Outage(
-          "MongoDB is a standalone server, and transactions need a replica set; start mongod with"
-              + " --replSet rs0 and run rs.initiate() once");
-    }
-    return hello;
+  static MongoConnection of(MongoClient client, String database) {
+    return Database.of(client, database, MongoOptions.DEFAULTS.timeout());
   }
 
   @Override
-  public void close() {
-    if (ownsClient) {
-      client.close();
-    }
-  }
+  void close();
 }

@@ -17,9 +17,9 @@ import com.mongodb.client.model.Updates;
 import com.mongodb.client.model.WriteModel;
 import dev.mailroom.bson.Storable;
 import dev.mailroom.outbox.Numbering;
-import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.OutboxLog;
 import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.Target;
 import dev.mailroom.support.Backoff;
@@ -71,7 +71,7 @@ final class MongoOutbox implements OutboxLog {
    */
   static void write(
       Layout layout,
-      Outbox outbox,
+      StoreOutbox outbox,
       ClientSession session,
       Finder finder,
       List<Publication> publications) {
@@ -84,7 +84,7 @@ final class MongoOutbox implements OutboxLog {
     Publication.documents(publications)
         .forEach(one -> insert.accept(one.collection(), one.document()));
     for (OutboxRecord record : number(layout, session, finder, Publication.records(publications))) {
-      if (outbox.publisher(record.topic()).orElse(null) instanceof QueueTransport queues
+      if (outbox.topics().publisher(record.topic()).orElse(null) instanceof DirectPublisher queues
           && queues.isOn(layout.connection)) {
         queues.documents(record.toOutgoing()).forEach(insert);
       } else {

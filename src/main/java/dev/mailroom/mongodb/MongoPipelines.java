@@ -43,14 +43,14 @@ final class MongoPipelines implements PipelineServer {
   private static final Pattern UNSAFE_IN_A_BATCH =
       Pattern.compile("\"\\$(sample|rand|sampleRate|function|accumulator|where)\"");
 
-  private final MongoConnection connection;
+  private final Database connection;
   private final Slowness slowness;
   private final Executor executor;
 
   /** Leaves most of the client's connections to commits. */
   private final Semaphore singleRequests = new Semaphore(16, true);
 
-  MongoPipelines(MongoConnection connection, Slowness slowness, Executor executor) {
+  MongoPipelines(Database connection, Slowness slowness, Executor executor) {
     this.connection = connection;
     this.slowness = slowness;
     this.executor = executor;
@@ -58,7 +58,7 @@ final class MongoPipelines implements PipelineServer {
 
   @Override
   public ServerVersion version() {
-    int wire = MongoConnection.wireVersion(MongoErrors.orOutage(connection::checkServer));
+    int wire = Database.wireVersion(MongoErrors.orOutage(connection::checkServer));
     if (wire < WIRE_VERSION_OF_8_0) {
       return wire < WIRE_VERSION_OF_7_0 ? ServerVersion.BEFORE_7_0 : ServerVersion.BEFORE_8_0;
     }

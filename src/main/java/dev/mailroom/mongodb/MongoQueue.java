@@ -44,7 +44,7 @@ import org.jspecify.annotations.Nullable;
 public final class MongoQueue {
   private static final BsonDocument ID_ONLY = new BsonDocument(Target.ID, BsonBoolean.TRUE);
 
-  final MongoConnection connection;
+  final Database connection;
   final String name;
   final QueueOptions options;
   final MongoCollection<BsonDocument> collection;
@@ -68,7 +68,7 @@ public final class MongoQueue {
     }
   }
 
-  private MongoQueue(MongoConnection connection, String name, QueueOptions options) {
+  private MongoQueue(Database connection, String name, QueueOptions options) {
     if (name.equals(options.deadQueue)) {
       throw new IllegalArgumentException("a queue cannot be its own dead queue");
     }
@@ -85,7 +85,7 @@ public final class MongoQueue {
   }
 
   public static MongoQueue of(MongoConnection connection, String name, QueueOptions options) {
-    return new MongoQueue(connection, name, options);
+    return new MongoQueue(Database.of(connection), name, options);
   }
 
   /** The first use does this too. */

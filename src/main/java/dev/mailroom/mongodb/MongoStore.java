@@ -13,10 +13,11 @@ import dev.mailroom.Outage;
 import dev.mailroom.mongodb.Batcher.Call;
 import dev.mailroom.names.NameRegistry;
 import dev.mailroom.outbox.Numbering;
-import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.pipeline.PipelineServer;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.DocKey;
+import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.FailedLog;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Mark;
@@ -24,7 +25,6 @@ import dev.mailroom.store.Publication;
 import dev.mailroom.store.Publications;
 import dev.mailroom.store.Removal;
 import dev.mailroom.store.SkippedRecords;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import dev.mailroom.support.Daemons;
 import java.time.Duration;
@@ -35,6 +35,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -42,10 +43,10 @@ import org.jspecify.annotations.Nullable;
  * A store in one database of a MongoDB replica set. Callers that commit together share a
  * transaction.
  */
-public final class MongoStore implements Store {
+public final class MongoStore implements DocumentStore {
   static final ReplaceOptions UPSERT = new ReplaceOptions().upsert(true);
 
-  private final MongoConnection connection;
+  private final Database connection;
   private final MongoOptions options;
 
   private final Layout layout;
@@ -56,14 +57,14 @@ public final class MongoStore implements Store {
   private final MongoFailed failed;
   private final Notes notes;
   private final NameRegistry names;
-  private final Outbox outbox;
+  private final StoreOutbox outbox;
   private final MongoPipelines pipelines;
   private final Batcher<String, Boolean> lookUps;
   private final Batcher<Commit, Outcome> commits;
   private final Set<Target> verified = ConcurrentHashMap.newKeySet();
   private volatile boolean checked;
 
-  private MongoStore(MongoConnection connection, MongoOptions options) {
+  private MongoStore(Database connection, MongoOptions options) {
     this.connection = connection;
     this.options = options;
     this.usersLayout = new Layout(connection, connection.untimed, options.failed());
@@ -75,7 +76,7 @@ public final class MongoStore implements Store {
     this.names =
         new NameRegistry(notes, address -> address.equals(connection.address(address.name())));
     this.outbox =
-        new Outbox(
+        new StoreOutbox(
             new MongoOutbox(this::layout, executor),
             names,
             (record, reason) -> SkippedRecords.addFailed(this, record, reason));
@@ -113,7 +114,7 @@ public final class MongoStore implements Store {
    * @throws Outage if MongoDB cannot be reached, is a standalone server, or is older than 6.0
    */
   public static MongoStore connect(String uri, MongoOptions options) {
-    MongoConnection connection = MongoConnection.open(uri, options.timeout());
+    Database connection = Database.open(uri, options.timeout());
     try {
       return new MongoStore(connection, options);
     } catch (Outage e) {
@@ -124,12 +125,21 @@ public final class MongoStore implements Store {
 
   /** Opens a database on the caller's client, which {@link #close} leaves open. */
   public static MongoStore of(MongoClient client, String database, MongoOptions options) {
-    return new MongoStore(MongoConnection.of(client, database, options.timeout()), options);
+    return new MongoStore(Database.of(client, database, options.timeout()), options);
   }
 
   /** The store's database, for queues and collections that its commits should reach. */
   public MongoConnection connection() {
     return connection;
+  }
+
+  /** It also has a {@link MongoConnection} and a {@link PipelineServer}. */
+  @Override
+  public <T> Optional<T> unwrap(Class<T> type) {
+    return Stream.of(this, connection, pipelines)
+        .filter(type::isInstance)
+        .map(type::cast)
+        .findFirst();
   }
 
   /** Runs the pipelines that the JVM cannot, in this store's database. */
@@ -199,7 +209,7 @@ public final class MongoStore implements Store {
   }
 
   @Override
-  public Outbox outbox() {
+  public StoreOutbox outbox() {
     return outbox;
   }
 

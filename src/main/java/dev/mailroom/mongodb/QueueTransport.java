@@ -18,7 +18,7 @@ import java.util.Set;
 import org.bson.BsonDocument;
 
 /** A topic on MongoDB queues: one queue, or a queue for each channel. */
-public final class QueueTransport implements Transport, Publisher {
+public final class QueueTransport implements Transport, DirectPublisher {
   private final Queues<MongoQueue> queues;
 
   private QueueTransport(Queues<MongoQueue> queues) {
@@ -106,12 +106,14 @@ public final class QueueTransport implements Transport, Publisher {
     }
   }
 
-  boolean isOn(MongoConnection connection) {
-    return queues.all().stream().allMatch(queue -> queue.connection.isSameAs(connection));
+  @Override
+  public boolean isOn(MongoConnection connection) {
+    return queues.all().stream()
+        .allMatch(queue -> queue.connection.isSameAs(Database.of(connection)));
   }
 
-  /** The document that each queue gets for a message, by the queue's name. */
-  Map<String, BsonDocument> documents(Outgoing message) {
+  @Override
+  public Map<String, BsonDocument> documents(Outgoing message) {
     Map<String, BsonDocument> documents = new HashMap<>();
     queues.all().forEach(queue -> documents.put(queue.name, toMessage(queue, message)));
     return documents;

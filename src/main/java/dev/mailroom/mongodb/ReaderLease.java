@@ -33,16 +33,16 @@ final class ReaderLease implements ChannelAdmin {
   private static final String UNTIL = "until";
 
   private final MongoCollection<BsonDocument> readers;
-  private final CollectionConfig config;
+  private final CollectionSettings config;
   private final String channel;
   private final Bson id;
   private final String owner = UUID.randomUUID().toString();
 
-  ReaderLease(CollectionConfig config, String channel) {
-    this.readers = config.connection.collection("mailroom_readers");
+  ReaderLease(CollectionSettings config, String channel) {
+    this.readers = config.connection().collection("mailroom_readers");
     this.config = config;
     this.channel = channel;
-    this.id = Filters.eq(Digest.of(config.collection, channel));
+    this.id = Filters.eq(Digest.of(config.collection(), channel));
   }
 
   @Override
@@ -55,7 +55,7 @@ final class ReaderLease implements ChannelAdmin {
     return MongoErrors.orOutage(
         () ->
             readers
-                .distinct("channel", Filters.eq("collection", config.collection), String.class)
+                .distinct("channel", Filters.eq("collection", config.collection()), String.class)
                 .into(new HashSet<>()));
   }
 
@@ -67,11 +67,11 @@ final class ReaderLease implements ChannelAdmin {
 
   /** Fixes where the channel starts, unless it has started before. */
   void create(StartFrom start) {
-    Bookmark first = Bookmark.first(start, config.connection.checkReplicaSet());
+    Bookmark first = Bookmark.first(start, config.connection().checkReplicaSet());
     readers.updateOne(
         id,
         Updates.setOnInsert(
-            new BsonDocument("collection", new BsonString(config.collection))
+            new BsonDocument("collection", new BsonString(config.collection()))
                 .append("channel", new BsonString(channel))
                 .append(UNTIL, new BsonDateTime(0))
                 .append(BOOKMARK, first.toBson())),

@@ -19,7 +19,7 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** Reads documents together with the exact cluster time that they are from. */
-record Snapshots(CollectionConfig config) {
+record Snapshots(CollectionSettings config) {
   private static final int MOST_BYTES = 4 * 1024 * 1024;
 
   /** Takes some of the documents, and their time. */
@@ -35,8 +35,10 @@ record Snapshots(CollectionConfig config) {
       return;
     }
     try (ClientSession session =
-        config.connection.client.startSession(
-            ClientSessionOptions.builder().snapshot(true).build())) {
+        config
+            .connection()
+            .client
+            .startSession(ClientSessionOptions.builder().snapshot(true).build())) {
       if (time != null) {
         session.setSnapshotTimestamp(time);
       }
@@ -52,8 +54,8 @@ record Snapshots(CollectionConfig config) {
   private void readIn(ClientSession session, Collection<BsonValue> ids, Taker taker) {
     try (MongoCursor<RawBsonDocument> cursor =
         config
-            .connection
-            .collection(config.collection)
+            .connection()
+            .collection(config.collection())
             .withReadConcern(ReadConcern.DEFAULT)
             .find(session, Filters.in(Target.ID, ids), RawBsonDocument.class)
             .batchSize(ids.size() + 1)

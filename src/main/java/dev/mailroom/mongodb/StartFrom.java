@@ -2,6 +2,7 @@ package dev.mailroom.mongodb;
 
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Which of a collection's documents a new channel takes. */
@@ -12,7 +13,7 @@ public final class StartFrom {
   /** Those that are written after the channel's first start. */
   public static final StartFrom NOW = new StartFrom(null);
 
-  final @Nullable Instant time;
+  private final @Nullable Instant time;
 
   private StartFrom(@Nullable Instant time) {
     this.time = time;
@@ -24,5 +25,10 @@ public final class StartFrom {
       throw new IllegalArgumentException("startFrom must lie between 1970 and 2038");
     }
     return new StartFrom(time.truncatedTo(ChronoUnit.MILLIS));
+  }
+
+  /** The time that was given, if one was. */
+  public Optional<Instant> time() {
+    return Optional.ofNullable(time);
   }
 }

@@ -9,14 +9,14 @@ import com.mongodb.client.model.InsertOneModel;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.WriteModel;
 import dev.mailroom.bson.Storable;
-import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.DocKey;
 import dev.mailroom.store.Draft;
+import dev.mailroom.store.InboxStore.Outcome;
 import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
 import dev.mailroom.store.Removal;
-import dev.mailroom.store.Store.Outcome;
 import dev.mailroom.store.Sums;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Workspace;
@@ -41,7 +41,7 @@ import org.bson.BsonString;
  */
 final class Transaction {
   private final Layout layout;
-  private final Outbox outbox;
+  private final StoreOutbox outbox;
   private final ClientSession session;
   private final Finder markFinder;
   private final Finder keyFinder;
@@ -58,7 +58,7 @@ final class Transaction {
     ALL_NEW
   }
 
-  Transaction(Layout layout, Outbox outbox, ClientSession session, Guess guess) {
+  Transaction(Layout layout, StoreOutbox outbox, ClientSession session, Guess guess) {
     this.outbox = outbox;
     this.layout = layout;
     this.session = session;

@@ -8,6 +8,7 @@ import dev.mailroom.ChannelStart;
 import dev.mailroom.Notes;
 import dev.mailroom.Origin;
 import dev.mailroom.Outage;
+import dev.mailroom.store.Names;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -18,11 +19,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * A store's record of which queue, stream or collection each name means. Its first three methods
- * state what a change means, where the store cannot tell; call them before anything starts. It is
- * safe across threads.
+ * A store's record of which queue, stream or collection each name means. It is safe across threads.
  */
-public final class NameRegistry {
+public final class NameRegistry implements Names {
   private static final String OWN_DATABASE = "the store's database";
 
   private enum Occasion {
@@ -50,24 +49,19 @@ public final class NameRegistry {
     this.destinations = new Destinations(notes, statements, this::normal);
   }
 
-  /**
-   * States that a topic is the same flow as on the queue, stream or collection of this name. It
-   * keeps its marks, and its unsent records go to where it is now.
-   */
+  @Override
   public NameRegistry movedFrom(String topic, String formerName) {
     statements.moved(topic, formerName);
     return this;
   }
 
-  /**
-   * States that a channel of a collection or a stream is new and no rename, and where it starts.
-   */
+  @Override
   public NameRegistry newChannel(String topic, String channel, ChannelStart start) {
     statements.start(topic, channel, start);
     return this;
   }
 
-  /** States that a target is ready for another docIdField in place of this one. */
+  @Override
   public NameRegistry formerDocIdField(String target, String... docIdField) {
     statements.rekeyed(target, String.join(",", docIdField));
     return this;

@@ -1,6 +1,6 @@
 package dev.mailroom.ops;
 
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,7 +15,7 @@ import java.util.function.Supplier;
  * @param warnings settings that could lose or repeat work
  */
 public record Connections(List<String> working, List<String> warnings, List<String> errors) {
-  public static Connections test(Mailroom mailroom) {
+  public static Connections test(Wiring mailroom) {
     Probes probes = new Probes();
     Map<String, Supplier<Optional<List<String>>>> answers = new LinkedHashMap<>();
 

@@ -2,11 +2,11 @@ package dev.mailroom.ops;
 
 import dev.mailroom.Message;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.sqs.SqsDeadLetters;
 import dev.mailroom.sqs.SqsDeadLetters.Letter;
-import dev.mailroom.sqs.SqsTransport;
+import dev.mailroom.sqs.SqsQueues;
 import dev.mailroom.store.FailedHead;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Version;
@@ -36,11 +36,13 @@ public final class QueueLetters implements DeadLetters {
    *
    * @param asNew whether a FIFO message may be redriven with the time of its move as its version
    */
-  public QueueLetters(Mailroom mailroom, String topic, @Nullable String channel, boolean asNew) {
+  public QueueLetters(Wiring mailroom, String topic, @Nullable String channel, boolean asNew) {
     this.asNew = asNew;
-    if (!(mailroom.transport(topic) instanceof SqsTransport sqs)) {
-      throw new ConfigException("the topic \"" + topic + "\" has no SQS queue");
-    }
+    SqsQueues sqs =
+        mailroom
+            .transport(topic)
+            .unwrap(SqsQueues.class)
+            .orElseThrow(() -> new ConfigException("the topic \"" + topic + "\" has no SQS queue"));
     List<String> channels = mailroom.config().channels().of(topic);
     if (channel == null ? channels.size() > 1 : !channels.contains(channel)) {
       throw new ConfigException("pick the queue with --channel: " + String.join(", ", channels));

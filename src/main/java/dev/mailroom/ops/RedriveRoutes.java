@@ -3,7 +3,7 @@ package dev.mailroom.ops;
 import dev.mailroom.Source;
 import dev.mailroom.config.Channels;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.names.NameRegistry;
 import dev.mailroom.names.Reader;
 import dev.mailroom.store.FailedHead;
@@ -19,11 +19,11 @@ import java.util.stream.Stream;
 final class RedriveRoutes {
   private record Failed(String worker, String topic, String channel) {}
 
-  private final Mailroom mailroom;
+  private final Wiring mailroom;
   private final Channels channels;
   private final Map<Failed, Subscription> found = new HashMap<>();
 
-  RedriveRoutes(Mailroom mailroom) {
+  RedriveRoutes(Wiring mailroom) {
     this.mailroom = mailroom;
     this.channels = mailroom.config().channels();
   }

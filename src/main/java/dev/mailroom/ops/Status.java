@@ -3,10 +3,10 @@ package dev.mailroom.ops;
 import dev.mailroom.Source;
 import dev.mailroom.Transport;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.outbox.Backlog;
 import dev.mailroom.sqs.SqsDeadLetters;
-import dev.mailroom.sqs.SqsTransport;
+import dev.mailroom.sqs.SqsQueues;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -52,7 +52,7 @@ public record Status(
   }
 
   /** Asks every server, side by side. One that is down gives an error, and the rest still show. */
-  public static Status of(Mailroom mailroom) {
+  public static Status of(Wiring mailroom) {
     Probes probes = new Probes();
     Config config = mailroom.config();
     List<Supplier<Optional<Channel>>> channels = new ArrayList<>();
@@ -65,7 +65,7 @@ public record Status(
     Supplier<Optional<List<OutboxTopic>>> outbox =
         probes.start(
             () ->
-                Backlog.of(mailroom.store().outbox(), 1).stream()
+                Backlog.of(mailroom.store().outbox().relays(), 1).stream()
                     .map(Status::outboxTopic)
                     .toList());
     Supplier<Optional<List<Failed>>> failed = probes.start(() -> failed(mailroom));
@@ -76,14 +76,16 @@ public record Status(
         probes.errors());
   }
 
-  private static Channel channel(Mailroom mailroom, String topic, String channel) {
+  private static Channel channel(Wiring mailroom, String topic, String channel) {
     Transport transport = mailroom.transport(topic);
     try (Source source = transport.source(topic, channel)) {
       Source.Depth depth = source.depth();
       Long deadLetters =
-          transport instanceof SqsTransport sqs
-              ? sqs.deadLetters(channel).map(SqsDeadLetters::size).orElse(null)
-              : null;
+          transport
+              .unwrap(SqsQueues.class)
+              .flatMap(sqs -> sqs.deadLetters(channel))
+              .map(SqsDeadLetters::size)
+              .orElse(null);
       return new Channel(
           topic,
           channel,
@@ -112,7 +114,7 @@ public record Status(
                     backlog.topic(), backlog.isClaimed(), backlog.records(), null, 0, null));
   }
 
-  private static List<Failed> failed(Mailroom mailroom) {
+  private static List<Failed> failed(Wiring mailroom) {
     Map<String, Failed> byWorker = new TreeMap<>();
     mailroom
         .config()

@@ -4,13 +4,13 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.mailroom.Source;
 import dev.mailroom.config.Channels;
-import dev.mailroom.config.Mailroom;
-import dev.mailroom.outbox.Outbox;
+import dev.mailroom.config.Wiring;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.store.FailedHead;
 import dev.mailroom.store.FailedLog;
 import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.SkippedRecords;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Tickets;
 import dev.mailroom.worker.Subscription;
 import java.util.Collections;
@@ -22,19 +22,19 @@ import java.util.function.Predicate;
 public final class StoreLetters implements DeadLetters {
   private static final int PAGE = 500;
 
-  private final Mailroom mailroom;
-  private final Store store;
+  private final Wiring mailroom;
+  private final InboxStore store;
   private final FailedLog log;
 
   private final RedriveRoutes routes;
   private final boolean overrides;
 
-  public StoreLetters(Mailroom mailroom) {
+  public StoreLetters(Wiring mailroom) {
     this(mailroom, false);
   }
 
   /** With {@code overrides}, a redriven message replaces stored versions that would stop it. */
-  public StoreLetters(Mailroom mailroom, boolean overrides) {
+  public StoreLetters(Wiring mailroom, boolean overrides) {
     this.overrides = overrides;
     this.routes = new RedriveRoutes(mailroom);
     this.mailroom = mailroom;
@@ -108,6 +108,6 @@ public final class StoreLetters implements DeadLetters {
   }
 
   private static boolean isSkipped(FailedHead head) {
-    return head.worker().equals(Outbox.WORKER);
+    return head.worker().equals(StoreOutbox.WORKER);
   }
 }

@@ -35,16 +35,18 @@ public record Backlog(
   }
 
   /** Counts every topic's records, and reads up to {@code heads} of each. */
-  public static List<Backlog> of(Outbox outbox, int heads) {
-    Map<String, String> claimed = outbox.names.claimed();
+  public static List<Backlog> of(Relays relays, int heads) {
+    Map<String, String> claimed = relays.topics.names.claimed();
     Map<String, Backlog> byTopic = new TreeMap<>();
     claimed.forEach(
         (name, topic) ->
-            byTopic.merge(topic, of(outbox.log, name, topic, null, heads), Backlog::plus));
+            byTopic.merge(topic, of(relays.log, name, topic, null, heads), Backlog::plus));
     return Stream.concat(
             byTopic.values().stream(),
-            outbox.unclaimed().stream()
-                .map(name -> of(outbox.log, name, name, outbox.names.destinationOf(name), heads)))
+            relays.topics.unclaimed().stream()
+                .map(
+                    name ->
+                        of(relays.log, name, name, relays.topics.names.destinationOf(name), heads)))
         .toList();
   }
 
@@ -68,18 +70,18 @@ public record Backlog(
   }
 
   /** The record with this id, if it is the first of its lane. */
-  public static Optional<OutboxRecord> firstWithId(Outbox outbox, String id) {
-    return topics(outbox).stream()
-        .flatMap(topic -> oldestFirst(lanes(outbox.log, topic)))
-        .map(lane -> first(outbox.log, lane.getKey()))
+  public static Optional<OutboxRecord> firstWithId(Relays relays, String id) {
+    return topics(relays).stream()
+        .flatMap(topic -> oldestFirst(lanes(relays.log, topic)))
+        .map(lane -> first(relays.log, lane.getKey()))
         .flatMap(Optional::stream)
         .filter(record -> record.id().equals(id))
         .findFirst();
   }
 
-  private static Set<String> topics(Outbox outbox) {
-    Set<String> topics = new TreeSet<>(outbox.storedNames());
-    topics.addAll(outbox.unclaimed());
+  private static Set<String> topics(Relays relays) {
+    Set<String> topics = new TreeSet<>(relays.topics.storedNames());
+    topics.addAll(relays.topics.unclaimed());
     return topics;
   }
 

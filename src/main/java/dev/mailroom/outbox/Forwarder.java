@@ -51,7 +51,7 @@ final class Forwarder {
 
   private static final Answer NUDGE = new Answer(List.of(), new Receipt(List.of(), null));
 
-  private final Outbox outbox;
+  private final Relays relays;
   private final InstantSource clock;
   private final TroubleLog trouble;
   private final Map<String, Deque<OutboxRecord>> lanes = new HashMap<>();
@@ -67,9 +67,9 @@ final class Forwarder {
   private final boolean movesRefused;
 
   /** With {@code movesRefused}, a record that its destination will never take goes to failed. */
-  Forwarder(Outbox outbox, InstantSource clock, TroubleLog trouble, boolean movesRefused) {
+  Forwarder(Relays relays, InstantSource clock, TroubleLog trouble, boolean movesRefused) {
     this.movesRefused = movesRefused;
-    this.outbox = outbox;
+    this.relays = relays;
     this.clock = clock;
     this.trouble = trouble;
   }
@@ -140,7 +140,7 @@ final class Forwarder {
         }
       }
       requests++;
-      outbox.executor.execute(
+      relays.executor.execute(
           () -> answers.add(new Answer(batch, settleRefused(batch, publish(batch)))));
     }
   }
@@ -175,11 +175,11 @@ final class Forwarder {
   List<OutboxRecord> cleanUp() {
     List<OutboxRecord> removed = List.copyOf(accepted);
     if (!removed.isEmpty()) {
-      outbox.log.remove(removed);
+      relays.log.remove(removed);
       accepted.clear();
     }
     try {
-      unnoted.forEach(outbox.log::noteProblem);
+      unnoted.forEach(relays.log::noteProblem);
     } catch (Outage onlyForPeople) {
       // The next request meets the outage, if it is more than a missing right.
     }
@@ -196,7 +196,8 @@ final class Forwarder {
   private Receipt publish(List<OutboxRecord> batch) {
     List<Outgoing> messages = batch.stream().map(OutboxRecord::toOutgoing).toList();
     try {
-      return outbox
+      return relays
+          .topics
           .sender(batch.get(0).topic())
           .map(publisher -> publisher.publish(messages))
           .orElseGet(
@@ -215,7 +216,7 @@ final class Forwarder {
       String reason = receipt.refused().get(record.id());
       if (reason != null && movesRefused) {
         try {
-          outbox.addFailed(record, Text.oneLine(reason));
+          relays.addFailed(record, Text.oneLine(reason));
           settled.add(record.toOutgoing());
         } catch (RuntimeException | Error e) {
           return new Receipt(

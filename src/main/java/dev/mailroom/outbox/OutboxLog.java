@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
+import java.util.function.UnaryOperator;
 
 /**
  * A store's committed outbox records, as the relay sees them. It must be safe across threads, and
@@ -52,6 +53,14 @@ public interface OutboxLog {
    */
   default Runnable watch(Consumer<String> onCommit) {
     return () -> {};
+  }
+
+  /** Where a record stands. */
+  record Slot(String lane, long sequence) {}
+
+  /** The place of the record that an event of the store's stream is about, by the event's key. */
+  default Optional<Slot> slotOf(UnaryOperator<String> keyAttributes) {
+    return Optional.empty();
   }
 
   /** Whether the store's own stream starts a function for each record, on Lambda. */

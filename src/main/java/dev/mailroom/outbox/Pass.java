@@ -29,7 +29,7 @@ final class Pass {
   private static final int MOST_PASSED_OVER = 1000;
   private static final InstantSource CLOCK = SteadyClock.INSTANCE;
 
-  private final Outbox outbox;
+  private final Relays relays;
   private final Duration time;
   private final long deadline;
   private final TroubleLog trouble = new TroubleLog(LogContext.LOG, CLOCK, "relay");
@@ -39,9 +39,9 @@ final class Pass {
 
   private final boolean movesRefused;
 
-  Pass(Outbox outbox, Duration time, boolean movesRefused) {
+  Pass(Relays relays, Duration time, boolean movesRefused) {
     this.movesRefused = movesRefused;
-    this.outbox = outbox;
+    this.relays = relays;
     this.time = time;
     this.deadline = CLOCK.millis() + time.toMillis();
   }
@@ -59,7 +59,7 @@ final class Pass {
       while (true) {
         Set<String> wanted = new HashSet<>(open);
         wanted.removeAll(busy);
-        List<OutboxRecord> page = wanted.isEmpty() ? List.of() : outbox.log.pendingIn(wanted);
+        List<OutboxRecord> page = wanted.isEmpty() ? List.of() : relays.log.pendingIn(wanted);
         List<OutboxRecord> due =
             page.stream()
                 .filter(record -> record.sequence() <= lastWanted.getOrDefault(record.lane(), 0L))
@@ -80,7 +80,10 @@ final class Pass {
 
   Duration sweep() {
     Instant start = Instant.now();
-    await(outbox.storedNames().stream().map(topic -> start(pagesOf(topic, start), true)).toList());
+    await(
+        relays.topics.storedNames().stream()
+            .map(topic -> start(pagesOf(topic, start), true))
+            .toList());
     return unsent.values().stream()
         .min(Long::compare)
         .map(OutboxRecord::ageOf)
@@ -97,7 +100,7 @@ final class Pass {
       while (passedOver.size() < MOST_PASSED_OVER && CLOCK.millis() < deadline) {
         Set<String> skipped = new HashSet<>(busy);
         skipped.addAll(passedOver);
-        List<OutboxRecord> page = outbox.log.pending(topic, skipped);
+        List<OutboxRecord> page = relays.log.pending(topic, skipped);
         Instant now = Instant.now();
         if (now.isBefore(headStartEnds)
             && page.stream()
@@ -119,11 +122,11 @@ final class Pass {
   /** On another thread, so that a store that hangs cannot hold the caller past the deadline. */
   private CompletableFuture<Void> start(
       Function<Set<String>, List<OutboxRecord>> pages, boolean forgetSent) {
-    return CompletableFuture.runAsync(() -> drain(pages, forgetSent), outbox.executor);
+    return CompletableFuture.runAsync(() -> drain(pages, forgetSent), relays.executor);
   }
 
   private void drain(Function<Set<String>, List<OutboxRecord>> pages, boolean forgetSent) {
-    Forwarder forwarder = new Forwarder(outbox, CLOCK, trouble, movesRefused);
+    Forwarder forwarder = new Forwarder(relays, CLOCK, trouble, movesRefused);
     try {
       while (CLOCK.millis() < deadline) {
         forwarder.send();

@@ -20,7 +20,7 @@ final class TopicRelay implements Runnable {
   /** Looks come quickly after work, as an index may lag, and then once a second. */
   private static final Backoff LOOKS = new Backoff(50, 1000);
 
-  private final Outbox outbox;
+  private final Relays relays;
   private final String topic;
   private final InstantSource clock;
   private final String owner = UUID.randomUUID().toString();
@@ -33,12 +33,12 @@ final class TopicRelay implements Runnable {
   private long lookAt = Long.MIN_VALUE;
   private int emptyLooks;
 
-  TopicRelay(Outbox outbox, String topic, InstantSource clock) {
-    this.outbox = outbox;
+  TopicRelay(Relays relays, String topic, InstantSource clock) {
+    this.relays = relays;
     this.topic = topic;
     this.clock = clock;
     Logger log = LogContext.LOG;
-    this.forwarder = new Forwarder(outbox, clock, new TroubleLog(log, clock, "relay"), true);
+    this.forwarder = new Forwarder(relays, clock, new TroubleLog(log, clock, "relay"), true);
     this.storeTrouble = new TroubleLog(log, clock, "relay to " + topic);
   }
 
@@ -72,7 +72,7 @@ final class TopicRelay implements Runnable {
         }
       }
       if (leading) {
-        outbox.log.lead(topic, owner, Duration.ZERO);
+        relays.log.lead(topic, owner, Duration.ZERO);
       }
     } catch (InterruptedException | Outage leaseRunsOut) {
       // What was not removed is sent again by the next relay.
@@ -81,9 +81,9 @@ final class TopicRelay implements Runnable {
 
   private void step() throws InterruptedException {
     if (!stopping && clock.millis() >= renewAt) {
-      leading = outbox.log.lead(topic, owner, LEASE);
+      leading = relays.log.lead(topic, owner, LEASE);
       renewAt = clock.millis() + RENEWAL_MILLIS;
-      outbox.reportLag(topic, leading ? forwarder.lag() : Duration.ZERO);
+      relays.reportLag(topic, leading ? forwarder.lag() : Duration.ZERO);
     }
     boolean working = leading && !stopping;
     if (!working) {
@@ -108,7 +108,7 @@ final class TopicRelay implements Runnable {
 
   private void look() {
     List<OutboxRecord> page =
-        forwarder.hasRoom() ? outbox.log.pending(topic, forwarder.busyLanes()) : List.of();
+        forwarder.hasRoom() ? relays.log.pending(topic, forwarder.busyLanes()) : List.of();
     forwarder.add(page);
     forwarder.send();
     lookAt = clock.millis() + (page.isEmpty() ? LOOKS.millisAfter(++emptyLooks) : 0);

@@ -1,7 +1,7 @@
 package dev.mailroom.pipeline;
 
 import dev.mailroom.bson.Values;
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import java.time.DayOfWeek;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
@@ -147,7 +147,7 @@ final class CalendarOperators {
     String name = call.text("unit");
     TemporalUnit unit = UNITS.get(name);
     if (unit == null) {
-      throw new InvalidPipeline(Names.unknown("unit", name, new TreeSet<>(UNITS.keySet())));
+      throw new InvalidPipeline(Suggestions.unknown("unit", name, new TreeSet<>(UNITS.keySet())));
     }
     return unit;
   }

@@ -62,7 +62,7 @@ public final class Plan {
           .prepare(stages);
     }
     ServerVersion version = server.map(PipelineServer::version).orElse(ServerVersion.V8_0);
-    Optional<String> difference = version.difference(stages);
+    Optional<String> difference = new VersionDifferences(version).first(stages);
     if (difference.isPresent()) {
       LogContext.LOG.info(
           "a pipeline runs in MongoDB, as this version's {} can differ from 8.0's",

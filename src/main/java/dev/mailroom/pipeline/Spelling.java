@@ -2,7 +2,7 @@ package dev.mailroom.pipeline;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.Set;
@@ -32,7 +32,7 @@ final class Spelling {
   /** What to throw for a name that is not among the known ones. */
   static RuntimeException unknown(String name, Collection<String> known, String feature) {
     Optional<String> likely =
-        OTHERS.contains(name) ? Optional.empty() : Names.nearest(name, known, 2);
+        OTHERS.contains(name) ? Optional.empty() : Suggestions.nearest(name, known, 2);
     return likely
         .<RuntimeException>map(
             fix ->

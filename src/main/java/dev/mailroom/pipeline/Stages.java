@@ -1,6 +1,6 @@
 package dev.mailroom.pipeline;
 
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -92,7 +92,7 @@ final class Stages {
     }
     Set<String> known = new TreeSet<>(IN_JVM.keySet());
     known.addAll(ON_SERVER);
-    throw new InvalidPipeline(Names.unknown("stage", name, known));
+    throw new InvalidPipeline(Suggestions.unknown("stage", name, known));
   }
 
   private static Stage filter(Predicate<Scope> query) {

@@ -92,12 +92,12 @@ public final class RedisStreams implements AutoCloseable {
 
   /** A loop that runs an iterator on the entries that a group gets. It has not started. */
   public ConsumerLoop consumer(String group, MessageIterator iterator, StreamConfig config) {
-    return new ConsumerLoop(topic(config).source(config.stream, group), iterator, config.loop);
+    return new ConsumerLoop(topic(config).source(config.stream(), group), iterator, config.loop());
   }
 
   /** A stream as a topic, whose channels are its consumer groups. */
   public Transport topic(StreamConfig config) {
-    return new StreamTransport(server, config, address(config.stream));
+    return new StreamTransport(server, config, address(config.stream()));
   }
 
   private Address address(String stream) {

@@ -8,14 +8,14 @@ import java.util.UUID;
 
 /** A stream and how to consume it. {@link Builder} says what each option means. */
 public final class StreamConfig {
-  final String stream;
-  final String name;
-  final Duration visibilityTimeout;
-  final Duration waitTime;
-  final int maxDeliveries;
-  final String deadLetterStream;
-  final List<String> trimFor;
-  final LoopOptions loop;
+  private final String stream;
+  private final String name;
+  private final Duration visibilityTimeout;
+  private final Duration waitTime;
+  private final int maxDeliveries;
+  private final String deadLetterStream;
+  private final List<String> trimFor;
+  private final LoopOptions loop;
 
   private StreamConfig(Builder builder, LoopOptions loop) {
     this.stream = builder.stream;
@@ -31,6 +31,38 @@ public final class StreamConfig {
   /** Starts the config of the stream with this key. */
   public static Builder forStream(String stream) {
     return new Builder(stream);
+  }
+
+  public String stream() {
+    return stream;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Duration visibilityTimeout() {
+    return visibilityTimeout;
+  }
+
+  public Duration waitTime() {
+    return waitTime;
+  }
+
+  public int maxDeliveries() {
+    return maxDeliveries;
+  }
+
+  public String deadLetterStream() {
+    return deadLetterStream;
+  }
+
+  public List<String> trimFor() {
+    return trimFor;
+  }
+
+  public LoopOptions loop() {
+    return loop;
   }
 
   /**

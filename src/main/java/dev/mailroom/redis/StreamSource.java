@@ -39,7 +39,7 @@ final class StreamSource implements Source {
     this.config = config;
     this.topic = topic;
     this.group = group;
-    this.streamBytes = config.stream.getBytes(UTF_8);
+    this.streamBytes = config.stream().getBytes(UTF_8);
     this.groupBytes = group.getBytes(UTF_8);
     this.entries = new StreamEntries(topic, Map.of(CHANNEL, group));
     this.sweep = new Sweep(server, config, entries, group);
@@ -52,7 +52,7 @@ final class StreamSource implements Source {
 
   @Override
   public Terms terms() {
-    return Terms.of(BATCH, 4, config.visibilityTimeout);
+    return Terms.of(BATCH, 4, config.visibilityTimeout());
   }
 
   /** A new group starts before the first entry. */
@@ -66,13 +66,14 @@ final class StreamSource implements Source {
   void checkVersion() {
     if (!call(
         jedis ->
-            jedis.eval("return redis.REDIS_VERSION", List.of(config.stream), List.of()) != null)) {
+            jedis.eval("return redis.REDIS_VERSION", List.of(config.stream()), List.of())
+                != null)) {
       throw new Outage("Mailroom needs Redis 7 or later");
     }
   }
 
   ConsumerGroup group() {
-    return new ConsumerGroup(server, config.stream, group);
+    return new ConsumerGroup(server, config.stream(), group);
   }
 
   @Override
@@ -100,7 +101,7 @@ final class StreamSource implements Source {
             && call(
                 jedis ->
                     waiter.await(
-                        jedis, config.stream, () -> (String) counts().get(2), config.waitTime));
+                        jedis, config.stream(), () -> (String) counts().get(2), config.waitTime()));
     return grew ? read(max) : deliveries;
   }
 
@@ -113,7 +114,7 @@ final class StreamSource implements Source {
                 Objects.requireNonNullElse(
                     jedis.xreadGroup(
                         groupBytes,
-                        config.name.getBytes(UTF_8),
+                        config.name().getBytes(UTF_8),
                         XReadGroupParams.xReadGroupParams().count(max),
                         Map.entry(streamBytes, UNREAD)),
                     List.of()));
@@ -151,8 +152,8 @@ final class StreamSource implements Source {
         new ArrayList<>(
             List.of(
                 group,
-                config.name,
-                "" + config.visibilityTimeout.toMillis(),
+                config.name(),
+                "" + config.visibilityTimeout().toMillis(),
                 "" + Instant.now().toEpochMilli()));
     for (Hold hold : holds) {
       arguments.addAll(
@@ -162,7 +163,7 @@ final class StreamSource implements Source {
               "" + hold.duration().toMillis()));
     }
     List<?> held =
-        (List<?>) call(jedis -> jedis.eval(Scripts.HOLD, List.of(config.stream), arguments));
+        (List<?>) call(jedis -> jedis.eval(Scripts.HOLD, List.of(config.stream()), arguments));
     return held.stream().map(count -> count.equals(1L) ? Result.DONE : Result.STALE).toList();
   }
 
@@ -177,7 +178,8 @@ final class StreamSource implements Source {
   boolean wasTrimmed(String handle) {
     List<String> arguments =
         List.of(group, StreamEntries.id(handle), StreamEntries.deliveries(handle));
-    return call(jedis -> jedis.eval(Scripts.TRIMMED, List.of(config.stream), arguments)).equals(1L);
+    return call(jedis -> jedis.eval(Scripts.TRIMMED, List.of(config.stream()), arguments))
+        .equals(1L);
   }
 
   /** Adds an entry that this consumer holds from the start, and gives its handle. */
@@ -187,8 +189,8 @@ final class StreamSource implements Source {
         new ArrayList<>(
             List.of(
                 groupBytes,
-                config.name.getBytes(UTF_8),
-                ("" + config.visibilityTimeout.toMillis()).getBytes(UTF_8)));
+                config.name().getBytes(UTF_8),
+                ("" + config.visibilityTimeout().toMillis()).getBytes(UTF_8)));
     arguments.addAll(fields);
     return StreamEntries.text(
             call(
@@ -199,13 +201,13 @@ final class StreamSource implements Source {
 
   @Override
   public void redrive(List<Publisher.Outgoing> tickets) {
-    new StreamPublisher(server, new Address("stream", config.stream, null, null))
+    new StreamPublisher(server, new Address("stream", config.stream(), null, null))
         .publish(tickets)
         .orThrow();
   }
 
   boolean exists() {
-    return call(jedis -> jedis.exists(config.stream));
+    return call(jedis -> jedis.exists(config.stream()));
   }
 
   @Override
@@ -216,11 +218,11 @@ final class StreamSource implements Source {
 
   private List<?> counts() {
     return (List<?>)
-        call(jedis -> jedis.eval(Scripts.DEPTH, List.of(config.stream), List.of(group)));
+        call(jedis -> jedis.eval(Scripts.DEPTH, List.of(config.stream()), List.of(group)));
   }
 
   private <T> T call(Function<UnifiedJedis, T> request) {
-    return server.call(config.stream, request);
+    return server.call(config.stream(), request);
   }
 
   @Override

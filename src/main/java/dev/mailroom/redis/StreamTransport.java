@@ -23,13 +23,13 @@ record StreamTransport(RedisServer server, StreamConfig config, Address address)
   public Source source(String topic, String channel) {
     StreamConfig tickets =
         StreamConfig.forStream(ticketStream(channel))
-            .name(config.name)
-            .visibilityTimeout(config.visibilityTimeout)
+            .name(config.name())
+            .visibilityTimeout(config.visibilityTimeout())
             .waitTime(Duration.ZERO)
-            .maxDeliveries(config.maxDeliveries)
-            .deadLetterStream(config.deadLetterStream)
+            .maxDeliveries(config.maxDeliveries())
+            .deadLetterStream(config.deadLetterStream())
             .trimFor(List.of(channel))
-            .logger(config.loop.logger())
+            .logger(config.loop().logger())
             .build();
     return new WithTickets(
         new StreamSource(server, config, topic, channel),
@@ -39,18 +39,18 @@ record StreamTransport(RedisServer server, StreamConfig config, Address address)
   }
 
   private String ticketStream(String channel) {
-    return config.stream + ":redrive:" + channel;
+    return config.stream() + ":redrive:" + channel;
   }
 
   @Override
   public void verify() {
-    server.verify(config.stream);
-    new Replicas(server, config.stream).verify();
+    server.verify(config.stream());
+    new Replicas(server, config.stream()).verify();
   }
 
   @Override
   public void verifyReading(String channel) {
-    StreamSource source = new StreamSource(server, config, config.stream, channel);
+    StreamSource source = new StreamSource(server, config, config.stream(), channel);
     source.checkVersion();
     source.depth();
     verifyKeys(channel);
@@ -59,44 +59,44 @@ record StreamTransport(RedisServer server, StreamConfig config, Address address)
   /** The streams beside its own that a group writes to. */
   private void verifyKeys(String channel) {
     server.verify(ticketStream(channel));
-    if (config.maxDeliveries > 0) {
-      server.verify(config.deadLetterStream);
+    if (config.maxDeliveries() > 0) {
+      server.verify(config.deadLetterStream());
     }
   }
 
   @Override
   public List<String> warnings() {
     List<String> warnings = new ArrayList<>();
-    if ("0".equals(server.info(config.stream, "persistence").get("aof_enabled"))) {
+    if ("0".equals(server.info(config.stream(), "persistence").get("aof_enabled"))) {
       warnings.add(
           "Redis has appendonly off, so a crash loses the entries since its last snapshot");
     }
     if (server
-        .info(config.stream, "memory")
+        .info(config.stream(), "memory")
         .getOrDefault("maxmemory_policy", "")
         .startsWith("allkeys")) {
       warnings.add(
           "Redis may evict the stream when memory is short; set maxmemory-policy to noeviction");
     }
-    Replicas replicas = new Replicas(server, config.stream);
+    Replicas replicas = new Replicas(server, config.stream());
     Replicas.State state = replicas.state();
     if (state == Replicas.State.LOST) {
       warnings.add(Replicas.ALL_GONE);
     } else if (state == Replicas.State.CONNECTED && !replicas.canConfirm()) {
       warnings.add("Redis has no WAIT command, so a fail-over can lose the latest entries");
     }
-    if (config.maxDeliveries > 0) {
-      Transport.fewDeliveries("maxDeliveries", config.maxDeliveries).ifPresent(warnings::add);
+    if (config.maxDeliveries() > 0) {
+      Transport.fewDeliveries("maxDeliveries", config.maxDeliveries()).ifPresent(warnings::add);
     }
     return warnings;
   }
 
   @Override
   public List<String> create(Set<String> channels) {
-    channels.forEach(channel -> source(config.stream, channel).verify());
+    channels.forEach(channel -> source(config.stream(), channel).verify());
     return channels.stream()
         .sorted()
-        .map(channel -> "the group " + channel + " of the stream " + config.stream + " is ready")
+        .map(channel -> "the group " + channel + " of the stream " + config.stream() + " is ready")
         .toList();
   }
 }

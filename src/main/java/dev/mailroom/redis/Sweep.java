@@ -33,7 +33,7 @@ final class Sweep {
     this.config = config;
     this.entries = entries;
     this.group = group;
-    this.trouble = new TroubleLog(config.loop.logger(), SteadyClock.INSTANCE, entries.topic());
+    this.trouble = new TroubleLog(config.loop().logger(), SteadyClock.INSTANCE, entries.topic());
   }
 
   void hurry() {
@@ -50,7 +50,7 @@ final class Sweep {
     reportMissed();
     if (now >= tidyAt) {
       tidyAt = now + TIDY_MILLIS;
-      run(Scripts.TIDY, config.trimFor.stream());
+      run(Scripts.TIDY, config.trimFor().stream());
     }
     List<Delivery> claimed;
     do {
@@ -63,7 +63,7 @@ final class Sweep {
     Object missed = run(Scripts.MISSED, Stream.empty());
     if (!missed.equals(0L)) {
       config
-          .loop
+          .loop()
           .logger()
           .error(
               "{}: another program trimmed or deleted {} entries before the group {} had read them",
@@ -79,8 +79,8 @@ final class Sweep {
             run(
                 Scripts.SWEEP,
                 Stream.of(
-                    config.name,
-                    config.visibilityTimeout.toMillis(),
+                    config.name(),
+                    config.visibilityTimeout().toMillis(),
                     cursor,
                     max,
                     Instant.now().toEpochMilli()));
@@ -88,7 +88,7 @@ final class Sweep {
     List<?> lost = (List<?>) answer.get(2);
     if (!lost.isEmpty()) {
       config
-          .loop
+          .loop()
           .logger()
           .error(
               "{}: another program trimmed or deleted {} entries before they were acknowledged, from {} on; those that no consumer has in hand are lost",
@@ -101,7 +101,7 @@ final class Sweep {
       List<?> entry = (List<?>) one;
       String id = text(entry.get(0));
       long deliveries = (Long) entry.get(1);
-      if (config.maxDeliveries > 0 && deliveries > config.maxDeliveries) {
+      if (config.maxDeliveries() > 0 && deliveries > config.maxDeliveries()) {
         deadLetter(id, (List<?>) entry.get(2));
       } else {
         claimed.add(entries.toDelivery(id, deliveries, (List<?>) entry.get(2)));
@@ -112,7 +112,7 @@ final class Sweep {
 
   /** In a cluster the two streams lie on different nodes, so a kill in between repeats the copy. */
   private void deadLetter(String id, List<?> fields) {
-    String dead = config.deadLetterStream;
+    String dead = config.deadLetterStream();
     Stream<String> origin =
         Stream.of(
             "mailroom.entry",
@@ -120,7 +120,7 @@ final class Sweep {
             "mailroom.group",
             group,
             "mailroom.deliveries",
-            "" + config.maxDeliveries);
+            "" + config.maxDeliveries());
     try {
       server.add(
           dead,
@@ -130,25 +130,25 @@ final class Sweep {
       return;
     }
     server.call(
-        config.stream,
+        config.stream(),
         jedis ->
-            jedis.xack(config.stream.getBytes(UTF_8), group.getBytes(UTF_8), id.getBytes(UTF_8)));
+            jedis.xack(config.stream().getBytes(UTF_8), group.getBytes(UTF_8), id.getBytes(UTF_8)));
     config
-        .loop
+        .loop()
         .logger()
         .warn(
             "message {} of {} had {} deliveries; it moved to {}",
             id,
             entries.topic(),
-            config.maxDeliveries,
+            config.maxDeliveries(),
             dead);
   }
 
   private Object run(String script, Stream<?> arguments) {
     List<byte[]> all = bytes(Stream.concat(Stream.of(group), arguments));
     return server.call(
-        config.stream,
-        jedis -> jedis.eval(script.getBytes(UTF_8), bytes(Stream.of(config.stream)), all));
+        config.stream(),
+        jedis -> jedis.eval(script.getBytes(UTF_8), bytes(Stream.of(config.stream())), all));
   }
 
   private static List<byte[]> bytes(Stream<?> values) {

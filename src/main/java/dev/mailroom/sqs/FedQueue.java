@@ -6,10 +6,10 @@ import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 
 /** A queue that an SNS topic feeds. SNS discards what it may not deliver, and tells nobody. */
 public final class FedQueue {
-  private final SqsQueue queue;
+  private final QueueClient queue;
   private final String topicArn;
 
-  FedQueue(SqsQueue queue, String topicArn) {
+  FedQueue(QueueClient queue, String topicArn) {
     this.queue = queue;
     this.topicArn = topicArn;
   }

@@ -15,7 +15,7 @@ import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
 
 /** Makes a queue, and reads its settings. */
-record QueueAdmin(SqsQueue queue) {
+record QueueAdmin(QueueClient queue) {
   private static final Duration LONGEST_RETENTION = Duration.ofDays(14);
   private static final Duration USUAL_RETENTION = Duration.ofDays(4);
 
@@ -35,7 +35,7 @@ record QueueAdmin(SqsQueue queue) {
         new HashMap<>(
             Map.of(
                 QueueAttributeName.MESSAGE_RETENTION_PERIOD, "" + LONGEST_RETENTION.toSeconds()));
-    if (queue.config.queue.isFifo()) {
+    if (queue.name.isFifo()) {
       settings.put(QueueAttributeName.FIFO_QUEUE, "true");
     }
     queue.call(
@@ -51,7 +51,7 @@ record QueueAdmin(SqsQueue queue) {
 
   /** SQS makes a queue in the caller's account, whichever one a URL or an ARN names. */
   private void checkIsInOwnAccount() {
-    String stated = queue.config.queue.statedAccount();
+    String stated = queue.name.statedAccount();
     if (stated == null) {
       return;
     }
@@ -94,7 +94,7 @@ record QueueAdmin(SqsQueue queue) {
       warnings.add(
           "it has content-based deduplication, so of two equal bodies within 5 minutes it may drop one");
     }
-    if (queue.config.visibilityTimeout.toSeconds() < 5) {
+    if (queue.config.visibilityTimeout().toSeconds() < 5) {
       warnings.add(
           "visibilityTimeout is under 5 s, so one slow request lets another replica run a message again");
     }
@@ -113,9 +113,9 @@ record QueueAdmin(SqsQueue queue) {
                 new SqsDeadLetters(
                     queue,
                     settings.getOrDefault(QueueAttributeName.QUEUE_ARN, ""),
-                    new SqsQueue(
+                    new QueueClient(
                         SqsConfig.forQueue(arn)
-                            .topic(queue.config.topic)
+                            .topic(queue.config.topic())
                             .client(queue.client)
                             .build())));
   }

@@ -20,12 +20,12 @@ final class SizeLimit {
   private static final long TRUST_MILLIS = 60_000;
   private static final Executor THREADS = Daemons.named("size-limit");
 
-  private final SqsQueue queue;
+  private final QueueClient queue;
   private volatile SendRules rules = SendRules.SQS;
   private boolean hasAsked;
   private long askedAt;
 
-  SizeLimit(SqsQueue queue) {
+  SizeLimit(QueueClient queue) {
     this.queue = queue;
   }
 

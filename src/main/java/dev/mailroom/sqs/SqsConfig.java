@@ -2,7 +2,7 @@ package dev.mailroom.sqs;
 
 import dev.mailroom.Address;
 import dev.mailroom.consume.LoopOptions;
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -20,18 +20,20 @@ public final class SqsConfig {
           "SenderId",
           "SentTimestamp");
 
-  final QueueName queue;
-  final String topic;
-  final Duration visibilityTimeout;
-  final Duration waitTime;
-  final Duration requestTimeout;
-  final int maxMessages;
-  final List<String> attributeNames;
-  final @Nullable SqsClient client;
-  final LoopOptions loop;
+  private final String given;
+  private final QueueName queue;
+  private final String topic;
+  private final Duration visibilityTimeout;
+  private final Duration waitTime;
+  private final Duration requestTimeout;
+  private final int maxMessages;
+  private final List<String> attributeNames;
+  private final @Nullable SqsClient client;
+  private final LoopOptions loop;
   private final @Nullable String region;
 
   private SqsConfig(Builder builder, LoopOptions loop) {
+    this.given = builder.given;
     this.queue = builder.queue;
     this.topic = builder.topic;
     this.region = builder.region;
@@ -52,7 +54,12 @@ public final class SqsConfig {
 
   /** Starts the config of the queue with this name, URL or ARN. */
   public static Builder forQueue(String queueName) {
-    return new Builder(QueueName.parse(queueName));
+    return new Builder(queueName);
+  }
+
+  /** The name, URL or ARN, as it was given. */
+  public String queue() {
+    return given;
   }
 
   /** The queue's bare name, also where a URL or ARN was given. */
@@ -70,8 +77,41 @@ public final class SqsConfig {
     return new Address("sqs", queue.name(), region, queue.owner());
   }
 
+  public String topic() {
+    return topic;
+  }
+
+  public Duration visibilityTimeout() {
+    return visibilityTimeout;
+  }
+
+  public Duration waitTime() {
+    return waitTime;
+  }
+
+  public Duration requestTimeout() {
+    return requestTimeout;
+  }
+
+  public int maxMessages() {
+    return maxMessages;
+  }
+
+  public List<String> attributeNames() {
+    return attributeNames;
+  }
+
+  public @Nullable SqsClient client() {
+    return client;
+  }
+
+  public LoopOptions loop() {
+    return loop;
+  }
+
   /** Builds an {@link SqsConfig}. A value out of range throws {@link IllegalArgumentException}. */
   public static final class Builder extends LoopOptions.Builder<Builder> {
+    private final String given;
     private final QueueName queue;
     private String topic;
     private @Nullable String region;
@@ -82,8 +122,9 @@ public final class SqsConfig {
     private List<String> attributeNames = List.of("All");
     private @Nullable SqsClient client;
 
-    private Builder(QueueName queue) {
-      this.queue = queue;
+    private Builder(String given) {
+      this.given = given;
+      this.queue = QueueName.parse(given);
       this.topic = queue.name();
       this.region = queue.region();
     }
@@ -141,7 +182,7 @@ public final class SqsConfig {
         require(
             ATTRIBUTE_NAMES.contains(name),
             "attributeNames cannot hold \"%s\"; %s"
-                .formatted(name, Names.suggestion(name, ATTRIBUTE_NAMES)));
+                .formatted(name, Suggestions.suggestion(name, ATTRIBUTE_NAMES)));
       }
       this.attributeNames = List.copyOf(attributeNames);
       return this;

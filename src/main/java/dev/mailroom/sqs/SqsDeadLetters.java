@@ -31,9 +31,9 @@ public final class SqsDeadLetters implements AutoCloseable {
   private static final int MOST_ATTRIBUTES = 10;
   private static final int EMPTY_POLLS = 2;
 
-  private final SqsQueue origin;
+  private final QueueClient origin;
   private final String originArn;
-  private final SqsQueue queue;
+  private final QueueClient queue;
   private final Source source;
   private final Set<String> seen = new HashSet<>();
   private final Map<String, String> held = new LinkedHashMap<>();
@@ -41,7 +41,7 @@ public final class SqsDeadLetters implements AutoCloseable {
   /** A dead letter, as an iterator would get it and as it was sent. */
   public record Letter(Message message, SqsRecord record) {}
 
-  SqsDeadLetters(SqsQueue origin, String originArn, SqsQueue queue) {
+  SqsDeadLetters(QueueClient origin, String originArn, QueueClient queue) {
     this.origin = origin;
     this.originArn = originArn;
     this.queue = queue;
@@ -88,8 +88,7 @@ public final class SqsDeadLetters implements AutoCloseable {
               .getOrDefault("DeadLetterQueueSourceArn", originArn)
               .equals(originArn)) {
             letters.add(
-                new Letter(
-                    record.toMessage(origin.config.topic, origin.config.queue.isFifo()), record));
+                new Letter(record.toMessage(origin.config.topic(), origin.name.isFifo()), record));
           }
         }
       }
@@ -136,7 +135,7 @@ public final class SqsDeadLetters implements AutoCloseable {
                         .messageSystemAttributesWithStrings(
                             SqsPublisher.xRay(Trace.of(letter.message)))
                         .messageGroupId(sized.key())
-                        .messageDeduplicationId(origin.config.queue.isFifo() ? sized.id() : null)
+                        .messageDeduplicationId(origin.name.isFifo() ? sized.id() : null)
                         .overrideConfiguration(origin.deadline)));
     delete(letter);
     return true;

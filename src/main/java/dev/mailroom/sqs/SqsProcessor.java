@@ -13,12 +13,12 @@ import java.util.function.Consumer;
  * no shutdown hook: call {@link #close} from your own.
  */
 public final class SqsProcessor implements AutoCloseable {
-  private final SqsQueue queue;
+  private final QueueClient queue;
   private final ConsumerLoop loop;
 
   private SqsProcessor(MessageIterator iterator, SqsConfig config) {
-    this.queue = new SqsQueue(config);
-    this.loop = new ConsumerLoop(queue.source(), iterator, config.loop);
+    this.queue = new QueueClient(config);
+    this.loop = new ConsumerLoop(queue.source(), iterator, config.loop());
   }
 
   /** Makes a processor that has not started, and has asked SQS nothing yet. */

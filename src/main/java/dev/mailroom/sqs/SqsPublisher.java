@@ -20,9 +20,9 @@ import software.amazon.awssdk.services.sqs.model.SendMessageBatchResultEntry;
 /** Sends to an SQS queue. */
 final class SqsPublisher implements Publisher {
 
-  private final SqsQueue queue;
+  private final QueueClient queue;
 
-  SqsPublisher(SqsQueue queue) {
+  SqsPublisher(QueueClient queue) {
     this.queue = queue;
   }
 
@@ -76,7 +76,7 @@ final class SqsPublisher implements Publisher {
                         .stringValue(text)
                         .build()));
     attributes.remove(Trace.X_RAY);
-    boolean fifo = queue.config.queue.isFifo();
+    boolean fifo = queue.name.isFifo();
     return SendMessageBatchRequestEntry.builder()
         .id(String.valueOf(position))
         .messageBody(message.body())

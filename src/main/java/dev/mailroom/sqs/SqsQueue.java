@@ -1,118 +1,38 @@
 package dev.mailroom.sqs;
 
-import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Source;
-import dev.mailroom.aws.Aws;
-import java.util.Map;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
-import software.amazon.awssdk.core.exception.SdkException;
-import software.amazon.awssdk.services.sqs.SqsClient;
-import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
-import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
 
-/** One queue and the client that reaches it. It asks SQS nothing until it is first used. */
+/**
+ * One SQS queue, to publish to from an outbox or to read with a loop. It connects when it is first
+ * used.
+ */
 public final class SqsQueue implements AutoCloseable {
-
-  final SqsConfig config;
-  final SqsClient client;
-
-  final AwsRequestOverrideConfiguration deadline;
-
-  final SizeLimit sizeLimit = new SizeLimit(this);
-  private volatile @Nullable String url;
+  private final QueueClient queue;
 
   public SqsQueue(SqsConfig config) {
-    this.config = config;
-    this.client = config.client == null ? newClient(config) : config.client;
-    this.deadline = Aws.deadline(config.requestTimeout);
-    this.url = config.queue.url();
+    this.queue = new QueueClient(config);
   }
 
+  /** For a {@code ConsumerLoop}. {@link SqsProcessor} is the shorter way. */
   public Source source() {
-    return new SqsSource(this, config.topic);
+    return queue.source();
   }
 
+  /** For {@code outbox.addTopic}. */
   public Publisher publisher() {
-    return new SqsPublisher(this);
+    return queue.publisher();
   }
 
   /** Throws an {@link Outage} that names the cause unless the queue exists and answers. */
   public void verify() {
-    attributes(QueueAttributeName.QUEUE_ARN);
-  }
-
-  Map<QueueAttributeName, String> attributes(QueueAttributeName name) {
-    return call(() ->
-            client.getQueueAttributes(
-                request ->
-                    request.queueUrl(url()).attributeNames(name).overrideConfiguration(deadline)))
-        .attributes();
-  }
-
-  Address address() {
-    Address stated = config.address();
-    try {
-      return stated.place() != null
-          ? stated
-          : new Address(
-              stated.kind(),
-              stated.name(),
-              client.serviceClientConfiguration().region().id(),
-              stated.account());
-    } catch (RuntimeException wrappedClientDoesNotTell) {
-      return stated;
-    }
-  }
-
-  <T> T call(Supplier<T> request) {
-    try {
-      return request.get();
-    } catch (SdkException e) {
-      throw new Outage(explain(e), e);
-    }
-  }
-
-  String url() {
-    String known = url;
-    if (known == null) {
-      known =
-          client
-              .getQueueUrl(
-                  request ->
-                      request
-                          .queueName(config.queue.name())
-                          .queueOwnerAWSAccountId(config.queue.account())
-                          .overrideConfiguration(deadline))
-              .queueUrl();
-      url = known;
-    }
-    return known;
-  }
-
-  String explain(SdkException error) {
-    String queue = "the SQS queue \"" + config.queue.name() + "\"";
-    if (error instanceof QueueDoesNotExistException) {
-      return queue + " does not exist; create it with init, or check its name, region and account";
-    }
-    return Aws.explain(queue, error);
+    queue.verify();
   }
 
   /** Closes the client, unless it is the caller's. */
   @Override
   public void close() {
-    if (config.client == null) {
-      client.close();
-    }
-  }
-
-  private static SqsClient newClient(SqsConfig config) {
-    return SqsClient.builder()
-        .region(Aws.region(config.region()))
-        .httpClientBuilder(Aws.http(config.waitTime.plus(config.requestTimeout)))
-        .build();
+    queue.close();
   }
 }

@@ -47,23 +47,23 @@ final class SqsSource implements Source {
   private static final Set<String> STALE_CODES =
       Set.of("ReceiptHandleIsInvalid", "MessageNotInflight", "InvalidParameterValue");
 
-  private final SqsQueue queue;
+  private final QueueClient queue;
   private final String topic;
   private final SqsConfig config;
   private final List<String> attributeNames;
   private final AwsRequestOverrideConfiguration pollDeadline;
 
-  SqsSource(SqsQueue queue, String topic) {
+  SqsSource(QueueClient queue, String topic) {
     this.topic = topic;
     this.queue = queue;
     this.config = queue.config;
     this.attributeNames =
-        config.attributeNames.contains("All")
+        config.attributeNames().contains("All")
             ? List.of("All")
-            : Stream.concat(config.attributeNames.stream(), NEEDED_ATTRIBUTES.stream())
+            : Stream.concat(config.attributeNames().stream(), NEEDED_ATTRIBUTES.stream())
                 .distinct()
                 .toList();
-    this.pollDeadline = Aws.deadline(config.waitTime.plus(config.requestTimeout));
+    this.pollDeadline = Aws.deadline(config.waitTime().plus(config.requestTimeout()));
   }
 
   @Override
@@ -78,7 +78,8 @@ final class SqsSource implements Source {
 
   @Override
   public Terms terms() {
-    return new Terms(config.maxMessages, 10, 32, 2, config.visibilityTimeout, LONGEST_LEASE, false);
+    return new Terms(
+        config.maxMessages(), 10, 32, 2, config.visibilityTimeout(), LONGEST_LEASE, false);
   }
 
   @Override
@@ -92,8 +93,8 @@ final class SqsSource implements Source {
         ReceiveMessageRequest.builder()
             .queueUrl(queue.call(queue::url))
             .maxNumberOfMessages(max)
-            .visibilityTimeout((int) config.visibilityTimeout.toSeconds())
-            .waitTimeSeconds((int) config.waitTime.toSeconds())
+            .visibilityTimeout((int) config.visibilityTimeout().toSeconds())
+            .waitTimeSeconds((int) config.waitTime().toSeconds())
             .messageSystemAttributeNamesWithStrings(attributeNames)
             .messageAttributeNames("All")
             .overrideConfiguration(pollDeadline)
@@ -107,7 +108,7 @@ final class SqsSource implements Source {
     return new Delivery(
         received.messageId(),
         received.receiptHandle(),
-        toRecord(received).toMessage(topic, config.queue.isFifo()));
+        toRecord(received).toMessage(topic, queue.name.isFifo()));
   }
 
   static SqsRecord toRecord(Message received) {

@@ -7,19 +7,22 @@ import dev.mailroom.Transport;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A topic on SQS: one queue, or a queue for each channel, which an SNS topic may feed. */
 public final class SqsTransport implements Transport {
-  private final Queues<SqsQueue> queues;
+  private final Queues<QueueClient> queues;
   private final Publisher publisher;
   private final boolean isFed;
 
-  private SqsTransport(Queues<SqsQueue> queues, @Nullable Publisher feed) {
+  private SqsTransport(Queues<QueueClient> queues, @Nullable Publisher feed) {
     this.queues = queues;
     this.isFed = feed != null;
     this.publisher =
-        feed == null ? new FanOut(queues.all().stream().map(SqsQueue::publisher).toList()) : feed;
+        feed == null
+            ? new FanOut(queues.all().stream().map(QueueClient::publisher).toList())
+            : feed;
   }
 
   /** One queue, which serves one channel. */
@@ -29,12 +32,12 @@ public final class SqsTransport implements Transport {
 
   /** A publish goes to each of the queues. */
   public static SqsTransport of(Queues<SqsConfig> queues) {
-    return new SqsTransport(queues.map(SqsQueue::new), null);
+    return new SqsTransport(queues.map(QueueClient::new), null);
   }
 
   /** A publish goes to the feed, such as an SNS topic that the queues subscribe to. */
   public static SqsTransport fedBy(Publisher feed, Queues<SqsConfig> queues) {
-    return new SqsTransport(queues.map(SqsQueue::new), feed);
+    return new SqsTransport(queues.map(QueueClient::new), feed);
   }
 
   @Override
@@ -49,14 +52,14 @@ public final class SqsTransport implements Transport {
 
   @Override
   public void checkChannels(Set<String> channels) {
-    queues.map(queue -> queue.config.queue).checkChannels(channels);
+    queues.map(queue -> queue.name).checkChannels(channels);
   }
 
   /** Who publishes to a feed needs no rights on the queues behind it. */
   @Override
   public void verify() {
     if (!isFed) {
-      queues.all().forEach(SqsQueue::verify);
+      queues.all().forEach(QueueClient::verify);
     }
   }
 
@@ -72,18 +75,16 @@ public final class SqsTransport implements Transport {
     return queues.all().stream().map(queue -> new QueueAdmin(queue).create()).toList();
   }
 
-  /** Its queues, as subscribers of this SNS topic. */
-  public List<FedQueue> queuesFedBy(String topicArn) {
-    return queues.all().stream().map(queue -> new FedQueue(queue, topicArn)).toList();
-  }
-
-  /** The dead-letter queue of a channel's queue, if it has one. */
-  public Optional<SqsDeadLetters> deadLetters(String channel) {
-    return new QueueAdmin(queues.of(channel)).deadLetters();
+  @Override
+  public <T> Optional<T> unwrap(Class<T> type) {
+    return Stream.of(this, new SqsQueues(queues))
+        .filter(type::isInstance)
+        .map(type::cast)
+        .findFirst();
   }
 
   @Override
   public void close() {
-    queues.all().forEach(SqsQueue::close);
+    queues.all().forEach(QueueClient::close);
   }
 }

@@ -9,20 +9,11 @@ public interface DocumentTransport extends Transport {
   Remove remove();
 
   /** Whether a transaction of this store can write to it. */
-  boolean isIn(Store store);
+  boolean isIn(InboxStore store);
 
   /**
    * Throws an {@link dev.mailroom.Outage} if it is in this store, whose commits could not insert
    * into it.
    */
-  default void verifyIn(Store store) {}
-
-  /** Has the inbox take documents out as {@link #remove} says. */
-  default Inbox applyRemove(Inbox inbox) {
-    if (remove() != Remove.NONE && !isIn(inbox.store())) {
-      throw new IllegalArgumentException(
-          "remove needs the collection \"" + collection() + "\" to be in the store's database");
-    }
-    return inbox.removing(collection(), remove());
-  }
+  default void verifyIn(InboxStore store) {}
 }

@@ -3,7 +3,7 @@ package dev.mailroom.store;
 import java.util.List;
 import java.util.Optional;
 
-/** A store's failed messages, by their keys. It throws as its {@link Store} does. */
+/** A store's failed messages, by their keys. It throws as its {@link InboxStore} does. */
 public interface FailedLog {
   /**
    * Up to {@code limit} whose {@link FailedHead#place} lies after this text, in order. Empty at the

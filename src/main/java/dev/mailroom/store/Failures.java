@@ -7,6 +7,7 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.Notes;
 import dev.mailroom.Reject;
 import dev.mailroom.Source;
+import dev.mailroom.names.Claim;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,15 +16,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** An inbox's ways into {@code failed}, and back out of it. */
-final class Failures implements DeadLetterSink {
+public final class Failures implements DeadLetterSink {
   /** The system attribute that a message has while it is redriven. */
   static final String REDRIVEN = "Redriven";
 
-  private final Store store;
+  private final InboxStore store;
   private final InboxRules rules;
   private final Marks marks;
 
-  Failures(Store store, InboxRules rules, Marks marks) {
+  Failures(InboxStore store, InboxRules rules, Marks marks) {
     this.store = store;
     this.rules = rules;
     this.marks = marks;
@@ -32,6 +33,11 @@ final class Failures implements DeadLetterSink {
   @Override
   public Runnable open(Source source, @Nullable String channel) {
     return marks.open(source, channel);
+  }
+
+  /** What a loop with this inbox claims of a source, for those that start several together. */
+  public Optional<Claim> claimOf(Source source) {
+    return marks.claimOf(source, null);
   }
 
   @Override

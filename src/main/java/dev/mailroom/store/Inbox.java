@@ -7,9 +7,7 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
-import dev.mailroom.Source;
-import dev.mailroom.names.Claim;
-import dev.mailroom.store.Store.Outcome;
+import dev.mailroom.store.InboxStore.Outcome;
 import dev.mailroom.store.Turns.Turn;
 import dev.mailroom.support.LogContext;
 import java.time.Duration;
@@ -25,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Messages that the loop gives up on go to the store's {@code failed}.
  */
 public final class Inbox implements MessageIterator {
-  private final Store store;
+  private final InboxStore store;
   private final InboxIterator iterator;
   private final InboxRules rules;
   private final Marks marks;
@@ -34,7 +32,7 @@ public final class Inbox implements MessageIterator {
   private final Turns turns = new Turns();
   private final RepeatWatch repeats = new RepeatWatch();
 
-  private Inbox(Store store, InboxIterator iterator, InboxRules rules) {
+  private Inbox(InboxStore store, InboxIterator iterator, InboxRules rules) {
     this.store = store;
     this.iterator = iterator;
     this.rules = rules;
@@ -50,7 +48,9 @@ public final class Inbox implements MessageIterator {
       throw new IllegalArgumentException("a worker's name must not be empty");
     }
     return new Inbox(
-        store, iterator, new InboxRules(worker, null, null, Map.of(), "", Remove.NONE));
+        InboxStore.of(store),
+        iterator,
+        new InboxRules(worker, null, null, Map.of(), "", Remove.NONE));
   }
 
   /**
@@ -74,11 +74,6 @@ public final class Inbox implements MessageIterator {
     return new Inbox(store, iterator, rules.withChannel(channel));
   }
 
-  /** What a loop with this inbox claims of a source, for those that start several together. */
-  public Optional<Claim> claimOf(Source source) {
-    return marks.claimOf(source, null);
-  }
-
   @Override
   public Optional<DeadLetterSink> deadLetterSink() {
     return Optional.of(failures);
@@ -92,12 +87,15 @@ public final class Inbox implements MessageIterator {
     return new Inbox(store, iterator, rules.with(new Target(target, List.of(docIdField))));
   }
 
-  Inbox removing(String collection, Remove remove) {
-    return new Inbox(store, iterator, rules.removing(collection, remove));
-  }
-
-  Store store() {
-    return store;
+  /** A copy that deletes the documents of this source as its {@code remove} option says. */
+  public Inbox removingFrom(DocumentTransport source) {
+    if (source.remove() != Remove.NONE && !source.isIn(store)) {
+      throw new IllegalArgumentException(
+          "remove needs the collection \""
+              + source.collection()
+              + "\" to be in the store's database");
+    }
+    return new Inbox(store, iterator, rules.removing(source.collection(), source.remove()));
   }
 
   @Override
@@ -184,13 +182,13 @@ public final class Inbox implements MessageIterator {
   /** Runs the iterator and commits. Gives the commit if that conflicted, else null. */
   private @Nullable Commit apply(Message message, Mark mark) throws Exception {
     Attempt attempt = message.attempt();
-    Changes changes =
-        new Changes(
+    StagedChanges changes =
+        new StagedChanges(
             rules::target,
             key -> read(key, attempt),
             () ->
                 bindings.computeIfAbsent(
-                    message.mapper(), mapper -> new Binding(mapper, store.sums())),
+                    message.mapper(), mapper -> new Binding(mapper, Sums.of(store))),
             store,
             message);
     try {
@@ -241,6 +239,6 @@ public final class Inbox implements MessageIterator {
   }
 
   private Optional<BsonDocument> read(DocKey key, Attempt attempt) {
-    return attempt.offTheClock(() -> store.get(key)).map(Bookkeeping::without);
+    return attempt.offTheClock(() -> DocumentStore.of(store).get(key)).map(Bookkeeping::without);
   }
 }

@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
 final class Marks {
   private record Names(String channel, String topic, Origin origin) {}
 
-  private final Store store;
+  private final InboxStore store;
   private final InboxRules rules;
   private final Map<String, Set<String>> docIdFields;
   private final Map<Names, Reader> readers = new ConcurrentHashMap<>();
   private @Nullable Outage failure;
   private long failedAt;
 
-  Marks(Store store, InboxRules rules, List<Target> targets) {
+  Marks(InboxStore store, InboxRules rules, List<Target> targets) {
     this.store = store;
     this.rules = rules;
     this.docIdFields =

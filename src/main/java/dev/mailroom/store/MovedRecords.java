@@ -2,8 +2,8 @@ package dev.mailroom.store;
 
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
-import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.outbox.StoreOutbox;
 import java.util.List;
 import java.util.Set;
 
@@ -12,15 +12,15 @@ public final class MovedRecords {
   private MovedRecords() {}
 
   /** Puts each at the end of its key, with the id and the version that it had. */
-  public static void move(Store store, String storedName, String topic, Runnable onEach) {
-    Outbox outbox = store.outbox();
-    if (outbox.sender(storedName).isPresent()) {
+  public static void move(InboxStore store, String storedName, String topic, Runnable onEach) {
+    StoreOutbox outbox = store.outbox();
+    if (outbox.topics().sender(storedName).isPresent()) {
       throw new Reject(
           "a topic of this config sends the records under \""
               + storedName
               + "\", so they need no move");
     }
-    outbox.bindBesideWaitingRecords(topic);
+    outbox.topics().bindBesideWaitingRecords(topic);
     for (List<OutboxRecord> page = outbox.log().pending(storedName, Set.of());
         !page.isEmpty();
         page = outbox.log().pending(storedName, Set.of())) {
@@ -31,7 +31,7 @@ public final class MovedRecords {
                         .attributes(record.toOutgoing().attributes())
                         .build())
                 .toText();
-        String name = outbox.stage(topic, record.key(), record.body(), version).topic();
+        String name = outbox.topics().stage(topic, record.key(), record.body(), version).topic();
         Publications.commit(
             store,
             List.of(

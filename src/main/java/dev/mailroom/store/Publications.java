@@ -3,7 +3,7 @@ package dev.mailroom.store;
 import dev.mailroom.CurrentAttempt;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.bson.Storable;
-import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.support.Backoff;
 import java.util.Collection;
 import java.util.List;
@@ -32,14 +32,14 @@ public final class Publications {
 
   /** One document, or each of a collection, for a topic. */
   public static List<Publication> of(
-      Outbox outbox, String topic, @Nullable Object key, Object documents) {
+      StoreOutbox outbox, String topic, @Nullable Object key, Object documents) {
     return each(documents).stream()
         .map(document -> of(outbox, Binding.standard(), topic, key, document, null))
         .toList();
   }
 
   static Publication of(
-      Outbox outbox,
+      StoreOutbox outbox,
       Binding binding,
       String topic,
       @Nullable Object key,
@@ -56,17 +56,17 @@ public final class Publications {
 
   /** Takes the value in whichever form the topic needs. */
   static Publication of(
-      Outbox outbox,
+      StoreOutbox outbox,
       String topic,
       @Nullable BsonValue key,
       Supplier<BsonValue> value,
       Supplier<String> body,
       @Nullable Version version) {
-    Optional<String> collection = outbox.collection(topic);
+    Optional<String> collection = outbox.topics().collection(topic);
     if (collection.isPresent()) {
-      outbox.check(topic, body);
+      outbox.topics().check(topic, body);
       Publication.Plain plain = Publication.Plain.of(collection.get(), value.get());
-      if (version != null && outbox.carriesVersions(topic)) {
+      if (version != null && outbox.topics().carriesVersions(topic)) {
         plain.document().put(Bookkeeping.FIELD, Bookkeeping.carrying(version.toText()));
       }
       return plain;
@@ -75,19 +75,21 @@ public final class Publications {
       Storable.check(key);
     }
     return new Publication.Queued(
-        outbox.stage(
-            topic,
-            key == null ? null : BsonToJson.plain(key),
-            body.get(),
-            version == null ? null : version.toText()));
+        outbox
+            .topics()
+            .stage(
+                topic,
+                key == null ? null : BsonToJson.plain(key),
+                body.get(),
+                version == null ? null : version.toText()));
   }
 
   /** Commits publications that belong to no message. */
-  static void commit(Store store, List<Publication> publications) {
+  static void commit(InboxStore store, List<Publication> publications) {
     // The mark lets the store repeat a request whose answer was lost.
     Mark mark = new Mark("mailroom", "addToOutbox", UUID.randomUUID().toString());
     Commit commit = new Commit(mark, Map.of(), List.of(), publications);
-    for (int conflicts = 1; store.commit(commit) == Store.Outcome.CONFLICT; conflicts++) {
+    for (int conflicts = 1; store.commit(commit) == InboxStore.Outcome.CONFLICT; conflicts++) {
       BACKOFF.sleepAfter(conflicts);
     }
     store.outbox().committed(Publication.records(publications), CurrentAttempt.get());

@@ -2,9 +2,9 @@ package dev.mailroom.store;
 
 import dev.mailroom.Message;
 import dev.mailroom.Trace;
-import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.OutboxLog;
 import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.support.Text;
 import java.math.BigInteger;
 import java.time.Instant;
@@ -16,14 +16,14 @@ public final class SkippedRecords {
   private SkippedRecords() {}
 
   /** Lets the records behind this one go. */
-  public static void skip(Store store, OutboxRecord record) {
+  public static void skip(InboxStore store, OutboxRecord record) {
     OutboxLog log = store.outbox().log();
     addFailed(store, record, "skipped: " + log.problemOf(record).orElse("no relay had tried it"));
     log.remove(List.of(record));
   }
 
   /** Keeps a record in {@code failed}, from where a redrive puts it back. */
-  public static void addFailed(Store store, OutboxRecord record, String reason) {
+  public static void addFailed(InboxStore store, OutboxRecord record, String reason) {
     Message.Builder message =
         Message.builder(record.topic(), record.id(), record.body())
             .attributes(record.toOutgoing().attributes())
@@ -34,7 +34,7 @@ public final class SkippedRecords {
 
     store.addFailed(
         new FailedMessage(
-            Outbox.WORKER,
+            StoreOutbox.WORKER,
             record.id(),
             message.build(),
             Text.oneLine(reason),
@@ -44,7 +44,7 @@ public final class SkippedRecords {
   }
 
   /** Puts it at the end of its key, with the id and the version that it had. */
-  public static void putBack(Store store, FailedMessage skipped) {
+  public static void putBack(InboxStore store, FailedMessage skipped) {
     Message message = skipped.message();
     OutboxRecord record =
         new OutboxRecord(

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** A collection of any store as a topic that can only be published to. */
-public record StoreCollection(Store store, String collection)
+public record StoreCollection(InboxStore store, String collection)
     implements DocumentTransport, Publisher {
   /** Few enough for one transaction of any store. */
   private static final int IN_ONE_COMMIT = 50;
@@ -32,7 +32,7 @@ public record StoreCollection(Store store, String collection)
   }
 
   @Override
-  public boolean isIn(Store other) {
+  public boolean isIn(InboxStore other) {
     return store.equals(other);
   }
 

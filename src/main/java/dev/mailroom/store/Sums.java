@@ -18,6 +18,10 @@ public enum Sums {
   /** As DynamoDB: there is one type of number, which is exact up to 38 digits. */
   EXACT;
 
+  static Sums of(InboxStore store) {
+    return store.unwrap(DocumentStore.class).map(DocumentStore::sums).orElse(TYPED);
+  }
+
   BsonValue add(@Nullable BsonValue value, BsonValue amount) {
     if (value == null) {
       return amount;

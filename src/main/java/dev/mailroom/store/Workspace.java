@@ -1,6 +1,6 @@
 package dev.mailroom.store;
 
-import dev.mailroom.store.Store.Outcome;
+import dev.mailroom.store.InboxStore.Outcome;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -12,6 +12,7 @@ import dev.mailroom.bson.Values;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.DocKey;
 import dev.mailroom.store.InboxIterator;
+import dev.mailroom.store.StagedChanges;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Version;
 import dev.mailroom.store.Write;
@@ -116,12 +117,12 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
           .attempt()
           .reserveMemory(
               results.stream().mapToLong(result -> RESULT_BYTES + HeapSize.of(result)).sum());
-      stage(route, message, results, changes);
+      stage(route, message, results, (StagedChanges) changes);
     }
   }
 
   private static void stage(
-      Route route, Message message, List<BsonDocument> results, Changes changes) {
+      Route route, Message message, List<BsonDocument> results, StagedChanges changes) {
     String topic = route.publish();
     // Without a target, it only serves to tell ids apart.
     Target target =

@@ -5,10 +5,10 @@ import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
 import dev.mailroom.Transport;
-import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.store.DocumentTransport;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Publication;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import java.util.List;
 import java.util.Optional;
@@ -56,18 +56,19 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
    *
    * @param isRead whether workers read it, for whom a collection's documents carry their versions
    */
-  public void addTo(Store store, boolean isRead) {
-    Outbox outbox = store.outbox();
-    if (transport instanceof DocumentTransport own && own.isIn(store)) {
+  public void addTo(InboxStore store, boolean isRead) {
+    StoreOutbox outbox = store.outbox();
+    DocumentTransport own = collection().filter(one -> one.isIn(store)).orElse(null);
+    if (own != null) {
       outbox.addCollectionTopic(name, own.collection());
       if (isRead) {
-        outbox.carryVersions(name);
+        outbox.topics().carryVersions(name);
       }
     } else {
       outbox.addTopic(name, transport.publisher());
     }
     if (schema != null) {
-      outbox.addCheck(name, this::objectionTo);
+      outbox.topics().addCheck(name, this::objectionTo);
     }
   }
 
@@ -84,11 +85,16 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
 
   /** What a collection gives its documents. */
   private List<String> addedFields() {
-    if (!(transport instanceof DocumentTransport own)) {
-      return List.of();
-    }
-    return own.collection().equals(Publication.Plain.OUTBOX)
-        ? List.of(Target.ID, Publication.Plain.CREATED_AT)
-        : List.of(Target.ID);
+    return collection()
+        .map(
+            own ->
+                own.collection().equals(Publication.Plain.OUTBOX)
+                    ? List.of(Target.ID, Publication.Plain.CREATED_AT)
+                    : List.of(Target.ID))
+        .orElse(List.of());
+  }
+
+  Optional<DocumentTransport> collection() {
+    return transport.unwrap(DocumentTransport.class);
   }
 }

@@ -16,7 +16,7 @@ import com.networknt.schema.path.PathType;
 import dev.mailroom.Json;
 import dev.mailroom.Reject;
 import dev.mailroom.store.Target;
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import dev.mailroom.support.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -167,7 +167,7 @@ public final class TopicSchema {
 
   private boolean isMisspeltField(String key) {
     return key.length() <= LONGEST_FIELD
-        && Names.nearest(key, fields, Math.min(2, key.length() / 3)).isPresent();
+        && Suggestions.nearest(key, fields, Math.min(2, key.length() / 3)).isPresent();
   }
 
   private static Stream<Object> steps(NodePath path) {

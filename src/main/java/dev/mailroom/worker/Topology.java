@@ -10,10 +10,11 @@ import dev.mailroom.Transport;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.names.Claim;
 import dev.mailroom.outbox.Relay;
-import dev.mailroom.store.Inbox;
+import dev.mailroom.store.Failures;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Store;
 import dev.mailroom.support.Daemons;
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * safe across threads, and closes neither the store nor the transports.
  */
 public final class Topology implements AutoCloseable {
-  private final @Nullable Store store;
+  private final @Nullable InboxStore store;
   private final Map<String, Topic> topics;
   private final List<Reader> readers = new ArrayList<>();
   private final List<Claim> claims = new ArrayList<>();
@@ -61,7 +62,7 @@ public final class Topology implements AutoCloseable {
         MessageIterator iterator = worker.iterator(topic, one.channel(), store);
         Source source = topic.transport().source(topic.name(), one.channel());
         source.takeOnly(worker.eventTypes(topic.name()));
-        if (iterator instanceof Inbox inbox) {
+        if (iterator.deadLetterSink().orElse(null) instanceof Failures inbox) {
           inbox.claimOf(source).ifPresent(claims::add);
         }
         readers.add(
@@ -83,7 +84,7 @@ public final class Topology implements AutoCloseable {
 
   /** Starts one whose workers commit to this store, and publish through its outbox. */
   public static Builder builder(Store store) {
-    return new Builder(store);
+    return new Builder(InboxStore.of(store));
   }
 
   /** Starts one without a store. Messages that fail are left to their source's own means. */
@@ -161,19 +162,19 @@ public final class Topology implements AutoCloseable {
   private Topic topic(String name) {
     Topic topic = topics.get(name);
     if (topic == null) {
-      throw new IllegalArgumentException(Names.unknown("topic", name, topics.keySet()));
+      throw new IllegalArgumentException(Suggestions.unknown("topic", name, topics.keySet()));
     }
     return topic;
   }
 
   /** Builds a {@link Topology}. What cannot work throws {@link IllegalArgumentException}. */
   public static final class Builder {
-    private final @Nullable Store store;
+    private final @Nullable InboxStore store;
     private final Map<String, Topic> topics = new LinkedHashMap<>();
     private final Map<String, Worker> workers = new LinkedHashMap<>();
     private final List<Runnable> beforeStart = new ArrayList<>();
 
-    private Builder(@Nullable Store store) {
+    private Builder(@Nullable InboxStore store) {
       this.store = store;
     }
 

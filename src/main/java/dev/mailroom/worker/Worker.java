@@ -5,11 +5,10 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.store.Changes;
-import dev.mailroom.store.DocumentTransport;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.InboxIterator;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Remove;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import java.util.List;
 import java.util.Optional;
@@ -97,7 +96,7 @@ public final class Worker {
   }
 
   /** What runs on one subscription's messages: the schema, the inbox and the worker's iterator. */
-  public MessageIterator iterator(Topic topic, String channel, @Nullable Store store) {
+  public MessageIterator iterator(Topic topic, String channel, @Nullable InboxStore store) {
     return store == null ? withoutStore(topic, channel) : withStore(topic, channel, store);
   }
 
@@ -105,17 +104,15 @@ public final class Worker {
     return effects.eventTypes(topic);
   }
 
-  private MessageIterator withStore(Topic topic, String channel, Store store) {
+  private MessageIterator withStore(Topic topic, String channel, InboxStore store) {
     Inbox once = inbox.apply(Inbox.of(store, name, new Checked(topic, effects))).onChannel(channel);
-    return topic.transport() instanceof DocumentTransport collection
-        ? collection.applyRemove(once)
-        : once;
+    return topic.collection().map(once::removingFrom).orElse(once);
   }
 
   private MessageIterator withoutStore(Topic topic, String channel) {
     MessageIterator iterator = plain;
     if (iterator == null
-        || (topic.transport() instanceof DocumentTransport own && own.remove() != Remove.NONE)) {
+        || topic.collection().filter(own -> own.remove() != Remove.NONE).isPresent()) {
       throw new IllegalArgumentException(
           "the worker \"" + name + "\" commits changes, so the topology needs a store");
     }

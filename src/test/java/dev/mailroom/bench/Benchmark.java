@@ -3,7 +3,7 @@ package dev.mailroom.bench;
 import static java.time.Duration.ofMillis;
 
 import dev.mailroom.lambda.ColdStartBenchmark;
-import dev.mailroom.support.Names;
+import dev.mailroom.support.Suggestions;
 import java.time.Duration;
 import java.util.List;
 
@@ -41,7 +41,7 @@ public final class Benchmark {
       case "queue" -> SourceBenchmark.reportQueue();
       case "pipelines" -> PipelineBenchmark.report();
       case "memory" -> MemoryBenchmark.report();
-      default -> throw new IllegalArgumentException(Names.unknown("part", part, PARTS));
+      default -> throw new IllegalArgumentException(Suggestions.unknown("part", part, PARTS));
     }
   }
 }

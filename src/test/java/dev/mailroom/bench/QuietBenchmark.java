@@ -10,7 +10,7 @@ import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.sqs.SqsProcessor;
 import dev.mailroom.sqs.SqsQueue;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Store;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestQueue;
@@ -53,7 +53,7 @@ final class QuietBenchmark {
   }
 
   /** Each message is sent when the last has arrived. Only the worker's requests are delayed. */
-  private static void latency(String name, Store store) throws IOException {
+  private static void latency(String name, InboxStore store) throws IOException {
     TestQueue in = TestQueue.standard();
     TestQueue out = TestQueue.standard();
     List<Double> millis = new ArrayList<>();

@@ -1,10 +1,10 @@
 package dev.mailroom.chaos;
 
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.store.Commit;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Mark;
-import dev.mailroom.store.Store;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -19,7 +19,7 @@ public enum Sabotage {
   ACKNOWLEDGE_BEFORE_COMMIT;
 
   public static void main(String[] args) {
-    Store real = MongoStore.connect(System.getenv("STORE"));
+    InboxStore real = MongoStore.connect(System.getenv("STORE"));
     Sabotage sabotage = valueOf(args[0]);
     InvocationHandler handler =
         (proxy, method, arguments) -> {
@@ -31,14 +31,14 @@ public enum Sabotage {
             throw e.getCause();
           }
         };
-    Store broken =
-        (Store)
+    InboxStore broken =
+        (InboxStore)
             Proxy.newProxyInstance(
-                Store.class.getClassLoader(), new Class<?>[] {Store.class}, handler);
-    Mailroom.load(Path.of("mailroom.yaml")).useStore(broken).topology().start();
+                InboxStore.class.getClassLoader(), new Class<?>[] {InboxStore.class}, handler);
+    Wiring.load(Path.of("mailroom.yaml")).useStore(broken).topology().start();
   }
 
-  private Store.Outcome commit(Store real, Commit commit) {
+  private InboxStore.Outcome commit(InboxStore real, Commit commit) {
     if (this == NO_MARKS) {
       return real.commit(
           new Commit(
@@ -50,6 +50,6 @@ public enum Sabotage {
     CompletableFuture.delayedExecutor(
             commit.mark().id().hashCode() % 2 == 0 ? 0 : 60, TimeUnit.SECONDS)
         .execute(() -> real.commit(commit));
-    return Store.Outcome.APPLIED;
+    return InboxStore.Outcome.APPLIED;
   }
 }

@@ -4,6 +4,7 @@ import dev.mailroom.Message;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.DocKey;
 import dev.mailroom.store.InboxIterator;
+import dev.mailroom.store.StagedChanges;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Write;
 import java.util.Set;
@@ -32,10 +33,11 @@ public final class Tally implements InboxIterator {
     changes.increment("keys", input.key(), "count", 1);
     changes.increment("keys", input.key(), "sum", input.weight());
     BsonValue n = new BsonInt32(input.n());
-    changes.stage(
+    StagedChanges staged = (StagedChanges) changes;
+    staged.stage(
         new Write.Upsert(
             DocKey.of(Target.named("keys"), new BsonInt32(input.key())),
-            changes.version().fromField("n", n, message),
+            staged.version().fromField("n", n, message),
             new BsonDocument(input.field(), n),
             null));
     if (input.publishes()) {

@@ -4,7 +4,7 @@ import static dev.mailroom.testing.Eventually.eventually;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.TestQueue;
 import dev.mailroom.worker.Topology;
@@ -66,7 +66,7 @@ class CrashIT {
     queue.send("slow");
 
     for (int restart = 1; restart <= 7; restart++) {
-      try (Mailroom mailroom =
+      try (Wiring mailroom =
               project.open().adjustLoops(loop -> loop.shutdownTimeout(ofMillis(1500)));
           Topology topology = mailroom.topology()) {
         topology.start();

@@ -9,7 +9,7 @@ import com.mongodb.client.model.Filters;
 import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Source;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.Size;
 import dev.mailroom.testing.TestMongo;
@@ -58,7 +58,7 @@ class EverySourceIT {
                 .formatted(topic));
     MongoCollection<Document> counts = database.getCollection("counts");
     List<Program> replicas = new ArrayList<>(Stream.generate(this::run).limit(3).toList());
-    try (Mailroom mailroom = Mailroom.of(Config.read(file, variables));
+    try (Wiring mailroom = Wiring.of(Config.read(file, variables));
         Topology observer = mailroom.topology()) {
       Source source = observer.readers().get(0).source();
       send(mailroom, 0, MESSAGES / 2);
@@ -123,7 +123,7 @@ class EverySourceIT {
     assertThat(out.lines().filter(line -> line.contains("\"picks\""))).hasSize(3);
   }
 
-  private static void send(Mailroom mailroom, int from, int to) {
+  private static void send(Wiring mailroom, int from, int to) {
     List<Outgoing> messages =
         IntStream.range(from, to)
             .mapToObj(n -> new Outgoing("" + n, null, "{\"n\":" + n + "}"))

@@ -10,7 +10,7 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.Message;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.Processes;
 import dev.mailroom.testing.Program;
@@ -121,8 +121,8 @@ class OnCallIT {
 
   @Test
   void showsSkipsAndPurgesAnOutboxRecordThatIsStuck() throws Exception {
-    try (Mailroom mailroom =
-        Mailroom.of(Config.read(folder.resolve("mailroom.yaml"), variables))
+    try (Wiring mailroom =
+        Wiring.of(Config.read(folder.resolve("mailroom.yaml"), variables))
             .adjustSqs(sqs -> sqs.client(TestSqs.CLIENT))) {
       mailroom.store().addToOutbox("changes", "k", List.of(1, 2));
       mailroom.store().outbox().sweep(ofSeconds(8));

@@ -2,7 +2,7 @@ package dev.mailroom.cli;
 
 import com.mongodb.client.MongoDatabase;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestSqs;
@@ -60,8 +60,8 @@ final class Project {
   }
 
   /** The file's parts in this JVM. */
-  Mailroom open() {
-    return Mailroom.of(Config.read(folder.resolve("mailroom.yaml"), variables))
+  Wiring open() {
+    return Wiring.of(Config.read(folder.resolve("mailroom.yaml"), variables))
         .adjustSqs(sqs -> sqs.client(TestSqs.CLIENT));
   }
 

@@ -4,7 +4,7 @@ import static dev.mailroom.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Publisher;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.testing.TestQueue;
 import dev.mailroom.testing.TestRedis;
@@ -37,11 +37,9 @@ class RenameIT {
   @Test
   void givesTwoServicesOnOneDatabaseTheirOwnRecords() throws Exception {
     List<TestQueue> queues = List.of(TestQueue.standard(), TestQueue.standard());
-    try (Mailroom first =
-            project.config("topics: {events: {sqs: %s}}", queues.get(0).name()).open();
-        Mailroom second =
-            project.config("topics: {events: {sqs: %s}}", queues.get(1).name()).open();
-        Mailroom reader =
+    try (Wiring first = project.config("topics: {events: {sqs: %s}}", queues.get(0).name()).open();
+        Wiring second = project.config("topics: {events: {sqs: %s}}", queues.get(1).name()).open();
+        Wiring reader =
             project.config("topics: {events: {sqs: %s}}", TestQueue.standard().name()).open();
         Relay idle = reader.store().outbox().startRelay()) {
       first.store().addToOutbox("events", "k", Collections.nCopies(20, "first"));
@@ -84,7 +82,7 @@ class RenameIT {
         Map.of("REDIS", TestRedis.shared().url(), "STREAM", TestRedis.newStream()));
     String config =
         "topics: {%s: {" + transport + "%s}}\nworkers: {%s: {from: %1$s, %s" + COUNTING + "}}";
-    try (Mailroom mailroom = project.config(config, "in", "", "old", "").open()) {
+    try (Wiring mailroom = project.config(config, "in", "", "old", "").open()) {
       mailroom
           .publisher("in")
           .publish(
@@ -109,12 +107,12 @@ class RenameIT {
   @Test
   void sendsARenamedTopicsRecordsFirstAndMovesThoseThatNoTopicClaims() throws Exception {
     TestQueue queue = TestQueue.fifo();
-    try (Mailroom mailroom =
+    try (Wiring mailroom =
         project.config("topics: {old: {sqs: %s}, gone: {sqs: nowhere}}", queue.name()).open()) {
       mailroom.store().addToOutbox("old", "k", IntStream.range(0, 10).boxed().toList());
       mailroom.store().addToOutbox("gone", "k", 11);
     }
-    try (Mailroom mailroom = project.config("topics: {new: {sqs: %s}}", queue.name()).open()) {
+    try (Wiring mailroom = project.config("topics: {new: {sqs: %s}}", queue.name()).open()) {
       mailroom.store().addToOutbox("new", "k", 10);
     }
 

@@ -3,7 +3,7 @@ package dev.mailroom.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Publisher;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.Size;
 import dev.mailroom.testing.TestQueue;
@@ -61,7 +61,7 @@ class SmallHeapIT {
                 transport);
     project.variables.putAll(Map.of("QUEUE", queue.name(), "REDIS", TestRedis.shared().url()));
     String large = "{\"large\": \"" + "x".repeat(1_040_000) + "\"}";
-    try (Mailroom mailroom = project.open()) {
+    try (Wiring mailroom = project.open()) {
       mailroom
           .publisher("in")
           .publish(

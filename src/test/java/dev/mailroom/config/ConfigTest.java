@@ -129,7 +129,7 @@ class ConfigTest {
 
     assertThat(config.describe())
         .contains("  every message -> shifts by id, pipeline in MongoDB ($sqrt)");
-    assertThatThrownBy(() -> Mailroom.of(config).useStore(new MemoryStore()).iterator("shifts"))
+    assertThatThrownBy(() -> Wiring.of(config).useStore(new MemoryStore()).iterator("shifts"))
         .hasMessageContaining(":10: the pipeline uses $sqrt, which needs a MongoDB store");
   }
 
@@ -157,7 +157,7 @@ class ConfigTest {
 
   @Test
   void makesNoPollerOnARealQueueWhileOffline() throws Exception {
-    Mailroom offline = Mailroom.of(read(VALID)).useStore(new MemoryStore()).offline();
+    Wiring offline = Wiring.of(read(VALID)).useStore(new MemoryStore()).offline();
 
     assertThatThrownBy(() -> offline.topology())
         .isInstanceOf(ConfigException.class)
@@ -166,7 +166,7 @@ class ConfigTest {
 
   private BsonDocument resultOf(String yaml) throws Exception {
     MemoryStore store = new MemoryStore();
-    try (Mailroom mailroom = Mailroom.of(read(yaml)).useStore(store)) {
+    try (Wiring mailroom = Wiring.of(read(yaml)).useStore(store)) {
       mailroom.iterator("shifts").handle(Message.builder("events", "1", "{\"id\": 7}").build());
     }
     BsonDocument result = store.documents("shifts").get(0);

@@ -258,7 +258,7 @@ class OrderTest {
                 %s
         """
                 .formatted(workerKeys, routeKeys));
-    return Mailroom.of(Config.read(file, Map.of())).useStore(store).offline().iterator("w");
+    return Wiring.of(Config.read(file, Map.of())).useStore(store).offline().iterator("w");
   }
 
   private Message message(String body, long millisAfterNow) {

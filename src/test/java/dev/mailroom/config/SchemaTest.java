@@ -24,9 +24,9 @@ class SchemaTest {
 
     Map.of(
             "store",
-            StoreConfig.KEYS,
+            StoreConfig.keys(Kinds.ofStores()),
             "topic",
-            TopicConfig.KEYS,
+            TopicConfig.keys(Kinds.ofTopics()),
             "worker",
             WorkerConfig.KEYS,
             "route",

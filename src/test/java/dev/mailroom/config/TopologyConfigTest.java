@@ -74,7 +74,7 @@ class TopologyConfigTest {
             "sqs: {a: q, b: r}",
             "from: t, class: '" + Holding.class.getName() + "', config: {short: 30s, iso: PT1M}");
 
-    try (Mailroom mailroom = Mailroom.of(config).useStore(new MemoryStore()).offline()) {
+    try (Wiring mailroom = Wiring.of(config).useStore(new MemoryStore()).offline()) {
       assertThat(mailroom.iterator("b")).isNotNull();
     }
   }
@@ -114,8 +114,8 @@ class TopologyConfigTest {
   @Test
   void runsAClassWithItsConfig() throws Exception {
     MemoryStore store = new MemoryStore();
-    try (Mailroom mailroom =
-        Mailroom.of(read("collection: c", "from: t, COUNTING, config: {target: sums}"))
+    try (Wiring mailroom =
+        Wiring.of(read("collection: c", "from: t, COUNTING, config: {target: sums}"))
             .useStore(store)
             .offline()) {
       mailroom.iterator("b").handle(Message.builder("t", "1", "{\"n\": 7}").build());

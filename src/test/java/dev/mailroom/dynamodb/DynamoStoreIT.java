@@ -14,9 +14,9 @@ import dev.mailroom.outbox.OutboxRecord;
 import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.DocKey;
+import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.Mark;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.StoreConformance;
 import dev.mailroom.store.Target;
 import dev.mailroom.testing.Destination;
@@ -88,7 +88,7 @@ class DynamoStoreIT extends StoreConformance {
   }
 
   @Override
-  protected Store store() {
+  protected DocumentStore store() {
     return store;
   }
 
@@ -339,6 +339,7 @@ class DynamoStoreIT extends StoreConformance {
 
     store
         .outbox()
+        .relays()
         .forward(
             Map.of(OutboxRecord.of("out", "k", "", null).lane(), Long.MAX_VALUE), ofMinutes(1));
 

@@ -15,8 +15,8 @@ import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.sqs.SqsProcessor;
 import dev.mailroom.store.DocKey;
+import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import dev.mailroom.testing.Destination;
 import dev.mailroom.testing.TestAws;
@@ -55,7 +55,7 @@ class SameAsPollerIT {
 
   @Test
   void storesAndPublishesTheSame() throws IOException {
-    List<Supplier<Store>> stores =
+    List<Supplier<DocumentStore>> stores =
         List.of(
             () ->
                 MongoStore.of(
@@ -83,7 +83,7 @@ class SameAsPollerIT {
     orders.forEach(
         order -> expected.add((order.sku.equals("unknown") ? "failed " : "shipped ") + order.id));
 
-    for (Supplier<Store> store : stores) {
+    for (Supplier<DocumentStore> store : stores) {
       assertThat(resultOf(store.get(), false)).containsExactlyInAnyOrderElementsOf(expected);
       assertThat(resultOf(store.get(), true)).containsExactlyInAnyOrderElementsOf(expected);
     }
@@ -111,7 +111,7 @@ class SameAsPollerIT {
     assertThat(store.documents("t")).containsExactly(BsonDocument.parse("{_id: 1, n: 1}"));
   }
 
-  private static List<String> resultOf(Store store, boolean onLambda) throws IOException {
+  private static List<String> resultOf(DocumentStore store, boolean onLambda) throws IOException {
     Destination shipments = new Destination();
     store.outbox().addTopic("shipments", shipments).addCollectionTopic("stock", "stock");
     store.addToOutbox(

@@ -1,7 +1,7 @@
 package dev.mailroom.memory;
 
+import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.IndexedStoreConformance;
-import dev.mailroom.store.Store;
 import java.util.List;
 import org.bson.BsonDocument;
 
@@ -9,7 +9,7 @@ class MemoryStoreTest extends IndexedStoreConformance {
   private final MemoryStore store = new MemoryStore();
 
   @Override
-  protected Store store() {
+  protected DocumentStore store() {
     return store;
   }
 

@@ -40,7 +40,10 @@ class CollectionSourceIT extends SourceConformance {
     MongoConnection connection = MongoConnection.of(mongo.client(), database.getName());
     source =
         new CollectionSource(
-            CollectionConfig.forCollection(connection, "inbox").visibilityTimeout(lease).build(),
+            CollectionConfig.forCollection(connection, "inbox")
+                .visibilityTimeout(lease)
+                .build()
+                .settings,
             "topic",
             "channel");
     source.receive(1);

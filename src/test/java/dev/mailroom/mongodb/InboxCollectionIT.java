@@ -373,7 +373,7 @@ class InboxCollectionIT {
 
   @Test
   void takesNoMiddleVersionFromAReaderThatLags() {
-    Entries entries = new Entries(config().build(), "w");
+    Entries entries = new Entries(config().build().settings, "w");
     BiConsumer<String, Long> see =
         (value, time) ->
             entries.offer(

@@ -30,12 +30,12 @@ import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.Commit;
 import dev.mailroom.store.DocKey;
+import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.InboxIterator;
 import dev.mailroom.store.IndexedStoreConformance;
 import dev.mailroom.store.Mark;
 import dev.mailroom.store.Publication;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import dev.mailroom.store.Version;
 import dev.mailroom.store.Write;
@@ -79,7 +79,7 @@ class MongoStoreIT extends IndexedStoreConformance {
   private final List<MongoClient> clients = new ArrayList<>();
 
   @Override
-  protected Store store() {
+  protected DocumentStore store() {
     return store;
   }
 
@@ -226,7 +226,7 @@ class MongoStoreIT extends IndexedStoreConformance {
   void flushesAWaitingCommitWhenTheProcessorCloses() {
     TestQueue queue = TestQueue.standard();
     queue.send("a");
-    Store lingering =
+    DocumentStore lingering =
         MongoStore.of(
             mongo.client(),
             database.getName(),
@@ -401,8 +401,8 @@ class MongoStoreIT extends IndexedStoreConformance {
   private void race(
       BiFunction<Integer, Inbox, Inbox> options, IntFunction<InboxIterator> iterators) {
     CountDownLatch bothAtTheEnd = new CountDownLatch(2);
-    List<Store> stores =
-        Stream.<Store>generate(
+    List<DocumentStore> stores =
+        Stream.<DocumentStore>generate(
                 () ->
                     storeThatBeforeEach(
                         "commitTransaction",
@@ -434,7 +434,7 @@ class MongoStoreIT extends IndexedStoreConformance {
         "'alwaysOn'",
         "['commitTransaction', 'update'], writeConcernError: {code: 64, errmsg: 'timed out', errInfo: {wtimeout: true}}");
     Consumer<Changes> count = changes -> changes.increment("t", 1, "n", 1);
-    Store impatient =
+    DocumentStore impatient =
         MongoStore.of(
             mongo.client(), database.getName(), MongoOptions.DEFAULTS.withTimeout(ofSeconds(5)));
 
@@ -594,7 +594,9 @@ class MongoStoreIT extends IndexedStoreConformance {
         new MongoOutbox(
                 () ->
                     new Layout(
-                        MongoConnection.of(mongo.client(), database.getName()), database, "failed"),
+                        Database.of(MongoConnection.of(mongo.client(), database.getName())),
+                        database,
+                        "failed"),
                 Daemons.named("test"))
             .watch(topics::add);
 

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.mailroom.Message;
 import dev.mailroom.Source;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.store.Version;
 import dev.mailroom.testing.TestQueue;
@@ -32,7 +32,7 @@ class QueueLettersTest {
   @TempDir Path folder;
   private TestQueue queue = TestQueue.standard();
   private TestQueue dead = TestQueue.standard();
-  private Mailroom mailroom;
+  private Wiring mailroom;
   private Source source;
 
   @BeforeEach
@@ -57,7 +57,7 @@ class QueueLettersTest {
             folder.resolve("mailroom.yaml"),
             "store: {dynamodb: unused}\ntopics: {t: {sqs: " + queue.name() + ", waitTime: 0}}");
     mailroom =
-        Mailroom.of(Config.read(file, Map.of()))
+        Wiring.of(Config.read(file, Map.of()))
             .useStore(new MemoryStore())
             .adjustSqs(sqs -> sqs.client(TestSqs.CLIENT));
     source = mailroom.transport("t").source("t", "");

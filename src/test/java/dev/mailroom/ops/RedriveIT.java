@@ -8,7 +8,7 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.store.Inbox;
@@ -53,8 +53,8 @@ class RedriveIT {
             throw new Reject("not yet");
           }
         };
-    try (Mailroom mailroom =
-            Mailroom.of(
+    try (Wiring mailroom =
+            Wiring.of(
                 Config.read(
                     file,
                     Map.of(
@@ -90,7 +90,7 @@ class RedriveIT {
     assertThat(seenByB).hasSize(1);
   }
 
-  private static ConsumerLoop loop(Mailroom mailroom, String channel, MessageIterator iterator) {
+  private static ConsumerLoop loop(Wiring mailroom, String channel, MessageIterator iterator) {
     ConsumerLoop loop =
         new ConsumerLoop(
             mailroom.transport("t").source("t", channel), iterator, LoopOptions.builder().build());

@@ -9,13 +9,13 @@ import dev.mailroom.Json;
 import dev.mailroom.Message;
 import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.config.Config;
-import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.Wiring;
 import dev.mailroom.dynamodb.DynamoStore;
 import dev.mailroom.mongodb.MongoOptions;
 import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.store.DocKey;
+import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Store;
 import dev.mailroom.store.Target;
 import dev.mailroom.testing.TestAws;
 import dev.mailroom.testing.TestMongo;
@@ -80,7 +80,7 @@ class UpgradeIT {
     checkUpgrade(DynamoStore.of(TestAws.DYNAMODB, table, Map.of()));
   }
 
-  private void checkUpgrade(Store store) throws Exception {
+  private void checkUpgrade(DocumentStore store) throws Exception {
     Path file =
         Files.writeString(
             folder.resolve("mailroom.yaml"),
@@ -93,8 +93,8 @@ class UpgradeIT {
     send("{'id': 'n2', 'eventType': 'scanned', 'parcel': 2, 'at': '2026-12-01T09:00:00Z'}");
     send("{'id': 'n3', 'eventType': 'weighed', 'parcel': 1, 'rev': 4, 'grams': 1}");
 
-    try (Mailroom mailroom =
-            Mailroom.of(Config.read(file, Map.of("QUEUE", parcels.name())))
+    try (Wiring mailroom =
+            Wiring.of(Config.read(file, Map.of("QUEUE", parcels.name())))
                 .useStore(store)
                 .adjustSqs(sqs -> sqs.client(TestSqs.CLIENT));
         Topology topology = mailroom.topology()) {
@@ -158,7 +158,7 @@ class UpgradeIT {
     return DocKey.of(new Target(target, "parcel"), new BsonInt32(parcel));
   }
 
-  private static String field(Store store, String target, String name) {
+  private static String field(DocumentStore store, String target, String name) {
     return BsonToJson.plain(store.get(key(target, 1)).orElseThrow().get(name));
   }
 

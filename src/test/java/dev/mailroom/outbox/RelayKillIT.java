@@ -11,7 +11,7 @@ import dev.mailroom.Message;
 import dev.mailroom.dynamodb.DynamoStore;
 import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Store;
+import dev.mailroom.store.InboxStore;
 import dev.mailroom.testing.Destination;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.Program;
@@ -61,8 +61,8 @@ class RelayKillIT {
         topics: {out: {sqs: %s}}
         """
             .formatted(kind, address, out.name()));
-    List<Store> writers =
-        Stream.<Store>generate(
+    List<InboxStore> writers =
+        Stream.<InboxStore>generate(
                 () ->
                     kind.equals("mongodb")
                         ? MongoStore.connect(address)
@@ -102,7 +102,7 @@ class RelayKillIT {
         inTheEnd(() -> assertThat(writers.get(0).outbox().isEmpty()).isTrue());
       } finally {
         relays.forEach(Program::close);
-        writers.forEach(Store::close);
+        writers.forEach(InboxStore::close);
       }
     }
 
@@ -127,7 +127,7 @@ class RelayKillIT {
   record Count(int n) {}
 
   /** Each record holds its key's count of records so far, which shows the order of the commits. */
-  private static void write(Store store, int commits) throws Exception {
+  private static void write(InboxStore store, int commits) throws Exception {
     for (int i = 0; i < commits; i++) {
       String key = "key " + i % KEYS;
       Inbox.of(

@@ -26,11 +26,11 @@ import org.junit.jupiter.api.Test;
 class RelayTest {
   private final MemoryStore store = new MemoryStore();
   private final Destination out = new Destination();
-  private final Outbox outbox = store.outbox().addTopic("out", out);
+  private final StoreOutbox outbox = store.outbox().addTopic("out", out);
 
   @Test
   void wakesOnACommitThoughItsClockStandsStill() {
-    try (Relay relay = new Relay(outbox, InstantSource.fixed(Instant.EPOCH))) {
+    try (Relay relay = new BackgroundRelay(outbox.relays(), InstantSource.fixed(Instant.EPOCH))) {
       for (int n = 1; n <= 3; n++) {
         int sent = n;
         store.addToOutbox("out", "k", n);
@@ -121,12 +121,12 @@ class RelayTest {
     out.refuse(message -> tries.incrementAndGet() > 0);
     store.addToOutbox("out", "k", 1);
 
-    try (Relay relay = new Relay(outbox, clock)) {
+    try (Relay relay = new BackgroundRelay(outbox.relays(), clock)) {
       eventually(
           () -> {
             clock.advance(ofHours(1));
             store.addToOutbox("other", null, 0);
-            outbox.listeners.forEach(listener -> listener.accept("out"));
+            outbox.relays().listeners.forEach(listener -> listener.accept("out"));
             assertThat(tries).hasValueGreaterThan(30);
           });
       assertThat(other.bodies()).isNotEmpty();
@@ -154,14 +154,15 @@ class RelayTest {
   @Test
   void forwardsABusyKeyOnlyUpToTheLastWantedRecord() {
     store.addToOutbox("out", "k", List.of(1, 2));
-    OutboxRecord last = outbox.log.pending("out", Set.of()).get(1);
+    OutboxRecord last = outbox.log().pending("out", Set.of()).get(1);
     out.refuse(
         message -> {
           store.addToOutbox("out", "k", 0);
           return false;
         });
 
-    assertThat(outbox.forward(Map.of(last.lane(), last.sequence()), ofSeconds(30))).isEmpty();
+    assertThat(outbox.relays().forward(Map.of(last.lane(), last.sequence()), ofSeconds(30)))
+        .isEmpty();
     assertThat(out.bodies()).containsExactly("1", "2");
   }
 

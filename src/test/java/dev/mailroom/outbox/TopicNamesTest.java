@@ -26,7 +26,7 @@ class TopicNamesTest {
 
   @Test
   void leavesAFanOutsRecordsToAProcessThatHasAllItsQueues() {
-    Outbox producer = process().addTopic("events", sendingTo("billing", "audit"));
+    StoreOutbox producer = process().addTopic("events", sendingTo("billing", "audit"));
     commit(producer, "events", "1");
 
     process().addTopic("events", sendingTo("billing")).sweep(ofSeconds(1));
@@ -38,9 +38,9 @@ class TopicNamesTest {
 
   @Test
   void sendsAMovedTopicsRecordsOnlyToItsNewQueue() {
-    Outbox old = process().addTopic("orders", sendingTo("v1"));
+    StoreOutbox old = process().addTopic("orders", sendingTo("v1"));
     commit(old, "orders", "1");
-    Outbox moved =
+    StoreOutbox moved =
         outboxWith(new NameRegistry(shared.notes()).movedFrom("orders", "v1"))
             .addTopic("orders", sendingTo("v2"));
     commit(moved, "orders", "2");
@@ -57,7 +57,7 @@ class TopicNamesTest {
   void keepsTheOrderOfATopicThatGivesItsNameToAnother() {
     String before = commit(process().addTopic("events", sendingTo("first")), "events", "1");
 
-    Outbox after =
+    StoreOutbox after =
         process().addTopic("legacy", sendingTo("first")).addTopic("events", sendingTo("second"));
 
     assertThat(commit(after, "events", "2")).isNotEqualTo(before);
@@ -67,7 +67,7 @@ class TopicNamesTest {
   @Test
   void sendsTheOldRecordsAlsoIfAMoveIsStatedLate() {
     commit(process().addTopic("orders", sendingTo("v1")), "orders", "1");
-    process().addTopic("orders", sendingTo("v2")).bind("orders", true);
+    process().addTopic("orders", sendingTo("v2")).topics().bind("orders", true);
 
     outboxWith(new NameRegistry(shared.notes()).movedFrom("orders", "v1"))
         .addTopic("orders", sendingTo("v2"))
@@ -76,13 +76,13 @@ class TopicNamesTest {
     assertThat(queues.get("v2").bodies()).containsExactly("1");
   }
 
-  private Outbox process() {
+  private StoreOutbox process() {
     return outboxWith(new NameRegistry(shared.notes()));
   }
 
   /** Gives the name that it is stored under. */
-  private String commit(Outbox outbox, String topic, String body) {
-    OutboxRecord record = outbox.stage(topic, "k", body, null);
+  private String commit(StoreOutbox outbox, String topic, String body) {
+    OutboxRecord record = outbox.topics().stage(topic, "k", body, null);
     shared.commit(
         new Commit(
             new Mark("", "", body), Map.of(), List.of(), List.of(new Publication.Queued(record))));
@@ -113,8 +113,8 @@ class TopicNamesTest {
     };
   }
 
-  private Outbox outboxWith(NameRegistry names) {
-    return new Outbox(
+  private StoreOutbox outboxWith(NameRegistry names) {
+    return new StoreOutbox(
         shared.outbox().log(),
         names,
         (record, reason) -> SkippedRecords.addFailed(shared, record, reason));

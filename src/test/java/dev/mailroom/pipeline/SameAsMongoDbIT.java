@@ -71,7 +71,7 @@ class SameAsMongoDbIT {
       assertThat(Plan.of(stages).needsServer()).as(line).isEmpty();
       assertThat(compare(stages, Cases.documents(line, Cases.VALUES), FAILURES))
           .as("documents that %s handles", line)
-          .isGreaterThan(version.difference(stages).isPresent() ? -1 : 0);
+          .isGreaterThan(new VersionDifferences(version).first(stages).isPresent() ? -1 : 0);
     }
 
     assertNoMismatch();

@@ -82,7 +82,7 @@ class RefusedRecordsTest {
     assertThat(queue.takeAll())
         .extracting(message -> message.body())
         .containsExactly("\"before\"", "\"after\"");
-    assertThat(store.outbox().takeRefusedCount()).isOne();
+    assertThat(store.outbox().relays().takeRefusedCount()).isOne();
     FailedMessage failed = store.failed(2).get(0);
     assertThat(failed.reason()).contains("than 262144 bytes");
 

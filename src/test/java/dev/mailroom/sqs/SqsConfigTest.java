@@ -17,16 +17,16 @@ class SqsConfigTest {
   void hasTheDocumentedDefaults() {
     SqsConfig config = SqsConfig.forQueue("orders").build();
 
-    assertThat(config.visibilityTimeout).isEqualTo(ofSeconds(30));
-    assertThat(config.waitTime).isEqualTo(ofSeconds(20));
-    assertThat(config.maxMessages).isEqualTo(10);
-    assertThat(config.attributeNames).containsExactly("All");
-    assertThat(config.loop.concurrency()).isEqualTo(10);
-    assertThat(config.loop.batchTimeout()).isEqualTo(ofSeconds(60));
-    assertThat(config.loop.batchForceThreshold()).isEqualTo(5);
-    assertThat(config.loop.messageTimeout()).isEqualTo(ofMinutes(15));
-    assertThat(config.loop.shutdownTimeout()).isEqualTo(ofSeconds(25));
-    assertThat(config.loop.heartbeat()).isTrue();
+    assertThat(config.visibilityTimeout()).isEqualTo(ofSeconds(30));
+    assertThat(config.waitTime()).isEqualTo(ofSeconds(20));
+    assertThat(config.maxMessages()).isEqualTo(10);
+    assertThat(config.attributeNames()).containsExactly("All");
+    assertThat(config.loop().concurrency()).isEqualTo(10);
+    assertThat(config.loop().batchTimeout()).isEqualTo(ofSeconds(60));
+    assertThat(config.loop().batchForceThreshold()).isEqualTo(5);
+    assertThat(config.loop().messageTimeout()).isEqualTo(ofMinutes(15));
+    assertThat(config.loop().shutdownTimeout()).isEqualTo(ofSeconds(25));
+    assertThat(config.loop().heartbeat()).isTrue();
   }
 
   @Test
@@ -63,12 +63,12 @@ class SqsConfigTest {
             .batchForceThreshold(0)
             .build();
 
-    assertThat(config.loop.batchForceThreshold()).isEqualTo(1);
+    assertThat(config.loop().batchForceThreshold()).isEqualTo(1);
   }
 
   @Test
   void pollsNoLongerThanCloseWouldWait() {
-    assertThat(SqsConfig.forQueue("q").shutdownTimeout(ofSeconds(5)).build().waitTime)
+    assertThat(SqsConfig.forQueue("q").shutdownTimeout(ofSeconds(5)).build().waitTime())
         .isEqualTo(ofSeconds(4));
   }
 

@@ -200,7 +200,7 @@ class ArrivalOrderTest {
         if (store.commit(
                 new Commit(
                     new Mark("w", "t", "" + event.id), Map.of(), List.of(write(event)), List.of()))
-            == Store.Outcome.LATE) {
+            == InboxStore.Outcome.LATE) {
           late.add(event);
         } else if (event.action == Action.UPSERT || event.action == Action.INCREMENT) {
           assertThat(store.documents("t").get(0).getInt32(event.field).getValue() & event.id)

@@ -10,8 +10,8 @@ import dev.mailroom.Reject;
 import dev.mailroom.consume.BatchRunner;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.outbox.Backlog;
-import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.OutboxRecord;
+import dev.mailroom.outbox.StoreOutbox;
 import dev.mailroom.testing.Destination;
 import dev.mailroom.worker.Routes;
 import java.time.Instant;
@@ -116,18 +116,19 @@ public abstract class RepairConformance extends OutboxConformance {
     Destination out = topic("out");
     out.refuse(message -> message.body().equals("1"));
     store().addToOutbox("out", "k", List.of(1, 2));
-    Outbox outbox = store().outbox();
+    StoreOutbox outbox = store().outbox();
     String lane = OutboxRecord.of("out", "k", "", null).lane();
-    outbox.forward(Map.of(lane, Long.MAX_VALUE), ofSeconds(30));
+    outbox.relays().forward(Map.of(lane, Long.MAX_VALUE), ofSeconds(30));
 
-    Backlog backlog = Backlog.of(outbox, 5).get(0);
+    Backlog backlog = Backlog.of(outbox.relays(), 5).get(0);
     Backlog.Head stuck = backlog.oldest().get(0);
     assertThat(List.of(backlog.records(), stuck.behind(), stuck.problem().orElseThrow()))
         .containsExactly(2L, 1L, "refused by the test");
-    SkippedRecords.skip(store(), Backlog.firstWithId(outbox, stuck.record().id()).orElseThrow());
+    SkippedRecords.skip(
+        store(), Backlog.firstWithId(outbox.relays(), stuck.record().id()).orElseThrow());
     SkippedRecords.putBack(store(), store().failed(1).get(0));
     out.refuse(message -> false);
-    outbox.forward(Map.of(lane, Long.MAX_VALUE), ofSeconds(30));
+    outbox.relays().forward(Map.of(lane, Long.MAX_VALUE), ofSeconds(30));
 
     assertThat(out.bodies()).containsExactly("2", "1");
     assertThat(out.messages().get(1).id()).isEqualTo(stuck.record().id());

@@ -69,7 +69,9 @@ public abstract class StoreConformance extends WriteBackConformance {
     Threads.run(20, i -> inbox(count).handle(message("id" + i, i)));
 
     assertHolds("counts", "{_id: 'all', n: 20}");
-    assertThat(Backlog.of(store().outbox(), 1)).extracting(Backlog::records).containsExactly(20L);
+    assertThat(Backlog.of(store().outbox().relays(), 1))
+        .extracting(Backlog::records)
+        .containsExactly(20L);
   }
 
   @Test

@@ -16,7 +16,7 @@ import org.bson.BsonDocument;
 public abstract class StoreFixture {
   protected record Stock(String sku, int count) {}
 
-  protected abstract Store store();
+  protected abstract DocumentStore store();
 
   /** Makes or replaces a document by its {@code _id}, as another program would. */
   protected abstract void put(String target, BsonDocument document);

@@ -1,6 +1,8 @@
 package dev.mailroom.config;
 
-import dev.mailroom.support.Names;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.support.Suggestions;
 import dev.mailroom.support.Text;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -19,20 +21,26 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
-/** One value of a file. It knows its key and line, so every error about it can name them. */
-record Setting(YamlFile file, String name, Node node, int line) {
+/** A {@link Setting} as the YAML parser or {@link ShellSyntax} has read it. */
+record YamlSetting(YamlFile file, String name, Node node, int line) implements Setting {
   private static final Pattern VARIABLE = Pattern.compile("\\$(\\$?)\\{(\\w+)(?::-([^}]*))?}");
 
-  Setting(YamlFile file, String name, Node node) {
+  YamlSetting(YamlFile file, String name, Node node) {
     this(file, name, node, lineOf(node));
   }
 
-  ConfigException error(String problem) {
+  /** Every setting that a config hands out is one of these. */
+  static YamlSetting of(Setting setting) {
+    return (YamlSetting) setting;
+  }
+
+  @Override
+  public ConfigException error(String problem) {
     return file.error(line, problem);
   }
 
-  /** Runs a step that may refuse this value, and gives the refusal this file and line. */
-  <T> T checked(Supplier<T> step) {
+  @Override
+  public <T> T checked(Supplier<T> step) {
     try {
       return step.get();
     } catch (IllegalArgumentException e) {
@@ -40,16 +48,18 @@ record Setting(YamlFile file, String name, Node node, int line) {
     }
   }
 
-  boolean isList() {
+  @Override
+  public boolean isList() {
     return node instanceof SequenceNode;
   }
 
-  boolean isMap() {
+  @Override
+  public boolean isMap() {
     return node instanceof MappingNode;
   }
 
-  /** A scalar that is not blank. */
-  String text() {
+  @Override
+  public String text() {
     if (node.getTag().equals(Tag.NULL)) {
       throw error(name + " has no value");
     }
@@ -60,16 +70,16 @@ record Setting(YamlFile file, String name, Node node, int line) {
     return text;
   }
 
-  /** A scalar with its variables left as they are. */
-  String written() {
+  @Override
+  public String written() {
     if (!(node instanceof ScalarNode scalar)) {
       throw error(name + " must be a single value");
     }
     return scalar.getValue();
   }
 
-  /** Variables are filled in after parsing, so what they hold stays text. */
-  String scalar() {
+  @Override
+  public String scalar() {
     Map<String, String> variables = file.variables();
     return variables == null
         ? written()
@@ -104,28 +114,32 @@ record Setting(YamlFile file, String name, Node node, int line) {
     return named;
   }
 
-  int integer() {
+  @Override
+  public int integer() {
     if (!text().matches("-?\\d{1,9}")) {
       throw error(name + " must be a whole number");
     }
     return Integer.parseInt(text());
   }
 
-  boolean flag() {
+  @Override
+  public boolean flag() {
     if (!text().matches("true|True|TRUE|false|False|FALSE")) {
       throw error(name + " must be true or false");
     }
     return Boolean.parseBoolean(text());
   }
 
-  String oneOf(String... choices) {
+  @Override
+  public String oneOf(String... choices) {
     if (!List.of(choices).contains(text())) {
       throw error(name + " must be " + String.join(" or ", choices));
     }
     return text();
   }
 
-  Duration duration() {
+  @Override
+  public Duration duration() {
     if (text().equals("0")) {
       return Duration.ZERO;
     }
@@ -135,25 +149,26 @@ record Setting(YamlFile file, String name, Node node, int line) {
                 error(name + " must be a whole number with a unit, such as 500ms, 30s, 15m or 2h"));
   }
 
-  List<Setting> list() {
+  @Override
+  public List<Setting> list() {
     if (!(node instanceof SequenceNode sequence)) {
       throw error(name + " must be a list");
     }
     return sequence.getValue().stream()
-        .map(item -> new Setting(file, "an item of " + name, item))
+        .<Setting>map(item -> new YamlSetting(file, "an item of " + name, item))
         .toList();
   }
 
-  /** A list that is not empty, or one value in its place. */
-  List<Setting> oneOrMany() {
+  @Override
+  public List<Setting> oneOrMany() {
     if (isList() && list().isEmpty()) {
       throw error(name + " must not be empty");
     }
     return isList() ? list() : List.of(this);
   }
 
-  /** The entries of a map whose keys are the user's to choose. */
-  Map<String, Setting> map() {
+  @Override
+  public Map<String, Setting> map() {
     if (!(node instanceof MappingNode mapping)) {
       throw error(name + " must be a map of keys and values");
     }
@@ -164,8 +179,8 @@ record Setting(YamlFile file, String name, Node node, int line) {
         throw file.error(
             keyLine, "a key must be plain text; inside { } or [ ], put \"${VARIABLE}\" in quotes");
       }
-      Setting value =
-          new Setting(file, Text.oneLine(key.getValue()), entry.getValueNode(), keyLine);
+      YamlSetting value =
+          new YamlSetting(file, Text.oneLine(key.getValue()), entry.getValueNode(), keyLine);
       if (entries.put(key.getValue(), value) != null) {
         throw value.error("the key \"" + value.name + "\" appears twice");
       }
@@ -173,14 +188,23 @@ record Setting(YamlFile file, String name, Node node, int line) {
     return entries;
   }
 
-  /** A map that may have these keys and no others. */
-  Section section(List<String> known) {
+  @Override
+  public Section section(List<String> known) {
+    return section(known, "");
+  }
+
+  /** With an ending for the error about an unknown key. */
+  Section section(List<String> known, String hint) {
     Map<String, Setting> entries = map();
     entries.forEach(
         (key, value) -> {
           if (!known.contains(key)) {
             throw value.error(
-                "unknown key \"" + value.name + "\"; " + Names.suggestion(key, known));
+                "unknown key \""
+                    + value.name()
+                    + "\"; "
+                    + Suggestions.suggestion(key, known)
+                    + (Suggestions.nearest(key, known, 2).isPresent() ? "" : hint));
           }
         });
     return new Section(this, entries);

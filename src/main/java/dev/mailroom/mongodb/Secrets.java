@@ -1,6 +1,7 @@
-package dev.mailroom.aws;
+package dev.mailroom.mongodb;
 
 import dev.mailroom.Outage;
+import dev.mailroom.aws.Aws;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.secretsmanager.SecretsManagerClient;
 

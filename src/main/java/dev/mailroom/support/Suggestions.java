@@ -6,8 +6,8 @@ import java.util.Locale;
 import java.util.Optional;
 
 /** Finds the name that someone meant. */
-public final class Names {
-  private Names() {}
+public final class Suggestions {
+  private Suggestions() {}
 
   /** The error for a name that is not among those of its kind, such as "topic". */
   public static String unknown(String kind, String name, Collection<String> known) {

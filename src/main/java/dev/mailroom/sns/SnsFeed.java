@@ -1,10 +1,9 @@
-package dev.mailroom.config;
+package dev.mailroom.sns;
 
 import dev.mailroom.Outage;
 import dev.mailroom.Transport;
-import dev.mailroom.sns.SnsTopic;
 import dev.mailroom.sqs.FedQueue;
-import dev.mailroom.sqs.SqsTransport;
+import dev.mailroom.sqs.SqsQueues;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -12,7 +11,7 @@ import java.util.Optional;
 /** An SNS topic of a config, with the queues that are meant to get its messages. */
 record SnsFeed(String arn, List<FedQueue> queues) {
   SnsFeed(String arn, Transport transport) {
-    this(arn, transport instanceof SqsTransport sqs ? sqs.queuesFedBy(arn) : List.of());
+    this(arn, transport.unwrap(SqsQueues.class).map(queues -> queues.fedBy(arn)).orElse(List.of()));
   }
 
   /** Lets the topic send to each queue, and tells of each change in a line. */

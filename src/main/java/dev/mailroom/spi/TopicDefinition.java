@@ -1,0 +1,90 @@
+package dev.mailroom.spi;
+
+import dev.mailroom.Address;
+import dev.mailroom.Outage;
+import dev.mailroom.Queues;
+import dev.mailroom.Transport;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * One topic of a config file, as its {@link TopicKind} has read it. Only the first three methods
+ * are required.
+ */
+public interface TopicDefinition {
+  /** Its kind and address, for people. It must not need a variable that holds a URL. */
+  String describe();
+
+  /**
+   * What a channel reads, as text that is equal only where two readers would split the messages
+   * between them.
+   *
+   * @throws IllegalArgumentException if the channel has nothing to read
+   */
+  String queueOf(String channel);
+
+  /** Makes the transport, which should connect only when it is used. */
+  Transport open(TopicContext context);
+
+  /** What stands in for it in a local run. If this gives nothing, that is a topic in memory. */
+  default Optional<Transport> openLocally(TopicContext context) {
+    return Optional.empty();
+  }
+
+  /**
+   * Whether {@link #open} makes no connection and no id, so that a SnapStart snapshot can hold it.
+   */
+  default boolean opensWithoutConnecting() {
+    return false;
+  }
+
+  /** The names that its messages report as their topic when they are read without a config. */
+  default List<String> bareNames() {
+    return List.of();
+  }
+
+  /** The channels that have a queue, whether or not the file has a worker for them. */
+  default Set<String> queueChannels() {
+    return Set.of();
+  }
+
+  /** The SQS queue of each channel, for Lambda and for the embedded SQS of a local run. */
+  default Optional<Queues<Address>> sqsQueues() {
+    return Optional.empty();
+  }
+
+  /** Present if the topic is a collection, which keeps its documents for several workers. */
+  default Optional<Collection> collection() {
+    return Optional.empty();
+  }
+
+  /**
+   * Checks what only running needs, such as a URL, without asking any server.
+   *
+   * @param storeKind the first key of the store's kind, such as {@code mongodb}
+   * @param isRead whether a worker of the file reads the topic
+   */
+  default void check(String storeKind, boolean isRead) {}
+
+  /**
+   * For {@code check --connect}: throws an {@link Outage} or gives warnings, beyond the transport's
+   * own.
+   */
+  default List<String> verify(Transport transport) {
+    return List.of();
+  }
+
+  /** For {@code init}: makes what the transport cannot, and tells of each thing in a line. */
+  default List<String> create(Transport transport) {
+    return List.of();
+  }
+
+  /**
+   * A topic that is a collection.
+   *
+   * @param isInStore whether it is in the store's own database
+   * @param removes whether its workers delete documents from it
+   */
+  record Collection(String name, boolean isInStore, boolean removes) {}
+}

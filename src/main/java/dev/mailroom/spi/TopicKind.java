@@ -1,0 +1,19 @@
+package dev.mailroom.spi;
+
+import java.util.List;
+
+/**
+ * A kind of topic that a config file can name, such as {@code sqs}. List your class in {@code
+ * META-INF/services/dev.mailroom.spi.TopicKind}, and give it a public constructor without
+ * parameters.
+ */
+public interface TopicKind {
+  /**
+   * The keys that such a topic takes. The first is the one that makes a topic this kind. Every
+   * topic also takes {@code schema} and {@code movedFrom}.
+   */
+  List<String> keys();
+
+  /** Reads and checks one topic's keys. It must not ask any server. */
+  TopicDefinition read(String name, Section section);
+}
