@@ -1,5 +1,6 @@
 package dev.mailroom;
 
+import dev.mailroom.spi.DeadLetterSink;
 import java.util.Optional;
 
 /** Handles messages, one for each call. It is called from many threads at once. */

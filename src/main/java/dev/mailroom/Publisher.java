@@ -1,5 +1,6 @@
 package dev.mailroom;
 
+import dev.mailroom.spi.Address;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

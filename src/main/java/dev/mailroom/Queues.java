@@ -1,6 +1,7 @@
 package dev.mailroom;
 
-import dev.mailroom.support.Suggestions;
+import dev.mailroom.internal.Suggestions;
+import dev.mailroom.spi.Transport;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

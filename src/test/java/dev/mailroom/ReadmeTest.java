@@ -3,8 +3,8 @@ package dev.mailroom;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.memory.MemoryStore;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -32,7 +32,7 @@ class ReadmeTest {
             folder.resolve("Readme.java"),
             """
             import dev.mailroom.*;
-            import dev.mailroom.config.Wiring;
+            import dev.mailroom.config.internal.Wiring;
             import dev.mailroom.sqs.*;
             import dev.mailroom.store.*;
             import java.nio.file.Path;

@@ -1,8 +1,9 @@
 package dev.mailroom;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mailroom.internal.Trace;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.sqs.SqsQueue;

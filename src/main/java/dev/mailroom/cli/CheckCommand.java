@@ -1,8 +1,8 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
-import dev.mailroom.ops.Connections;
+import dev.mailroom.cli.internal.Connections;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;

@@ -2,13 +2,13 @@ package dev.mailroom.cli;
 
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
-import dev.mailroom.bson.BsonToJson;
 import dev.mailroom.cli.MessageFile.Entry;
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.memory.Event;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.internal.bson.BsonToJson;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;

@@ -1,7 +1,7 @@
 package dev.mailroom.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.mailroom.support.Text;
+import dev.mailroom.internal.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

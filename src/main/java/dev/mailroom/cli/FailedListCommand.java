@@ -1,10 +1,10 @@
 package dev.mailroom.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mailroom.Json;
-import dev.mailroom.config.Wiring;
-import dev.mailroom.ops.DeadLetters;
-import dev.mailroom.store.FailedHead;
+import dev.mailroom.cli.internal.DeadLetters;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.Json;
+import dev.mailroom.store.spi.FailedHead;
 import java.io.PrintWriter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;

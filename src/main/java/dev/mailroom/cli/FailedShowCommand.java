@@ -1,13 +1,13 @@
 package dev.mailroom.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mailroom.bson.BsonToJson;
-import dev.mailroom.config.Wiring;
-import dev.mailroom.ops.DeadLetters;
-import dev.mailroom.store.FailedHead;
+import dev.mailroom.cli.internal.DeadLetters;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.Text;
 import dev.mailroom.store.FailedMessage;
-import dev.mailroom.store.Target;
-import dev.mailroom.support.Text;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.spi.FailedHead;
+import dev.mailroom.store.spi.Target;
 import java.io.PrintWriter;
 import java.util.concurrent.atomic.AtomicBoolean;
 import picocli.CommandLine.Command;

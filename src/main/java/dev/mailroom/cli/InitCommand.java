@@ -1,7 +1,7 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;

@@ -3,10 +3,10 @@ package dev.mailroom.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.Outage;
-import dev.mailroom.config.Config;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Wiring;
-import dev.mailroom.log.LogProvider;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.log.LogProvider;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.nio.file.Path;

@@ -1,14 +1,14 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.Json;
 import dev.mailroom.Reject;
-import dev.mailroom.config.Wiring;
-import dev.mailroom.outbox.Backlog;
-import dev.mailroom.outbox.OutboxRecord;
-import dev.mailroom.store.InboxStore;
-import dev.mailroom.store.MovedRecords;
-import dev.mailroom.store.SkippedRecords;
-import dev.mailroom.support.Text;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.Json;
+import dev.mailroom.internal.Text;
+import dev.mailroom.outbox.internal.Backlog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.store.internal.failed.MovedRecords;
+import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.spi.InboxStore;
 import java.io.PrintWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

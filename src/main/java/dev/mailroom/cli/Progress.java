@@ -1,6 +1,6 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.support.SteadyClock;
+import dev.mailroom.internal.SteadyClock;
 import java.io.PrintWriter;
 
 /** Tells now and then how far a long command has got. */

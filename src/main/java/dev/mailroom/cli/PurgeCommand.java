@@ -2,10 +2,10 @@ package dev.mailroom.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.mailroom.config.Wiring;
-import dev.mailroom.ops.DeadLetters;
-import dev.mailroom.ops.Selection;
-import dev.mailroom.store.FailedHead;
+import dev.mailroom.cli.internal.DeadLetters;
+import dev.mailroom.cli.internal.Selection;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.store.spi.FailedHead;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

@@ -1,10 +1,10 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.config.Wiring;
-import dev.mailroom.ops.DeadLetters;
-import dev.mailroom.ops.Selection;
-import dev.mailroom.store.FailedHead;
-import dev.mailroom.store.Mark;
+import dev.mailroom.cli.internal.DeadLetters;
+import dev.mailroom.cli.internal.Selection;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.store.spi.FailedHead;
+import dev.mailroom.store.spi.Mark;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,10 +1,10 @@
 package dev.mailroom.cli;
 
 import dev.mailroom.Metrics;
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.LogContext;
 import dev.mailroom.memory.MemoryStore;
-import dev.mailroom.support.LogContext;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,12 +1,12 @@
 package dev.mailroom.cli;
 
+import dev.mailroom.cli.internal.DeadLetters;
+import dev.mailroom.cli.internal.QueueLetters;
+import dev.mailroom.cli.internal.Selection;
+import dev.mailroom.cli.internal.StoreLetters;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Wiring;
-import dev.mailroom.ops.DeadLetters;
-import dev.mailroom.ops.QueueLetters;
-import dev.mailroom.ops.Selection;
-import dev.mailroom.ops.StoreLetters;
-import dev.mailroom.support.Text;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.Text;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;

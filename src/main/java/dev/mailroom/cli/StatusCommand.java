@@ -1,8 +1,8 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.Json;
-import dev.mailroom.config.Wiring;
-import dev.mailroom.ops.Status;
+import dev.mailroom.cli.internal.Status;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.Json;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.stream.Stream;

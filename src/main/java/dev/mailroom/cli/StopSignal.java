@@ -1,6 +1,6 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.support.Exits;
+import dev.mailroom.internal.Exits;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 

@@ -2,7 +2,7 @@ package dev.mailroom.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.mailroom.support.Text;
+import dev.mailroom.internal.Text;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;

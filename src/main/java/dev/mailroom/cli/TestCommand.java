@@ -1,7 +1,7 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.config.Config;
-import dev.mailroom.config.TestCase;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.TestCase;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;

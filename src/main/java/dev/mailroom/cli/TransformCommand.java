@@ -1,14 +1,14 @@
 package dev.mailroom.cli;
 
 import dev.mailroom.Outage;
-import dev.mailroom.bson.JsonToBson;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.PipelineReader;
-import dev.mailroom.config.Wiring;
-import dev.mailroom.pipeline.InvalidPipeline;
-import dev.mailroom.pipeline.Pipeline;
-import dev.mailroom.pipeline.Plan;
-import dev.mailroom.support.Text;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.config.internal.files.PipelineReader;
+import dev.mailroom.internal.Text;
+import dev.mailroom.pipeline.internal.Plan;
+import dev.mailroom.store.internal.bson.JsonToBson;
+import dev.mailroom.store.spi.InvalidPipeline;
+import dev.mailroom.store.spi.Pipeline;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Callable;

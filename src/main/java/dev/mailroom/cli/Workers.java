@@ -3,11 +3,11 @@ package dev.mailroom.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.mailroom.Outage;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.State;
 import dev.mailroom.outbox.Relay;
-import dev.mailroom.outbox.StoreOutbox;
+import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.worker.Topology;
 import java.util.List;
 import java.util.Set;

@@ -2,6 +2,7 @@ package dev.mailroom.config;
 
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.store.Store;

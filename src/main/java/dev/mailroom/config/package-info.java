@@ -1,6 +1,6 @@
 /**
- * Reads the config file and wires the parts that it names. {@link dev.mailroom.config.Wiring} is
- * the way in.
+ * Reads the config file and wires the parts that it names. {@link
+ * dev.mailroom.config.internal.Wiring} is the way in.
  */
 @NullMarked
 package dev.mailroom.config;

@@ -2,12 +2,17 @@ package dev.mailroom.consume;
 
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
-import dev.mailroom.Source;
-import dev.mailroom.consume.Dispatcher.Phase;
-import dev.mailroom.support.Daemons;
-import dev.mailroom.support.Exits;
-import dev.mailroom.support.LogContext;
-import dev.mailroom.support.TroubleLog;
+import dev.mailroom.consume.internal.Dispatcher;
+import dev.mailroom.consume.internal.Dispatcher.Phase;
+import dev.mailroom.consume.internal.Durations;
+import dev.mailroom.consume.internal.HealthSnapshot;
+import dev.mailroom.consume.internal.MessagePath;
+import dev.mailroom.consume.internal.Telemetry;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.Exits;
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.TroubleLog;
+import dev.mailroom.spi.Source;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +36,7 @@ public final class ConsumerLoop implements AutoCloseable {
   private final Dispatcher dispatcher;
   private final TroubleLog tickTrouble;
   private final List<Consumer<Throwable>> errorListeners = new CopyOnWriteArrayList<>();
-  private volatile Pulse pulse = Pulse.STOPPED;
+  private volatile HealthSnapshot health = HealthSnapshot.STOPPED;
   private boolean ticking;
   private boolean closed;
 
@@ -74,7 +79,7 @@ public final class ConsumerLoop implements AutoCloseable {
     dispatcher.enter(Phase.RECEIVING);
     if (!ticking) {
       ticking = true;
-      pulse = new Pulse(State.RUNNING, true, now(), now());
+      health = new HealthSnapshot(State.RUNNING, true, now(), now());
       Thread timer = new Thread(asWorker(this::tickUntilStopped), "mailroom-" + source.name());
       timer.setDaemon(false);
       timer.start();
@@ -108,19 +113,19 @@ public final class ConsumerLoop implements AutoCloseable {
 
   /** Why it needs a restart, if it does. An outage is no such reason. This never blocks. */
   public Optional<String> whyStuck() {
-    return pulse.whyStuck(now());
+    return health.whyStuck(now());
   }
 
   /** Why it is not taking messages, if it is not. This never blocks. */
   public Optional<String> whyNotReady() {
-    return pulse.whyNotReady(now());
+    return health.whyNotReady(now());
   }
 
   /**
    * Whether it has been stalled for all of {@code messageTimeout}, so that interrupts did not help.
    */
   public boolean isStalledForGood() {
-    Pulse last = pulse;
+    HealthSnapshot last = health;
     long timeout = Durations.millis(options.messageTimeout());
     return last.state() == State.STALLED && timeout > 0 && last.at() - last.since() >= timeout;
   }
@@ -194,7 +199,7 @@ public final class ConsumerLoop implements AutoCloseable {
               dispatcher.held());
     }
     ticking = false;
-    pulse = Pulse.STOPPED;
+    health = HealthSnapshot.STOPPED;
     notifyAll();
   }
 
@@ -202,7 +207,7 @@ public final class ConsumerLoop implements AutoCloseable {
     while (goesOn()) {
       try {
         dispatcher.tick();
-        pulse = pulse.next(dispatcher.state(), dispatcher.canReceive(), now());
+        health = health.next(dispatcher.state(), dispatcher.canReceive(), now());
         if (dispatcher.hasStopped()) {
           telemetry.flush(FLUSH_MILLIS);
         }
@@ -217,7 +222,7 @@ public final class ConsumerLoop implements AutoCloseable {
     if (ticking && dispatcher.hasStopped()) {
       stopTicking();
     } else if (!ticking) {
-      pulse = Pulse.STOPPED;
+      health = HealthSnapshot.STOPPED;
     }
     return ticking;
   }

@@ -1,12 +1,13 @@
 package dev.mailroom.consume;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.mailroom.DeadLetterSink;
 import dev.mailroom.Interceptor;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Metrics;
-import dev.mailroom.support.LogContext;
-import dev.mailroom.support.SteadyClock;
+import dev.mailroom.consume.internal.DetachedLogger;
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.spi.DeadLetterSink;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;

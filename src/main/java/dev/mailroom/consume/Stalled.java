@@ -1,5 +1,6 @@
 package dev.mailroom.consume;
 
+import dev.mailroom.consume.internal.Durations;
 import java.time.Duration;
 
 /**
@@ -9,13 +10,13 @@ import java.time.Duration;
 public final class Stalled extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  Stalled(String source, int batches, Duration batchTimeout) {
+  public Stalled(String source, int batches, Duration batchTimeout) {
     super(
         "%s: %d batches in a row outlasted batchTimeout (%s); nothing more is received until one finishes"
             .formatted(source, batches, Durations.format(batchTimeout)));
   }
 
-  Stalled(String source, int hungRuns) {
+  public Stalled(String source, int hungRuns) {
     super(
         "%s: %d runs go on though they were interrupted; nothing more starts until one ends"
             .formatted(source, hungRuns));

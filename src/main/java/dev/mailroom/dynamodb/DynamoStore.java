@@ -1,25 +1,33 @@
 package dev.mailroom.dynamodb;
 
-import dev.mailroom.CurrentAttempt;
-import dev.mailroom.Notes;
 import dev.mailroom.Outage;
-import dev.mailroom.aws.Aws;
-import dev.mailroom.names.NameRegistry;
-import dev.mailroom.outbox.OutboxRecord;
-import dev.mailroom.outbox.StoreOutbox;
-import dev.mailroom.store.Commit;
-import dev.mailroom.store.DocKey;
-import dev.mailroom.store.DocumentStore;
-import dev.mailroom.store.FailedLog;
+import dev.mailroom.dynamodb.internal.DynamoErrors;
+import dev.mailroom.dynamodb.internal.DynamoFailed;
+import dev.mailroom.dynamodb.internal.DynamoNotes;
+import dev.mailroom.dynamodb.internal.DynamoOutbox;
+import dev.mailroom.dynamodb.internal.ItemAddress;
+import dev.mailroom.dynamodb.internal.Table;
+import dev.mailroom.dynamodb.internal.TableAdmin;
+import dev.mailroom.dynamodb.internal.Transaction;
+import dev.mailroom.internal.Backoff;
+import dev.mailroom.internal.CurrentAttempt;
+import dev.mailroom.internal.aws.Aws;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
-import dev.mailroom.store.Mark;
-import dev.mailroom.store.Publication;
-import dev.mailroom.store.Publications;
-import dev.mailroom.store.SkippedRecords;
-import dev.mailroom.store.Sums;
-import dev.mailroom.store.Target;
-import dev.mailroom.store.Write;
-import dev.mailroom.support.Backoff;
+import dev.mailroom.store.internal.Publications;
+import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.store.spi.NumberAddition;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.store.spi.Write;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -150,7 +158,7 @@ public final class DynamoStore implements DocumentStore {
 
   @Override
   public Optional<BsonDocument> get(DocKey key) {
-    Place place = place(key);
+    ItemAddress place = place(key);
     try {
       return place.toDocument(table.get(place.table(), place.key()));
     } catch (SdkException e) {
@@ -291,8 +299,8 @@ public final class DynamoStore implements DocumentStore {
   }
 
   @Override
-  public Sums sums() {
-    return Sums.EXACT;
+  public NumberAddition sums() {
+    return NumberAddition.EXACT;
   }
 
   @Override
@@ -317,8 +325,8 @@ public final class DynamoStore implements DocumentStore {
     }
   }
 
-  private Place place(DocKey key) {
+  private ItemAddress place(DocKey key) {
     prepare(key.target());
-    return Place.of(key, table.name, targets.get(key.target().name()));
+    return ItemAddress.of(key, table.name, targets.get(key.target().name()));
   }
 }

@@ -1,7 +1,8 @@
 package dev.mailroom.lambda;
 
-import dev.mailroom.Origin;
 import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.lambda.internal.EmbeddedMetrics;
+import dev.mailroom.spi.Origin;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;

@@ -1,6 +1,6 @@
 package dev.mailroom.lambda;
 
-import static dev.mailroom.lambda.WireFormat.required;
+import static dev.mailroom.lambda.internal.WireFormat.required;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.amazonaws.services.lambda.runtime.Context;
@@ -11,11 +11,14 @@ import com.amazonaws.services.lambda.runtime.events.StreamsEventResponse;
 import com.amazonaws.services.lambda.runtime.events.StreamsEventResponse.BatchItemFailure;
 import com.amazonaws.services.lambda.runtime.events.models.dynamodb.AttributeValue;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.lambda.internal.EmbeddedMetrics;
+import dev.mailroom.lambda.internal.Environment;
+import dev.mailroom.lambda.internal.WireFormat;
 import dev.mailroom.outbox.Outbox;
-import dev.mailroom.outbox.OutboxLog.Slot;
-import dev.mailroom.outbox.StoreOutbox;
-import dev.mailroom.store.InboxStore;
+import dev.mailroom.outbox.spi.OutboxLog.Slot;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.store.spi.InboxStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -4,8 +4,9 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.Wiring;
-import dev.mailroom.support.Text;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.Text;
+import dev.mailroom.lambda.internal.Environment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.mailroom.lambda;
 
-import static dev.mailroom.lambda.WireFormat.required;
+import static dev.mailroom.lambda.internal.WireFormat.required;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.amazonaws.services.lambda.runtime.Context;
@@ -12,9 +12,10 @@ import com.amazonaws.services.lambda.runtime.events.SQSEvent.MessageAttribute;
 import com.amazonaws.services.lambda.runtime.events.SQSEvent.SQSMessage;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
-import dev.mailroom.Origin;
-import dev.mailroom.consume.BatchRunner;
-import dev.mailroom.sqs.SqsRecord;
+import dev.mailroom.consume.internal.BatchRunner;
+import dev.mailroom.lambda.internal.WireFormat;
+import dev.mailroom.spi.Origin;
+import dev.mailroom.sqs.internal.SqsRecord;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

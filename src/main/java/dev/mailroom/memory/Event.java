@@ -1,10 +1,10 @@
 package dev.mailroom.memory;
 
-import dev.mailroom.bson.BsonToJson;
-import dev.mailroom.outbox.OutboxRecord;
-import dev.mailroom.store.DocKey;
+import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.FailedMessage;
-import dev.mailroom.store.Mark;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.Mark;
 import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;

@@ -1,22 +1,26 @@
 package dev.mailroom.memory;
 
-import dev.mailroom.Notes;
-import dev.mailroom.names.NameRegistry;
-import dev.mailroom.outbox.OutboxRecord;
-import dev.mailroom.outbox.StoreOutbox;
-import dev.mailroom.store.Bookkeeping;
-import dev.mailroom.store.Commit;
-import dev.mailroom.store.DocKey;
-import dev.mailroom.store.DocumentStore;
-import dev.mailroom.store.Draft;
-import dev.mailroom.store.FailedLog;
+import dev.mailroom.memory.internal.MemoryCollection;
+import dev.mailroom.memory.internal.MemoryFailed;
+import dev.mailroom.memory.internal.MemoryNotes;
+import dev.mailroom.memory.internal.MemoryOutbox;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
-import dev.mailroom.store.Mark;
-import dev.mailroom.store.Publication;
-import dev.mailroom.store.SkippedRecords;
-import dev.mailroom.store.Target;
-import dev.mailroom.store.Workspace;
-import dev.mailroom.store.Write;
+import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.internal.merge.MergeWorkspace;
+import dev.mailroom.store.internal.merge.MergedDocument;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.store.spi.Write;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -92,8 +96,8 @@ public final class MemoryStore implements DocumentStore {
   @Override
   public synchronized Outcome commit(Commit commit) {
     String mark = commit.mark().key();
-    Workspace workspace =
-        new Workspace(
+    MergeWorkspace workspace =
+        new MergeWorkspace(
             marks.contains(mark) ? Set.of(mark) : Set.of(),
             sums(),
             name -> collection(name).docIdFields());
@@ -129,10 +133,10 @@ public final class MemoryStore implements DocumentStore {
     return outbox;
   }
 
-  private void write(List<Draft> drafts, List<Publication.Plain> inserts) {
+  private void write(List<MergedDocument> drafts, List<Publication.Plain> inserts) {
     Deque<Runnable> undo = new ArrayDeque<>();
     try {
-      for (Draft draft : drafts) {
+      for (MergedDocument draft : drafts) {
         undo.push(replace(draft.key(), draft.before(), draft.after()));
       }
       for (Publication.Plain insert : inserts) {

@@ -2,8 +2,9 @@ package dev.mailroom.memory;
 
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
-import dev.mailroom.Source;
-import dev.mailroom.Transport;
+import dev.mailroom.memory.internal.MemoryChannel;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Transport;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.time.InstantSource;

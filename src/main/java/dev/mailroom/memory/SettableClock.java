@@ -1,6 +1,6 @@
 package dev.mailroom.memory;
 
-import dev.mailroom.support.SteadyClock;
+import dev.mailroom.internal.SteadyClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;

@@ -1,10 +1,12 @@
 package dev.mailroom.mongodb;
 
-import dev.mailroom.bson.FieldPaths;
 import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.mongodb.internal.Database;
+import dev.mailroom.mongodb.internal.collection.CollectionSettings;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.Remove;
-import dev.mailroom.store.Target;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 
 /** A collection and how to read it. {@link Builder} says what each option means. */

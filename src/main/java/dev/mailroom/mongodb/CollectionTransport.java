@@ -5,20 +5,25 @@ import com.mongodb.MongoException;
 import com.mongodb.ReadConcern;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
-import dev.mailroom.Address;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
-import dev.mailroom.Source;
-import dev.mailroom.bson.JsonToBson;
-import dev.mailroom.bson.ObjectIds;
-import dev.mailroom.bson.Storable;
-import dev.mailroom.outbox.OutboxRecord;
-import dev.mailroom.store.Bookkeeping;
-import dev.mailroom.store.DocumentTransport;
-import dev.mailroom.store.InboxStore;
-import dev.mailroom.store.Publication;
+import dev.mailroom.mongodb.internal.Database;
+import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.collection.ChannelQueue;
+import dev.mailroom.mongodb.internal.collection.CollectionSettings;
+import dev.mailroom.mongodb.internal.collection.CollectionSource;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Source;
 import dev.mailroom.store.Remove;
-import dev.mailroom.store.Target;
+import dev.mailroom.store.internal.bson.JsonToBson;
+import dev.mailroom.store.internal.bson.ObjectIds;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.spi.DocumentTransport;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Target;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -126,7 +131,8 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
           Bson own =
               Filters.and(
                   Filters.in(Target.ID, List.of(refused.get(Target.ID, BsonNull.VALUE))),
-                  Filters.eq(Bookkeeping.FIELD + "." + Entries.OUTBOX_ID, messages.get(sent).id()));
+                  Filters.eq(
+                      Bookkeeping.FIELD + "." + ChannelQueue.OUTBOX_ID, messages.get(sent).id()));
           if (collection.countDocuments(own) == 0) {
             return Receipt.refusing(
                 messages.subList(0, sent), messages.get(sent), MongoErrors.TAKEN);
@@ -167,7 +173,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     BsonDocument own = version == null ? new BsonDocument() : Bookkeeping.carrying(version);
     return relayed
         ? document.append(
-            Bookkeeping.FIELD, own.append(Entries.OUTBOX_ID, new BsonString(message.id())))
+            Bookkeeping.FIELD, own.append(ChannelQueue.OUTBOX_ID, new BsonString(message.id())))
         : document;
   }
 }

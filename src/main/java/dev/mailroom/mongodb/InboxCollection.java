@@ -3,12 +3,15 @@ package dev.mailroom.mongodb;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
-import dev.mailroom.Source;
-import dev.mailroom.consume.BatchRunner;
 import dev.mailroom.consume.ConsumerLoop;
-import dev.mailroom.store.Binding;
+import dev.mailroom.consume.internal.BatchRunner;
+import dev.mailroom.mongodb.internal.collection.CollectionSettings;
+import dev.mailroom.mongodb.internal.collection.CollectionSource;
+import dev.mailroom.mongodb.internal.collection.GivenDocuments;
+import dev.mailroom.spi.Source;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.Remove;
+import dev.mailroom.store.internal.BsonMapper;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
@@ -114,7 +117,7 @@ public final class InboxCollection implements AutoCloseable {
   }
 
   private static BsonDocument toDocument(Object value) {
-    if (Binding.standard().toBson(value) instanceof BsonDocument document) {
+    if (BsonMapper.standard().toBson(value) instanceof BsonDocument document) {
       return document;
     }
     throw new IllegalArgumentException(

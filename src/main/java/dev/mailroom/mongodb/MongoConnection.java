@@ -1,6 +1,7 @@
 package dev.mailroom.mongodb;
 
 import com.mongodb.client.MongoClient;
+import dev.mailroom.mongodb.internal.Database;
 
 /**
  * A MongoDB database and the client that reaches it, for queues and collections. It asks MongoDB

@@ -1,6 +1,6 @@
 package dev.mailroom.mongodb;
 
-import dev.mailroom.store.Target;
+import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 
 /**

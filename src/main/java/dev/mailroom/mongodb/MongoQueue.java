@@ -1,9 +1,9 @@
 package dev.mailroom.mongodb;
 
-import static dev.mailroom.mongodb.MongoErrors.orOutage;
-import static dev.mailroom.mongodb.QueueFormat.ACK;
-import static dev.mailroom.mongodb.QueueFormat.DELETED;
-import static dev.mailroom.mongodb.QueueFormat.VISIBLE;
+import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.DELETED;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
@@ -15,11 +15,16 @@ import com.mongodb.client.model.Indexes;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
-import dev.mailroom.Source;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.LoopOptions;
-import dev.mailroom.store.Binding;
-import dev.mailroom.store.Target;
+import dev.mailroom.mongodb.internal.Database;
+import dev.mailroom.mongodb.internal.IndexBuilds;
+import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.queue.QueueFormat;
+import dev.mailroom.mongodb.internal.queue.QueueLeases;
+import dev.mailroom.spi.Source;
+import dev.mailroom.store.internal.BsonMapper;
+import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -48,7 +53,7 @@ public final class MongoQueue {
   final String name;
   final QueueOptions options;
   final MongoCollection<BsonDocument> collection;
-  final Claims claims;
+  final QueueLeases claims;
   private volatile boolean indexed;
 
   /**
@@ -59,7 +64,7 @@ public final class MongoQueue {
    */
   public record Received(String id, String ack, BsonValue payload, int tries) {
     public <T> T payload(Class<T> type) {
-      return Binding.standard().fromBson(payload, type);
+      return BsonMapper.standard().fromBson(payload, type);
     }
 
     @Override
@@ -76,7 +81,7 @@ public final class MongoQueue {
     this.name = Target.checkName("a queue", name);
     this.options = options;
     this.collection = connection.collection(name);
-    this.claims = new Claims(collection, message -> "");
+    this.claims = new QueueLeases(collection, message -> "");
   }
 
   /** The queue in the collection of this name, with the default options. */
@@ -133,7 +138,7 @@ public final class MongoQueue {
     QueueOptions.checked("delay", delay);
     List<BsonDocument> messages =
         payloads.stream()
-            .map(Binding.standard()::toBson)
+            .map(BsonMapper.standard()::toBson)
             .map(
                 payload ->
                     QueueFormat.checked(
@@ -154,7 +159,7 @@ public final class MongoQueue {
             one ->
                 new Received(
                     QueueFormat.id(one),
-                    Claims.token(one),
+                    QueueLeases.token(one),
                     QueueFormat.payload(one),
                     QueueFormat.tries(one)))
         .findFirst();
@@ -170,7 +175,8 @@ public final class MongoQueue {
         ? idOf(
             () ->
                 collection.findOneAndDelete(
-                    Claims.held(List.of(token)), new FindOneAndDeleteOptions().projection(ID_ONLY)))
+                    QueueLeases.held(List.of(token)),
+                    new FindOneAndDeleteOptions().projection(ID_ONLY)))
         : update(token, DELETED, Instant.now());
   }
 
@@ -257,7 +263,7 @@ public final class MongoQueue {
             .append(QueueFormat.TRIES, message.get(QueueFormat.TRIES));
     BsonDocument dead =
         QueueFormat.create(payload, Map.of(), Duration.ZERO, message.isDateTime(VISIBLE));
-    Bson held = Claims.held(List.of(Claims.token(message)));
+    Bson held = QueueLeases.held(List.of(QueueLeases.token(message)));
     orOutage(
         () ->
             connection.transact(
@@ -275,7 +281,7 @@ public final class MongoQueue {
   }
 
   static List<BsonDocument> doneNow() {
-    return Claims.set(DELETED, QueueFormat.inOwnForm(Instant.now()));
+    return QueueLeases.set(DELETED, QueueFormat.inOwnForm(Instant.now()));
   }
 
   void insert(List<BsonDocument> messages) {
@@ -293,8 +299,8 @@ public final class MongoQueue {
     return idOf(
         () ->
             collection.findOneAndUpdate(
-                Claims.held(List.of(token)),
-                Claims.set(field, QueueFormat.inOwnForm(time)),
+                QueueLeases.held(List.of(token)),
+                QueueLeases.set(field, QueueFormat.inOwnForm(time)),
                 new FindOneAndUpdateOptions().projection(ID_ONLY)));
   }
 

@@ -1,32 +1,45 @@
 package dev.mailroom.mongodb;
 
-import static dev.mailroom.mongodb.MongoErrors.translating;
+import static dev.mailroom.mongodb.internal.MongoErrors.translating;
 
 import com.mongodb.ReadConcern;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.model.Filters;
-import com.mongodb.client.model.ReplaceOptions;
-import dev.mailroom.CurrentAttempt;
-import dev.mailroom.Notes;
 import dev.mailroom.Outage;
-import dev.mailroom.mongodb.Batcher.Call;
-import dev.mailroom.names.NameRegistry;
-import dev.mailroom.outbox.Numbering;
-import dev.mailroom.outbox.StoreOutbox;
-import dev.mailroom.pipeline.PipelineServer;
-import dev.mailroom.store.Commit;
-import dev.mailroom.store.DocKey;
-import dev.mailroom.store.DocumentStore;
-import dev.mailroom.store.FailedLog;
+import dev.mailroom.internal.CurrentAttempt;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.mongodb.internal.Database;
+import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.MongoUri;
+import dev.mailroom.mongodb.internal.store.Batcher;
+import dev.mailroom.mongodb.internal.store.Batcher.Call;
+import dev.mailroom.mongodb.internal.store.GroupCommit;
+import dev.mailroom.mongodb.internal.store.GuessingReader;
+import dev.mailroom.mongodb.internal.store.IdLookup;
+import dev.mailroom.mongodb.internal.store.MongoFailed;
+import dev.mailroom.mongodb.internal.store.MongoNotes;
+import dev.mailroom.mongodb.internal.store.MongoOutbox;
+import dev.mailroom.mongodb.internal.store.MongoPipelines;
+import dev.mailroom.mongodb.internal.store.MongoSchema;
+import dev.mailroom.mongodb.internal.store.TargetSetup;
+import dev.mailroom.mongodb.internal.store.TimeoutClassifier;
+import dev.mailroom.outbox.spi.Numbering;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
-import dev.mailroom.store.Mark;
-import dev.mailroom.store.Publication;
-import dev.mailroom.store.Publications;
-import dev.mailroom.store.Removal;
-import dev.mailroom.store.SkippedRecords;
-import dev.mailroom.store.Target;
-import dev.mailroom.support.Daemons;
+import dev.mailroom.store.internal.Publications;
+import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.store.spi.PipelineServer;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Removal;
+import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -44,15 +57,14 @@ import org.jspecify.annotations.Nullable;
  * transaction.
  */
 public final class MongoStore implements DocumentStore {
-  static final ReplaceOptions UPSERT = new ReplaceOptions().upsert(true);
 
   private final Database connection;
   private final MongoOptions options;
 
-  private final Layout layout;
+  private final MongoSchema schema;
 
   /** For a caller's transaction, which has its own time-out. */
-  private final Layout usersLayout;
+  private final MongoSchema usersSchema;
 
   private final MongoFailed failed;
   private final Notes notes;
@@ -67,17 +79,17 @@ public final class MongoStore implements DocumentStore {
   private MongoStore(Database connection, MongoOptions options) {
     this.connection = connection;
     this.options = options;
-    this.usersLayout = new Layout(connection, connection.untimed, options.failed());
-    this.layout = new Layout(connection, connection.database, options.failed());
+    this.usersSchema = new MongoSchema(connection, connection.untimed, options.failed());
+    this.schema = new MongoSchema(connection, connection.database, options.failed());
     Executor executor = Daemons.named("mongodb");
-    this.failed = new MongoFailed(layout, executor);
-    this.pipelines = new MongoPipelines(connection, new Slowness(layout), executor);
-    this.notes = new MongoNotes(this::layout);
+    this.failed = new MongoFailed(schema, executor);
+    this.pipelines = new MongoPipelines(connection, new TimeoutClassifier(schema), executor);
+    this.notes = new MongoNotes(this::schema);
     this.names =
         new NameRegistry(notes, address -> address.equals(connection.address(address.name())));
     this.outbox =
         new StoreOutbox(
-            new MongoOutbox(this::layout, executor),
+            new MongoOutbox(this::schema, executor),
             names,
             (record, reason) -> SkippedRecords.addFailed(this, record, reason));
     this.lookUps = new Batcher<>(options.batchSize(), Duration.ZERO, executor, this::lookUp);
@@ -86,21 +98,21 @@ public final class MongoStore implements DocumentStore {
             options.batchSize(),
             options.flushInterval(),
             executor,
-            new GroupCommit(layout, outbox)::commit);
+            new GroupCommit(schema, outbox)::commit);
     // Every copy of a SnapStart snapshot would share the server sessions that these commands open.
     if (!"snap-start".equals(System.getenv("AWS_LAMBDA_INITIALIZATION_TYPE"))) {
-      layout();
+      schema();
     }
   }
 
   /** Checks the server and makes the indexes, once. */
-  private Layout layout() {
+  private MongoSchema schema() {
     if (!checked) {
       MongoErrors.runOrOutage(connection::checkServer);
-      MongoErrors.runOrOutage(layout::create);
+      MongoErrors.runOrOutage(schema::create);
       checked = true;
     }
-    return layout;
+    return schema;
   }
 
   /** As {@link #connect(String, MongoOptions)}, with the default options. */
@@ -149,14 +161,14 @@ public final class MongoStore implements DocumentStore {
 
   @Override
   public void prepare(Target target) {
-    layout().prepare(target);
+    schema().prepare(target);
   }
 
   @Override
   public void verify(Target target) {
     // Many routes share a target, and a search for duplicates reads all of it.
     if (!verified.contains(target)) {
-      MongoErrors.runOrOutage(() -> new TargetSetup(layout(), target).verify());
+      MongoErrors.runOrOutage(() -> new TargetSetup(schema(), target).verify());
       verified.add(target);
     }
   }
@@ -168,12 +180,12 @@ public final class MongoStore implements DocumentStore {
 
   /** A mark that only the primary has could still be rolled back, so this asks the majority. */
   private void lookUp(List<Call<String, Boolean>> calls) {
-    layout();
+    schema();
     List<String> keys = calls.stream().map(Call::input).toList();
     Set<String> found =
         translating(
             () ->
-                layout
+                schema
                     .marks
                     .withReadConcern(ReadConcern.MAJORITY)
                     .find(Filters.in(Target.ID, keys))
@@ -186,14 +198,14 @@ public final class MongoStore implements DocumentStore {
   @Override
   public Optional<BsonDocument> get(DocKey key) {
     Target target = key.target();
-    Ids ids = layout().prepare(target);
+    IdLookup ids = schema().prepare(target);
     return Optional.ofNullable(
-        translating(() -> ids.find(List.of(key), layout.collection(target.name())::find)).get(key));
+        translating(() -> ids.find(List.of(key), schema.collection(target.name())::find)).get(key));
   }
 
   @Override
   public Outcome commit(Commit commit) {
-    Layout ready = layout();
+    MongoSchema ready = schema();
     Set<DocKey> keys = commit.keys();
     keys.forEach(key -> ready.prepare(key.target()));
     // The usual causes of a conflict. Any other costs a retry, as it does between replicas.
@@ -233,13 +245,15 @@ public final class MongoStore implements DocumentStore {
    * The driver's errors pass as they are, so that the caller's {@code withTransaction} can retry.
    */
   private void write(ClientSession session, List<Publication> publications) {
-    layout();
+    schema();
     if (session.hasActiveTransaction()) {
-      MongoOutbox.write(usersLayout, outbox, session, Finder.reading(session), publications);
+      MongoOutbox.write(
+          usersSchema, outbox, session, GuessingReader.reading(session), publications);
     } else {
       session.withTransaction(
           () -> {
-            MongoOutbox.write(usersLayout, outbox, session, Finder.reading(session), publications);
+            MongoOutbox.write(
+                usersSchema, outbox, session, GuessingReader.reading(session), publications);
             return true;
           });
     }

@@ -1,10 +1,10 @@
 package dev.mailroom.mongodb;
 
-import static dev.mailroom.mongodb.MongoErrors.orOutage;
-import static dev.mailroom.mongodb.QueueFormat.FIRST_VISIBLE;
-import static dev.mailroom.mongodb.QueueFormat.VISIBLE;
-import static dev.mailroom.mongodb.Syntax.call;
-import static dev.mailroom.mongodb.Syntax.field;
+import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
+import static dev.mailroom.mongodb.internal.MongoExpressions.call;
+import static dev.mailroom.mongodb.internal.MongoExpressions.field;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.FIRST_VISIBLE;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
 
 import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoCollection;
@@ -12,11 +12,13 @@ import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Indexes;
 import com.mongodb.client.model.UpdateOptions;
 import dev.mailroom.Message;
-import dev.mailroom.Origin;
 import dev.mailroom.Publisher;
-import dev.mailroom.Source;
-import dev.mailroom.bson.Payloads;
-import dev.mailroom.store.Target;
+import dev.mailroom.mongodb.internal.queue.QueueFormat;
+import dev.mailroom.mongodb.internal.queue.QueueLeases;
+import dev.mailroom.spi.Origin;
+import dev.mailroom.spi.Source;
+import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.spi.Target;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.util.List;
@@ -38,8 +40,8 @@ record QueueSource(MongoQueue queue, String name) implements Source {
               field(VISIBLE)));
 
   @Override
-  public Terms terms() {
-    return Terms.of(Claims.BATCH, 1, queue.options.visibility);
+  public SourceLimits limits() {
+    return SourceLimits.of(QueueLeases.BATCH, 1, queue.options.visibility);
   }
 
   @Override
@@ -76,13 +78,13 @@ record QueueSource(MongoQueue queue, String name) implements Source {
       // One producer's ids count up, which orders what it adds within a millisecond.
       message.position(new Message.Position(null, new BigInteger(id, 16)));
     }
-    return new Delivery(id, Claims.token(claimed), message.build());
+    return new Delivery(id, QueueLeases.token(claimed), message.build());
   }
 
   @Override
   public List<Result> acknowledge(List<String> handles) {
     MongoCollection<BsonDocument> quick = queue.collection.withWriteConcern(WriteConcern.W1);
-    Bson held = Claims.held(handles);
+    Bson held = QueueLeases.held(handles);
     return orOutage(
         () -> {
           if (queue.options.removeDone) {

@@ -1,14 +1,18 @@
 package dev.mailroom.mongodb;
 
-import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Queues;
 import dev.mailroom.Reject;
-import dev.mailroom.Source;
-import dev.mailroom.Transport;
-import dev.mailroom.bson.Payloads;
-import dev.mailroom.support.Text;
+import dev.mailroom.internal.Text;
+import dev.mailroom.mongodb.internal.Database;
+import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.queue.QueueFormat;
+import dev.mailroom.mongodb.spi.DirectPublisher;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Transport;
+import dev.mailroom.store.internal.bson.Payloads;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,14 +1,18 @@
 package dev.mailroom.redis;
 
-import dev.mailroom.Address;
-import dev.mailroom.Json;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
-import dev.mailroom.Transport;
 import dev.mailroom.consume.ConsumerLoop;
-import dev.mailroom.support.LogContext;
-import dev.mailroom.support.Text;
+import dev.mailroom.internal.Json;
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.Text;
+import dev.mailroom.redis.internal.RedisServer;
+import dev.mailroom.redis.internal.RedisUrl;
+import dev.mailroom.redis.internal.StreamPublisher;
+import dev.mailroom.redis.internal.StreamTransport;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Transport;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.StreamEntryID;

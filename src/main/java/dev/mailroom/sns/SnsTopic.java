@@ -1,11 +1,11 @@
 package dev.mailroom.sns;
 
-import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
-import dev.mailroom.aws.Aws;
-import dev.mailroom.aws.SendRules;
-import dev.mailroom.support.Text;
+import dev.mailroom.internal.Text;
+import dev.mailroom.internal.aws.Aws;
+import dev.mailroom.internal.aws.SendRules;
+import dev.mailroom.spi.Address;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

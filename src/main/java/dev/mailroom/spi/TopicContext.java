@@ -1,6 +1,5 @@
 package dev.mailroom.spi;
 
-import dev.mailroom.Transport;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;

@@ -1,9 +1,7 @@
 package dev.mailroom.spi;
 
-import dev.mailroom.Address;
 import dev.mailroom.Outage;
 import dev.mailroom.Queues;
-import dev.mailroom.Transport;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -1,8 +1,9 @@
 package dev.mailroom.sqs;
 
-import dev.mailroom.Address;
 import dev.mailroom.consume.LoopOptions;
-import dev.mailroom.support.Suggestions;
+import dev.mailroom.internal.Suggestions;
+import dev.mailroom.spi.Address;
+import dev.mailroom.sqs.internal.QueueName;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

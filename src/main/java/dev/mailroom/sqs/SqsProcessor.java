@@ -4,6 +4,7 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.Stalled;
 import dev.mailroom.consume.State;
+import dev.mailroom.sqs.internal.QueueClient;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Consumer;

@@ -2,7 +2,8 @@ package dev.mailroom.sqs;
 
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
-import dev.mailroom.Source;
+import dev.mailroom.spi.Source;
+import dev.mailroom.sqs.internal.QueueClient;
 
 /**
  * One SQS queue, to publish to from an outbox or to read with a loop. It connects when it is first

@@ -2,8 +2,13 @@ package dev.mailroom.sqs;
 
 import dev.mailroom.Publisher;
 import dev.mailroom.Queues;
-import dev.mailroom.Source;
-import dev.mailroom.Transport;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Transport;
+import dev.mailroom.sqs.internal.FanOut;
+import dev.mailroom.sqs.internal.QueueAdmin;
+import dev.mailroom.sqs.internal.QueueClient;
+import dev.mailroom.sqs.internal.SqsQueues;
+import dev.mailroom.sqs.internal.SqsSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

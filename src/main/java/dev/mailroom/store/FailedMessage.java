@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
-import dev.mailroom.Source;
-import dev.mailroom.bson.Payloads;
-import dev.mailroom.bson.Storable;
-import dev.mailroom.support.Digest;
-import dev.mailroom.support.Text;
+import dev.mailroom.internal.Digest;
+import dev.mailroom.internal.Text;
+import dev.mailroom.spi.Source;
+import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.spi.FailedHead;
+import dev.mailroom.store.spi.Target;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.math.BigInteger;
@@ -45,7 +47,8 @@ public record FailedMessage(
 
   private static final int LONGEST_ERROR = 16_000;
 
-  static FailedMessage of(
+  /** One that has failed just now, with this error. */
+  public static FailedMessage of(
       String worker, String id, Message message, Throwable failure, int attempts) {
     StringWriter trace = new StringWriter();
     failure.printStackTrace(new PrintWriter(trace));
@@ -127,7 +130,7 @@ public record FailedMessage(
             .attributeTypes(column(document.getArray("attributes"), "type"))
             .systemAttributes(column(document.getArray("systemAttributes"), "value"))
             .receiveCount(document.getNumber("receiveCount").intValue())
-            .sentAt(time(document, "sentAt"));
+            .sentAt(FailedHead.time(document, "sentAt"));
     if (document.containsKey("envelope")) {
       message.envelope(text(document, "envelope"));
     }
@@ -144,7 +147,7 @@ public record FailedMessage(
         text(document, "reason"),
         text(document, "error"),
         document.getNumber("attempts").intValue(),
-        time(document, "failedAt"));
+        FailedHead.time(document, "failedAt"));
   }
 
   private static BsonArray toBson(Map<String, String> values, Map<String, String> types) {
@@ -176,12 +179,5 @@ public record FailedMessage(
 
   private static String text(BsonDocument document, String name) {
     return document.getString(name).getValue();
-  }
-
-  /** A store without dates keeps them as ISO text. */
-  static Instant time(BsonDocument document, String name) {
-    return document.isString(name)
-        ? Instant.parse(text(document, name))
-        : Instant.ofEpochMilli(document.getDateTime(name).getValue());
   }
 }

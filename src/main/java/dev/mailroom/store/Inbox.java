@@ -1,15 +1,33 @@
 package dev.mailroom.store;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.mailroom.Attempt;
-import dev.mailroom.DeadLetterSink;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
-import dev.mailroom.store.InboxStore.Outcome;
-import dev.mailroom.store.Turns.Turn;
-import dev.mailroom.support.LogContext;
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.spi.Attempt;
+import dev.mailroom.spi.DeadLetterSink;
+import dev.mailroom.store.internal.BsonMapper;
+import dev.mailroom.store.internal.ConflictQueue;
+import dev.mailroom.store.internal.ConflictQueue.Turn;
+import dev.mailroom.store.internal.InboxOptions;
+import dev.mailroom.store.internal.Marks;
+import dev.mailroom.store.internal.RepeatWatch;
+import dev.mailroom.store.internal.StagedChanges;
+import dev.mailroom.store.internal.failed.InboxDeadLetters;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.DocumentTransport;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.InboxStore.Outcome;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.NumberAddition;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Removal;
+import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -25,19 +43,19 @@ import org.jspecify.annotations.Nullable;
 public final class Inbox implements MessageIterator {
   private final InboxStore store;
   private final InboxIterator iterator;
-  private final InboxRules rules;
+  private final InboxOptions options;
   private final Marks marks;
-  private final Failures failures;
-  private final Map<ObjectMapper, Binding> bindings = new ConcurrentHashMap<>();
-  private final Turns turns = new Turns();
+  private final InboxDeadLetters failures;
+  private final Map<ObjectMapper, BsonMapper> bindings = new ConcurrentHashMap<>();
+  private final ConflictQueue conflictQueue = new ConflictQueue();
   private final RepeatWatch repeats = new RepeatWatch();
 
-  private Inbox(InboxStore store, InboxIterator iterator, InboxRules rules) {
+  private Inbox(InboxStore store, InboxIterator iterator, InboxOptions options) {
     this.store = store;
     this.iterator = iterator;
-    this.rules = rules;
-    this.marks = new Marks(store, rules, iterator.targets());
-    this.failures = new Failures(store, rules, marks);
+    this.options = options;
+    this.marks = new Marks(store, options, iterator.targets());
+    this.failures = new InboxDeadLetters(store, options, marks);
   }
 
   /**
@@ -50,7 +68,7 @@ public final class Inbox implements MessageIterator {
     return new Inbox(
         InboxStore.of(store),
         iterator,
-        new InboxRules(worker, null, null, Map.of(), "", Remove.NONE));
+        new InboxOptions(worker, null, null, Map.of(), "", Remove.NONE));
   }
 
   /**
@@ -66,12 +84,12 @@ public final class Inbox implements MessageIterator {
    * that the message came with.
    */
   public Inbox withIdField(List<String> paths) {
-    return new Inbox(store, iterator, rules.withIdField(paths));
+    return new Inbox(store, iterator, options.withIdField(paths));
   }
 
   /** A copy that takes every message to have come on this channel of a topology. */
   public Inbox onChannel(String channel) {
-    return new Inbox(store, iterator, rules.withChannel(channel));
+    return new Inbox(store, iterator, options.withChannel(channel));
   }
 
   @Override
@@ -84,7 +102,7 @@ public final class Inbox implements MessageIterator {
    * With several fields, an id is a list.
    */
   public Inbox withDocIdField(String target, String... docIdField) {
-    return new Inbox(store, iterator, rules.with(new Target(target, List.of(docIdField))));
+    return new Inbox(store, iterator, options.with(new Target(target, List.of(docIdField))));
   }
 
   /** A copy that deletes the documents of this source as its {@code remove} option says. */
@@ -95,12 +113,12 @@ public final class Inbox implements MessageIterator {
               + source.collection()
               + "\" to be in the store's database");
     }
-    return new Inbox(store, iterator, rules.removing(source.collection(), source.remove()));
+    return new Inbox(store, iterator, options.removing(source.collection(), source.remove()));
   }
 
   @Override
   public void handle(Message received) throws Exception {
-    Message message = rules.onChannel(received);
+    Message message = options.onChannel(received);
     Attempt attempt = message.attempt();
     attempt.whenStopping(store::flush);
     marks.learn(message, attempt.reachedInbox(failures));
@@ -112,7 +130,7 @@ public final class Inbox implements MessageIterator {
       }
     } else if (iterator.wants(message)) {
       applyOnce(message);
-    } else if (message.systemAttributes().containsKey(Failures.REDRIVEN)) {
+    } else if (message.systemAttributes().containsKey(InboxDeadLetters.REDRIVEN)) {
       // Passing it over would take the only copy out of failed.
       throw new Reject("it was redriven, and no route takes its type");
     }
@@ -120,7 +138,7 @@ public final class Inbox implements MessageIterator {
 
   private void applyOnce(Message received) throws Exception {
     Attempt attempt = received.attempt();
-    Message message = rules.identify(received);
+    Message message = options.identify(received);
     Mark mark = marks.of(message);
     if (marks.isMarkedUnderOwnNames(message) && repeat(message, mark) == null) {
       return;
@@ -140,7 +158,7 @@ public final class Inbox implements MessageIterator {
         return;
       }
       int count = conflicts;
-      turn = attempt.offTheClock(() -> turns.await(conflicted, count));
+      turn = attempt.offTheClock(() -> conflictQueue.await(conflicted, count));
     }
   }
 
@@ -169,7 +187,7 @@ public final class Inbox implements MessageIterator {
   /** A second document with the first one's idField is settled too, and so is removed. */
   private @Nullable Commit repeat(Message message, Mark mark) {
     noteRepeat(message.attempt());
-    Removal removal = rules.removal(message, Remove.ALL);
+    Removal removal = options.removal(message, Remove.ALL);
     if (removal == null) {
       return null;
     }
@@ -184,11 +202,11 @@ public final class Inbox implements MessageIterator {
     Attempt attempt = message.attempt();
     StagedChanges changes =
         new StagedChanges(
-            rules::target,
+            options::target,
             key -> read(key, attempt),
             () ->
                 bindings.computeIfAbsent(
-                    message.mapper(), mapper -> new Binding(mapper, Sums.of(store))),
+                    message.mapper(), mapper -> new BsonMapper(mapper, NumberAddition.of(store))),
             store,
             message);
     try {
@@ -201,7 +219,7 @@ public final class Inbox implements MessageIterator {
       }
       return dropped;
     }
-    Commit commit = changes.close(mark, rules.removal(message, Remove.ALL));
+    Commit commit = changes.close(mark, options.removal(message, Remove.ALL));
     if (attempt.isAbandoned() || Thread.interrupted()) {
       throw new InterruptedException("the iterator was interrupted, so its changes may be partial");
     }

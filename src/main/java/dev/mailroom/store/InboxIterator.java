@@ -1,7 +1,8 @@
 package dev.mailroom.store;
 
-import dev.mailroom.EventTypes;
 import dev.mailroom.Message;
+import dev.mailroom.spi.EventTypes;
+import dev.mailroom.store.spi.Target;
 import java.util.List;
 import java.util.Optional;
 

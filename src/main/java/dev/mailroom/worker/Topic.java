@@ -1,15 +1,15 @@
 package dev.mailroom.worker;
 
-import dev.mailroom.Address;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
-import dev.mailroom.Transport;
-import dev.mailroom.outbox.StoreOutbox;
-import dev.mailroom.store.DocumentTransport;
-import dev.mailroom.store.InboxStore;
-import dev.mailroom.store.Publication;
-import dev.mailroom.store.Target;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Transport;
+import dev.mailroom.store.spi.DocumentTransport;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Target;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -1,20 +1,20 @@
 package dev.mailroom.worker;
 
-import dev.mailroom.Json;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
-import dev.mailroom.Source;
-import dev.mailroom.Transport;
 import dev.mailroom.consume.ConsumerLoop;
-import dev.mailroom.names.Claim;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.Json;
+import dev.mailroom.internal.Suggestions;
 import dev.mailroom.outbox.Relay;
-import dev.mailroom.store.Failures;
-import dev.mailroom.store.InboxStore;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Transport;
 import dev.mailroom.store.Store;
-import dev.mailroom.support.Daemons;
-import dev.mailroom.support.Suggestions;
+import dev.mailroom.store.internal.failed.InboxDeadLetters;
+import dev.mailroom.store.internal.names.Claim;
+import dev.mailroom.store.spi.InboxStore;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -62,7 +62,7 @@ public final class Topology implements AutoCloseable {
         MessageIterator iterator = worker.iterator(topic, one.channel(), store);
         Source source = topic.transport().source(topic.name(), one.channel());
         source.takeOnly(worker.eventTypes(topic.name()));
-        if (iterator.deadLetterSink().orElse(null) instanceof Failures inbox) {
+        if (iterator.deadLetterSink().orElse(null) instanceof InboxDeadLetters inbox) {
           inbox.claimOf(source).ifPresent(claims::add);
         }
         readers.add(

@@ -1,15 +1,16 @@
 package dev.mailroom.worker;
 
-import dev.mailroom.EventTypes;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.spi.EventTypes;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.InboxIterator;
-import dev.mailroom.store.InboxStore;
 import dev.mailroom.store.Remove;
-import dev.mailroom.store.Target;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.worker.internal.Routes;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;

@@ -2,8 +2,8 @@ package dev.mailroom.bench;
 
 import static java.time.Duration.ofMillis;
 
+import dev.mailroom.internal.Suggestions;
 import dev.mailroom.lambda.ColdStartBenchmark;
-import dev.mailroom.support.Suggestions;
 import java.time.Duration;
 import java.util.List;
 

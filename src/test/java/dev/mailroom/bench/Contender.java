@@ -3,8 +3,8 @@ package dev.mailroom.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofSeconds;
 
-import dev.mailroom.Json;
 import dev.mailroom.MessageIterator;
+import dev.mailroom.internal.Json;
 import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.sqs.SqsProcessor;

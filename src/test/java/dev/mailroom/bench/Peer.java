@@ -1,10 +1,10 @@
 package dev.mailroom.bench;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mailroom.Json;
+import dev.mailroom.internal.Json;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.Processes;
 import dev.mailroom.testing.Program;

@@ -1,10 +1,10 @@
 package dev.mailroom.bench;
 
-import dev.mailroom.bson.BsonToJson;
-import dev.mailroom.bson.FieldPaths;
-import dev.mailroom.bson.JsonToBson;
-import dev.mailroom.pipeline.Pipeline;
-import dev.mailroom.pipeline.Plan;
+import dev.mailroom.pipeline.internal.Plan;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.bson.JsonToBson;
+import dev.mailroom.store.spi.Pipeline;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;

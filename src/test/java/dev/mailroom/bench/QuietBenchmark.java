@@ -1,6 +1,6 @@
 package dev.mailroom.bench;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.memory.MemoryStore;
@@ -10,7 +10,7 @@ import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.sqs.SqsProcessor;
 import dev.mailroom.sqs.SqsQueue;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.InboxStore;
+import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestQueue;

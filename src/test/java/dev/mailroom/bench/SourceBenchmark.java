@@ -3,10 +3,10 @@ package dev.mailroom.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.mailroom.Json;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.consume.ConsumerLoop;
+import dev.mailroom.internal.Json;
 import dev.mailroom.mongodb.MongoConnection;
 import dev.mailroom.mongodb.MongoQueue;
 import dev.mailroom.redis.RedisStreams;

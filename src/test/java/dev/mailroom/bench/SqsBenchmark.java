@@ -2,7 +2,7 @@ package dev.mailroom.bench;
 
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
-import dev.mailroom.store.Mark;
+import dev.mailroom.store.spi.Mark;
 import dev.mailroom.testing.TestMongo;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.mailroom.chaos;
 
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.mongodb.MongoStore;
-import dev.mailroom.store.Commit;
-import dev.mailroom.store.InboxStore;
-import dev.mailroom.store.Mark;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Mark;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;

@@ -2,11 +2,11 @@ package dev.mailroom.chaos;
 
 import dev.mailroom.Message;
 import dev.mailroom.store.Changes;
-import dev.mailroom.store.DocKey;
 import dev.mailroom.store.InboxIterator;
-import dev.mailroom.store.StagedChanges;
-import dev.mailroom.store.Target;
-import dev.mailroom.store.Write;
+import dev.mailroom.store.internal.StagedChanges;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.store.spi.Write;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.bson.BsonDocument;

@@ -1,6 +1,6 @@
 package dev.mailroom.cli;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoDatabase;

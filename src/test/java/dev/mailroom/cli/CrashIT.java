@@ -1,10 +1,10 @@
 package dev.mailroom.cli;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.TestQueue;
 import dev.mailroom.worker.Topology;

@@ -1,15 +1,15 @@
 package dev.mailroom.cli;
 
-import static dev.mailroom.testing.Eventually.inTheEnd;
+import static dev.mailroom.test.Eventually.inTheEnd;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.Publisher.Outgoing;
-import dev.mailroom.Source;
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.spi.Source;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.Size;
 import dev.mailroom.testing.TestMongo;

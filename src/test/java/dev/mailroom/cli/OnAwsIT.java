@@ -2,7 +2,7 @@ package dev.mailroom.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mailroom.dynamodb.DynamoOutbox;
+import dev.mailroom.dynamodb.internal.DynamoOutbox;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.TestAws;

@@ -1,6 +1,6 @@
 package dev.mailroom.cli;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,8 +9,8 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.Message;
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.Processes;
 import dev.mailroom.testing.Program;

@@ -1,8 +1,8 @@
 package dev.mailroom.cli;
 
 import com.mongodb.client.MongoDatabase;
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestSqs;

@@ -3,7 +3,7 @@ package dev.mailroom.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Publisher;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.Size;
 import dev.mailroom.testing.TestQueue;

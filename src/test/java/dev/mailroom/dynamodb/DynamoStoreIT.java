@@ -10,18 +10,22 @@ import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.from
 
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
-import dev.mailroom.outbox.OutboxRecord;
-import dev.mailroom.store.Bookkeeping;
+import dev.mailroom.dynamodb.internal.Attributes;
+import dev.mailroom.dynamodb.internal.DynamoOutbox;
+import dev.mailroom.dynamodb.internal.ItemAddress;
+import dev.mailroom.dynamodb.internal.Table;
+import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.Changes;
-import dev.mailroom.store.DocKey;
-import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Mark;
-import dev.mailroom.store.StoreConformance;
-import dev.mailroom.store.Target;
-import dev.mailroom.testing.Destination;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.test.Destination;
+import dev.mailroom.test.StoreConformance;
+import dev.mailroom.test.Threads;
 import dev.mailroom.testing.TestAws;
-import dev.mailroom.testing.Threads;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -94,7 +98,8 @@ class DynamoStoreIT extends StoreConformance {
 
   @Override
   protected void put(String target, BsonDocument document) {
-    Place place = Place.of(DocKey.of(Target.named(target), document.get("_id")), table, null);
+    ItemAddress place =
+        ItemAddress.of(DocKey.of(Target.named(target), document.get("_id")), table, null);
     DYNAMODB.putItem(
         request ->
             request.tableName(table).item(Table.join(Attributes.toItem(document), place.key())));

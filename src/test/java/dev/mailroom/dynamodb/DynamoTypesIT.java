@@ -10,6 +10,7 @@ import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.from
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Message;
+import dev.mailroom.dynamodb.internal.Table;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.testing.TestAws;

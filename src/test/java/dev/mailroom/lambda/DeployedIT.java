@@ -4,10 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.mongodb.client.MongoDatabase;
-import dev.mailroom.Json;
-import dev.mailroom.dynamodb.DynamoOutbox;
+import dev.mailroom.dynamodb.internal.DynamoOutbox;
+import dev.mailroom.internal.Json;
+import dev.mailroom.lambda.internal.Environment;
 import dev.mailroom.mongodb.MongoStore;
-import dev.mailroom.testing.Destination;
+import dev.mailroom.test.Destination;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.TestAws;
 import dev.mailroom.testing.TestMongo;

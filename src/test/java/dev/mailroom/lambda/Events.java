@@ -8,7 +8,7 @@ import com.amazonaws.services.lambda.runtime.RequestStreamHandler;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mailroom.Json;
+import dev.mailroom.internal.Json;
 import dev.mailroom.testing.TestAws;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

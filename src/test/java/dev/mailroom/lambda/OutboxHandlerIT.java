@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mailroom.Json;
-import dev.mailroom.dynamodb.DynamoOutbox;
 import dev.mailroom.dynamodb.DynamoStore;
-import dev.mailroom.testing.Destination;
+import dev.mailroom.dynamodb.internal.DynamoOutbox;
+import dev.mailroom.internal.Json;
+import dev.mailroom.test.Destination;
 import dev.mailroom.testing.TestAws;
 import java.io.IOException;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.mailroom.lambda;
 
-import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.inTheEnd;
+import static dev.mailroom.test.Eventually.eventually;
+import static dev.mailroom.test.Eventually.inTheEnd;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,11 +14,11 @@ import dev.mailroom.mongodb.MongoOptions;
 import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.sqs.SqsProcessor;
-import dev.mailroom.store.DocKey;
-import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Target;
-import dev.mailroom.testing.Destination;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.test.Destination;
 import dev.mailroom.testing.TestAws;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestQueue;

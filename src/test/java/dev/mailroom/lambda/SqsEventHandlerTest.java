@@ -14,7 +14,7 @@ import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.memory.SettableClock;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.testing.Destination;
+import dev.mailroom.test.Destination;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;

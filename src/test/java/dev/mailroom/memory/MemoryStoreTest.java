@@ -1,7 +1,7 @@
 package dev.mailroom.memory;
 
-import dev.mailroom.store.DocumentStore;
-import dev.mailroom.store.IndexedStoreConformance;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.test.IndexedStoreConformance;
 import java.util.List;
 import org.bson.BsonDocument;
 

@@ -1,7 +1,7 @@
 package dev.mailroom.memory;
 
-import dev.mailroom.Source;
-import dev.mailroom.consume.SourceConformance;
+import dev.mailroom.spi.Source;
+import dev.mailroom.test.SourceConformance;
 import java.time.Duration;
 import java.time.InstantSource;
 

@@ -1,9 +1,8 @@
 package dev.mailroom.metrics;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mailroom.Attempt;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Metrics;
 import dev.mailroom.Outage;
@@ -13,8 +12,9 @@ import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.memory.MemoryTopic;
 import dev.mailroom.outbox.Relay;
+import dev.mailroom.spi.Attempt;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.testing.Destination;
+import dev.mailroom.test.Destination;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package dev.mailroom.mongodb;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,9 +9,10 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Updates;
 import dev.mailroom.Message;
-import dev.mailroom.Source;
-import dev.mailroom.bson.JsonToBson;
-import dev.mailroom.consume.SourceConformance;
+import dev.mailroom.mongodb.internal.collection.CollectionSource;
+import dev.mailroom.spi.Source;
+import dev.mailroom.store.internal.bson.JsonToBson;
+import dev.mailroom.test.SourceConformance;
 import dev.mailroom.testing.Profile;
 import dev.mailroom.testing.TestMongo;
 import java.time.Duration;

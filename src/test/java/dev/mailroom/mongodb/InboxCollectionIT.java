@@ -1,7 +1,7 @@
 package dev.mailroom.mongodb;
 
-import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.inTheEnd;
+import static dev.mailroom.test.Eventually.eventually;
+import static dev.mailroom.test.Eventually.inTheEnd;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,18 +14,19 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
 import dev.mailroom.RetryAfter;
-import dev.mailroom.bson.Payloads;
-import dev.mailroom.outbox.OutboxRecord;
-import dev.mailroom.pipeline.Plan;
-import dev.mailroom.store.Bookkeeping;
+import dev.mailroom.mongodb.internal.collection.ChannelQueue;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.pipeline.internal.Plan;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.Remove;
+import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.merge.Bookkeeping;
 import dev.mailroom.testing.RecordedLog;
 import dev.mailroom.testing.TestMongo;
-import dev.mailroom.worker.Route;
-import dev.mailroom.worker.Routes;
 import dev.mailroom.worker.Topic;
+import dev.mailroom.worker.internal.Route;
+import dev.mailroom.worker.internal.Routes;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -373,18 +374,18 @@ class InboxCollectionIT {
 
   @Test
   void takesNoMiddleVersionFromAReaderThatLags() {
-    Entries entries = new Entries(config().build().settings, "w");
+    ChannelQueue entries = new ChannelQueue(config().build().settings, "w");
     BiConsumer<String, Long> see =
         (value, time) ->
             entries.offer(
                 List.of(
-                    new Entries.Sighting(
+                    new ChannelQueue.Sighting(
                         BsonDocument.parse("{_id: 1, v: '" + value + "'}"),
                         time,
                         time,
                         time,
                         BigInteger.ONE,
-                        Entries.Kind.CHANGED)));
+                        ChannelQueue.Kind.CHANGED)));
 
     see.accept("a", 5L);
     see.accept("a", 20L);

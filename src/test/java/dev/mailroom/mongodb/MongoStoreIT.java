@@ -1,7 +1,7 @@
 package dev.mailroom.mongodb;
 
-import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.steadily;
+import static dev.mailroom.test.Eventually.eventually;
+import static dev.mailroom.test.Eventually.steadily;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,30 +20,33 @@ import com.mongodb.event.CommandListener;
 import com.mongodb.event.CommandStartedEvent;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
-import dev.mailroom.bson.JsonToBson;
-import dev.mailroom.outbox.OutboxRecord;
-import dev.mailroom.pipeline.InvalidPipeline;
-import dev.mailroom.pipeline.Pipeline;
-import dev.mailroom.pipeline.Plan;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.mongodb.internal.Database;
+import dev.mailroom.mongodb.internal.store.MongoOutbox;
+import dev.mailroom.mongodb.internal.store.MongoSchema;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.pipeline.internal.Plan;
 import dev.mailroom.sqs.SqsProcessor;
-import dev.mailroom.store.Bookkeeping;
 import dev.mailroom.store.Changes;
-import dev.mailroom.store.Commit;
-import dev.mailroom.store.DocKey;
-import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.InboxIterator;
-import dev.mailroom.store.IndexedStoreConformance;
-import dev.mailroom.store.Mark;
-import dev.mailroom.store.Publication;
-import dev.mailroom.store.Target;
-import dev.mailroom.store.Version;
-import dev.mailroom.store.Write;
-import dev.mailroom.support.Daemons;
-import dev.mailroom.testing.Destination;
+import dev.mailroom.store.internal.bson.JsonToBson;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.InvalidPipeline;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.Pipeline;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.store.spi.Write;
+import dev.mailroom.test.Destination;
+import dev.mailroom.test.IndexedStoreConformance;
+import dev.mailroom.test.Threads;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestQueue;
-import dev.mailroom.testing.Threads;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -593,7 +596,7 @@ class MongoStoreIT extends IndexedStoreConformance {
     Runnable stop =
         new MongoOutbox(
                 () ->
-                    new Layout(
+                    new MongoSchema(
                         Database.of(MongoConnection.of(mongo.client(), database.getName())),
                         database,
                         "failed"),

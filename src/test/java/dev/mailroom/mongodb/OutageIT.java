@@ -1,7 +1,7 @@
 package dev.mailroom.mongodb;
 
-import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.inTheEnd;
+import static dev.mailroom.test.Eventually.eventually;
+import static dev.mailroom.test.Eventually.inTheEnd;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 

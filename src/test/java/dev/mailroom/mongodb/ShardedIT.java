@@ -1,6 +1,6 @@
 package dev.mailroom.mongodb;
 
-import static dev.mailroom.testing.Eventually.inTheEnd;
+import static dev.mailroom.test.Eventually.inTheEnd;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,11 +14,11 @@ import com.mongodb.client.model.Updates;
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Target;
+import dev.mailroom.store.spi.Target;
 import dev.mailroom.testing.Processes;
 import dev.mailroom.testing.TestShards;
-import dev.mailroom.worker.Route;
-import dev.mailroom.worker.Routes;
+import dev.mailroom.worker.internal.Route;
+import dev.mailroom.worker.internal.Routes;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.bson.Document;

@@ -1,18 +1,21 @@
 package dev.mailroom.ops;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.cli.internal.DeadLetters;
+import dev.mailroom.cli.internal.Selection;
+import dev.mailroom.cli.internal.StoreLetters;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Version;
+import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestRedis;
 import java.io.IOException;

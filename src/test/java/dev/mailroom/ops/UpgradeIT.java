@@ -1,22 +1,25 @@
 package dev.mailroom.ops;
 
-import static dev.mailroom.testing.Eventually.inTheEnd;
+import static dev.mailroom.test.Eventually.inTheEnd;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.mongodb.client.MongoDatabase;
-import dev.mailroom.Json;
 import dev.mailroom.Message;
-import dev.mailroom.bson.BsonToJson;
-import dev.mailroom.config.Config;
-import dev.mailroom.config.Wiring;
+import dev.mailroom.cli.internal.DeadLetters;
+import dev.mailroom.cli.internal.Selection;
+import dev.mailroom.cli.internal.StoreLetters;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.dynamodb.DynamoStore;
+import dev.mailroom.internal.Json;
 import dev.mailroom.mongodb.MongoOptions;
 import dev.mailroom.mongodb.MongoStore;
-import dev.mailroom.store.DocKey;
-import dev.mailroom.store.DocumentStore;
 import dev.mailroom.store.Inbox;
-import dev.mailroom.store.Target;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.Target;
 import dev.mailroom.testing.TestAws;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestQueue;

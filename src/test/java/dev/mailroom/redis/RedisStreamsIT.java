@@ -1,7 +1,7 @@
 package dev.mailroom.redis;
 
-import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.steadily;
+import static dev.mailroom.test.Eventually.eventually;
+import static dev.mailroom.test.Eventually.steadily;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
@@ -12,13 +12,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
-import dev.mailroom.Source;
-import dev.mailroom.Source.Delivery;
-import dev.mailroom.Transport;
 import dev.mailroom.consume.ConsumerLoop;
-import dev.mailroom.consume.SourceConformance;
 import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Source.Delivery;
+import dev.mailroom.spi.Transport;
 import dev.mailroom.store.Inbox;
+import dev.mailroom.test.SourceConformance;
 import dev.mailroom.testing.RecordedLog;
 import dev.mailroom.testing.TestRedis;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package dev.mailroom.redis;
 
-import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.inTheEnd;
+import static dev.mailroom.test.Eventually.eventually;
+import static dev.mailroom.test.Eventually.inTheEnd;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,10 +10,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher.Outgoing;
-import dev.mailroom.Source;
-import dev.mailroom.Transport;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Transport;
 import dev.mailroom.testing.Processes;
 import dev.mailroom.testing.RecordedLog;
 import dev.mailroom.testing.Switchboard;

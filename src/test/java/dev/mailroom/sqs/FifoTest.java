@@ -1,7 +1,7 @@
 package dev.mailroom.sqs;
 
-import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.steadily;
+import static dev.mailroom.test.Eventually.eventually;
+import static dev.mailroom.test.Eventually.steadily;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;

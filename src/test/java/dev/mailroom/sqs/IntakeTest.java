@@ -1,7 +1,7 @@
 package dev.mailroom.sqs;
 
-import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.steadily;
+import static dev.mailroom.test.Eventually.eventually;
+import static dev.mailroom.test.Eventually.steadily;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,10 +9,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
-import dev.mailroom.Source;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.memory.MemoryTopic;
+import dev.mailroom.spi.Source;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.HttpProxy.Fault;
 import dev.mailroom.testing.TestSqs;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.mailroom.Reject;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.store.FailedMessage;
-import dev.mailroom.store.SkippedRecords;
+import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.testing.HttpProxy;
 import dev.mailroom.testing.HttpProxy.Answer;
 import dev.mailroom.testing.TestQueue;

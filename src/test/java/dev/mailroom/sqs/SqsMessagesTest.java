@@ -1,9 +1,10 @@
 package dev.mailroom.sqs;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Message;
+import dev.mailroom.sqs.internal.Envelopes;
 import dev.mailroom.testing.TestSqs;
 import java.time.Duration;
 import java.time.Instant;

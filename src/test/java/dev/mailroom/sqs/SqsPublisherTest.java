@@ -6,7 +6,7 @@ import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Publisher.Receipt;
-import dev.mailroom.Trace;
+import dev.mailroom.internal.Trace;
 import dev.mailroom.testing.TestQueue;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.mailroom.sqs;
 
-import dev.mailroom.Source;
-import dev.mailroom.consume.SourceConformance;
+import dev.mailroom.spi.Source;
+import dev.mailroom.test.SourceConformance;
 import dev.mailroom.testing.TestQueue;
 import java.time.Duration;
 

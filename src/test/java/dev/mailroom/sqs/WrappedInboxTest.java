@@ -1,6 +1,6 @@
 package dev.mailroom.sqs;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,8 +9,8 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
 import dev.mailroom.memory.MemoryStore;
-import dev.mailroom.store.FailedHead;
 import dev.mailroom.store.Inbox;
+import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.testing.TestQueue;
 import java.time.Duration;
 import java.util.Base64;

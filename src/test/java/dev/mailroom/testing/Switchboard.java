@@ -1,6 +1,6 @@
 package dev.mailroom.testing;
 
-import dev.mailroom.support.Daemons;
+import dev.mailroom.internal.Daemons;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

@@ -1,6 +1,6 @@
 package dev.mailroom.testing;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;

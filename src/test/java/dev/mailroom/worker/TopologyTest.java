@@ -1,16 +1,16 @@
 package dev.mailroom.worker;
 
-import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.steadily;
+import static dev.mailroom.test.Eventually.eventually;
+import static dev.mailroom.test.Eventually.steadily;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Queues;
-import dev.mailroom.Transport;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.memory.MemoryTopic;
+import dev.mailroom.spi.Transport;
 import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.sqs.SqsTransport;
 import dev.mailroom.store.FailedMessage;

@@ -1,0 +1,56 @@
+package dev.mailroom.cli.internal;
+
+import dev.mailroom.config.internal.Wiring;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * What a try of every connection found.
+ *
+ * @param working what answered
+ * @param warnings settings that could lose or repeat work
+ */
+public record Connections(List<String> working, List<String> warnings, List<String> errors) {
+  public static Connections test(Wiring mailroom) {
+    Probes probes = new Probes();
+    Map<String, Supplier<Optional<List<String>>>> answers = new LinkedHashMap<>();
+
+    answers.put(
+        "the store",
+        probes.start(
+            () -> {
+              mailroom.store().verify();
+              mailroom.verifyNames();
+              return mailroom.store().warnings();
+            }));
+    for (String topic : mailroom.config().topicNames()) {
+      answers.put("the topic " + topic, probes.start(() -> mailroom.verifyTopic(topic)));
+    }
+    for (String worker : mailroom.config().workerNames()) {
+      answers.put(
+          "the store for the worker " + worker,
+          probes.start(
+              () -> {
+                mailroom.verifyRoutes(worker);
+                return List.of();
+              }));
+    }
+    List<String> working = new ArrayList<>();
+    List<String> warnings = new ArrayList<>();
+    answers.forEach(
+        (name, answer) ->
+            answer
+                .get()
+                .ifPresent(
+                    found -> {
+                      working.add(name);
+                      found.forEach(warning -> warnings.add(name + ": " + warning));
+                    }));
+
+    return new Connections(working, warnings, probes.errors());
+  }
+}

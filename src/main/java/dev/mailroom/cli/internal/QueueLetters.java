@@ -1,0 +1,137 @@
+package dev.mailroom.cli.internal;
+
+import dev.mailroom.Message;
+import dev.mailroom.config.ConfigException;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.sqs.internal.SqsDeadLetters;
+import dev.mailroom.sqs.internal.SqsDeadLetters.Letter;
+import dev.mailroom.sqs.internal.SqsQueues;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.spi.FailedHead;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The dead letters that SQS itself has moved. It keeps no reason, no time of failing and no order.
+ */
+public final class QueueLetters implements DeadLetters {
+  private static final String REASON = "SQS moved it after too many receives";
+
+  private final SqsDeadLetters queue;
+  private final String topic;
+  private final String channel;
+  private final boolean asNew;
+  private final Map<String, Letter> shown = new HashMap<>();
+
+  /**
+   * Those of a topic's queue, or {@link ConfigException}. A topic with several needs a channel.
+   *
+   * @param asNew whether a FIFO message may be redriven with the time of its move as its version
+   */
+  public QueueLetters(Wiring mailroom, String topic, @Nullable String channel, boolean asNew) {
+    this.asNew = asNew;
+    SqsQueues sqs =
+        mailroom
+            .transport(topic)
+            .unwrap(SqsQueues.class)
+            .orElseThrow(() -> new ConfigException("the topic \"" + topic + "\" has no SQS queue"));
+    List<String> channels = mailroom.config().channels().of(topic);
+    if (channel == null ? channels.size() > 1 : !channels.contains(channel)) {
+      throw new ConfigException("pick the queue with --channel: " + String.join(", ", channels));
+    }
+    this.topic = topic;
+    this.channel = channel == null ? channels.get(0) : channel;
+    this.queue =
+        sqs.deadLetters(this.channel)
+            .orElseThrow(
+                () -> new ConfigException("the queue of \"" + topic + "\" has no redrive policy"));
+  }
+
+  @Override
+  public void visit(Selection selection, String after, Predicate<List<FailedHead>> visitor) {
+    try (queue) {
+      List<Letter> page;
+      do {
+        page = queue.next();
+        shown.clear();
+        page.forEach(letter -> shown.put(letter.record().messageId(), letter));
+      } while (!page.isEmpty()
+          && visitor.test(page.stream().map(this::head).filter(selection::fits).toList()));
+    }
+  }
+
+  private FailedHead head(Letter letter) {
+    Message message = letter.message();
+    String id = letter.record().messageId();
+    return new FailedHead(
+        id,
+        channel,
+        topic,
+        channel,
+        message.id(),
+        id,
+        null,
+        REASON,
+        message.body().length(),
+        message.receiveCount(),
+        message.sentAt(),
+        false);
+  }
+
+  @Override
+  public Optional<FailedMessage> read(FailedHead head) {
+    return Optional.of(
+        new FailedMessage(
+            channel,
+            head.id(),
+            letter(head).message(),
+            REASON,
+            "",
+            head.attempts(),
+            head.failedAt()));
+  }
+
+  @Override
+  public String destination(FailedHead head) {
+    Message message = letter(head).message();
+    if (!asNew
+        && message.position().isPresent()
+        && Collections.disjoint(
+            message.attributes().keySet(), List.of(OutboxRecord.VERSION, OutboxRecord.SEQUENCE))) {
+      throw new ConfigException(
+          "SQS resets the time of a FIFO message that it moves, so a redrive could overwrite newer data; pass --as-new if the routes have a versionField, or that does not matter");
+    }
+    return "the queue of " + topic + ", from " + queue.name();
+  }
+
+  /** A new send gets a new id and time, so attributes carry the old ones. */
+  @Override
+  public int redrive(List<FailedHead> page) {
+    int sent = 0;
+    for (FailedHead head : page) {
+      Message message = letter(head).message();
+      Map<String, String> identity =
+          Map.of(
+              Message.OUTBOX_ID, message.id(), OutboxRecord.VERSION, Version.of(message).toText());
+      sent += queue.redrive(letter(head), identity) ? 1 : 0;
+    }
+    return sent;
+  }
+
+  @Override
+  public void purge(List<FailedHead> page) {
+    page.forEach(head -> queue.delete(letter(head)));
+  }
+
+  private Letter letter(FailedHead head) {
+    return Objects.requireNonNull(shown.get(head.key()));
+  }
+}

@@ -1,0 +1,81 @@
+package dev.mailroom.cli.internal;
+
+import dev.mailroom.config.ConfigException;
+import dev.mailroom.config.internal.Channels;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.spi.Source;
+import dev.mailroom.store.internal.names.Reader;
+import dev.mailroom.store.spi.FailedHead;
+import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.worker.Subscription;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Finds the subscription that a failed message goes back to, through any rename since. */
+final class RedriveRoutes {
+  private record Failed(String worker, String topic, String channel) {}
+
+  private final Wiring mailroom;
+  private final Channels channels;
+  private final Map<Failed, Subscription> found = new HashMap<>();
+
+  RedriveRoutes(Wiring mailroom) {
+    this.mailroom = mailroom;
+    this.channels = mailroom.config().channels();
+  }
+
+  /** Throws {@link ConfigException} if the config has no such place. */
+  Subscription of(FailedHead head) {
+    return found.computeIfAbsent(
+        new Failed(head.worker(), head.topic(), head.channel()),
+        failed -> byOrigin(failed).orElseGet(() -> byName(failed)));
+  }
+
+  private Optional<Subscription> byOrigin(Failed failed) {
+    NameRegistry names = mailroom.store().names();
+    return names
+        .reader(failed.channel, failed.topic)
+        .or(() -> names.reader(failed.worker, failed.topic))
+        .flatMap(reader -> candidates(failed).filter(one -> isReadBy(reader, one)).findFirst());
+  }
+
+  /** The failed message's own names come first, as several may lead to one origin. */
+  private Stream<Subscription> candidates(Failed failed) {
+    return mailroom.config().topicNames().stream()
+        .sorted(Comparator.comparing(topic -> !topic.equals(failed.topic)))
+        .flatMap(
+            topic -> channelsOf(topic, failed).map(channel -> new Subscription(topic, channel)));
+  }
+
+  private Stream<String> channelsOf(String topic, Failed failed) {
+    List<String> known = channels.of(topic);
+    return known.contains(failed.channel)
+        ? Stream.of(failed.channel)
+        : Stream.concat(
+            known.stream().filter(channel -> !channel.isEmpty()), Stream.of(failed.channel));
+  }
+
+  private boolean isReadBy(Reader reader, Subscription one) {
+    try (Source source = mailroom.transport(one.topic()).source(one.topic(), one.channel())) {
+      return source
+          .origin()
+          .filter(origin -> mailroom.store().names().reads(reader, origin))
+          .isPresent();
+    } catch (IllegalArgumentException | ConfigException nothingToRead) {
+      return false;
+    }
+  }
+
+  /** A message in stored format 1 may lack its channel, which its worker then tells. */
+  private Subscription byName(Failed failed) {
+    String channel =
+        failed.channel.equals(failed.worker)
+            ? channels.ofWorker(failed.worker, failed.topic).orElse(failed.channel)
+            : failed.channel;
+    return new Subscription(channels.topicReadAs(failed.topic, channel), channel);
+  }
+}

@@ -1,0 +1,138 @@
+package dev.mailroom.cli.internal;
+
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.outbox.internal.Backlog;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Transport;
+import dev.mailroom.sqs.internal.SqsDeadLetters;
+import dev.mailroom.sqs.internal.SqsQueues;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What waits, runs and has failed, everywhere that a config names. */
+public record Status(
+    List<Channel> channels, List<OutboxTopic> outbox, List<Failed> failed, List<String> errors) {
+  /**
+   * One channel of a topic.
+   *
+   * @param deadLetters in its SQS queue's own dead-letter queue, if it has one
+   */
+  public record Channel(
+      String topic,
+      String channel,
+      List<String> workers,
+      long waiting,
+      long inFlight,
+      @Nullable Long deadLetters) {}
+
+  /**
+   * What waits for one topic, with the id, the age and the problem of its oldest record.
+   *
+   * @param claimed whether a topic of the config sends to the records' destination
+   */
+  public record OutboxTopic(
+      String topic,
+      boolean claimed,
+      long records,
+      @Nullable String oldestId,
+      long oldestSeconds,
+      @Nullable String problem) {}
+
+  /** A worker's messages in {@code failed}, and how many of them are on their way back. */
+  public record Failed(String worker, long messages, long redriven) {
+    Failed plus(Failed other) {
+      return new Failed(worker, messages + other.messages, redriven + other.redriven);
+    }
+  }
+
+  /** Asks every server, side by side. One that is down gives an error, and the rest still show. */
+  public static Status of(Wiring mailroom) {
+    Probes probes = new Probes();
+    Config config = mailroom.config();
+    List<Supplier<Optional<Channel>>> channels = new ArrayList<>();
+    for (String topic : config.topicNames()) {
+      config
+          .channels()
+          .of(topic)
+          .forEach(channel -> channels.add(probes.start(() -> channel(mailroom, topic, channel))));
+    }
+    Supplier<Optional<List<OutboxTopic>>> outbox =
+        probes.start(
+            () ->
+                Backlog.of(mailroom.store().outbox().relays(), 1).stream()
+                    .map(Status::outboxTopic)
+                    .toList());
+    Supplier<Optional<List<Failed>>> failed = probes.start(() -> failed(mailroom));
+    return new Status(
+        channels.stream().map(Supplier::get).flatMap(Optional::stream).toList(),
+        outbox.get().orElse(List.of()),
+        failed.get().orElse(List.of()),
+        probes.errors());
+  }
+
+  private static Channel channel(Wiring mailroom, String topic, String channel) {
+    Transport transport = mailroom.transport(topic);
+    try (Source source = transport.source(topic, channel)) {
+      Source.Depth depth = source.depth();
+      Long deadLetters =
+          transport
+              .unwrap(SqsQueues.class)
+              .flatMap(sqs -> sqs.deadLetters(channel))
+              .map(SqsDeadLetters::size)
+              .orElse(null);
+      return new Channel(
+          topic,
+          channel,
+          mailroom.config().channels().workersOn(topic, channel),
+          depth.waiting(),
+          depth.inFlight(),
+          deadLetters);
+    }
+  }
+
+  private static OutboxTopic outboxTopic(Backlog backlog) {
+    return backlog.oldest().stream()
+        .findFirst()
+        .map(
+            head ->
+                new OutboxTopic(
+                    backlog.topic(),
+                    backlog.isClaimed(),
+                    backlog.records(),
+                    head.record().id(),
+                    head.record().age().toSeconds(),
+                    backlog.problemOf(head).orElse(null)))
+        .orElseGet(
+            () ->
+                new OutboxTopic(
+                    backlog.topic(), backlog.isClaimed(), backlog.records(), null, 0, null));
+  }
+
+  private static List<Failed> failed(Wiring mailroom) {
+    Map<String, Failed> byWorker = new TreeMap<>();
+    mailroom
+        .config()
+        .workerNames()
+        .forEach(worker -> byWorker.put(worker, new Failed(worker, 0, 0)));
+    new StoreLetters(mailroom)
+        .visit(
+            Selection.all(),
+            "",
+            page -> {
+              page.forEach(
+                  head ->
+                      byWorker.merge(
+                          head.worker(),
+                          new Failed(head.worker(), 1, head.redriven() ? 1 : 0),
+                          Failed::plus));
+              return true;
+            });
+    return List.copyOf(byWorker.values());
+  }
+}

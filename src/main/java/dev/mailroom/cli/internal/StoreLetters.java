@@ -1,0 +1,113 @@
+package dev.mailroom.cli.internal;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.mailroom.config.internal.Channels;
+import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.spi.Source;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.internal.failed.Tickets;
+import dev.mailroom.store.spi.FailedHead;
+import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.worker.Subscription;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** The dead letters in a store's {@code failed}. */
+public final class StoreLetters implements DeadLetters {
+  private static final int PAGE = 500;
+
+  private final Wiring mailroom;
+  private final InboxStore store;
+  private final FailedLog log;
+
+  private final RedriveRoutes routes;
+  private final boolean overrides;
+
+  public StoreLetters(Wiring mailroom) {
+    this(mailroom, false);
+  }
+
+  /** With {@code overrides}, a redriven message replaces stored versions that would stop it. */
+  public StoreLetters(Wiring mailroom, boolean overrides) {
+    this.overrides = overrides;
+    this.routes = new RedriveRoutes(mailroom);
+    this.mailroom = mailroom;
+    this.store = mailroom.store();
+    this.log = store.failedLog();
+  }
+
+  @Override
+  public void visit(Selection selection, String after, Predicate<List<FailedHead>> visitor) {
+    String from = Collections.max(List.of(after, FailedHead.placeOf(selection.since())));
+    for (List<FailedHead> page = log.page(from, PAGE); !page.isEmpty(); ) {
+      FailedHead last = page.get(page.size() - 1);
+      if (!visitor.test(page.stream().filter(selection::fits).toList())
+          || !last.failedAt().isBefore(selection.until())) {
+        return;
+      }
+      page = log.page(last.place(), PAGE);
+    }
+  }
+
+  @Override
+  public Optional<FailedMessage> read(FailedHead head) {
+    return log.get(head.key());
+  }
+
+  @Override
+  public String destination(FailedHead head) {
+    if (isSkipped(head)) {
+      return "the outbox, for " + head.topic();
+    }
+    Subscription to = routes.of(head);
+    Channels channels = mailroom.config().channels();
+    boolean isUnread =
+        !mailroom.config().workerNames().isEmpty()
+            && channels.workersOn(to.topic(), to.channel()).isEmpty();
+    return "the channel "
+        + to.channel()
+        + " of "
+        + to.topic()
+        + (isUnread ? ", which no worker of this config reads" : "");
+  }
+
+  @Override
+  public int redrive(List<FailedHead> page) {
+    page.stream()
+        .filter(StoreLetters::isSkipped)
+        .flatMap(head -> read(head).stream())
+        .forEach(skipped -> SkippedRecords.putBack(store, skipped));
+    page.stream()
+        .filter(head -> !isSkipped(head))
+        .collect(groupingBy(routes::of))
+        .forEach(this::sendTickets);
+    return page.size();
+  }
+
+  /** Noted first, or the note could land on a record that has failed again since. */
+  private void sendTickets(Subscription from, List<FailedHead> heads) {
+    try (Source source = mailroom.transport(from.topic()).source(from.topic(), from.channel())) {
+      log.markRedriven(keys(heads));
+      source.redrive(heads.stream().map(head -> Tickets.of(head, overrides)).toList());
+    }
+  }
+
+  @Override
+  public void purge(List<FailedHead> page) {
+    log.remove(keys(page));
+  }
+
+  private static List<String> keys(List<FailedHead> heads) {
+    return heads.stream().map(FailedHead::key).toList();
+  }
+
+  private static boolean isSkipped(FailedHead head) {
+    return head.worker().equals(StoreOutbox.WORKER);
+  }
+}

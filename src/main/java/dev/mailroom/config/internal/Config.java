@@ -1,0 +1,157 @@
+package dev.mailroom.config.internal;
+
+import dev.mailroom.config.ConfigException;
+import dev.mailroom.config.internal.files.YamlFile;
+import dev.mailroom.internal.Suggestions;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.spi.TopicKind;
+import dev.mailroom.store.spi.Target;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** A config file that has been read and checked, without asking any server. */
+public final class Config {
+  final StoreConfig store;
+  private final Map<String, TopicConfig> topics = new LinkedHashMap<>();
+  private final Map<String, WorkerConfig> workers = new LinkedHashMap<>();
+
+  private Config(Section root) {
+    store = StoreConfig.read(root.required("store"));
+    Map<String, TopicKind> kinds = Kinds.ofTopics();
+    entries(root.required("topics"))
+        .forEach((name, topic) -> topics.put(name, TopicConfig.read(name, topic, kinds)));
+    Subscriptions subscriptions = new Subscriptions(store);
+    root.optional("workers")
+        .map(Config::entries)
+        .orElse(Map.of())
+        .forEach(
+            (name, worker) -> workers.put(name, WorkerConfig.read(name, worker, store, topics)));
+    workers.values().forEach(subscriptions::add);
+    topics.values().forEach(topic -> topic.checkNewChannels(channels().read(topic.name())));
+  }
+
+  /**
+   * Reads a file, filling {@code ${NAME}} from the variables, or throws {@link ConfigException}.
+   */
+  public static Config read(Path file, Map<String, String> variables) {
+    Setting root = new YamlFile(file, variables).read();
+    Setting misplaced = root.map().get("targets");
+    if (misplaced != null) {
+      throw misplaced.error("targets belongs under store; indent it there");
+    }
+    return new Config(root.section(List.of("store", "topics", "workers")));
+  }
+
+  public List<String> workerNames() {
+    return List.copyOf(workers.keySet());
+  }
+
+  /** The bare names of the topics' SQS queues. */
+  public List<String> queueNames() {
+    return topics.keySet().stream()
+        .flatMap(topic -> queueNames(topic).stream())
+        .distinct()
+        .toList();
+  }
+
+  public List<String> queueNames(String topic) {
+    return topic(topic)
+        .definition()
+        .sqsQueues()
+        .map(queues -> queues.map(Address::name).all())
+        .orElse(List.of());
+  }
+
+  /** Checks what running needs and reading does not: URLs, classes, and that the store will do. */
+  public void check() {
+    store.describe();
+    checkPipelinesCanRun();
+    topics
+        .values()
+        .forEach(
+            topic ->
+                topic
+                    .definition()
+                    .check(store.chosen().kind(), !channels().read(topic.name()).isEmpty()));
+    workers.values().forEach(worker -> worker.code().ifPresent(WorkerClass::check));
+  }
+
+  /** What the file sets up, in lines for people. */
+  public List<String> describe() {
+    return Stream.concat(
+            Stream.of("store: " + store.describe()),
+            workers.values().stream().flatMap(WorkerConfig::describe))
+        .toList();
+  }
+
+  /** The topics, workers and targets as a Mermaid flowchart. It needs no URL and no class. */
+  public String graph() {
+    return Graph.of(topics.values(), workers.values());
+  }
+
+  public List<String> topicNames() {
+    return List.copyOf(topics.keySet());
+  }
+
+  public Channels channels() {
+    return new Channels(this);
+  }
+
+  /** The topics that a worker is known to publish to. */
+  public List<String> publishedBy(String worker) {
+    return worker(worker).publishes();
+  }
+
+  /** The targets of the routes, and those that the store lists. */
+  List<Target> targets() {
+    return Stream.concat(
+            workers.values().stream().flatMap(WorkerConfig::targets),
+            store.targets().keySet().stream().map(name -> new Target(name, store.docIdField(name))))
+        .distinct()
+        .toList();
+  }
+
+  Collection<WorkerConfig> workers() {
+    return workers.values();
+  }
+
+  void checkPipelinesCanRun() {
+    if (!store.chosen().definition().runsPipelines()) {
+      workers.values().forEach(worker -> worker.routes().forEach(RouteConfig::checkRunsInJvm));
+    }
+  }
+
+  Collection<TopicConfig> topics() {
+    return topics.values();
+  }
+
+  TopicConfig topic(String name) {
+    return find("topic", name, topics);
+  }
+
+  WorkerConfig worker(String name) {
+    return find("worker", name, workers);
+  }
+
+  private static Map<String, Setting> entries(Setting setting) {
+    Map<String, Setting> entries = setting.map();
+    if (entries.isEmpty()) {
+      throw setting.error(setting.name() + " needs at least one entry");
+    }
+    return entries;
+  }
+
+  private static <T> T find(String kind, String name, Map<String, T> known) {
+    T found = known.get(name);
+    if (found == null) {
+      throw new ConfigException(Suggestions.unknown(kind, name, known.keySet()));
+    }
+    return found;
+  }
+}

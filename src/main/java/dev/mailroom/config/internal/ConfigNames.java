@@ -1,0 +1,79 @@
+package dev.mailroom.config.internal;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Transport;
+import dev.mailroom.store.internal.names.Claim;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.store.spi.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Checks a config's names against what the store remembers of them. */
+final class ConfigNames {
+  private final Config config;
+  private final Function<String, Transport> transports;
+
+  ConfigNames(Config config, Function<String, Transport> transports) {
+    this.config = config;
+    this.transports = transports;
+  }
+
+  /** Tells the store what the file says of moves, new channels and changed keys. */
+  void stateTo(NameRegistry names) {
+    config.topics().forEach(topic -> topic.stateTo(names));
+    for (WorkerConfig worker : config.workers()) {
+      for (RouteConfig route : worker.routes()) {
+        if (route.target() != null && !route.formerDocIdFields().isEmpty()) {
+          names.formerDocIdField(route.target(), route.formerDocIdFields().toArray(String[]::new));
+        }
+      }
+    }
+  }
+
+  /**
+   * Claims what these workers read and publish, or with {@code writes} off only checks. It takes
+   * all the file's channels of their topics, so that none seems new when another process starts it.
+   */
+  void claim(InboxStore store, List<String> workers, boolean writes) {
+    Set<String> topics =
+        workers.stream()
+            .flatMap(name -> config.worker(name).from().stream())
+            .map(from -> from.topic().name())
+            .collect(toSet());
+    List<Claim> claims = new ArrayList<>();
+    for (WorkerConfig worker : config.workers()) {
+      for (WorkerConfig.From from : worker.from()) {
+        String topic = from.topic().name();
+        if (topics.contains(topic)) {
+          Source source = transports.apply(topic).source(topic, from.channel());
+          source
+              .origin()
+              .ifPresent(
+                  origin ->
+                      claims.add(
+                          new Claim(
+                              from.channel(),
+                              topic,
+                              origin,
+                              true,
+                              Target.docIdFieldsByName(worker.targets()),
+                              source.channelAdmin())));
+        }
+      }
+    }
+    if (writes) {
+      store.names().claim(claims);
+    } else {
+      store.names().rehearse(claims);
+    }
+    workers.stream()
+        .flatMap(name -> config.publishedBy(name).stream())
+        .distinct()
+        .forEach(topic -> store.outbox().topics().bind(topic, writes));
+  }
+}

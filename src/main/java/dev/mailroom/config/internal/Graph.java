@@ -1,0 +1,76 @@
+package dev.mailroom.config.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Draws a config's topics, workers and targets as a Mermaid flowchart. */
+final class Graph {
+  private final Map<String, String> ids = new HashMap<>();
+  private final List<String> nodes = new ArrayList<>();
+  private final Set<String> edges = new LinkedHashSet<>();
+
+  private Graph() {}
+
+  static String of(Collection<TopicConfig> topics, Collection<WorkerConfig> workers) {
+    Graph graph = new Graph();
+    topics.forEach(
+        topic ->
+            graph.node(
+                "topic",
+                topic.name(),
+                "([\"%s<br>" + text(topic.definition().describe()) + "\"])"));
+    workers.forEach(graph::add);
+    return Stream.concat(graph.nodes.stream(), graph.edges.stream())
+        .collect(joining("\n  ", "flowchart LR\n  ", ""));
+  }
+
+  private void add(WorkerConfig worker) {
+    String id = node("worker", worker.name(), "[\"%s\"]");
+    worker
+        .from()
+        .forEach(
+            from ->
+                edges.add(
+                    "%s -->|\"%s\"| %s"
+                        .formatted(topic(from.topic().name()), text(from.channel()), id)));
+    worker.routes().stream()
+        .map(RouteConfig::target)
+        .filter(Objects::nonNull)
+        .forEach(target -> edges.add(id + " --> " + node("target", target, "[(\"%s\")]")));
+    worker.publishes().forEach(topic -> edges.add(id + " --> " + topic(topic)));
+  }
+
+  private String topic(String name) {
+    return Objects.requireNonNull(ids.get("topic " + name));
+  }
+
+  private String node(String kind, String name, String shape) {
+    return ids.computeIfAbsent(
+        kind + " " + name,
+        unused -> {
+          String id = kind + (nodes.size() + 1);
+          nodes.add(id + shape.formatted(text(name)));
+          return id;
+        });
+  }
+
+  /** Anything that Mermaid or HTML could take for syntax becomes an entity. */
+  private static String text(String name) {
+    return name.codePoints()
+        .mapToObj(
+            c ->
+                Character.isLetterOrDigit(c) || " -_.,:/".indexOf(c) >= 0
+                    ? Character.toString(c)
+                    : "#" + c + ";")
+        .collect(joining());
+  }
+}

@@ -1,0 +1,30 @@
+package dev.mailroom.config.internal;
+
+import dev.mailroom.spi.TopicKind;
+import dev.mailroom.store.spi.StoreKind;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.TreeMap;
+
+/** The kinds of topic and store that the jars on the class path have registered. */
+final class Kinds {
+  /** How an error about a key that no kind has should end. */
+  static final String HINT = "; each kind of topic or store needs its artifact on the class path";
+
+  private Kinds() {}
+
+  /** By the key that makes a topic that kind. */
+  static Map<String, TopicKind> ofTopics() {
+    Map<String, TopicKind> kinds = new TreeMap<>(Map.of("collection", new StoreCollectionKind()));
+    ServiceLoader.load(TopicKind.class).forEach(kind -> kinds.put(kind.keys().get(0), kind));
+    return kinds;
+  }
+
+  /** By each key that can hold a store's address. */
+  static Map<String, StoreKind> ofStores() {
+    Map<String, StoreKind> kinds = new TreeMap<>();
+    ServiceLoader.load(StoreKind.class)
+        .forEach(kind -> kind.addressKeys().forEach(key -> kinds.put(key, kind)));
+    return kinds;
+  }
+}

@@ -1,0 +1,161 @@
+package dev.mailroom.config.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.mailroom.config.internal.files.PipelineReader;
+import dev.mailroom.config.internal.files.YamlSetting;
+import dev.mailroom.pipeline.internal.Plan;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Pipeline;
+import dev.mailroom.store.spi.PipelineServer;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.worker.internal.Route;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One entry under a worker's {@code routes}. */
+record RouteConfig(
+    Setting setting,
+    @Nullable String eventType,
+    Plan plan,
+    @Nullable String target,
+    @Nullable String publish,
+    List<String> docIdFields,
+    List<String> formerDocIdFields,
+    @Nullable String versionField,
+    boolean delete) {
+  static final List<String> KEYS =
+      List.of(
+          "eventType",
+          "pipeline",
+          "target",
+          "publish",
+          "docIdField",
+          "formerDocIdField",
+          "versionField",
+          "delete");
+
+  /** Reads a worker's list of routes, or the file that it names. */
+  static List<RouteConfig> readAll(
+      Section worker, StoreConfig store, Map<String, TopicConfig> topics) {
+    Setting routes = worker.required("routes");
+    Setting list =
+        routes.isList() || routes.isMap()
+            ? routes
+            : YamlSetting.of(routes).existingFile().readList();
+    return list.list().stream()
+        .map(route -> read(route, worker.optional("target"), store, topics))
+        .toList();
+  }
+
+  private static RouteConfig read(
+      Setting setting,
+      Optional<Setting> workersTarget,
+      StoreConfig store,
+      Map<String, TopicConfig> topics) {
+    Section route = setting.section(KEYS);
+    Optional<String> target =
+        route
+            .optional("target")
+            .or(() -> workersTarget.filter(unused -> route.optional("publish").isEmpty()))
+            .map(name -> name.checked(() -> Target.named(name.text()).name()));
+    Optional<String> publish =
+        route.optional("publish").map(name -> TopicConfig.named(name, topics).name());
+    if (target.isEmpty() && publish.isEmpty()) {
+      throw setting.error(
+          "a route needs \"target\", \"publish\" or both, or its worker a \"target\"");
+    }
+    if (target.filter(store::holdsFailed).isPresent()) {
+      throw setting.error(
+          "\"" + target.get() + "\" holds failed messages, so it cannot be a target");
+    }
+    boolean delete = route.read("delete", false, Setting::flag);
+    if (delete && target.isEmpty()) {
+      throw route.required("delete").error("delete needs a target");
+    }
+    return new RouteConfig(
+        setting,
+        route.optional("eventType").map(Setting::text).orElse(null),
+        route.read("pipeline", Plan.of(List.of()), PipelineReader::read),
+        target.orElse(null),
+        publish.orElse(null),
+        route.read(
+            "docIdField",
+            List.of(target.map(store::docIdField).orElse(Target.ID)),
+            RouteConfig::docIdFields),
+        route.read("formerDocIdField", List.of(), RouteConfig::docIdFields),
+        route
+            .optional("versionField")
+            .map(field -> field.checked(() -> FieldPaths.check("versionField", field.text())))
+            .orElse(null),
+        delete);
+  }
+
+  private static List<String> docIdFields(Setting field) {
+    return Target.checkDocIdFields(field.oneOrMany().stream().map(Setting::text).toList());
+  }
+
+  /**
+   * Checks the pipeline with the server and prepares the target, so no message meets their faults.
+   */
+  Route open(InboxStore store, Optional<PipelineServer> server) {
+    Pipeline pipeline = setting.checked(() -> plan.open(server));
+    Route route =
+        new Route(eventType, pipeline, target, publish, docIdFields, versionField, delete);
+    return setting.checked(
+        () -> {
+          if (target != null) {
+            DocumentStore documents = DocumentStore.of(store);
+            documents.prepare(new Target(target, docIdFields));
+            documents.verify(new Target(target, docIdFields));
+          }
+          return route;
+        });
+  }
+
+  /** Throws as {@link #open} would, and changes nothing. */
+  void verify(InboxStore store, Optional<PipelineServer> server) {
+    setting.checked(
+        () -> {
+          if (target != null) {
+            DocumentStore.of(store).verify(new Target(target, docIdFields));
+          }
+          return plan.open(server);
+        });
+  }
+
+  /** Throws if it hands each message of this topic back to itself unchanged. */
+  void checkEnds(String from) {
+    if (from.equals(publish) && plan.isEmpty()) {
+      throw setting.error(
+          "the route publishes each message of \""
+              + from
+              + "\" to that topic again, which never ends");
+    }
+  }
+
+  void checkRunsInJvm() {
+    setting.checked(() -> plan.open(Optional.empty()));
+  }
+
+  String describe() {
+    return "%s -> %s by %s, pipeline in %s"
+        .formatted(
+            eventType == null ? "every message" : eventType,
+            Stream.of(
+                    delete ? "delete from " + target : target,
+                    publish == null ? null : "topic " + publish)
+                .filter(Objects::nonNull)
+                .collect(joining(" and ")),
+            String.join(", ", docIdFields),
+            plan.needsServer().map(because -> "MongoDB (" + because + ")").orElse("the JVM"));
+  }
+}

@@ -1,0 +1,103 @@
+package dev.mailroom.config.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.mailroom.config.internal.files.YamlSetting;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.StoreKind;
+import dev.mailroom.store.spi.Target;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The {@code store} section. It may list several kinds, so that variables can choose: the one with
+ * a value counts. That is read on use, so local runs and sends need no variable for it.
+ */
+record StoreConfig(Section section, Map<String, Section> targets, List<Choice> listed) {
+  /** One of the addresses that the file lists. */
+  record Choice(String kind, Setting address, StoreKind.Definition definition) {}
+
+  static List<String> keys(Map<String, StoreKind> kinds) {
+    return Stream.of(
+            kinds.keySet().stream(),
+            Stream.of("targets"),
+            kinds.values().stream().flatMap(kind -> kind.optionKeys().stream()))
+        .flatMap(keys -> keys)
+        .distinct()
+        .toList();
+  }
+
+  static StoreConfig read(Setting setting) {
+    Map<String, StoreKind> kinds = Kinds.ofStores();
+    Section store = YamlSetting.of(setting).section(keys(kinds), Kinds.HINT);
+    Map<String, Section> targets = new LinkedHashMap<>();
+    store
+        .read("targets", Map.<String, Setting>of(), Setting::map)
+        .forEach(
+            (name, target) -> {
+              Section entry = target.section(List.of("table", "key"));
+              entry.required("key").checked(() -> new Target(name, entry.required("key").text()));
+              targets.put(name, entry);
+            });
+    List<Choice> listed = new ArrayList<>();
+    store
+        .entries()
+        .forEach(
+            (key, address) -> {
+              StoreKind kind = kinds.get(key);
+              if (kind != null) {
+                listed.add(
+                    new Choice(kind.addressKeys().get(0), address, kind.read(store, targets)));
+              }
+            });
+    if (listed.isEmpty()) {
+      throw setting.error("store needs one of " + String.join(", ", kinds.keySet()));
+    }
+    return new StoreConfig(store, targets, listed);
+  }
+
+  /** The field that identifies a target's documents where a route names none. */
+  String docIdField(String target) {
+    Section entry = targets.get(target);
+    return entry == null ? Target.ID : entry.required("key").text();
+  }
+
+  /** Whether some listed store keeps its failed messages in this collection. */
+  boolean holdsFailed(String collection) {
+    return listed.stream()
+        .anyMatch(one -> one.definition.failedCollection().equals(Optional.of(collection)));
+  }
+
+  InboxStore open() {
+    return chosen().definition.open(chosen().address);
+  }
+
+  String describe() {
+    return chosen().definition.describe(chosen().address);
+  }
+
+  Choice chosen() {
+    List<Choice> given = listed.stream().filter(one -> !one.address.scalar().isBlank()).toList();
+    if (given.size() != 1) {
+      throw section
+          .whole()
+          .error(
+              given.isEmpty()
+                  ? "store has no value for "
+                      + names(listed, " or ")
+                      + "; set the variable that it names"
+                  : "store has values for " + names(given, " and ") + ", and takes only one");
+    }
+    return given.get(0);
+  }
+
+  private static String names(List<Choice> choices, String between) {
+    return choices.stream().map(one -> one.address.name()).collect(joining(between));
+  }
+}

@@ -1,0 +1,99 @@
+package dev.mailroom.config.internal;
+
+import dev.mailroom.config.internal.WorkerConfig.From;
+import dev.mailroom.spi.TopicDefinition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Refuses subscriptions by which a worker would miss messages, or feed on its own writes. */
+final class Subscriptions {
+  private record Reader(WorkerConfig worker, From from, String queue) {
+    Optional<TopicDefinition.Collection> collection() {
+      return from.topic().definition().collection();
+    }
+
+    boolean sharesACollectionWith(Reader other) {
+      return collection().isPresent()
+          && other.collection().isPresent()
+          && from.topic()
+              .definition()
+              .queueOf("")
+              .equals(other.from.topic().definition().queueOf(""));
+    }
+  }
+
+  private final List<Reader> readers = new ArrayList<>();
+  private final StoreConfig store;
+
+  Subscriptions(StoreConfig store) {
+    this.store = store;
+  }
+
+  void add(WorkerConfig worker) {
+    for (From from : worker.from()) {
+      Reader reader =
+          new Reader(
+              worker,
+              from,
+              from.setting().checked(() -> from.topic().definition().queueOf(from.channel())));
+      checkOwnWrites(reader);
+      readers.forEach(other -> check(other, reader));
+      readers.add(reader);
+    }
+  }
+
+  private void checkOwnWrites(Reader reader) {
+    TopicDefinition.Collection own =
+        reader.collection().filter(TopicDefinition.Collection::isInStore).orElse(null);
+    if (own != null
+        && (store.holdsFailed(own.name())
+            || reader.worker.routes().stream()
+                .anyMatch(route -> own.name().equals(route.target())))) {
+      throw reader
+          .from
+          .setting()
+          .error(
+              "the worker \"%s\" writes to \"%s\", so it would read its own writes without end"
+                  .formatted(reader.worker.name(), own.name()));
+    }
+  }
+
+  private static void check(Reader first, Reader second) {
+    boolean sameTopic = first.from.topic().name().equals(second.from.topic().name());
+    boolean sameChannel = sameTopic && first.from.channel().equals(second.from.channel());
+    if (sameChannel && !first.worker.canShareWith(second.worker)) {
+      throw second
+          .from
+          .setting()
+          .error(
+              "the workers \"%s\" and \"%s\" share a channel, so either may get any message, but their event types or eventTypeField differ; give each its own channel"
+                  .formatted(first.worker.name(), second.worker.name()));
+    }
+    if (first.queue.equals(second.queue) && !sameChannel) {
+      throw second
+          .from
+          .setting()
+          .error(
+              ("the channels \"%s\" of \"%s\" and \"%s\" of \"%s\" read one queue, so each would miss what the other takes;"
+                      + " name a queue for each channel, as in {%1$s: a-queue, %3$s: another}, or put their routes in one worker")
+                  .formatted(
+                      first.from.channel(),
+                      first.from.topic().name(),
+                      second.from.channel(),
+                      second.from.topic().name()));
+    }
+    if (!sameChannel
+        && first.sharesACollectionWith(second)
+        && Stream.of(first, second).anyMatch(one -> one.collection().orElseThrow().removes())
+        && first.worker.overlaps(second.worker)) {
+      throw second
+          .from
+          .setting()
+          .error(
+              "with remove, the workers \"%s\" and \"%s\" could take documents from each other; give them distinct event types, or leave remove out"
+                  .formatted(first.worker.name(), second.worker.name()));
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package dev.mailroom.config.internal;
+
+import dev.mailroom.config.ConfigException;
+import dev.mailroom.config.internal.files.Literals;
+import dev.mailroom.config.internal.files.YamlFile;
+import dev.mailroom.config.internal.files.YamlSetting;
+import dev.mailroom.internal.Suggestions;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of a user's route tests. Targets and topics that it does not name are not checked.
+ *
+ * @param place its file and line
+ * @param events the bodies, in the order of sending
+ * @param eventsFile a file of the bodies, in place of those
+ * @param failed a part of the reason of each message that must fail
+ */
+public record TestCase(
+    String name,
+    String place,
+    String worker,
+    String topic,
+    Map<String, List<BsonDocument>> given,
+    List<String> events,
+    Optional<Path> eventsFile,
+    Map<String, List<BsonDocument>> targets,
+    Map<String, List<BsonDocument>> published,
+    List<String> failed) {
+  private static final List<String> KEYS =
+      List.of("name", "worker", "topic", "given", "events", "targets", "published", "failed");
+
+  /** Reads a file's list of cases, or throws {@link ConfigException}. */
+  public static List<TestCase> read(Path file, Config config) {
+    Setting cases = new YamlFile(file, null).read();
+    if (cases.list().isEmpty()) {
+      throw cases.error("the file has no test");
+    }
+    return cases.list().stream().map(one -> read(one, config)).toList();
+  }
+
+  private static TestCase read(Setting setting, Config config) {
+    Section test = setting.section(KEYS);
+    if (test.optional("failed").isEmpty()
+        && Stream.of("targets", "published")
+            .flatMap(key -> test.optional(key).stream())
+            .allMatch(names -> names.map().isEmpty())) {
+      throw setting.error("a test needs a target or a topic to check, or failed");
+    }
+    List<String> workers = config.workerNames();
+    String worker =
+        (workers.size() == 1 && test.optional("worker").isEmpty())
+            ? workers.get(0)
+            : test.required("worker").text();
+    if (!workers.contains(worker)) {
+      throw test.required("worker").error(Suggestions.unknown("worker", worker, workers));
+    }
+    Literals literals = new Literals();
+    Setting events = test.required("events");
+    WorkerConfig tested = config.worker(worker);
+    String[] topics =
+        tested.from().stream().map(from -> from.topic().name()).toArray(String[]::new);
+    // Nobody can tell which targets a class writes.
+    List<String> targets =
+        tested.code().isPresent()
+            ? null
+            : tested.routes().stream()
+                .map(RouteConfig::target)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+    List<String> publishes =
+        tested.code().isPresent()
+            ? config.topics().stream().map(TopicConfig::name).toList()
+            : tested.publishes();
+    return new TestCase(
+        test.required("name").text(),
+        YamlSetting.of(setting).file().path() + ":" + YamlSetting.of(setting).line(),
+        worker,
+        test.read("topic", topics[0], topic -> topic.oneOf(topics)),
+        documents(test.optional("given"), "target", targets, literals),
+        events.isList()
+            ? events.list().stream()
+                .map(
+                    event -> event.isMap() ? BsonToJson.text(literals.data(event)) : event.scalar())
+                .toList()
+            : List.of(),
+        events.isList()
+            ? Optional.empty()
+            : Optional.of(YamlSetting.of(events).existingFile().path()),
+        documents(test.optional("targets"), "target", targets, literals),
+        documents(test.optional("published"), "topic", publishes, literals),
+        test.read(
+            "failed", List.of(), reasons -> reasons.list().stream().map(Setting::text).toList()));
+  }
+
+  /**
+   * A misspelt name with an empty list would be a check that cannot fail, so names must be known.
+   */
+  private static Map<String, List<BsonDocument>> documents(
+      Optional<Setting> setting, String kind, @Nullable List<String> known, Literals literals) {
+
+    Map<String, List<BsonDocument>> all = new LinkedHashMap<>();
+    setting
+        .map(Setting::map)
+        .orElse(Map.of())
+        .forEach(
+            (name, list) -> {
+              if (known != null && !known.contains(name)) {
+                throw list.error(
+                    "no route of the worker has the "
+                        + kind
+                        + " \""
+                        + name
+                        + "\"; "
+                        + Suggestions.suggestion(name, known));
+              }
+              all.put(
+                  name,
+                  list.list().stream()
+                      .map(
+                          item -> {
+                            if (!(literals.extended(item) instanceof BsonDocument document)) {
+                              throw item.error("a document must be a map of keys and values");
+                            }
+                            return document;
+                          })
+                      .toList());
+            });
+    return all;
+  }
+}

@@ -1,0 +1,116 @@
+package dev.mailroom.config.internal;
+
+import dev.mailroom.ChannelStart;
+import dev.mailroom.config.internal.files.YamlSetting;
+import dev.mailroom.internal.Suggestions;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.spi.TopicDefinition;
+import dev.mailroom.spi.TopicKind;
+import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.worker.TopicSchema;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One entry under {@code topics}.
+ *
+ * @param movedFrom the bare names of what carried it before
+ * @param newChannels where each of these channels starts
+ */
+record TopicConfig(
+    String name,
+    TopicDefinition definition,
+    @Nullable TopicSchema schema,
+    List<String> movedFrom,
+    Map<String, Setting> newChannels) {
+  private static final String NEW_CHANNELS = "newChannels";
+  private static final String MOVED_FROM = "movedFrom";
+  private static final String SCHEMA = "schema";
+
+  /** The keys that every kind of topic takes. */
+  private static final List<String> COMMON = List.of(SCHEMA, MOVED_FROM);
+
+  static List<String> keys(Map<String, TopicKind> kinds) {
+    return Stream.concat(
+            kinds.values().stream().flatMap(kind -> kind.keys().stream()), COMMON.stream())
+        .distinct()
+        .toList();
+  }
+
+  static TopicConfig read(String name, Setting setting, Map<String, TopicKind> kinds) {
+    Section section = YamlSetting.of(setting).section(keys(kinds), Kinds.HINT);
+    List<String> named = kinds.keySet().stream().filter(section.entries()::containsKey).toList();
+    // One kind can take another's key, as sns takes sqs.
+    TopicKind kind =
+        kinds.values().stream()
+            .filter(one -> named.contains(one.keys().get(0)) && one.keys().containsAll(named))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    setting.error(
+                        "the topic \"%s\" needs exactly one of %s"
+                            .formatted(name, String.join(", ", kinds.keySet()))));
+    section
+        .entries()
+        .forEach(
+            (key, value) -> {
+              if (!kind.keys().contains(key) && !COMMON.contains(key)) {
+                throw value.error(
+                    "%s does not go with %s, which takes %s, %s"
+                        .formatted(
+                            key,
+                            kind.keys().get(0),
+                            String.join(", ", kind.keys()),
+                            String.join(" and ", COMMON)));
+              }
+            });
+    return new TopicConfig(
+        name,
+        kind.read(name, section),
+        section
+            .optional(SCHEMA)
+            .map(
+                file ->
+                    file.checked(
+                        () -> TopicSchema.read(YamlSetting.of(file).existingFile().path())))
+            .orElse(null),
+        section.read(
+            MOVED_FROM, List.of(), names -> names.oneOrMany().stream().map(Setting::text).toList()),
+        section.read(NEW_CHANNELS, Map.of(), Setting::map));
+  }
+
+  /** A name that no worker reads is a slip, unless the workers are built in Java. */
+  void checkNewChannels(Set<String> read) {
+    newChannels.forEach(
+        (channel, start) -> {
+          startOf(start);
+          if (!read.isEmpty() && !read.contains(channel)) {
+            throw start.error(Suggestions.unknown("channel", channel, read));
+          }
+        });
+  }
+
+  /** Tells the store what the file says of this topic's past. */
+  void stateTo(NameRegistry names) {
+    movedFrom.forEach(former -> names.movedFrom(name, former));
+    newChannels.forEach((channel, start) -> names.newChannel(name, channel, startOf(start)));
+  }
+
+  private static ChannelStart startOf(Setting start) {
+    return ChannelStart.valueOf(start.oneOf("beginning", "now").toUpperCase(Locale.ROOT));
+  }
+
+  /** The topic that a setting names. */
+  static TopicConfig named(Setting name, Map<String, TopicConfig> topics) {
+    TopicConfig topic = topics.get(name.text());
+    if (topic == null) {
+      throw name.error(Suggestions.unknown("topic", name.text(), topics.keySet()));
+    }
+    return topic;
+  }
+}

@@ -1,0 +1,54 @@
+package dev.mailroom.config.internal;
+
+import dev.mailroom.Message;
+import dev.mailroom.MessageIterator;
+import dev.mailroom.spi.DeadLetterSink;
+import dev.mailroom.spi.Notes;
+import dev.mailroom.spi.Source;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A worker's inboxes as one iterator. A message's topic picks one, and any other name the first.
+ */
+record TopicSwitch(Map<String, MessageIterator> byTopic)
+    implements MessageIterator, DeadLetterSink {
+  @Override
+  public void handle(Message message) throws Exception {
+    iteratorOf(message.topic()).handle(message);
+  }
+
+  @Override
+  public Optional<DeadLetterSink> deadLetterSink() {
+    return Optional.of(this);
+  }
+
+  @Override
+  public Runnable open(Source source, @Nullable String channel) {
+    return sinkOf(source.name()).open(source, channel);
+  }
+
+  @Override
+  public boolean accept(Message message, Throwable failure, int attempts) {
+    return sinkOf(message.topic()).accept(message, failure, attempts);
+  }
+
+  @Override
+  public boolean redrive(Message ticket, MessageIterator iterator) throws Exception {
+    return sinkOf(ticket.topic()).redrive(ticket, iterator);
+  }
+
+  @Override
+  public Notes notes() {
+    return sinkOf("").notes();
+  }
+
+  private MessageIterator iteratorOf(String topic) {
+    return byTopic.getOrDefault(topic, byTopic.values().iterator().next());
+  }
+
+  private DeadLetterSink sinkOf(String topic) {
+    return iteratorOf(topic).deadLetterSink().orElseThrow();
+  }
+}

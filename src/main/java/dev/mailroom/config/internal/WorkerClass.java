@@ -1,0 +1,129 @@
+package dev.mailroom.config.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.deser.DeserializationProblemHandler;
+import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
+import dev.mailroom.MessageIterator;
+import dev.mailroom.config.internal.files.Literals;
+import dev.mailroom.internal.Json;
+import dev.mailroom.internal.Suggestions;
+import dev.mailroom.internal.Text;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.store.InboxIterator;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.worker.Worker;
+import java.io.IOException;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Modifier;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A worker's {@code class} and {@code config}. The class is looked for only when it is checked or
+ * run, so other commands work without it.
+ */
+record WorkerClass(Setting name, Optional<Setting> config) {
+  /** Throws unless it is found and its config fits. */
+  void check() {
+    arguments(constructor());
+  }
+
+  private Constructor<?> constructor() {
+    Class<?> type;
+    try {
+      type = Class.forName(name.text(), false, Thread.currentThread().getContextClassLoader());
+    } catch (ClassNotFoundException | LinkageError e) {
+      throw name.error(
+          "cannot load the class "
+              + name.text()
+              + (e instanceof LinkageError ? " (" + Text.firstLine(e) + ")" : "")
+              + "; start with java -cp mailroom.jar:YOUR.jar dev.mailroom.cli.Main");
+    }
+    if (!InboxIterator.class.isAssignableFrom(type)
+        && !MessageIterator.class.isAssignableFrom(type)) {
+      throw name.error(name.text() + " must implement InboxIterator or MessageIterator");
+    }
+    if (!Modifier.isPublic(type.getModifiers()) || Modifier.isAbstract(type.getModifiers())) {
+      throw name.error(name.text() + " must be public, and not abstract");
+    }
+    int wanted = config.isPresent() ? 1 : 0;
+    List<Constructor<?>> fitting =
+        Stream.of(type.getConstructors()).filter(one -> one.getParameterCount() == wanted).toList();
+    if (fitting.size() != 1) {
+      throw name.error(
+          name.text()
+              + " needs one public constructor "
+              + (config.isPresent()
+                  ? "with one parameter, for its config"
+                  : "without parameters, or the worker needs config"));
+    }
+    return fitting.get(0);
+  }
+
+  private Object[] arguments(Constructor<?> constructor) {
+    return config.stream().map(value -> bind(value, constructor)).toArray();
+  }
+
+  private static Object bind(Setting value, Constructor<?> constructor) {
+    try {
+      return Json.mapper()
+          .readerFor(Json.mapper().constructType(constructor.getGenericParameterTypes()[0]))
+          .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .withHandler(new OwnDurations())
+          .readValue(BsonToJson.tree(new Literals().data(value)));
+    } catch (IOException e) {
+      // Jackson's text would quote the value, which may be a secret.
+      String key =
+          e instanceof JsonMappingException mapping && !mapping.getPath().isEmpty()
+              ? mapping.getPath().stream()
+                  .map(step -> Objects.requireNonNullElse(step.getFieldName(), "*"))
+                  .collect(joining(".", " at ", ""))
+              : "";
+      String fix =
+          e instanceof UnrecognizedPropertyException unknown
+              ? "; "
+                  + Suggestions.suggestion(
+                      unknown.getPropertyName(),
+                      unknown.getKnownPropertyIds().stream().map(String::valueOf).toList())
+              : "";
+      throw value.error(
+          "config does not fit " + constructor.getParameterTypes()[0].getSimpleName() + key + fix);
+    }
+  }
+
+  Worker toWorker(String worker) {
+    Constructor<?> constructor = constructor();
+    try {
+      Object iterator = constructor.newInstance(arguments(constructor));
+      return iterator instanceof InboxIterator effects
+          ? Worker.of(worker, effects)
+          : Worker.of(worker, (MessageIterator) iterator);
+    } catch (InvocationTargetException | ExceptionInInitializerError e) {
+      throw name.error(
+          "the constructor of "
+              + name.text()
+              + " threw "
+              + Text.oneLine(String.valueOf(e.getCause())));
+    } catch (ReflectiveOperationException e) {
+      throw name.error("cannot make a " + name.text() + ": " + Text.firstLine(e));
+    }
+  }
+
+  /** Takes 30s for a duration, as the rest of the file does. */
+  private static final class OwnDurations extends DeserializationProblemHandler {
+    @Override
+    public Object handleWeirdStringValue(
+        DeserializationContext context, Class<?> type, String text, String failure) {
+      Optional<Duration> duration = type == Duration.class ? Text.duration(text) : Optional.empty();
+      return duration.isPresent() ? duration.get() : NOT_HANDLED;
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package dev.mailroom.config.internal.files;
+
+import dev.mailroom.config.ConfigException;
+import dev.mailroom.pipeline.internal.Plan;
+import dev.mailroom.spi.Setting;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.bson.BsonDocument;
+
+/** Reads a pipeline: a list of stages, or a file that holds one. */
+public final class PipelineReader {
+  private PipelineReader() {}
+
+  /** Reads a YAML file, or one in JSON or the shell's form, or throws {@link ConfigException}. */
+  public static Plan read(Path file, Map<String, String> variables) {
+    return readStages(new YamlFile(file, variables).readList());
+  }
+
+  /** Reads a route's value. */
+  public static Plan read(Setting pipeline) {
+    return readStages(
+        (pipeline.isList() || pipeline.isMap())
+            ? pipeline
+            : YamlSetting.of(pipeline).existingFile().readList());
+  }
+
+  private static Plan readStages(Setting stages) {
+    if (!stages.isList()) {
+      throw stages.error(
+          "a pipeline must be a list of stages, each starting with \"- \" or inside [ ]");
+    }
+    Literals literals = new Literals();
+    List<BsonDocument> documents = new ArrayList<>();
+    for (Setting stage : stages.list()) {
+      if (!(literals.extended(stage) instanceof BsonDocument document)) {
+        throw stage.error("a stage must be a map, such as $project: {...}");
+      }
+      documents.add(document);
+      // Alone first, so that an error gets the stage's own line.
+      stage.checked(() -> Plan.of(List.of(document)));
+    }
+    return stages.checked(() -> Plan.of(documents));
+  }
+}

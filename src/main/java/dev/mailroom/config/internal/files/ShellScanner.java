@@ -1,0 +1,128 @@
+package dev.mailroom.config.internal.files;
+
+import dev.mailroom.config.ConfigException;
+import dev.mailroom.internal.Text;
+import dev.mailroom.spi.Setting;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.snakeyaml.engine.v2.nodes.Node;
+
+/** Steps through the text of a file in the shell's form, past space and comments. */
+final class ShellScanner {
+  static final char END = '\0';
+
+  private static final Pattern SPACE =
+      Pattern.compile("(?:[\\s\\h\\uFEFF]++|//[^\\r\\n]*+|/\\*(?s:.*?)\\*/)");
+  private static final Pattern UNICODE = Pattern.compile("u([0-9a-fA-F]{4})");
+  private static final Map<Character, Character> ESCAPES =
+      Map.of(
+          'n', '\n', 't', '\t', 'r', '\r', 'b', '\b', 'f', '\f', '/', '/', '\\', '\\', '"', '"',
+          '\'', '\'', '`', '`');
+
+  private final YamlFile file;
+  private final String text;
+  private int at;
+  private int line = 1;
+
+  ShellScanner(YamlFile file, String text) {
+    this.file = file;
+    this.text = text;
+  }
+
+  int line() {
+    return line;
+  }
+
+  /** The next character, or {@link #END}. */
+  char peek() {
+    while (matchHere(SPACE).isPresent()) {
+      // Comments and space can follow each other.
+    }
+    return at < text.length() ? text.charAt(at) : END;
+  }
+
+  boolean isAtEnd() {
+    return peek() == END && at == text.length();
+  }
+
+  boolean take(char expected) {
+    boolean there = peek() == expected;
+    at += there ? 1 : 0;
+    return there;
+  }
+
+  Optional<MatchResult> take(Pattern pattern) {
+    peek();
+    return matchHere(pattern);
+  }
+
+  boolean isAtString() {
+    return "\"'`".indexOf(peek()) >= 0;
+  }
+
+  String string() {
+    if (text.startsWith("```", at)) {
+      throw error("the file has a Markdown code fence; remove the lines with ```");
+    }
+    char quote = text.charAt(at++);
+    StringBuilder value = new StringBuilder();
+    while (at < text.length() && text.charAt(at) != '\n') {
+      if (quote == '`' && text.startsWith("${", at)) {
+        throw error("the file cannot fill in a template; write the text out");
+      }
+      char next = text.charAt(at++);
+      if (next == quote) {
+        return value.toString();
+      }
+      value.append(next == '\\' ? escape() : next);
+    }
+    throw error("a string is not closed");
+  }
+
+  private char escape() {
+    Character plain = at < text.length() ? ESCAPES.get(text.charAt(at)) : null;
+    if (plain != null) {
+      at++;
+      return plain;
+    }
+    return (char)
+        Integer.parseInt(
+            matchHere(UNICODE)
+                .orElseThrow(
+                    () -> error("a string has an unknown escape; write \\\\ for a backslash"))
+                .group(1),
+            16);
+  }
+
+  private Optional<MatchResult> matchHere(Pattern pattern) {
+    Matcher matcher = pattern.matcher(text).region(at, text.length());
+    if (!matcher.lookingAt()) {
+      return Optional.empty();
+    }
+    at = matcher.end();
+    line += (int) matcher.group().chars().filter(c -> c == '\n').count();
+    return Optional.of(matcher);
+  }
+
+  /** The entries of a map that was read from this file. */
+  Map<String, Setting> entriesOf(Node map) {
+    return new YamlSetting(file, "this", map).map();
+  }
+
+  ConfigException unexpected(String wanted) {
+    return error(
+        "expected "
+            + wanted
+            + ", and found "
+            + (isAtEnd()
+                ? "the end of the file"
+                : Text.oneLine(Character.toString(text.codePointAt(at)))));
+  }
+
+  ConfigException error(String problem) {
+    return file.error(line, problem);
+  }
+}

@@ -1,0 +1,316 @@
+package dev.mailroom.config.internal.files;
+
+import dev.mailroom.internal.Text;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.snakeyaml.engine.v2.common.FlowStyle;
+import org.snakeyaml.engine.v2.common.ScalarStyle;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.nodes.Tag;
+
+/**
+ * Parses JSON, and the values that the shell, Compass and Node write, into the nodes that YAML
+ * gives. {@code ISODate(...)} and its kin become their Extended JSON.
+ */
+final class ShellSyntax {
+  private static final int MOST_LEVELS = 100;
+
+  /** Each use of a constant counts in full, or a small file could spell out a huge tree. */
+  private static final int MOST_VALUES = 500_000;
+
+  /** JavaScript's numbers are exact up to here. */
+  private static final double LARGEST_EXACT = 0x1p53 - 1;
+
+  private static final Pattern NUMBER =
+      Pattern.compile("[-+]?(?:\\d[\\d_]*+\\.?\\d*+|\\.\\d++)(?:[eE][-+]?\\d++)?");
+  private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{M}\\p{N}_$.]+");
+  private static final Pattern REGEX =
+      Pattern.compile("/((?:\\\\.|\\[(?:\\\\.|[^]\\\\\\n])*+]|[^/\\\\\\n])++)/([a-z]*)");
+  private static final Pattern PLUS_OR_MINUS = Pattern.compile("[-+]");
+  private static final Pattern TIMES_OR_OVER = Pattern.compile("[*/]");
+  private static final Pattern SPREAD = Pattern.compile("\\.\\.\\.");
+
+  /** What TypeScript may say after a value. */
+  private static final Pattern TYPE =
+      Pattern.compile("(?:as|satisfies) ++[\\w.]++(?:\\[]|<[\\w., \\[\\]]*+>)*+");
+
+  private static final String PATTERN = "$regularExpression";
+
+  private static final Map<String, String> CONSTRUCTORS =
+      Map.ofEntries(
+          Map.entry("ISODate", "$date"),
+          Map.entry("Date", "$date"),
+          Map.entry("ObjectId", "$oid"),
+          Map.entry("ObjectID", "$oid"),
+          Map.entry("UUID", "$uuid"),
+          Map.entry("RegExp", PATTERN),
+          Map.entry("BSONRegExp", PATTERN),
+          Map.entry("NumberInt", "$numberInt"),
+          Map.entry("Int32", "$numberInt"),
+          Map.entry("NumberLong", "$numberLong"),
+          Map.entry("Long", "$numberLong"),
+          Map.entry("Double", "$numberDouble"),
+          Map.entry("NumberDecimal", "$numberDecimal"),
+          Map.entry("Decimal128", "$numberDecimal"));
+
+  private record Constant(Node value, int size) {}
+
+  private final ShellScanner in;
+  private final Map<String, Constant> constants = new HashMap<>();
+  private final Map<String, Node> unusedLists = new LinkedHashMap<>();
+  private final IdentityHashMap<Node, Map<String, Setting>> fields = new IdentityHashMap<>();
+  private int values;
+
+  ShellSyntax(ShellScanner in) {
+    this.in = in;
+  }
+
+  Node value() {
+    return value(1);
+  }
+
+  /** Reads a value that later ones can use by this name. */
+  void define(String name) {
+    int before = values;
+    Node value = value();
+    if (constants.put(name, new Constant(value, values - before)) != null) {
+      throw in.error("the constant \"" + Text.oneLine(name) + "\" appears twice");
+    }
+    if (value instanceof SequenceNode) {
+      unusedLists.put(name, value);
+    }
+  }
+
+  /** The constants that are lists, and part of no other value. */
+  Map<String, Node> unusedLists() {
+    return unusedLists;
+  }
+
+  private Node value(int level) {
+    Node value = chain(PLUS_OR_MINUS, () -> chain(TIMES_OR_OVER, () -> operand(level)));
+    in.take(TYPE);
+    return value;
+  }
+
+  /** Works out operands with these operators between them, as JavaScript does. */
+  private Node chain(Pattern operators, Supplier<Node> operand) {
+    Node left = operand.get();
+    for (var next = in.take(operators); next.isPresent(); next = in.take(operators)) {
+      double a = number(left);
+      double b = number(operand.get());
+      double result =
+          exact(
+              switch (next.get().group()) {
+                case "+" -> a + b;
+                case "-" -> a - b;
+                case "*" -> a * b;
+                default -> a / b;
+              });
+      left =
+          result == Math.rint(result)
+              ? scalar(Tag.INT, String.valueOf((long) result))
+              : scalar(Tag.FLOAT, String.valueOf(result));
+    }
+    return left;
+  }
+
+  private double number(Node node) {
+    if (!(node instanceof ScalarNode scalar)
+        || !List.of(Tag.INT, Tag.FLOAT).contains(node.getTag())
+        || scalar.getValue().matches("[-+]?0\\d.*")) {
+      throw in.error("the file can do arithmetic only on plain numbers; write the result");
+    }
+    return exact(Double.parseDouble(scalar.getValue()));
+  }
+
+  private double exact(double number) {
+    if (Double.isNaN(number) || Math.abs(number) > LARGEST_EXACT) {
+      throw in.error("this arithmetic has no exact result; write the number that is meant");
+    }
+    return number;
+  }
+
+  private Node operand(int level) {
+    count(1);
+    if (level > MOST_LEVELS) {
+      throw in.error("a pipeline has at most " + MOST_LEVELS + " levels");
+    }
+    if (in.isAtString()) {
+      return scalar(Tag.STR, in.string());
+    }
+    Optional<Mark> start = mark();
+    if (in.take('[')) {
+      List<Node> items = new ArrayList<>();
+      each(
+          ']',
+          () ->
+              items.addAll(
+                  in.take(SPREAD).isPresent()
+                      ? spread(SequenceNode.class, level).getValue()
+                      : List.of(value(level + 1))));
+      return new SequenceNode(Tag.SEQ, true, items, FlowStyle.FLOW, start, start);
+    }
+    if (in.take('{')) {
+      List<NodeTuple> entries = new ArrayList<>();
+      each(
+          '}',
+          () ->
+              entries.addAll(
+                  in.take(SPREAD).isPresent()
+                      ? spread(MappingNode.class, level).getValue()
+                      : List.of(entry(level))));
+      return new MappingNode(Tag.MAP, true, entries, FlowStyle.FLOW, start, start);
+    }
+    if (in.take('(')) {
+      Node inner = value(level + 1);
+      if (!in.take(')')) {
+        throw in.unexpected(")");
+      }
+      return inner;
+    }
+    return in.take(NUMBER)
+        .map(number -> number.group().replace("_", ""))
+        .map(digits -> scalar(digits.matches("[-+]?\\d+") ? Tag.INT : Tag.FLOAT, digits))
+        .or(
+            () ->
+                in.take(REGEX)
+                    .map(
+                        found ->
+                            pattern(
+                                scalar(Tag.STR, found.group(1)), scalar(Tag.STR, found.group(2)))))
+        .orElseGet(() -> word(level));
+  }
+
+  private <T extends Node> T spread(Class<T> kind, int level) {
+    Node value = value(level + 1);
+    if (!kind.isInstance(value)) {
+      throw in.error("... takes a list inside [ ], and a map inside { }");
+    }
+    return kind.cast(value);
+  }
+
+  private void count(int more) {
+    values += more;
+    if (values > MOST_VALUES) {
+      throw in.error("a file has at most " + MOST_VALUES + " values");
+    }
+  }
+
+  private void each(char close, Runnable item) {
+    int opened = in.line();
+    while (!in.take(close)) {
+      item.run();
+      if (!in.take(',') && in.peek() != close) {
+        throw in.error("expected , or the " + close + " for line " + opened);
+      }
+    }
+  }
+
+  private NodeTuple entry(int level) {
+    String name =
+        in.isAtString()
+            ? in.string()
+            : in.take(WORD).orElseThrow(() -> in.unexpected("a key")).group();
+    Node key = scalar(Tag.STR, name);
+    if (in.take(':')) {
+      return new NodeTuple(key, value(level + 1));
+    }
+    return new NodeTuple(key, constant(name).orElseThrow(() -> in.unexpected("a : after the key")));
+  }
+
+  /** A constant, or by a dotted name a part of one. */
+  private Optional<Node> constant(String path) {
+    List<String> steps = FieldPaths.steps(path);
+    Optional<Constant> known = Optional.ofNullable(constants.get(steps.get(0)));
+    unusedLists.remove(steps.get(0));
+    Optional<Node> value = known.map(Constant::value);
+    for (String step : steps.subList(1, steps.size())) {
+      value =
+          value
+              .filter(MappingNode.class::isInstance)
+              .map(map -> fields.computeIfAbsent(map, in::entriesOf).get(step))
+              .map(one -> YamlSetting.of(one).node());
+    }
+    if (value.filter(node -> !(node instanceof ScalarNode)).isPresent()) {
+      count(known.orElseThrow().size);
+    }
+    return value;
+  }
+
+  private Node word(int level) {
+    String word = in.take(WORD).orElseThrow(() -> in.unexpected("a value")).group();
+    if ((word.equals("new") || word.equals("Object.freeze")) && !in.isAtEnd()) {
+      return operand(level + 1);
+    }
+    if (List.of("true", "false", "null").contains(word)) {
+      return scalar(word.equals("null") ? Tag.NULL : Tag.BOOL, word);
+    }
+    String key =
+        CONSTRUCTORS.get(
+            word.replaceAll(
+                "^(mongoose\\.)?Types\\.|^mongodb\\.|\\.(fromString|createFromHexString)$", ""));
+    if (key != null && in.take('(')) {
+      return construct(word, key, level);
+    }
+    return constant(word)
+        .orElseThrow(
+            () ->
+                in.error(
+                    "\""
+                        + Text.oneLine(word)
+                        + "\" is not a value; the file holds constants and no code, with text in quotes and /patterns/ in slashes. Nothing is imported, but a route's pipeline can be a file's path"));
+  }
+
+  private Node construct(String word, String key, int level) {
+    List<Node> arguments = new ArrayList<>();
+    each(')', () -> arguments.add(value(level + 1)));
+    if (arguments.isEmpty()) {
+      throw in.error(
+          word
+              + "() would be fixed when the pipeline is read; give it a value"
+              + (key.equals("$date") ? ", or use \"$$NOW\"" : ""));
+    }
+    if (key.equals(PATTERN) && arguments.size() <= 2) {
+      return pattern(
+          arguments.get(0), arguments.size() == 2 ? arguments.get(1) : scalar(Tag.STR, ""));
+    }
+    if (arguments.size() > 1) {
+      throw in.error(word + " takes one value, such as ISO text for a date");
+    }
+    return object(Map.of(key, arguments.get(0)));
+  }
+
+  private Node pattern(Node source, Node flags) {
+    return object(Map.of(PATTERN, object(Map.of("pattern", source, "options", flags))));
+  }
+
+  private Node scalar(Tag tag, String value) {
+    return new ScalarNode(tag, true, value, ScalarStyle.DOUBLE_QUOTED, mark(), mark());
+  }
+
+  private Node object(Map<String, Node> fields) {
+    List<NodeTuple> entries =
+        fields.entrySet().stream()
+            .map(field -> new NodeTuple(scalar(Tag.STR, field.getKey()), field.getValue()))
+            .toList();
+    return new MappingNode(Tag.MAP, true, entries, FlowStyle.FLOW, mark(), mark());
+  }
+
+  private Optional<Mark> mark() {
+    return Optional.of(new Mark("", 0, in.line() - 1, 0, new int[0], 0));
+  }
+}

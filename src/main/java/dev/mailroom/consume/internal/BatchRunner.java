@@ -1,0 +1,140 @@
+package dev.mailroom.consume.internal;
+
+import dev.mailroom.Message;
+import dev.mailroom.MessageIterator;
+import dev.mailroom.Outage;
+import dev.mailroom.Publisher;
+import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.Text;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Source.Delivery;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/**
+ * Runs an iterator on one batch that came with a deadline, as on Lambda. It is the poller's loop in
+ * the state of a stop: nothing is received, and what cannot finish in time is given back.
+ */
+public final class BatchRunner {
+  private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long LONGEST_WIND_DOWN_MILLIS = 5000;
+
+  private final MessageIterator iterator;
+  private final LoopOptions options;
+  private final Executor threads = Daemons.named("batch");
+
+  public BatchRunner(MessageIterator iterator, LoopOptions options) {
+    this.iterator = iterator;
+    this.options = options;
+  }
+
+  /**
+   * Gives the positions of the messages that are not done, and returns within the time. Nothing
+   * starts in its last fifth (5 s at most), and half of that is left when runs are interrupted.
+   */
+  public List<Integer> run(List<Message> messages, Duration time) {
+    long windDown = Math.min(LONGEST_WIND_DOWN_MILLIS, time.toMillis() / 5);
+    long end = options.clock().millis() + time.toMillis();
+    Given source = new Given(messages.isEmpty() ? "batch" : messages.get(0).topic());
+    Executor executor =
+        task -> threads.execute(LogContext.ofWorker(options.workerOr(source.name()), task));
+    Telemetry telemetry = new Telemetry(options, source);
+    Dispatcher dispatcher =
+        new Dispatcher(
+            source,
+            new MessagePath(source, iterator, options),
+            telemetry,
+            options,
+            executor,
+            stalled -> {});
+    Set<Consumer<Duration>> afterBatch = ConcurrentHashMap.newKeySet();
+    dispatcher.runOnly(
+        IntStream.range(0, messages.size())
+            .mapToObj(i -> new Delivery("" + i, "" + i, messages.get(i)))
+            .toList(),
+        Deadline.of(options.clock().millis(), end - windDown, afterBatch));
+    tickUntil(dispatcher, end - windDown / 2);
+    dispatcher.abandonRuns();
+    tickUntil(dispatcher, end - windDown / 4);
+    for (Consumer<Duration> work : List.copyOf(afterBatch)) {
+      try {
+        work.accept(Duration.ofMillis(Math.max(0, end - windDown / 5 - options.clock().millis())));
+      } catch (Outage outage) {
+        options.logger().warn("{}; the sweep will send what was committed", Text.firstLine(outage));
+      }
+    }
+    telemetry.flush(Math.min(windDown / 10, Math.max(0, end - options.clock().millis())));
+    return IntStream.range(0, messages.size())
+        .filter(i -> !source.done.contains("" + i))
+        .boxed()
+        .toList();
+  }
+
+  private void tickUntil(Dispatcher dispatcher, long time) {
+    while (!dispatcher.hasStopped() && options.clock().millis() < time) {
+      dispatcher.tick();
+      LockSupport.parkNanos(TICK_NANOS);
+    }
+  }
+
+  /** Messages whose leases are someone else's business. It only notes which are done. */
+  private static final class Given implements Source {
+    final Set<String> done = ConcurrentHashMap.newKeySet();
+    private final String name;
+
+    Given(String name) {
+      this.name = name;
+    }
+
+    @Override
+    public String name() {
+      return name;
+    }
+
+    @Override
+    public SourceLimits limits() {
+      return SourceLimits.of(10_000, 1, Duration.ZERO);
+    }
+
+    @Override
+    public List<Delivery> receive(int max) {
+      return List.of();
+    }
+
+    @Override
+    public List<Result> acknowledge(List<String> handles) {
+      done.addAll(handles);
+      return Collections.nCopies(handles.size(), Result.DONE);
+    }
+
+    @Override
+    public List<Result> extend(List<Hold> holds) {
+      return Collections.nCopies(holds.size(), Result.DONE);
+    }
+
+    @Override
+    public List<Result> release(List<Hold> holds) {
+      return extend(holds);
+    }
+
+    @Override
+    public void redrive(List<Publisher.Outgoing> tickets) {
+      throw new UnsupportedOperationException("a given batch has no queue");
+    }
+
+    @Override
+    public Depth depth() {
+      return new Depth(0, 0);
+    }
+  }
+}

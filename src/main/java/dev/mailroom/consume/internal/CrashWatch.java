@@ -1,0 +1,121 @@
+package dev.mailroom.consume.internal;
+
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.Digest;
+import dev.mailroom.spi.Notes;
+import java.time.Duration;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+
+/**
+ * Finds a message that kills the process. The store gets a note before each run of a redelivered
+ * message, which is removed when the run ends. So a note that is still there tells of a death. The
+ * messages that have one take turns, which singles out the one to blame.
+ */
+final class CrashWatch {
+  /**
+   * A note holds points. A death at the start of a run counts in full, so four of those are enough.
+   * A long run is more likely to be hit by a kill from outside, so a death later in it counts a
+   * third.
+   */
+  private static final int MOST_POINTS = 12;
+
+  private static final int EARLY_DEATH = 3;
+  private static final int LATE_DEATH = 1;
+  private static final Executor AFTER_THE_START =
+      CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS, Daemons.named("crash-note"));
+
+  private static final Duration LIFETIME = Duration.ofDays(14);
+  private static final Duration PATIENCE = Duration.ofSeconds(1);
+
+  /** For all loops, as they share the process. */
+  private static final Semaphore TURN = new Semaphore(1, true);
+
+  private static final String PROCESS = " " + UUID.randomUUID();
+
+  private final Notes notes;
+  private final String key;
+  private final AtomicBoolean hasTurn = new AtomicBoolean();
+  private final AtomicBoolean isNoted = new AtomicBoolean();
+
+  CrashWatch(Notes notes, String worker, Message message) {
+    this.notes = notes;
+    this.key =
+        "run:" + Digest.of(worker, message.channel().orElse(""), message.topic(), message.id());
+  }
+
+  /** Throws {@link Reject} if the message has killed too many processes. */
+  void begin(Message message, Logger log) {
+    String found = null;
+    int points = 0;
+    while (!notes.replace(key, found, note(points, EARLY_DEATH), LIFETIME)) {
+      found = notes.get(key).orElse(null);
+      points = found == null ? 0 : pointsIn(found);
+      if (points >= MOST_POINTS) {
+        throw new Reject("the process died each time that this message ran");
+      }
+      if (points > 0 && !hasTurn.get()) {
+        awaitTurn();
+        log.warn(
+            "{} was running when a process died; it runs again, apart from others that were",
+            message);
+      }
+    }
+    isNoted.set(true);
+    int earlier = points;
+    AFTER_THE_START.execute(() -> survivedTheStart(earlier));
+  }
+
+  private void survivedTheStart(int earlier) {
+    try {
+      if (isNoted.get()) {
+        notes.replace(key, note(earlier, EARLY_DEATH), note(earlier, LATE_DEATH), LIFETIME);
+      }
+    } catch (RuntimeException storeIsDown) {
+      // A death would then count in full.
+    }
+  }
+
+  /** The points so far, those that a death in this run adds, and the process. */
+  private static String note(int earlier, int ofThisRun) {
+    return earlier + " " + ofThisRun + PROCESS;
+  }
+
+  /** A note of this process tells of no death, but of a removal that met an outage. */
+  private static int pointsIn(String note) {
+    String[] parts = note.split(" ", 3);
+    return Integer.parseInt(parts[0]) + (note.endsWith(PROCESS) ? 0 : Integer.parseInt(parts[1]));
+  }
+
+  private void awaitTurn() {
+    try {
+      hasTurn.set(TURN.tryAcquire(PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    if (!hasTurn.get()) {
+      throw new RunAgain(PATIENCE);
+    }
+  }
+
+  /** The process has survived the run. This may be called more than once. */
+  void end() {
+    if (hasTurn.getAndSet(false)) {
+      TURN.release();
+    }
+    try {
+      if (isNoted.getAndSet(false)) {
+        notes.remove(key);
+      }
+    } catch (RuntimeException removedByTheNextRunOrExpires) {
+      // The run's own outcome counts.
+    }
+  }
+}

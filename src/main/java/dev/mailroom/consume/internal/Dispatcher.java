@@ -1,0 +1,438 @@
+package dev.mailroom.consume.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Reject;
+import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.consume.State;
+import dev.mailroom.internal.MemoryBudget;
+import dev.mailroom.internal.TaskPool;
+import dev.mailroom.internal.Text;
+import dev.mailroom.internal.TroubleLog;
+import dev.mailroom.spi.DeadLetterSink;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Source.Delivery;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+
+/**
+ * Moves each message from its receive, through a slot, to its settling. All state changes under
+ * this object's lock, and whatever blocks is left to the pool. A task that ends looks for the next
+ * itself, so only those who come from outside call the pool.
+ */
+public final class Dispatcher {
+  /** How far a stop has gone. Each phase gives up more than the one before. */
+  public enum Phase {
+    RECEIVING,
+    /** Receives nothing more, and hands back what would have to wait. */
+    FINISHING,
+    /** Starts nothing more. */
+    RELEASING
+  }
+
+  /** A longer {@code RetryAfter} is cheaper to wait out at the source. */
+  private static final long LONGEST_POSTPONEMENT_MILLIS = 15 * 60_000;
+
+  /** A message that has no room on the heap steps aside for this long, so that small ones go on. */
+  private static final long MEMORY_WAIT_MILLIS = 20;
+
+  private final Source source;
+  private final LoopOptions options;
+  private final TaskPool pool;
+  private final Telemetry telemetry;
+  private final FailurePolicy policy;
+  private final Run.Context context;
+  private final HungRuns hung;
+  private final WaitThrottle throttle;
+  private final ReceivePlanner planner;
+  private final Leases leases;
+  private final ReceiveLimiter intake;
+  private final BatchTimeouts batches;
+  private final ConcurrencySlots slots;
+  private final CircuitBreaker breaker;
+  private final TroubleLog receiveTrouble;
+  private final PendingJobs pending = new PendingJobs();
+
+  /**
+   * Threads that finish together sleep here. At the monitor they would spin, and cost the CPU more.
+   */
+  private final ReentrantLock turnstile = new ReentrantLock();
+
+  private Phase phase = Phase.FINISHING;
+  private Deadline deadline = Deadline.NONE;
+
+  /** How many interrupted runs still have a crash note to remove. A stop waits for them. */
+  private int cleanUps;
+
+  public Dispatcher(
+      Source source,
+      MessagePath path,
+      Telemetry telemetry,
+      LoopOptions options,
+      Executor threads,
+      Consumer<Throwable> errorEvent) {
+    this.source = source;
+    this.options = options;
+    this.pool = new TaskPool(threads);
+    this.telemetry = telemetry;
+    this.policy = new FailurePolicy(options, telemetry.meters);
+    this.context = new Run.Context(path, policy, telemetry, options);
+    this.hung = new HungRuns(source.name(), options, errorEvent);
+    this.throttle = new WaitThrottle(source, options);
+    this.leases = new Leases(source, options, pool::add);
+    this.intake = new ReceiveLimiter(options.concurrency(), source.limits());
+    this.batches = new BatchTimeouts(source.name(), options, errorEvent);
+    this.slots = new ConcurrencySlots(options, batches);
+    this.breaker = new CircuitBreaker(Telemetry.troubleLog(options, source));
+    this.receiveTrouble = Telemetry.troubleLog(options, source);
+    this.planner = new ReceivePlanner(intake, breaker, throttle, pending, slots, leases);
+  }
+
+  public synchronized void enter(Phase next) {
+    phase = next;
+    advance(now());
+    pool.call();
+  }
+
+  /** Finishes these messages, in place of ever receiving any. */
+  synchronized void runOnly(List<Delivery> deliveries, Deadline limit) {
+    deadline = limit;
+    long now = now();
+    hold(deliveries, sizes(deliveries), now);
+    advance(now);
+    pool.call();
+  }
+
+  public synchronized void pause(long millis) {
+    breaker.pauseUntil(now() + millis);
+  }
+
+  /** The state of a loop that has not stopped. */
+  public synchronized State state() {
+    if (phase != Phase.RECEIVING) {
+      return State.STOPPING;
+    }
+    if (batches.isStalled() || hung.isStalled()) {
+      return State.STALLED;
+    }
+    return breaker.isOpen(now()) ? State.RUNNING : State.PAUSED;
+  }
+
+  public synchronized boolean canReceive() {
+    return !intake.isFailing();
+  }
+
+  public int held() {
+    return leases.size();
+  }
+
+  public synchronized boolean hasStopped() {
+    return phase != Phase.RECEIVING && !intake.isPolling() && leases.size() == 0 && cleanUps == 0;
+  }
+
+  /** Does what the passing of time calls for. */
+  public synchronized void tick() {
+    long now = now();
+    for (Run run : slots.time(now)) {
+      String timeout = Durations.format(options.messageTimeout());
+      interrupt(run, "it outlasted messageTimeout (" + timeout + ")", true, now);
+    }
+    slots.vacateLateBatches();
+    if (phase == Phase.RECEIVING) {
+      hung.tick(now);
+    }
+    telemetry.tick(now);
+    advance(now);
+    if (phase != Phase.RECEIVING) {
+      slots.runs().forEach(Run::hurry);
+    }
+    leases.tick(phase != Phase.RECEIVING, now);
+    pool.call();
+  }
+
+  /** Interrupts every run and hands its message back, unless it counts as stuck for good. */
+  public synchronized void abandonRuns() {
+    long now = now();
+    for (Run run : List.copyOf(slots.runs())) {
+      boolean stuck = deadline.blames(run);
+      interrupt(
+          run, stuck ? "it outlasted the invocation" : "it did not finish in time", stuck, now);
+    }
+    pool.call();
+  }
+
+  /** Hands back the messages whose runs are ending the process. Their crash notes stay. */
+  public synchronized void abandonRunsOn(Set<Thread> exiting) {
+    for (Run run : List.copyOf(slots.runs())) {
+      if (run.isOnOneOf(exiting)) {
+        options.logger().error("the iterator called System.exit on {}", run.job.message);
+        phase = Phase.RELEASING;
+        slots.end(run);
+        release(run.job, now(), now());
+      }
+    }
+  }
+
+  /** Starts what can start. */
+  private void advance(long now) {
+    if (deadline.isOver(now)) {
+      phase = Phase.RELEASING;
+    }
+    if (phase != Phase.RECEIVING) {
+      pending
+          .takeDelayedPast(phase == Phase.RELEASING ? Long.MIN_VALUE : deadline.startsUntil())
+          .forEach(job -> release(job, job.dueAt, now));
+    }
+    if (phase == Phase.RELEASING
+        || hung.isStalled()
+        || (phase != Phase.RECEIVING && !breaker.isOpen(now))) {
+      pending.takeReady().forEach(job -> release(job, now, now));
+    }
+    startJobs(now);
+    if (slots.runs().isEmpty() && pending.ready() == 0) {
+      breaker.reopen();
+    }
+    if (phase == Phase.RECEIVING && !batches.isStalled() && !hung.isFull()) {
+      planner.plan(now, size -> pool.add(() -> receive(size, now)));
+    }
+  }
+
+  private void receive(int size, long startedAt) {
+    List<Delivery> deliveries;
+    try {
+      context.path().open();
+      deliveries = source.receive(size);
+    } catch (RuntimeException | Error e) {
+      receiveTrouble.failed("receiving failed, and is retried: " + Text.firstLine(e));
+      synchronized (this) {
+        intake.failed(size, now());
+      }
+      return;
+    }
+    receiveTrouble.ended("receiving works again");
+    accept(deliveries, sizes(deliveries), size, startedAt);
+  }
+
+  private static long[] sizes(List<Delivery> deliveries) {
+    long[] sizes = new long[deliveries.size()];
+    Arrays.setAll(sizes, i -> MemoryBudget.parsedSize(deliveries.get(i).message().body()));
+    return sizes;
+  }
+
+  private synchronized void accept(
+      List<Delivery> deliveries, long[] sizes, int size, long startedAt) {
+    long now = now();
+    boolean ranDry = pending.ready() == 0;
+    intake.received(size, hold(deliveries, sizes, now), ranDry, startedAt, now);
+    advance(now);
+  }
+
+  /** Lines up those that are not held already, and says how many they are. */
+  private int hold(List<Delivery> deliveries, long[] sizes, long now) {
+    BatchTimeouts.Batch batch = new BatchTimeouts.Batch();
+    Instant arrival = Instant.now();
+    int fresh = 0;
+    for (int i = 0; i < sizes.length; i++) {
+      Delivery delivery = deliveries.get(i);
+      Lease lease = leases.take(delivery, now);
+      if (lease != null) {
+        Job job = new Job(delivery.message(), sizes[i], lease, batch);
+        batches.open(batch);
+        intake.hold(job);
+        // In an outage it is the next probe, as those that were tried may fail by their own fault.
+        pending.add(job, breaker.isInOutage());
+        fresh++;
+        telemetry.received(job.message, arrival);
+      }
+    }
+    return fresh;
+  }
+
+  private void startJobs(long now) {
+    while (slots.free() > 0 && !hung.isFull() && breaker.letsOneStart(now)) {
+      Job job = pending.next(now);
+      if (job == null) {
+        break;
+      }
+      if (leases.hasEnded(job.lease, now)) {
+        leave(job);
+        continue;
+      }
+      if (!MemoryBudget.change(0, job.memory)) {
+        delay(job, now + MEMORY_WAIT_MILLIS);
+        continue;
+      }
+      Run run = new Run(job, context, now, deadline.afterBatch());
+      leases.setWaiting(job.lease, false);
+      slots.start(run);
+      batches.open(job.batch);
+      breaker.started(run);
+      pool.add(() -> work(run));
+    }
+  }
+
+  private void work(Run run) {
+    RunOutcome outcome = run.execute();
+    turnstile.lock();
+    try {
+      finish(run, outcome);
+    } finally {
+      turnstile.unlock();
+    }
+  }
+
+  private synchronized void finish(Run run, RunOutcome outcome) {
+    long now = now();
+    batches.close(run.job.batch);
+    if (slots.end(run)) {
+      settle(run, outcome, now);
+    } else {
+      hung.remove(run);
+    }
+    advance(now);
+  }
+
+  private void settle(Run run, RunOutcome outcome, long now) {
+    Job job = run.job;
+    if (outcome instanceof RunOutcome.Again again) {
+      breaker.withdrawn(run);
+      delay(job, now + Durations.millis(again.delay()));
+      return;
+    }
+    if (outcome instanceof RunOutcome.Wait wait) {
+      waitOut(run, wait.outage(), now);
+      return;
+    }
+    breaker.passed(run);
+    if (outcome instanceof RunOutcome.Postpone postpone) {
+      postpone(run, Durations.millis(postpone.delay()), now);
+      return;
+    }
+    intake.finished(run, now);
+    throttle.ended();
+    if (outcome instanceof RunOutcome.Acknowledge) {
+      acknowledge(job, now);
+    } else if (outcome instanceof RunOutcome.Retry retry) {
+      long dueAt = now + Durations.millis(retry.delay());
+      boolean outOfTime = deadline.defeats(run, dueAt);
+      job.failures++;
+      if (!outOfTime
+          || !giveUpIfOverdue(
+              run, new Reject("its retries do not fit in an invocation", retry.failure()))) {
+        delay(job, dueAt);
+      }
+    } else {
+      leave(job);
+    }
+  }
+
+  private void waitOut(Run run, Outage outage, long now) {
+    if (breaker.failsAlone(run.job)) {
+      delay(run.job, breaker.failedAlone(run.job, outage, now));
+    } else {
+      breaker.failed(run, outage, now);
+      leases.setWaiting(run.job.lease, true);
+      pending.putBack(run.job);
+    }
+  }
+
+  private void postpone(Run run, long millis, long now) {
+    boolean isLong = millis > LONGEST_POSTPONEMENT_MILLIS;
+    if (isLong) {
+      intake.finished(run, now);
+    } else {
+      throttle.postponed(run.job, now);
+    }
+    if (isLong || source.limits().supersedes() || intake.isCrowded(leases.size())) {
+      release(run.job, now + millis, now);
+    } else {
+      delay(run.job, now + millis);
+    }
+  }
+
+  private void interrupt(Run run, String reason, boolean itsOwnFault, long now) {
+    run.abandon();
+    slots.end(run);
+    breaker.passed(run);
+    hung.add(run, now);
+    if (run.isWatchedForCrash()) {
+      cleanUps++;
+      pool.add(() -> cleanUp(run));
+    }
+    if (!itsOwnFault || !giveUpIfOverdue(run, new Reject(reason))) {
+      policy.logInterrupt(run.job.message, reason);
+      release(run.job, now, now);
+    }
+  }
+
+  private void cleanUp(Run run) {
+    run.endCrashWatch();
+    synchronized (this) {
+      cleanUps--;
+    }
+  }
+
+  /**
+   * Attempts start again with each delivery. So with a store, a message whose attempts never get to
+   * their end goes to failed once it has had as many deliveries, instead of round and round.
+   */
+  private boolean giveUpIfOverdue(Run run, Reject reason) {
+    DeadLetterSink sink = run.sink();
+    boolean overdue = sink != null && run.job.message.receiveCount() > policy.delays(sink).size();
+    if (overdue) {
+      pool.add(() -> settleOverdue(run, run.judge(reason)));
+    }
+    return overdue;
+  }
+
+  private synchronized void settleOverdue(Run run, RunOutcome outcome) {
+    long now = now();
+    if (outcome instanceof RunOutcome.Acknowledge) {
+      acknowledge(run.job, now);
+    } else {
+      release(run.job, now, now);
+    }
+  }
+
+  private void acknowledge(Job job, long now) {
+    // The source gives out no more of a group until the last one that we hold is acknowledged.
+    boolean endsGroup = job.group != null && !pending.finish(job);
+    leases.acknowledge(job.lease, endsGroup, now);
+    letGo(job);
+  }
+
+  private void delay(Job job, long dueAt) {
+    leases.setWaiting(job.lease, true);
+    pending.delay(job, dueAt);
+  }
+
+  private void release(Job job, long visibleAt, long now) {
+    drop(job, lease -> leases.release(lease, visibleAt, now));
+  }
+
+  private void leave(Job job) {
+    drop(job, leases::forget);
+  }
+
+  private void drop(Job job, Consumer<Lease> how) {
+    how.accept(job.lease);
+    letGo(job);
+    for (Job follower : pending.dropFollowers(job)) {
+      how.accept(follower.lease);
+      letGo(follower);
+    }
+  }
+
+  private void letGo(Job job) {
+    intake.letGo(job);
+    batches.close(job.batch);
+  }
+
+  private long now() {
+    return options.clock().millis();
+  }
+}

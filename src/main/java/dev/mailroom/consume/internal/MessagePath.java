@@ -1,0 +1,109 @@
+package dev.mailroom.consume.internal;
+
+import dev.mailroom.Interceptor;
+import dev.mailroom.Message;
+import dev.mailroom.MessageIterator;
+import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.spi.Attempt;
+import dev.mailroom.spi.DeadLetterSink;
+import dev.mailroom.spi.Origin;
+import dev.mailroom.spi.Source;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way of every message through one loop: its channel, the interceptors, the iterator and the
+ * dead-letter sink. A redriven message takes the same way. It is safe across threads.
+ */
+public final class MessagePath {
+  private static final int MOST_SINKS = 16;
+
+  private final LoopOptions options;
+  private final Source source;
+  private final @Nullable Origin origin;
+  private volatile @Nullable Runnable closer;
+  private final MessageIterator chain;
+  private final @Nullable DeadLetterSink ownSink;
+
+  /** The loop's own, and then those that runs have met behind a wrapper that hid them. */
+  private final CopyOnWriteArrayList<DeadLetterSink> sinks = new CopyOnWriteArrayList<>();
+
+  public MessagePath(Source source, MessageIterator iterator, LoopOptions options) {
+    this.options = options;
+    this.source = source;
+    this.origin = source.origin().orElse(null);
+    this.chain = chain(options.interceptors(), iterator);
+    this.ownSink =
+        options.deadLetterSink() != null
+            ? options.deadLetterSink()
+            : WrappedInbox.sinkOf(iterator).orElse(null);
+    if (ownSink != null) {
+      sinks.add(ownSink);
+    }
+  }
+
+  private static MessageIterator chain(List<Interceptor> interceptors, MessageIterator iterator) {
+    if (interceptors.isEmpty()) {
+      return iterator;
+    }
+    Interceptor first = interceptors.get(0);
+    MessageIterator rest = chain(interceptors.subList(1, interceptors.size()), iterator);
+    return message -> first.intercept(message, rest);
+  }
+
+  /** Has the store check the source's names, until that has passed once. */
+  public void open() {
+    if (closer == null && ownSink != null) {
+      synchronized (this) {
+        closer = closer == null ? ownSink.open(source, options.channel()) : closer;
+      }
+    }
+  }
+
+  public void close() {
+    Runnable opened = closer;
+    if (opened != null) {
+      opened.run();
+    }
+  }
+
+  /** A received message, as one run gets it. */
+  Message prepare(Message received, Attempt attempt) {
+    Message.Builder message = received.toBuilder().attempt(attempt).mapper(options.mapper());
+    if (options.channel() != null) {
+      message.channel(options.channel());
+    }
+    return (origin == null ? message : message.origin(origin)).build();
+  }
+
+  /** Where a message goes that fails before it reaches an inbox. */
+  @Nullable DeadLetterSink firstSink() {
+    return sinks.isEmpty() ? null : sinks.get(0);
+  }
+
+  boolean isOwn(DeadLetterSink sink) {
+    return sink.equals(ownSink);
+  }
+
+  /**
+   * Says whether the sink is new to this loop. An iterator may make a new inbox for each message.
+   */
+  boolean learn(DeadLetterSink sink) {
+    return sinks.size() < MOST_SINKS && sinks.addIfAbsent(sink);
+  }
+
+  /** Runs the message, or the failed one that it is a ticket for. */
+  void handle(Message message, Consumer<DeadLetterSink> redrivenFrom) throws Exception {
+    if (message.isTicket()) {
+      for (DeadLetterSink sink : sinks) {
+        redrivenFrom.accept(sink);
+        if (sink.redrive(message, chain)) {
+          return;
+        }
+      }
+    }
+    chain.handle(message);
+  }
+}

@@ -1,0 +1,104 @@
+package dev.mailroom.consume.internal;
+
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The jobs that are not running: ready, delayed until a retry, or following an unfinished job of
+ * their group. Not safe across threads.
+ */
+final class PendingJobs {
+  private final Deque<Job> ready = new ArrayDeque<>();
+  private final Queue<Job> delayed =
+      new PriorityQueue<>(Comparator.comparingLong(job -> job.dueAt));
+
+  /** Has a key for each group whose first job is unfinished, wherever that job is. */
+  private final Map<String, Deque<Job>> followers = new HashMap<>();
+
+  private int following;
+
+  /** A job that goes first still follows the others of its group. */
+  void add(Job job, boolean goesFirst) {
+    Deque<Job> line =
+        job.group == null ? null : followers.putIfAbsent(job.group, new ArrayDeque<>());
+    if (line == null && goesFirst) {
+      ready.addFirst(job);
+    } else if (line == null) {
+      ready.add(job);
+    } else {
+      line.add(job);
+      following++;
+    }
+  }
+
+  /** Takes the next job that may start. Its group stays closed until it is finished or dropped. */
+  @Nullable Job next(long now) {
+    while (!delayed.isEmpty() && delayed.element().dueAt <= now) {
+      ready.add(delayed.remove());
+    }
+    return ready.poll();
+  }
+
+  boolean hasReadyWithoutOutage() {
+    return ready.stream().anyMatch(job -> job.outages == 0);
+  }
+
+  /** Takes a job back, behind those that are ready. */
+  void putBack(Job job) {
+    ready.add(job);
+  }
+
+  void delay(Job job, long dueAt) {
+    job.dueAt = dueAt;
+    delayed.add(job);
+  }
+
+  /** Lets the next of a finished job's group go, and says whether there was one. */
+  boolean finish(Job job) {
+    Deque<Job> line = followers.get(job.group);
+    if (line == null || line.isEmpty()) {
+      followers.remove(job.group);
+      return false;
+    }
+    ready.add(line.remove());
+    following--;
+    return true;
+  }
+
+  /** Removes those that follow a job that will not finish here, since they must not overtake it. */
+  List<Job> dropFollowers(Job job) {
+    Deque<Job> line = followers.remove(job.group);
+    if (line == null) {
+      return List.of();
+    }
+    following -= line.size();
+    return List.copyOf(line);
+  }
+
+  List<Job> takeDelayedPast(long time) {
+    List<Job> jobs = delayed.stream().filter(job -> job.dueAt > time).toList();
+    delayed.removeIf(job -> job.dueAt > time);
+    return jobs;
+  }
+
+  List<Job> takeReady() {
+    List<Job> jobs = List.copyOf(ready);
+    ready.clear();
+    return jobs;
+  }
+
+  int ready() {
+    return ready.size();
+  }
+
+  int following() {
+    return following;
+  }
+}

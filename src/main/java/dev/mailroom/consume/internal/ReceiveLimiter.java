@@ -1,0 +1,168 @@
+package dev.mailroom.consume.internal;
+
+import dev.mailroom.internal.Backoff;
+import dev.mailroom.spi.Source;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/**
+ * Decides when to receive, and how much: enough to refill slots without a gap, in full requests
+ * where it can, and no more than will start within a second. Not safe across threads.
+ */
+final class ReceiveLimiter {
+  /** What the loop has and can take. */
+  record Load(int freeSlots, int ready, int following, int leases) {}
+
+  private static final int SMALL_REQUEST = 10;
+  private static final long LOOK_AHEAD_MILLIS = 1000;
+  private static final long REST_MILLIS = 200;
+  private static final Backoff BACKOFF = new Backoff(200, 10_000);
+
+  /** Bodies are parsed and copied on their way, so they get a small share of the heap. */
+  private static final long MOST_CHARACTERS = Runtime.getRuntime().maxMemory() / 32;
+
+  /**
+   * Small bodies say nothing of the next ones. Any that is asked for may have 1 MiB, which takes
+   * 2.4 MB on its way in, and the rest of the process needs 128 MB.
+   */
+  private static final long MOST_REQUESTED =
+      Math.max(SMALL_REQUEST, ((Runtime.getRuntime().maxMemory() >> 20) - 128) * 10 / 24);
+
+  private final int concurrency;
+  private final int maxReceive;
+  private final int maxPolls;
+  private final long mostAhead;
+  private final long mostLeases;
+  private final Deque<Long> recentFinishes = new ArrayDeque<>();
+  private double meanRunMillis = -1;
+  private long heldCharacters;
+  private long largestRecentBody;
+  private int polls;
+  private int allowedPolls = 1;
+  private int requested;
+  private int failuresInARow;
+  private long notBefore = Long.MIN_VALUE;
+
+  ReceiveLimiter(int concurrency, Source.SourceLimits limits) {
+    this.concurrency = concurrency;
+    this.maxReceive = limits.maxReceive();
+    this.maxPolls = limits.maxPolls();
+    this.mostAhead = 2L * concurrency + (long) limits.receivesAhead() * maxReceive;
+    this.mostLeases = 6L * concurrency + 2000;
+  }
+
+  /** Books a receive and gives its size, or gives 0 if none is due. */
+  int book(Load load, long now) {
+    if (polls >= allowedPolls || now < notBefore || isOver(1.0, load.leases())) {
+      return 0;
+    }
+    // Followers cannot fill a slot yet, so they count only against the look-ahead.
+    long unfilled = (long) load.freeSlots() - load.ready() - requested;
+    long wanted = unfilled + Math.max(0, startsAhead(now) - load.following());
+    long fullRequest = fittingRequest();
+    boolean runningDry = unfilled > 0 || (load.ready() == 0 && polls == 0);
+    if (wanted <= 0
+        || requested + Math.min(wanted, fullRequest) > MOST_REQUESTED
+        || (wanted < fullRequest && !runningDry)) {
+      return 0;
+    }
+    int size = (int) Math.min(wanted, fullRequest);
+    polls++;
+    requested += size;
+    return size;
+  }
+
+  /** Books a receive of one message, unless another is under way or too much is held. */
+  boolean bookOne(int leases, long now) {
+    if (polls > 0 || now < notBefore || isOver(1.0, leases)) {
+      return false;
+    }
+    polls++;
+    requested++;
+    return true;
+  }
+
+  /** A source may offer more at once than the heap can take, so the bodies' size has a say. */
+  private long fittingRequest() {
+    long fitting = largestRecentBody == 0 ? 0 : MOST_CHARACTERS / 2 / largestRecentBody;
+    return Math.min(Math.min(maxReceive, MOST_REQUESTED), Math.max(SMALL_REQUEST, fitting));
+  }
+
+  /** A burst of finishes proves little when runs are long, so their length bounds the guess. */
+  private long startsAhead(long now) {
+    while (!recentFinishes.isEmpty() && recentFinishes.element() <= now - LOOK_AHEAD_MILLIS) {
+      recentFinishes.remove();
+    }
+    double byLength = concurrency * (LOOK_AHEAD_MILLIS / Math.max(1, meanRunMillis));
+    return Math.min(recentFinishes.size(), (long) byLength);
+  }
+
+  /** Whether so much is held that long waits should go back to the source. */
+  boolean isCrowded(int leases) {
+    return isOver(0.5, leases);
+  }
+
+  private boolean isOver(double share, int leases) {
+    return leases >= share * mostLeases
+        || heldCharacters + requested * largestRecentBody >= share * MOST_CHARACTERS;
+  }
+
+  /**
+   * Ends a receive. More of them overlap while they bring plenty and the slots still run dry; an
+   * idle queue gets one.
+   */
+  void received(int size, int fresh, boolean ranDry, long startedAt, long now) {
+    polls--;
+    requested -= size;
+    failuresInARow = 0;
+    if (fresh == 0) {
+      allowedPolls = 1;
+      // Short polling would spin on an empty queue.
+      notBefore = Math.max(notBefore, startedAt + REST_MILLIS);
+      return;
+    }
+    notBefore = now;
+    if (fresh * 2 < size) {
+      allowedPolls = Math.max(1, allowedPolls - 1);
+    } else if (ranDry) {
+      allowedPolls = Math.min(maxPolls, allowedPolls + 1);
+    }
+  }
+
+  void failed(int size, long now) {
+    polls--;
+    requested -= size;
+    allowedPolls = 1;
+    // Overlapping receives fail together, and that is one failure.
+    if (now >= notBefore) {
+      notBefore = now + BACKOFF.millisAfter(++failuresInARow);
+    }
+  }
+
+  void hold(Job job) {
+    int length = job.size;
+    heldCharacters += length;
+    largestRecentBody = Math.max(length, largestRecentBody * 15 / 16);
+  }
+
+  void letGo(Job job) {
+    heldCharacters -= job.size;
+  }
+
+  void finished(Run run, long now) {
+    long millis = now - run.startedAt;
+    meanRunMillis = meanRunMillis < 0 ? millis : meanRunMillis * 0.9 + millis * 0.1;
+    recentFinishes.add(now);
+    if (recentFinishes.size() > mostAhead) {
+      recentFinishes.remove();
+    }
+  }
+
+  boolean isFailing() {
+    return failuresInARow > 0;
+  }
+
+  boolean isPolling() {
+    return polls > 0;
+  }
+}

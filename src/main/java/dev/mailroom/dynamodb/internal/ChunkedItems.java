@@ -1,0 +1,146 @@
+package dev.mailroom.dynamodb.internal;
+
+import dev.mailroom.store.internal.bson.Storable;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+import software.amazon.awssdk.core.SdkBytes;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
+import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+
+/**
+ * Stores a document that may be larger than an item. A small one is plain attributes. A large one
+ * is a head with its short fields and a count, followed in the partition by its BSON in parts.
+ */
+final class ChunkedItems {
+  private static final String COUNT = "parts";
+  private static final String DATA = "data";
+  private static final int PART_BYTES = 256 * 1024;
+  private static final int SHORT_BYTES = 2048;
+
+  private ChunkedItems() {}
+
+  /** The items to write. The head gets the extra attributes. */
+  static List<Map<String, AttributeValue>> split(
+      String partition, String sort, BsonDocument document, Map<String, AttributeValue> extra) {
+    Map<String, AttributeValue> head = Attributes.toItem(document);
+    List<Map<String, AttributeValue>> items = new ArrayList<>();
+    if (Attributes.bytes(head) > PART_BYTES) {
+      ByteBuffer bytes = Storable.encode(document).getByteBuffer().asNIO();
+      while (bytes.hasRemaining()) {
+        byte[] part = new byte[Math.min(PART_BYTES, bytes.remaining())];
+        bytes.get(part);
+        items.add(
+            Table.join(
+                Table.key(partition, partKey(sort, items.size())),
+                Map.of(DATA, AttributeValue.fromB(SdkBytes.fromByteArrayUnsafe(part)))));
+      }
+      head.values().removeIf(value -> Attributes.bytes(value) > SHORT_BYTES);
+      head.put(COUNT, AttributeValue.fromN("" + items.size()));
+    }
+    items.add(0, Table.join(Table.join(head, extra), Table.key(partition, sort)));
+    return items;
+  }
+
+  /** No fewer than the parts that {@link #split} makes of a document of about this size. */
+  static int mostParts(BsonDocument document) {
+    int fullParts = (Storable.size(Storable.encode(document)) + SHORT_BYTES) / PART_BYTES;
+    return fullParts == 0 ? 0 : fullParts + 1;
+  }
+
+  /** The sort key of a part. It follows its head's, and comes before the next head's. */
+  private static String partKey(String sort, int part) {
+    return sort + "#" + (char) ('a' + part);
+  }
+
+  /**
+   * The first documents of a partition: at least one if there is one, and none after a torn one.
+   */
+  static List<BsonDocument> read(Table table, String partition, int limit) {
+    List<Map<String, AttributeValue>> items = new ArrayList<>();
+    Map<String, AttributeValue> after = null;
+    while (true) {
+      QueryResponse page = table.read(partition, limit, after);
+      items.addAll(page.items());
+      List<BsonDocument> wholes = join(items);
+      if (!wholes.isEmpty() || page.lastEvaluatedKey().isEmpty()) {
+        return wholes;
+      }
+      after = page.lastEvaluatedKey();
+    }
+  }
+
+  /** One document, read by its keys alone. */
+  static Optional<BsonDocument> get(Table table, String partition, String sort) {
+    Map<String, AttributeValue> head = table.get(table.name, Table.key(partition, sort));
+    List<Map<String, AttributeValue>> items = new ArrayList<>(List.of(head));
+    for (int part = 0; part < count(head); part++) {
+      items.add(table.get(table.name, Table.key(partition, partKey(sort, part))));
+    }
+    items.removeIf(Map::isEmpty);
+    return join(items).stream().findFirst();
+  }
+
+  static int count(Map<String, AttributeValue> head) {
+    AttributeValue count = head.get(COUNT);
+    return count == null ? 0 : Integer.parseInt(count.n());
+  }
+
+  /** The parts go in one transaction with their head, as a head without them cannot be read. */
+  static void remove(Table table, String partition, String sort, int parts) {
+    if (parts == 0) {
+      table.client.deleteItem(
+          request ->
+              request
+                  .tableName(table.name)
+                  .key(Table.key(partition, sort))
+                  .overrideConfiguration(Table.DEADLINE));
+    } else {
+      table.transact(
+          Stream.concat(
+                  Stream.of(sort), IntStream.range(0, parts).mapToObj(part -> partKey(sort, part)))
+              .map(
+                  key ->
+                      TransactWriteItem.builder()
+                          .delete(
+                              delete -> delete.tableName(table.name).key(Table.key(partition, key)))
+                          .build())
+              .toList());
+    }
+  }
+
+  private static List<BsonDocument> join(List<Map<String, AttributeValue>> items) {
+    Map<String, Map<String, AttributeValue>> bySort = new LinkedHashMap<>();
+    items.forEach(item -> bySort.put(Table.text(item, Table.SK), item));
+    List<BsonDocument> wholes = new ArrayList<>();
+    for (Map<String, AttributeValue> head : items) {
+      if (head.containsKey(DATA)) {
+        continue;
+      }
+      int parts = count(head);
+      ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+      for (int i = 0; i < parts; i++) {
+        AttributeValue data =
+            bySort.getOrDefault(partKey(Table.text(head, Table.SK), i), Map.of()).get(DATA);
+        if (data == null) {
+          return wholes;
+        }
+        bytes.writeBytes(data.b().asByteArrayUnsafe());
+      }
+      wholes.add(
+          parts == 0
+              ? Attributes.toDocument(head)
+              : Storable.decode(new RawBsonDocument(bytes.toByteArray())));
+    }
+    return wholes;
+  }
+}

@@ -1,0 +1,123 @@
+package dev.mailroom.dynamodb.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.aws.Aws;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.exception.AbortedException;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.dynamodb.model.ResourceNotFoundException;
+import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
+
+/**
+ * Tells a message's own fault from an outage. DynamoDB also calls a request invalid when the
+ * table's KMS key is disabled, so only the texts that are known to be about an item blame the
+ * message.
+ */
+public final class DynamoErrors {
+  public static final String CONDITION_FAILED = "ConditionalCheckFailed";
+  private static final Set<String> INVALID =
+      Set.of("ValidationError", "ItemCollectionSizeLimitExceeded");
+
+  /** The texts of each kind of fault, and its reason. DynamoDB's own can quote an item. */
+  private static final List<Map.Entry<Pattern, String>> FAULTS =
+      List.of(
+          fault(
+              "larger than 4 ?MB|exceed 4 ?MB|Transaction (request|payload) size",
+              "they pass 4 MB together"),
+          fault(
+              "Item size|Collection size exceeded|Nesting Levels|Expression size",
+              "an item would be too large or too deep"),
+          fault(
+              "Number (overflow|underflow)|38 significant digits|converted to a numeric value",
+              "a number is out of its range"),
+          fault("multiple operations on one item", "two of them are on one item"),
+          fault(
+              "key element does not match|Type mismatch|secondary index key|Size of hashkey|size of all range keys|key attribute|Size limit exceeded for Index Key|Missing the key",
+              "a key of the table or of an index has the wrong type or size, or is empty"),
+          fault(
+              "incorrect data type|document path provided|attribute that does not exist|set +may not be empty|contains duplicates|Empty attribute name|parameter values (were|are) invalid",
+              "a value does not fit its item"));
+
+  private DynamoErrors() {}
+
+  private static Map.Entry<Pattern, String> fault(String texts, String reason) {
+    return Map.entry(Pattern.compile(texts, Pattern.CASE_INSENSITIVE), reason);
+  }
+
+  /** Whether another writer cancelled the transaction, so that a fresh read may get it through. */
+  public static boolean isRace(List<String> reasons) {
+    return Collections.disjoint(reasons, INVALID)
+        && (reasons.contains(CONDITION_FAILED) || reasons.contains("TransactionConflict"));
+  }
+
+  /** The SDK does not retry this inside a cancellation. */
+  public static boolean isThrottling(List<String> reasons) {
+    return reasons.contains("ThrottlingError") || reasons.contains("ProvisionedThroughputExceeded");
+  }
+
+  public static RuntimeException translate(String table, SdkException error) {
+    return complaints(error)
+        .filter(text -> !text.contains("KMS"))
+        .flatMap(text -> FAULTS.stream().filter(fault -> fault.getKey().matcher(text).find()))
+        .findFirst()
+        .<RuntimeException>map(
+            fault -> new Reject("DynamoDB refused the writes: " + fault.getValue(), error))
+        .orElseGet(() -> outage(table, error));
+  }
+
+  /** What DynamoDB says is invalid. */
+  private static Stream<String> complaints(SdkException error) {
+    if (error instanceof TransactionCanceledException cancelled) {
+      return cancelled.cancellationReasons().stream()
+          .filter(reason -> INVALID.contains(String.valueOf(reason.code())))
+          .map(
+              reason ->
+                  Objects.requireNonNullElse(reason.message(), "parameter values were invalid"));
+    }
+    return Set.of("ValidationException", "ItemCollectionSizeLimitExceededException")
+            .contains(code(error))
+        ? Stream.of(String.valueOf(error.getMessage()))
+        : Stream.empty();
+  }
+
+  public static RuntimeException outage(String table, SdkException error) {
+    if (error instanceof AbortedException) {
+      return new CancellationException("interrupted while waiting for DynamoDB");
+    }
+    String resource = "the DynamoDB table \"" + table + "\"";
+    if (error instanceof ResourceNotFoundException) {
+      return new Outage(
+          resource + " does not exist; create it, or check its name and region", error);
+    }
+    if (complaints(error).anyMatch(text -> !text.contains("KMS"))) {
+      return new Outage(
+          "cannot use "
+              + resource
+              + ": it calls a request invalid, for a reason that Mailroom does not know",
+          error);
+    }
+    return new Outage(Aws.explain(resource, error), error);
+  }
+
+  /** One code for each action of the transaction, in order. */
+  public static List<String> reasons(TransactionCanceledException cancelled) {
+    return cancelled.cancellationReasons().stream()
+        .map(reason -> String.valueOf(reason.code()))
+        .toList();
+  }
+
+  private static String code(SdkException error) {
+    return (error instanceof AwsServiceException service && service.awsErrorDetails() != null)
+        ? String.valueOf(service.awsErrorDetails().errorCode())
+        : "";
+  }
+}

@@ -1,0 +1,125 @@
+package dev.mailroom.dynamodb.internal;
+
+import dev.mailroom.Reject;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.spi.FailedHead;
+import dev.mailroom.store.spi.FailedLog;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.bson.BsonBinary;
+import org.bson.BsonDocument;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
+import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+
+/** The failed messages in DynamoDB, each in a partition of its own and listed by its time. */
+public final class DynamoFailed implements FailedLog {
+  private static final String FAILED = "failed";
+  private static final int MOST_BYTES = 3_900_000;
+
+  private final Table table;
+
+  public DynamoFailed(Table table) {
+    this.table = table;
+  }
+
+  public void add(FailedMessage message) {
+    String key = message.key();
+    BsonDocument stored = message.toBson();
+    // DynamoDB has no dates or ObjectIds.
+    message
+        .message()
+        .bson()
+        .ifPresent(bytes -> stored.put(FailedMessage.DOCUMENT, new BsonBinary(bytes)));
+    if (Storable.size(Storable.encode(stored)) > MOST_BYTES) {
+      throw new Reject("it is larger than a DynamoDB transaction");
+    }
+    Map<String, AttributeValue> listed =
+        Table.listed(FAILED, key, FailedHead.placeOf(message.failedAt()) + key);
+    transact(
+        ChunkedItems.split(Table.partition(FAILED, key), FAILED, stored, listed).stream()
+            .map(table::put)
+            .toList());
+  }
+
+  @Override
+  public List<FailedHead> page(String after, int limit) {
+    for (String from = after.isEmpty() ? Table.START : after; ; ) {
+      List<Map<String, AttributeValue>> keys = keysAfter(from, limit);
+      List<FailedHead> heads =
+          table.orOutage(() -> table.each(keys, this::head)).stream()
+              .flatMap(Optional::stream)
+              .toList();
+      if (keys.isEmpty() || !heads.isEmpty()) {
+        return heads;
+      }
+      from = Table.text(keys.get(keys.size() - 1), Table.ORDER);
+    }
+  }
+
+  /** The index lags, so what it lists may be gone, or have failed again and moved. */
+  private Optional<FailedHead> head(Map<String, AttributeValue> listed) {
+    Map<String, AttributeValue> item =
+        table.get(table.name, Table.key(Table.text(listed, Table.PK), FAILED));
+    return Objects.equals(item.get(Table.ORDER), listed.get(Table.ORDER))
+        ? Optional.of(FailedHead.fromBson(Attributes.toDocument(item)))
+        : Optional.empty();
+  }
+
+  private List<Map<String, AttributeValue>> keysAfter(String after, int limit) {
+    return table
+        .orOutage(() -> table.each(Table.SHARDS, shard -> keysAfter(shard, after, limit)))
+        .stream()
+        .flatMap(List::stream)
+        .sorted(Comparator.comparing(item -> Table.text(item, Table.ORDER)))
+        .limit(limit)
+        .toList();
+  }
+
+  private List<Map<String, AttributeValue>> keysAfter(String shard, String start, int limit) {
+    List<Map<String, AttributeValue>> items = new ArrayList<>();
+    for (String after = start; ; ) {
+      QueryResponse page = table.list(FAILED, shard, after, limit - items.size());
+      items.addAll(page.items());
+      if (items.size() >= limit || page.lastEvaluatedKey().isEmpty()) {
+        return items;
+      }
+      after = Table.text(page.lastEvaluatedKey(), Table.ORDER);
+    }
+  }
+
+  @Override
+  public Optional<FailedMessage> get(String key) {
+    return table
+        .orOutage(() -> ChunkedItems.get(table, Table.partition(FAILED, key), FAILED))
+        .map(FailedMessage::fromBson);
+  }
+
+  @Override
+  public void markRedriven(List<String> keys) {
+    table.forEach(
+        keys,
+        key ->
+            table.setIfThere(
+                Table.own(FAILED, key), FailedHead.REDRIVEN, AttributeValue.fromBool(true)));
+  }
+
+  @Override
+  public void remove(List<String> keys) {
+    table.forEach(
+        keys,
+        key -> {
+          int parts = ChunkedItems.count(table.get(table.name, Table.own(FAILED, key)));
+          ChunkedItems.remove(table, Table.partition(FAILED, key), FAILED, parts);
+        });
+  }
+
+  private void transact(List<TransactWriteItem> actions) {
+    table.runOrOutage(() -> table.transact(actions));
+  }
+}

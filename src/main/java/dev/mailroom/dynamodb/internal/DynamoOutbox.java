@@ -1,0 +1,315 @@
+package dev.mailroom.dynamodb.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.internal.Backoff;
+import dev.mailroom.outbox.spi.Numbering;
+import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ObjLongConsumer;
+import java.util.function.UnaryOperator;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonValue;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.ConditionalCheckFailedException;
+import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
+import software.amazon.awssdk.services.dynamodb.model.TransactGetItem;
+import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
+
+/**
+ * The outbox in DynamoDB. A lane is a partition, in the order of its sequences. The index lags, so
+ * it only tells which lanes to read.
+ */
+public final class DynamoOutbox implements OutboxLog {
+  private static final String KIND = "outbox";
+
+  /** What the partition key of every outbox item starts with. */
+  public static final String PREFIX = Table.partition(KIND, "");
+
+  private static final String SEQUENCE = "sequence";
+  private static final String PREVIOUS = "previous";
+  private static final String PROBLEM = "problem";
+  private static final int LANES_IN_A_SHARD = 10;
+  private static final int KEYS_IN_A_PAGE = 50;
+  private static final int RECORDS_IN_A_LANE = 25;
+  private static final Backoff BACKOFF = new Backoff(10, 200);
+
+  private final Table table;
+
+  /** Where each shard of each topic goes on, so that every lane gets its turn. */
+  private final Map<String, String> cursors = new ConcurrentHashMap<>();
+
+  private final FreshRecords fresh = new FreshRecords();
+
+  public DynamoOutbox(Table table) {
+    this.table = table;
+  }
+
+  /** Has it find these records, which may just have been committed, without the index. */
+  public void expect(List<OutboxRecord> records) {
+    records.forEach(fresh::add);
+  }
+
+  @Override
+  public Optional<Slot> slotOf(UnaryOperator<String> keyAttributes) {
+    String partition = keyAttributes.apply(Table.PK);
+    String sequence = keyAttributes.apply(Table.SK).split("#", 2)[0];
+    return (partition.startsWith(PREFIX) && sequence.matches("\\d{1,18}"))
+        ? Optional.of(new Slot(partition.substring(PREFIX.length()), Long.parseLong(sequence)))
+        : Optional.empty();
+  }
+
+  /** The actions that add records. Two transactions that share a key conflict on its counter. */
+  static List<TransactWriteItem> write(Table table, List<OutboxRecord> records) {
+    List<String> lanes = List.copyOf(Numbering.countedLanes(records));
+    List<Map<String, AttributeValue>> counters =
+        table.each(lanes, lane -> table.get(table.name, Table.own("lane", lane)));
+    Map<String, Long> stored = new HashMap<>();
+    for (int i = 0; i < lanes.size(); i++) {
+      AttributeValue last = counters.get(i).get(SEQUENCE);
+      stored.put(lanes.get(i), last == null ? 0 : Long.parseLong(last.n()));
+    }
+    Numbering numbering = new Numbering(stored);
+    List<TransactWriteItem> actions = new ArrayList<>();
+    for (OutboxRecord staged : records) {
+      String lane = staged.lane();
+      BsonValue previous = new BsonInt64(numbering.last(lane));
+      OutboxRecord record = numbering.number(staged);
+      ChunkedItems.split(
+              PREFIX + lane,
+              "" + record.sequence(),
+              record.toBson().append(PREVIOUS, previous),
+              Table.listed(list(record.topic()), lane, lane))
+          .forEach(item -> actions.add(table.put(item)));
+    }
+    for (int i = 0; i < lanes.size(); i++) {
+      AttributeValue last = AttributeValue.fromN("" + numbering.last(lanes.get(i)));
+      actions.add(
+          new TransactAction(table.name, Table.own("lane", lanes.get(i)))
+              .ifHas(counters.get(i).get(SEQUENCE), SEQUENCE)
+              .put(Table.join(Map.of(SEQUENCE, last), Table.expiring(Numbering.COUNTER_LIFETIME))));
+    }
+    return actions;
+  }
+
+  @Override
+  public List<OutboxRecord> pending(String topic, Set<String> skippedLanes) {
+    List<OutboxRecord> page = listed(topic, skippedLanes);
+    while (page.isEmpty()) {
+      Map<String, String> lanesById = fresh.page(topic, skippedLanes);
+      if (lanesById.isEmpty()) {
+        break;
+      }
+      page = pendingIn(Set.copyOf(lanesById.values()));
+      if (page.isEmpty()) {
+        fresh.forget(lanesById.keySet());
+      }
+    }
+    return page;
+  }
+
+  private List<OutboxRecord> listed(String topic, Set<String> skippedLanes) {
+    Set<String> skipped = new HashSet<>(skippedLanes);
+    while (true) {
+      Set<String> lanes = new HashSet<>();
+      table
+          .orOutage(() -> table.each(Table.SHARDS, shard -> lanes(topic, shard, skipped)))
+          .forEach(lanes::addAll);
+      List<OutboxRecord> page = pendingIn(lanes);
+      if (lanes.isEmpty() || !page.isEmpty()) {
+        return page;
+      }
+      // The index still lists lanes that were just emptied.
+      skipped.addAll(lanes);
+    }
+  }
+
+  /** Jumps from lane to lane, so that a long one costs no more than a short one. */
+  private Set<String> lanes(String topic, String shard, Set<String> skipped) {
+    String cursor = cursors.getOrDefault(topic + "#" + shard, Table.START);
+    Set<String> found = new HashSet<>();
+    String after = cursor;
+    boolean fromStart = cursor.equals(Table.START);
+    while (found.isEmpty()) {
+      QueryResponse page = table.list(list(topic), shard, after, KEYS_IN_A_PAGE);
+      boolean more = !page.lastEvaluatedKey().isEmpty();
+      for (Map<String, AttributeValue> item : page.items()) {
+        if (found.size() == LANES_IN_A_SHARD) {
+          more = true;
+          break;
+        }
+        after = Table.text(item, Table.ORDER);
+        if (!skipped.contains(after)) {
+          found.add(after);
+        }
+      }
+      if (!more) {
+        after = Table.START;
+        if (fromStart) {
+          break;
+        }
+        fromStart = true;
+      }
+    }
+    cursors.put(topic + "#" + shard, after);
+    return found;
+  }
+
+  @Override
+  public List<OutboxRecord> pendingIn(Set<String> lanes) {
+    List<OutboxRecord> page = new ArrayList<>();
+    for (List<String> wave : Table.waves(List.copyOf(lanes))) {
+      table.orOutage(() -> table.each(wave, this::read)).forEach(page::addAll);
+      if (page.size() >= PAGE_RECORDS
+          || page.stream().mapToLong(record -> record.body().length()).sum() >= PAGE_CHARACTERS) {
+        break;
+      }
+    }
+    return page;
+  }
+
+  /**
+   * A transaction's items appear one by one, so a query can see a record before the one that it
+   * follows. Each names that one, and a gap is only crossed once it is known to be gone.
+   */
+  private List<OutboxRecord> read(String lane) {
+    for (int tries = 1; tries <= 5; tries++) {
+      List<BsonDocument> wholes = ChunkedItems.read(table, PREFIX + lane, RECORDS_IN_A_LANE);
+      if (wholes.isEmpty()) {
+        return List.of();
+      }
+      long last = previous(wholes.get(0));
+      if (last == 0 || isGone(lane, last)) {
+        List<OutboxRecord> records = new ArrayList<>();
+        for (int i = 0; i < wholes.size() && previous(wholes.get(i)) == last; i++) {
+          records.add(OutboxRecord.fromBson(wholes.get(i)));
+          last = records.get(i).sequence();
+        }
+        return records;
+      }
+      BACKOFF.sleepAfter(tries);
+    }
+    throw new Outage("an outbox record stays locked by a DynamoDB transaction");
+  }
+
+  /** Unlike a query, a transactional read notices a write that is under way. */
+  private boolean isGone(String lane, long sequence) {
+    TransactGetItem get =
+        TransactGetItem.builder()
+            .get(item -> item.tableName(table.name).key(Table.key(PREFIX + lane, "" + sequence)))
+            .build();
+    try {
+      return table
+          .client
+          .transactGetItems(
+              request -> request.transactItems(get).overrideConfiguration(Table.DEADLINE))
+          .responses()
+          .stream()
+          .allMatch(response -> response == null || response.item().isEmpty());
+    } catch (TransactionCanceledException underWay) {
+      return false;
+    }
+  }
+
+  @Override
+  public void remove(List<OutboxRecord> records) {
+    table.forEach(
+        records,
+        record ->
+            ChunkedItems.remove(
+                table,
+                PREFIX + record.lane(),
+                "" + record.sequence(),
+                ChunkedItems.mostParts(record.toBson())));
+    fresh.forget(records.stream().map(OutboxRecord::id).toList());
+  }
+
+  @Override
+  public void forEach(String topic, ObjLongConsumer<String> visitor) {
+    table
+        .orOutage(
+            () ->
+                table.each(
+                    Table.SHARDS,
+                    shard ->
+                        table
+                            .all(list(topic), shard)
+                            .map(item -> slotOf(name -> Table.text(item, name)))
+                            .flatMap(Optional::stream)
+                            .toList()))
+        .forEach(slots -> slots.forEach(slot -> visitor.accept(slot.lane(), slot.sequence())));
+  }
+
+  @Override
+  public void noteProblem(OutboxRecord record, String problem) {
+    table.runOrOutage(() -> table.setIfThere(key(record), PROBLEM, AttributeValue.fromS(problem)));
+  }
+
+  @Override
+  public Optional<String> problemOf(OutboxRecord record) {
+    return Optional.ofNullable(
+            table.orOutage(() -> table.get(table.name, key(record))).get(PROBLEM))
+        .map(AttributeValue::s);
+  }
+
+  private static Map<String, AttributeValue> key(OutboxRecord record) {
+    return Table.key(PREFIX + record.lane(), "" + record.sequence());
+  }
+
+  @Override
+  public boolean lead(String topic, String owner, Duration lease) {
+    long now = Instant.now().toEpochMilli();
+    Map<String, AttributeValue> mine =
+        Map.of(
+            "owner",
+            AttributeValue.fromS(owner),
+            "until",
+            AttributeValue.fromN("" + (now + lease.toMillis())));
+    try {
+      table.client.putItem(
+          request ->
+              request
+                  .tableName(table.name)
+                  .item(Table.join(mine, Table.own("relay", topic)))
+                  .conditionExpression("attribute_not_exists(#o) OR #o = :o OR #u <= :now")
+                  .expressionAttributeNames(Map.of("#o", "owner", "#u", "until"))
+                  .expressionAttributeValues(
+                      Map.of(
+                          ":o",
+                          AttributeValue.fromS(owner),
+                          ":now",
+                          AttributeValue.fromN("" + now)))
+                  .overrideConfiguration(Table.DEADLINE));
+      return true;
+    } catch (ConditionalCheckFailedException takenByAnother) {
+      return false;
+    } catch (SdkException e) {
+      throw DynamoErrors.outage(table.name, e);
+    }
+  }
+
+  @Override
+  public boolean hasTrigger() {
+    return true;
+  }
+
+  private static long previous(BsonDocument whole) {
+    return whole.getNumber(PREVIOUS).longValue();
+  }
+
+  private static String list(String topic) {
+    return KIND + "#" + topic;
+  }
+}

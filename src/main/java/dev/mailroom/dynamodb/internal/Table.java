@@ -1,0 +1,280 @@
+package dev.mailroom.dynamodb.internal;
+
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.aws.Aws;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
+import software.amazon.awssdk.services.dynamodb.model.AttributeDefinition;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.BillingMode;
+import software.amazon.awssdk.services.dynamodb.model.ConditionalCheckFailedException;
+import software.amazon.awssdk.services.dynamodb.model.CreateTableRequest;
+import software.amazon.awssdk.services.dynamodb.model.GlobalSecondaryIndex;
+import software.amazon.awssdk.services.dynamodb.model.KeySchemaElement;
+import software.amazon.awssdk.services.dynamodb.model.KeyType;
+import software.amazon.awssdk.services.dynamodb.model.ProjectionType;
+import software.amazon.awssdk.services.dynamodb.model.QueryRequest;
+import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
+import software.amazon.awssdk.services.dynamodb.model.ScalarAttributeType;
+import software.amazon.awssdk.services.dynamodb.model.StreamViewType;
+import software.amazon.awssdk.services.dynamodb.model.TableDescription;
+import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+
+/** Mailroom's own table: its layout, and the requests that every part of the store makes. */
+public final class Table {
+  /** Sorts before every order. */
+  static final String START = " ";
+
+  // These start with an underscore to keep out of the way of users' fields.
+  public static final String PK = "_pk";
+  public static final String SK = "_sk";
+  static final String EXPIRES = "_expires";
+
+  /** The sparse index of outbox records and failed messages, and its two keys. */
+  static final String INDEX = "lists";
+
+  static final String LIST = "_list";
+  static final String ORDER = "_order";
+  public static final Set<String> RESERVED = Set.of(PK, SK, EXPIRES, LIST, ORDER);
+
+  /** A list is spread over this many index partitions, one for each hex digit. */
+  static final List<String> SHARDS = IntStream.range(0, 16).mapToObj(Integer::toHexString).toList();
+
+  static final AwsRequestOverrideConfiguration DEADLINE = Aws.deadline(Aws.TIMEOUT);
+  private static final int MOST_REQUESTS = 16;
+
+  public final DynamoDbClient client;
+  public final String name;
+  private final Executor executor = Daemons.named("dynamodb");
+
+  public Table(DynamoDbClient client, String name) {
+    this.client = client;
+    this.name = name;
+  }
+
+  static CreateTableRequest definition(String name) {
+    return CreateTableRequest.builder()
+        .tableName(name)
+        .billingMode(BillingMode.PAY_PER_REQUEST)
+        .attributeDefinitions(
+            Stream.of(PK, SK, LIST, ORDER)
+                .map(
+                    key ->
+                        AttributeDefinition.builder()
+                            .attributeName(key)
+                            .attributeType(ScalarAttributeType.S)
+                            .build())
+                .toList())
+        .keySchema(schema(PK, SK))
+        .globalSecondaryIndexes(
+            GlobalSecondaryIndex.builder()
+                .indexName(INDEX)
+                .keySchema(schema(LIST, ORDER))
+                .projection(projection -> projection.projectionType(ProjectionType.KEYS_ONLY))
+                .build())
+        .streamSpecification(
+            stream -> stream.streamEnabled(true).streamViewType(StreamViewType.KEYS_ONLY))
+        .build();
+  }
+
+  /** The partition key of one of Mailroom's own items. No target's name starts like this. */
+  static String partition(String kind, String id) {
+    return "mailroom_" + kind + "#" + id;
+  }
+
+  static Map<String, AttributeValue> key(String partition, String sort) {
+    return Map.of(PK, AttributeValue.fromS(partition), SK, AttributeValue.fromS(sort));
+  }
+
+  /** The key of an item that is alone in its partition. */
+  static Map<String, AttributeValue> own(String kind, String id) {
+    return key(partition(kind, id), kind);
+  }
+
+  /** Puts an item on a list, in the shard that its digest picks. */
+  static Map<String, AttributeValue> listed(String list, String digest, String order) {
+    return Map.of(
+        LIST,
+        AttributeValue.fromS(list + "#" + digest.charAt(0)),
+        ORDER,
+        AttributeValue.fromS(order));
+  }
+
+  static Map<String, AttributeValue> expiring(Duration lifetime) {
+    return Map.of(
+        EXPIRES, AttributeValue.fromN("" + Instant.now().plus(lifetime).getEpochSecond()));
+  }
+
+  public static Map<String, AttributeValue> join(
+      Map<String, AttributeValue> a, Map<String, AttributeValue> b) {
+    Map<String, AttributeValue> both = new LinkedHashMap<>(a);
+    both.putAll(b);
+    return both;
+  }
+
+  static String text(Map<String, AttributeValue> item, String attribute) {
+    return Objects.requireNonNull(item.get(attribute), attribute).s();
+  }
+
+  public TableDescription describe(String table) {
+    return client
+        .describeTable(request -> request.tableName(table).overrideConfiguration(DEADLINE))
+        .table();
+  }
+
+  /** A consistent read, from this table or another. It is empty if there is no such item. */
+  public Map<String, AttributeValue> get(String table, Map<String, AttributeValue> key) {
+    return client
+        .getItem(
+            request ->
+                request
+                    .tableName(table)
+                    .key(key)
+                    .consistentRead(true)
+                    .overrideConfiguration(DEADLINE))
+        .item();
+  }
+
+  /** One page of a partition, read consistently. */
+  QueryResponse read(String partition, int limit, @Nullable Map<String, AttributeValue> after) {
+    return client.query(
+        request ->
+            request
+                .tableName(name)
+                .consistentRead(true)
+                .keyConditionExpression("#p = :p")
+                .expressionAttributeNames(Map.of("#p", PK))
+                .expressionAttributeValues(Map.of(":p", AttributeValue.fromS(partition)))
+                .exclusiveStartKey(after)
+                .limit(limit)
+                .overrideConfiguration(DEADLINE));
+  }
+
+  /** One page of a list's shard, of the keys whose order lies after the given one. */
+  QueryResponse list(String list, String shard, String after, int limit) {
+    return client.query(listing(list, shard, after).limit(limit).build());
+  }
+
+  /** Every key of a list's shard. */
+  Stream<Map<String, AttributeValue>> all(String list, String shard) {
+    return client.queryPaginator(listing(list, shard, START).build()).items().stream();
+  }
+
+  private QueryRequest.Builder listing(String list, String shard, String after) {
+    return QueryRequest.builder()
+        .tableName(name)
+        .indexName(INDEX)
+        .keyConditionExpression("#l = :l AND #o > :o")
+        .expressionAttributeNames(Map.of("#l", LIST, "#o", ORDER))
+        .expressionAttributeValues(
+            Map.of(
+                ":l", AttributeValue.fromS(list + "#" + shard), ":o", AttributeValue.fromS(after)))
+        .overrideConfiguration(DEADLINE);
+  }
+
+  void setIfThere(Map<String, AttributeValue> key, String attribute, AttributeValue value) {
+    try {
+      client.updateItem(
+          request ->
+              request
+                  .tableName(name)
+                  .key(key)
+                  .updateExpression("SET #a = :v")
+                  .conditionExpression("attribute_exists(#p)")
+                  .expressionAttributeNames(Map.of("#a", attribute, "#p", PK))
+                  .expressionAttributeValues(Map.of(":v", value))
+                  .overrideConfiguration(DEADLINE));
+    } catch (ConditionalCheckFailedException gone) {
+      // It was removed meanwhile, and must not come back.
+    }
+  }
+
+  /** The SDK gives the request a token, so its own retries cannot apply it twice. */
+  public void transact(List<TransactWriteItem> actions) {
+    client.transactWriteItems(
+        request -> request.transactItems(actions).overrideConfiguration(DEADLINE));
+  }
+
+  TransactWriteItem put(Map<String, AttributeValue> item) {
+    return TransactWriteItem.builder().put(put -> put.tableName(name).item(item)).build();
+  }
+
+  /** Makes a request for each input, several at a time. */
+  <I, O> List<O> each(List<I> inputs, Function<I, O> request) {
+    if (inputs.size() < 2) {
+      return inputs.stream().map(request).toList();
+    }
+    List<O> outputs = new ArrayList<>();
+    for (List<I> wave : waves(inputs)) {
+      List<CompletableFuture<O>> running =
+          wave.stream()
+              .map(input -> CompletableFuture.supplyAsync(() -> request.apply(input), executor))
+              .toList();
+      try {
+        running.forEach(one -> outputs.add(one.join()));
+      } catch (CompletionException e) {
+        throw e.getCause() instanceof RuntimeException cause ? cause : e;
+      }
+    }
+    return outputs;
+  }
+
+  static <T> List<List<T>> waves(List<T> all) {
+    return IntStream.iterate(0, from -> from < all.size(), from -> from + MOST_REQUESTS)
+        .mapToObj(from -> all.subList(from, Math.min(all.size(), from + MOST_REQUESTS)))
+        .toList();
+  }
+
+  /** For requests that hold nothing of a message's, so that any error is the store's. */
+  public <T> T orOutage(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (SdkException e) {
+      throw DynamoErrors.outage(name, e);
+    }
+  }
+
+  void runOrOutage(Runnable request) {
+    orOutage(
+        () -> {
+          request.run();
+          return true;
+        });
+  }
+
+  /** As {@link #each} inside {@link #orOutage}, without results. */
+  <I> void forEach(List<I> inputs, Consumer<I> request) {
+    orOutage(
+        () ->
+            each(
+                inputs,
+                input -> {
+                  request.accept(input);
+                  return input;
+                }));
+  }
+
+  private static List<KeySchemaElement> schema(String hash, String range) {
+    return List.of(
+        KeySchemaElement.builder().attributeName(hash).keyType(KeyType.HASH).build(),
+        KeySchemaElement.builder().attributeName(range).keyType(KeyType.RANGE).build());
+  }
+}

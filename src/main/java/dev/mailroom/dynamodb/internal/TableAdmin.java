@@ -1,0 +1,76 @@
+package dev.mailroom.dynamodb.internal;
+
+import dev.mailroom.Outage;
+import java.util.List;
+import software.amazon.awssdk.services.dynamodb.model.ResourceNotFoundException;
+import software.amazon.awssdk.services.dynamodb.model.TimeToLiveDescription;
+import software.amazon.awssdk.services.dynamodb.model.TimeToLiveStatus;
+
+/** Makes Mailroom's table, and reads its settings. */
+public record TableAdmin(Table table) {
+  /** It also finishes a table whose making was cut short. */
+  public String create() {
+    return table.orOutage(
+        () -> {
+          boolean exists = exists();
+          if (!exists) {
+            table.client.createTable(Table.definition(table.name));
+          }
+          table.client.waiter().waitUntilTableExists(request -> request.tableName(table.name));
+          if (!expiresItems()) {
+            table.client.updateTimeToLive(
+                request ->
+                    request
+                        .tableName(table.name)
+                        .timeToLiveSpecification(
+                            ttl -> ttl.enabled(true).attributeName(Table.EXPIRES)));
+          }
+          return exists ? "the table " + table.name + " exists" : "made the table " + table.name;
+        });
+  }
+
+  /** Without the index no outbox record would ever be found. */
+  public void verifyIndex() {
+    if (table.orOutage(() -> table.describe(table.name)).globalSecondaryIndexes().stream()
+        .noneMatch(index -> index.indexName().equals(Table.INDEX))) {
+      throw new Outage(
+          "the DynamoDB table \"%s\" lacks the index \"%s\"; add it, keys only, on the strings %s and %s"
+              .formatted(table.name, Table.INDEX, Table.LIST, Table.ORDER));
+    }
+  }
+
+  public List<String> warnings() {
+    return table.orOutage(this::expiresItems)
+        ? List.of()
+        : List.of("the table's time to live is off, so marks pile up; run init");
+  }
+
+  private boolean exists() {
+    try {
+      table.describe(table.name);
+      return true;
+    } catch (ResourceNotFoundException e) {
+      return false;
+    }
+  }
+
+  /**
+   * A table has one such attribute, so another one would keep marks for good and delete documents.
+   */
+  private boolean expiresItems() {
+    TimeToLiveDescription setting =
+        table
+            .client
+            .describeTimeToLive(
+                request -> request.tableName(table.name).overrideConfiguration(Table.DEADLINE))
+            .timeToLiveDescription();
+    TimeToLiveStatus status = setting.timeToLiveStatus();
+    boolean isOn = status == TimeToLiveStatus.ENABLED || status == TimeToLiveStatus.ENABLING;
+    if (isOn && !Table.EXPIRES.equals(setting.attributeName())) {
+      throw new Outage(
+          "the DynamoDB table \"%s\" has its time to live on \"%s\", so marks never expire; turn it off, and run init to put it on %s"
+              .formatted(table.name, setting.attributeName(), Table.EXPIRES));
+    }
+    return isOn;
+  }
+}

@@ -1,0 +1,125 @@
+package dev.mailroom.dynamodb.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+
+/**
+ * Builds one conditional action on one item. Names and values go in as placeholders, never as text.
+ */
+final class TransactAction {
+  private final String table;
+  private final Map<String, AttributeValue> key;
+  private final Map<String, String> names = new HashMap<>();
+  private final Map<String, AttributeValue> values = new HashMap<>();
+  private final List<String> conditions = new ArrayList<>();
+
+  TransactAction(String table, Map<String, AttributeValue> key) {
+    this.table = table;
+    this.key = key;
+  }
+
+  TransactAction ifItemExists(boolean exists) {
+    conditions.add(
+        (exists ? "attribute_exists(" : "attribute_not_exists(")
+            + name(key.keySet().iterator().next())
+            + ")");
+    return this;
+  }
+
+  /** Requires the value at a path, or with null that there is none. */
+  TransactAction ifHas(@Nullable AttributeValue expected, String... path) {
+    String place = Stream.of(path).map(this::name).collect(joining("."));
+    conditions.add(
+        expected == null ? "attribute_not_exists(" + place + ")" : place + " = " + value(expected));
+    return this;
+  }
+
+  TransactWriteItem put(Map<String, AttributeValue> attributes) {
+    return TransactWriteItem.builder()
+        .put(
+            put ->
+                put.tableName(table)
+                    .item(Table.join(attributes, key))
+                    .conditionExpression(condition())
+                    .expressionAttributeNames(names)
+                    .expressionAttributeValues(valuesOrNone()))
+        .build();
+  }
+
+  TransactWriteItem update(Map<String, AttributeValue> set, Set<String> remove) {
+    String expression =
+        set.entrySet().stream()
+                .map(entry -> name(entry.getKey()) + "=" + value(entry.getValue()))
+                .collect(joining(",", "SET ", ""))
+            + (remove.isEmpty()
+                ? ""
+                : remove.stream().map(this::name).collect(joining(",", " REMOVE ", "")));
+    return TransactWriteItem.builder()
+        .update(
+            update ->
+                update
+                    .tableName(table)
+                    .key(key)
+                    .updateExpression(expression)
+                    .conditionExpression(condition())
+                    .expressionAttributeNames(names)
+                    .expressionAttributeValues(values))
+        .build();
+  }
+
+  TransactWriteItem delete() {
+    return TransactWriteItem.builder()
+        .delete(
+            delete ->
+                delete
+                    .tableName(table)
+                    .key(key)
+                    .conditionExpression(condition())
+                    .expressionAttributeNames(names)
+                    .expressionAttributeValues(valuesOrNone()))
+        .build();
+  }
+
+  TransactWriteItem check() {
+    return TransactWriteItem.builder()
+        .conditionCheck(
+            check ->
+                check
+                    .tableName(table)
+                    .key(key)
+                    .conditionExpression(condition())
+                    .expressionAttributeNames(names)
+                    .expressionAttributeValues(valuesOrNone()))
+        .build();
+  }
+
+  private String condition() {
+    return String.join(" AND ", conditions);
+  }
+
+  /** DynamoDB refuses an empty map. */
+  private @Nullable Map<String, AttributeValue> valuesOrNone() {
+    return values.isEmpty() ? null : values;
+  }
+
+  private String name(String name) {
+    String placeholder = "#n" + names.size();
+    names.put(placeholder, name);
+    return placeholder;
+  }
+
+  private String value(AttributeValue value) {
+    String placeholder = ":v" + values.size();
+    values.put(placeholder, value);
+    return placeholder;
+  }
+}

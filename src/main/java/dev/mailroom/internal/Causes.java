@@ -1,0 +1,22 @@
+package dev.mailroom.internal;
+
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Looks through the causes of an error. */
+public final class Causes {
+  /** A chain of causes can be a ring. */
+  private static final int DEEPEST = 10;
+
+  private Causes() {}
+
+  /** The error itself or its first cause of this type. */
+  public static <T extends Throwable> Optional<T> find(Throwable error, Class<T> type) {
+    return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
+        .limit(DEEPEST)
+        .filter(type::isInstance)
+        .map(type::cast)
+        .findFirst();
+  }
+}

@@ -1,0 +1,94 @@
+package dev.mailroom.internal;
+
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import dev.mailroom.Reject;
+import java.io.IOException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** How Mailroom reads JSON bodies. */
+public final class Json {
+  /** What JSON may hold as it is, but SQS and SNS only as an escape. */
+  private static final Pattern NEEDS_ESCAPE = Pattern.compile("[\\p{Cs}\\uFFFE\\uFFFF]");
+
+  private Json() {}
+
+  /**
+   * The mapper for those who bring none; do not reconfigure it. It knows {@code java.time}, ignores
+   * unknown fields, and refuses to cut a fraction down to an integer.
+   */
+  public static ObjectMapper mapper() {
+    return Shared.MAPPER;
+  }
+
+  /** A parser over a body. A body that was sent straight from a file may start with a BOM. */
+  public static JsonParser parser(ObjectMapper mapper, String body) throws IOException {
+    MemoryBudget.checkParsable(body);
+    return mapper.createParser(body.startsWith("\uFEFF") ? body.substring(1) : body);
+  }
+
+  /** Rejects a body that a parser refused. The reason leaves out the parser's quote of the body. */
+  public static Reject notJson(IOException error, JsonLocation at) {
+    String what =
+        error instanceof StreamConstraintsException
+            ? "the body nests too deeply or has too long a number or name"
+            : "the body is not JSON";
+    return new Reject(
+        "%s (line %d, column %d)".formatted(what, at.getLineNr(), at.getColumnNr()), error);
+  }
+
+  /** Text as a tree whose numbers keep every digit. Throws {@link Reject} if it is not JSON. */
+  public static JsonNode tree(String text) {
+    return Bodies.read(mapper(), exactTrees(mapper()), text);
+  }
+
+  /** A value as a body. */
+  public static String text(ObjectMapper mapper, Object value) {
+    try {
+      return escapeForTransport(mapper.writeValueAsString(value));
+    } catch (IOException e) {
+      throw new IllegalArgumentException("Jackson cannot write a " + value.getClass().getName(), e);
+    }
+  }
+
+  /** The same JSON, with an escape for each character that a queue would refuse. */
+  public static String escapeForTransport(String json) {
+    if (json.chars().allMatch(unit -> unit < Character.MIN_SURROGATE)) {
+      return json;
+    }
+    return NEEDS_ESCAPE
+        .matcher(json)
+        .replaceAll(
+            found -> Matcher.quoteReplacement("\\u%04X".formatted((int) found.group().charAt(0))));
+  }
+
+  /** Reads trees whose numbers keep every digit. */
+  public static ObjectReader exactTrees(ObjectMapper mapper) {
+    return mapper
+        .readerFor(JsonNode.class)
+        .with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+        .without(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES);
+  }
+
+  /** Made on first use, so that an iterator that reads no JSON does not pay for it. */
+  private static final class Shared {
+    static final ObjectMapper MAPPER =
+        JsonMapper.builder()
+            .addModule(new JavaTimeModule())
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+            .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+            .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
+            .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
+            .build();
+  }
+}

@@ -1,0 +1,163 @@
+package dev.mailroom.internal.aws;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mailroom.Publisher.Outgoing;
+import dev.mailroom.Publisher.Receipt;
+import dev.mailroom.internal.Digest;
+import dev.mailroom.internal.Text;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.exception.SdkException;
+
+/**
+ * What SQS and SNS both ask of a message and of a batch.
+ *
+ * @param mostBytes the limit on a message, and on a whole batch, attributes included
+ */
+public record SendRules(String service, int mostBytes) {
+  public static final SendRules SQS = new SendRules("SQS", 1_048_576);
+
+  /** With a topic's default MaximumMessageSize. */
+  public static final SendRules SNS = new SendRules("SNS", 262_144);
+
+  /** The type of every attribute that Mailroom sends. */
+  public static final String ATTRIBUTE_TYPE = "String";
+
+  private static final int MOST_ENTRIES = 10;
+  private static final Pattern FIFO_ID = Pattern.compile("[!-~]{1,128}");
+  private static final Pattern FORBIDDEN =
+      Pattern.compile("[^\\t\\n\\r\\x20-\\x{D7FF}\\x{E000}-\\x{FFFD}\\x{10000}-\\x{10FFFF}]");
+
+  /**
+   * The errors that a message's own size or content causes. All others, such as those of KMS,
+   * rights and throttling, are the destination's.
+   */
+  private static final Pattern MESSAGES_FAULT =
+      Pattern.compile(
+          "(AWS\\.SimpleQueueService\\.)?(InvalidMessageContents|BatchRequestTooLong):.*|InvalidParameter(Value)?:.*(must be shorter than|Message too long|Invalid binary character).*");
+
+  /** An entry of a batch that was not accepted, by its position. */
+  public record FailedEntry(String position, @Nullable String code, @Nullable String text) {
+    String describe() {
+      return Text.oneLine(code + (text == null ? ":" : ": " + text));
+    }
+  }
+
+  public Optional<String> objection(Outgoing message) {
+    int bytes = bytes(message);
+    if (message.body().isEmpty() || bytes > mostBytes) {
+      return Optional.of(
+          "it has %d bytes, and %s takes 1 to %d".formatted(bytes, service, mostBytes));
+    }
+    return FORBIDDEN
+        .matcher(message.body())
+        .results()
+        .findFirst()
+        .map(
+            found ->
+                "%s cannot carry its character U+%04X"
+                    .formatted(service, found.group().codePointAt(0)));
+  }
+
+  /** Sends batch after batch, until one is not accepted in full. */
+  public Receipt publish(List<Outgoing> messages, Function<List<Outgoing>, Receipt> request) {
+    List<Outgoing> accepted = new ArrayList<>();
+    for (List<Outgoing> batch : split(messages)) {
+      Receipt receipt = request.apply(batch);
+      accepted.addAll(receipt.accepted());
+      if (receipt.problem() != null) {
+        return new Receipt(accepted, receipt.problem(), receipt.refused());
+      }
+    }
+    return new Receipt(accepted, null);
+  }
+
+  /** Reads the answer to a batch whose entries were named by their position. */
+  public Receipt receipt(
+      List<Outgoing> batch, Stream<String> acceptedIds, List<FailedEntry> failed) {
+    List<Outgoing> accepted = acceptedIds.map(id -> batch.get(Integer.parseInt(id))).toList();
+    if (accepted.size() == batch.size()) {
+      return new Receipt(accepted, null);
+    }
+    Map<String, String> refused = new HashMap<>();
+    for (FailedEntry entry : failed) {
+      if (MESSAGES_FAULT.matcher(entry.describe()).matches()) {
+        refused.put(batch.get(Integer.parseInt(entry.position)).id(), refusal(entry));
+      }
+    }
+    return new Receipt(
+        accepted,
+        failed.isEmpty()
+            ? service + " refused a message, and gave no reason"
+            : refusal(failed.get(0)),
+        refused);
+  }
+
+  /**
+   * Reads the error of a whole request, which can be blamed on a message only if that was alone.
+   */
+  public Receipt receipt(List<Outgoing> batch, SdkException error, String explanation) {
+    if (batch.size() == 1
+        && error instanceof AwsServiceException answer
+        && answer.awsErrorDetails() != null) {
+      FailedEntry entry =
+          new FailedEntry(
+              "0", answer.awsErrorDetails().errorCode(), answer.awsErrorDetails().errorMessage());
+      if (MESSAGES_FAULT.matcher(entry.describe()).matches()) {
+        return Receipt.refusing(List.of(), batch.get(0), refusal(entry));
+      }
+    }
+    return new Receipt(List.of(), explanation);
+  }
+
+  private String refusal(FailedEntry entry) {
+    return service + " refused a message: " + entry.describe();
+  }
+
+  /** The FIFO group of a key, whatever its length and characters. */
+  public static String group(Outgoing message) {
+    return fifoId(message.key() == null ? message.id() : message.key());
+  }
+
+  public static String deduplicationId(Outgoing message) {
+    return fifoId(message.id());
+  }
+
+  private static String fifoId(String text) {
+    return FIFO_ID.matcher(text).matches() ? text : Digest.of(text);
+  }
+
+  private List<List<Outgoing>> split(List<Outgoing> messages) {
+    List<List<Outgoing>> batches = new ArrayList<>();
+    List<Outgoing> batch = new ArrayList<>();
+    int room = 0;
+    for (Outgoing message : messages) {
+      int bytes = bytes(message);
+      if (batches.isEmpty() || batch.size() == MOST_ENTRIES || bytes > room) {
+        batch = new ArrayList<>();
+        batches.add(batch);
+        room = mostBytes;
+      }
+      batch.add(message);
+      room -= bytes;
+    }
+    return batches;
+  }
+
+  private static int bytes(Outgoing message) {
+    int bytes = message.body().getBytes(UTF_8).length;
+    for (Map.Entry<String, String> attribute : message.attributes().entrySet()) {
+      bytes += (attribute.getKey() + ATTRIBUTE_TYPE + attribute.getValue()).getBytes(UTF_8).length;
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,37 @@
+package dev.mailroom.lambda.internal;
+
+import dev.mailroom.config.ConfigException;
+import dev.mailroom.config.internal.Wiring;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** The variables that tell the bundled handlers what to run. */
+public final class Environment {
+  public static final String CONFIG = "MAILROOM_CONFIG";
+  public static final String WORKER = "MAILROOM_WORKER";
+
+  private Environment() {}
+
+  /** The config, with the clients that SnapStart can keep. A path is relative to the jar's root. */
+  public static Wiring load() {
+    Path root = Path.of(variable("LAMBDA_TASK_ROOT").orElse(""));
+    Wiring mailroom = Wiring.load(root.resolve(variable(CONFIG).orElse("config/mailroom.yaml")));
+    mailroom.makeClients();
+    return mailroom;
+  }
+
+  /** The worker that is named, or the only one. */
+  public static String worker(Wiring mailroom) {
+    List<String> names = mailroom.config().workerNames();
+    return variable(WORKER)
+        .or(() -> names.size() == 1 ? Optional.of(names.get(0)) : Optional.empty())
+        .orElseThrow(
+            () ->
+                new ConfigException("set " + WORKER + " to one of the config's workers: " + names));
+  }
+
+  private static Optional<String> variable(String name) {
+    return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isEmpty());
+  }
+}

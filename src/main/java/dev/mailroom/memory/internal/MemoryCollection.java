@@ -1,0 +1,94 @@
+package dev.mailroom.memory.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Reject;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.Target;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+
+/** One target's documents, with a unique index for each docIdField. Not safe across threads. */
+public final class MemoryCollection {
+  private final Target byId;
+
+  /** As bytes, so that no caller can change what is stored. */
+  private final Map<DocKey, RawBsonDocument> documents = new LinkedHashMap<>();
+
+  private final Map<Target, Map<DocKey, DocKey>> indexes = new HashMap<>();
+
+  public MemoryCollection(String name) {
+    this.byId = Target.named(name);
+    indexes.put(byId, new HashMap<>());
+  }
+
+  public List<BsonDocument> all() {
+    return documents.values().stream().map(Storable::decode).toList();
+  }
+
+  public Optional<BsonDocument> get(DocKey key) {
+    return Optional.ofNullable(index(key.target()).get(key))
+        .map(documents::get)
+        .map(Storable::decode);
+  }
+
+  public List<Target> docIdFields() {
+    return List.copyOf(indexes.keySet());
+  }
+
+  /** Maps the target's keys to {@code _id}s. */
+  public Map<DocKey, DocKey> index(Target target) {
+    return indexes.computeIfAbsent(
+        target,
+        unused -> {
+          Map<DocKey, DocKey> index = new HashMap<>();
+          for (BsonDocument document : all()) {
+            Optional<DocKey> key = DocKey.in(document, target);
+            if (key.isPresent() && index.put(key.get(), id(document)) != null) {
+              throw new Outage(
+                  "documents of \"%s\" share a value of \"%s\", so it cannot be their docIdField"
+                      .formatted(target.name(), target.docIdField()));
+            }
+          }
+          return index;
+        });
+  }
+
+  /** Makes, changes or removes a document, or throws and changes nothing. */
+  public void replace(Optional<BsonDocument> before, Optional<BsonDocument> after) {
+    Optional<RawBsonDocument> bytes = after.map(Storable::encode);
+    Optional<DocKey> oldId = before.map(this::id);
+    indexes.forEach(
+        (target, index) -> {
+          Optional<DocKey> holder =
+              after.flatMap(document -> DocKey.in(document, target)).map(index::get);
+          if (holder.isPresent() && !holder.equals(oldId)) {
+            throw new Reject(
+                "a unique index refused the document: another has the same \""
+                    + target.docIdField()
+                    + "\"");
+          }
+        });
+    indexes.forEach(
+        (target, index) -> {
+          before.flatMap(document -> DocKey.in(document, target)).ifPresent(index::remove);
+          after.ifPresent(
+              document ->
+                  DocKey.in(document, target).ifPresent(key -> index.put(key, id(document))));
+        });
+    if (bytes.isPresent()) {
+      documents.put(id(bytes.get()), bytes.get());
+    } else {
+      oldId.ifPresent(documents::remove);
+    }
+  }
+
+  private DocKey id(BsonDocument document) {
+    return DocKey.of(byId, document.get(Target.ID));
+  }
+}

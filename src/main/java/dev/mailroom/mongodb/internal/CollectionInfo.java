@@ -1,0 +1,72 @@
+package dev.mailroom.mongodb.internal;
+
+import com.mongodb.MongoException;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.Filters;
+import dev.mailroom.Outage;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+
+/**
+ * What MongoDB says of a collection.
+ *
+ * @param collation its default one, which is empty where text is compared as it is
+ */
+public record CollectionInfo(String name, Kind kind, BsonDocument collation) {
+  private static final BsonDocument NONE = new BsonDocument();
+
+  public enum Kind {
+    PLAIN("a plain collection"),
+    CAPPED("a capped collection"),
+    TIME_SERIES("a time series collection"),
+    VIEW("a view");
+
+    private final String words;
+
+    Kind(String words) {
+      this.words = words;
+    }
+  }
+
+  /**
+   * One that does not exist yet will be plain, and one that the user may not list is taken to be.
+   */
+  public static CollectionInfo of(MongoDatabase database, String name) {
+    BsonDocument found = null;
+    try {
+      found = database.listCollections(BsonDocument.class).filter(Filters.eq("name", name)).first();
+    } catch (MongoException e) {
+      if (MongoErrors.code(e) != MongoErrors.UNAUTHORIZED) {
+        throw new Outage(MongoErrors.describe(e), e);
+      }
+    }
+    BsonDocument options = found == null ? NONE : found.getDocument("options", NONE);
+    return new CollectionInfo(name, kindOf(options), collationOf(options));
+  }
+
+  private static Kind kindOf(BsonDocument options) {
+    if (options.containsKey("timeseries")) {
+      return Kind.TIME_SERIES;
+    }
+    if (options.containsKey("viewOn")) {
+      return Kind.VIEW;
+    }
+    return BsonBoolean.TRUE.equals(options.get("capped")) ? Kind.CAPPED : Kind.PLAIN;
+  }
+
+  /** The collation among the options of a collection or an index. */
+  public static BsonDocument collationOf(BsonDocument options) {
+    BsonDocument collation = options.getDocument("collation", NONE);
+    return new BsonString("simple").equals(collation.get("locale")) ? NONE : collation;
+  }
+
+  /** The other kinds lack transactions, snapshots or change streams. */
+  public void checkIsPlain(String role) {
+    if (kind != Kind.PLAIN) {
+      throw new Outage(
+          "\"%s\" is %s, which cannot be %s; use a plain collection"
+              .formatted(name, kind.words, role));
+    }
+  }
+}

@@ -1,0 +1,49 @@
+package dev.mailroom.mongodb.internal;
+
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.IndexModel;
+import com.mongodb.client.model.IndexOptions;
+import com.mongodb.client.model.Indexes;
+import dev.mailroom.internal.LogContext;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.bson.BsonDocument;
+
+/** Makes indexes. A build over a large collection takes as long as it takes. */
+public final class IndexBuilds {
+  private static final long QUIET_SECONDS = 5;
+
+  private IndexBuilds() {}
+
+  /** Returns once they are ready, also if another process has begun to build them. */
+  public static void create(MongoCollection<BsonDocument> collection, IndexModel... indexes) {
+    // Within the usual time-out, so that a server that hangs is not taken for one that builds.
+    collection.listIndexes().first();
+    CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    var unused =
+        ended
+            .completeOnTimeout(false, QUIET_SECONDS, TimeUnit.SECONDS)
+            .thenAccept(
+                inTime -> {
+                  if (!inTime) {
+                    logWait(collection);
+                  }
+                });
+    try {
+      collection.withTimeout(0, TimeUnit.SECONDS).createIndexes(List.of(indexes));
+    } finally {
+      ended.complete(true);
+    }
+  }
+
+  public static void logWait(MongoCollection<BsonDocument> collection) {
+    LogContext.LOG.info(
+        "waiting for MongoDB to build an index of {}",
+        collection.getNamespace().getCollectionName());
+  }
+
+  public static IndexModel index(String field, IndexOptions options) {
+    return new IndexModel(Indexes.ascending(field), options);
+  }
+}

@@ -1,0 +1,135 @@
+package dev.mailroom.mongodb.internal.collection;
+
+import com.mongodb.client.model.changestream.ChangeStreamDocument;
+import com.mongodb.client.model.changestream.OperationType;
+import dev.mailroom.mongodb.internal.collection.ChannelQueue.Kind;
+import dev.mailroom.mongodb.internal.collection.ChannelQueue.Sighting;
+import dev.mailroom.store.spi.Target;
+import java.math.BigInteger;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonTimestamp;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some changes of a collection, cut down to each document's last write and the deletes around it.
+ */
+final class ChangePage {
+  private record Write(
+      BsonValue id,
+      @Nullable BsonDocument document,
+      long time,
+      long sentAt,
+      BigInteger sequence,
+      boolean isBeforeTheCut) {
+    Sighting as(BsonDocument seen, long next, Kind kind) {
+      return new Sighting(
+          seen, time, next, sentAt, sequence, isBeforeTheCut ? Kind.BEFORE_CUT : kind);
+    }
+  }
+
+  private final Map<String, Write> writes = new LinkedHashMap<>();
+
+  /** For a write without its document: the last before it that had one. */
+  private final Map<BsonValue, Write> fallbacks = new HashMap<>();
+
+  private final Map<String, Long> deletesBefore = new HashMap<>();
+  private final Map<String, Long> deletesAfter = new HashMap<>();
+  private @Nullable BsonTimestamp end;
+  private boolean readAhead;
+
+  /** The changes of one transaction share a cluster time, so a count orders them. */
+  static BigInteger sequence(long time, long count) {
+    return BigInteger.valueOf(time).shiftLeft(48).add(BigInteger.valueOf(count));
+  }
+
+  void add(
+      ChangeStreamDocument<BsonDocument> change, long sentAt, long count, boolean isBeforeTheCut) {
+    BsonValue id = Objects.requireNonNull(change.getDocumentKey()).get(Target.ID, BsonNull.VALUE);
+    String key = ChannelQueue.key(id);
+    end = Objects.requireNonNull(change.getClusterTime());
+    long time = end.getValue();
+    if (change.getOperationType() == OperationType.DELETE) {
+      deletesAfter.put(key, time);
+      return;
+    }
+    Optional.ofNullable(deletesAfter.remove(key))
+        .ifPresent(deleted -> deletesBefore.put(key, deleted));
+    Write earlier = writes.remove(key);
+    if (earlier != null && earlier.document != null) {
+      fallbacks.put(id, earlier);
+    }
+    writes.put(
+        key,
+        new Write(
+            id, change.getFullDocument(), time, sentAt, sequence(time, count), isBeforeTheCut));
+  }
+
+  boolean isEmpty() {
+    return end == null;
+  }
+
+  /**
+   * An update does not bring its document, so that is read as of the page's end, or before a
+   * delete.
+   */
+  void copyTo(ChannelQueue entries, SnapshotReader snapshots) {
+    entries.forget(deletesBefore);
+    entries.offer(whole(writes.values()));
+    Map<BsonValue, Write> unread = new HashMap<>();
+    writes.values().stream()
+        .filter(write -> write.document == null)
+        .forEach(write -> unread.put(write.id, write));
+    SnapshotReader.Taker taker =
+        (documents, time) ->
+            entries.offer(
+                documents.stream()
+                    .flatMap(
+                        one ->
+                            Stream.ofNullable(unread.remove(one.get(Target.ID)))
+                                .map(write -> write.as(one, time + 1, kindOfReading(time))))
+                    .toList());
+    snapshots.read(List.copyOf(unread.keySet()), end, taker);
+    for (Write deleted : List.copyOf(unread.values())) {
+      snapshots.read(List.of(deleted.id), new BsonTimestamp(deleted.time), taker);
+    }
+    entries.offer(
+        whole(unread.keySet().stream().map(fallbacks::get).filter(Objects::nonNull).toList()));
+    entries.forget(deletesAfter);
+  }
+
+  /** The server keeps old states for five minutes, and after that gives the present one. */
+  private Kind kindOfReading(long time) {
+    readAhead |= time > endTime();
+    return time > endTime() ? Kind.AHEAD : Kind.CHANGED;
+  }
+
+  boolean hasReadAhead() {
+    return readAhead;
+  }
+
+  /**
+   * The cluster time up to which all changes are known with this page. An empty one has caught up.
+   */
+  long endTime() {
+    return end == null ? Long.MAX_VALUE : end.getValue();
+  }
+
+  private static List<Sighting> whole(Collection<Write> some) {
+    return some.stream()
+        .flatMap(
+            write ->
+                Stream.ofNullable(write.document)
+                    .map(document -> write.as(document, write.time, Kind.CHANGED)))
+        .toList();
+  }
+}

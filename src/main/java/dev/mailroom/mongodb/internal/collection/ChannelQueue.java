@@ -1,0 +1,380 @@
+package dev.mailroom.mongodb.internal.collection;
+
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.PAYLOAD;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.TRIES;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.mongodb.bulk.BulkWriteResult;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.BulkWriteOptions;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.IndexModel;
+import com.mongodb.client.model.IndexOptions;
+import com.mongodb.client.model.Indexes;
+import com.mongodb.client.model.InsertOneModel;
+import com.mongodb.client.model.UpdateOneModel;
+import com.mongodb.client.model.Updates;
+import com.mongodb.client.model.WriteModel;
+import dev.mailroom.Outage;
+import dev.mailroom.Publisher;
+import dev.mailroom.internal.Digest;
+import dev.mailroom.mongodb.internal.IndexBuilds;
+import dev.mailroom.mongodb.internal.MongoExpressions;
+import dev.mailroom.mongodb.internal.queue.QueueFormat;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.bson.ObjectIds;
+import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.spi.Target;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonBinary;
+import org.bson.BsonBoolean;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.conversions.Bson;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A channel's queue: one entry for each document that it has seen. An entry holds a copy of a
+ * version until that is done, and afterwards the digest by which a rescan knows it.
+ *
+ * <p>Every write here checks what it replaces, so a reader that repeats changes, or has lost its
+ * lease without knowing, does no harm.
+ */
+public final class ChannelQueue {
+  static final String DOCUMENT_ID = "documentId";
+  public static final String VERSION = "version";
+  static final String TYPE = "type";
+
+  /** Of a document that a relay has just inserted, which it may do again once that is removed. */
+  public static final String OUTBOX_ID = "outboxId";
+
+  static final String SENT_AT = "sentAt";
+  static final String SEQUENCE = "sequence";
+  static final String DONE = "done";
+
+  /** The type of an entry that redrives a failed message. */
+  static final String TICKET = "mailroom.ticket";
+
+  private static final String DIGEST = "digest";
+
+  /** The first cluster time whose changes the entry does not show. It is 0 in a baseline. */
+  private static final String NEXT = "next";
+
+  private static final String GONE_AT = "goneAt";
+
+  /** The cluster time that the reader must pass before a version knows when it was written. */
+  private static final String AWAITS = "awaits";
+
+  private static final BsonDateTime NEVER =
+      MongoExpressions.date(Instant.parse("9999-01-01T00:00:00Z"));
+
+  /** A larger document does not fit inside an entry, so it is read when it is received. */
+  private static final int LARGEST_COPY = Storable.MOST_BYTES - 1024 * 1024;
+
+  private static final int LONGEST_TYPE = 1000;
+  private static final int MOST_TYPES = 500;
+
+  public final MongoCollection<BsonDocument> collection;
+  private final String eventTypeField;
+  private final boolean insertsOnly;
+
+  /**
+   * A state of a document.
+   *
+   * @param time the cluster time of its change, or else of its reading
+   * @param next the first cluster time whose changes it does not show
+   * @param sequence orders those that have one {@code sentAt}
+   */
+  public record Sighting(
+      BsonDocument document, long time, long next, long sentAt, BigInteger sequence, Kind kind) {}
+
+  /** How a document came to be seen. */
+  public enum Kind {
+    CHANGED,
+    /** It was changed, and could only be read as it is later, with changes that are yet to come. */
+    AHEAD,
+    SCANNED,
+    /** It is from before {@code startFrom}. */
+    OLD,
+    /** It was changed just before {@code startFrom}, in the second that the changes start with. */
+    BEFORE_CUT
+  }
+
+  public ChannelQueue(CollectionSettings config, String channel) {
+    this.collection =
+        config.connection().collection("mailroom_inbox_" + Digest.of(config.collection(), channel));
+    this.eventTypeField = config.eventTypeField();
+    this.insertsOnly = config.insertsOnly();
+  }
+
+  /** Entries that are done are in none of these, so finding work never passes them. */
+  void createIndexes(boolean byType) {
+    List<IndexModel> indexes = new ArrayList<>();
+    for (String field : List.of(VISIBLE, ACK, SkippedEntries.SKIPPED, AWAITS)) {
+      indexes.add(IndexBuilds.index(field, new IndexOptions().sparse(true)));
+    }
+    indexes.add(
+        IndexBuilds.index(
+            GONE_AT,
+            new IndexOptions()
+                .expireAfter(1L, TimeUnit.DAYS)
+                .partialFilterExpression(
+                    Filters.and(Filters.exists(GONE_AT), Filters.eq(DONE, true)))));
+    if (byType) {
+      indexes.add(
+          new IndexModel(
+              Indexes.ascending(TYPE, VISIBLE),
+              new IndexOptions().partialFilterExpression(Filters.exists(VISIBLE))));
+    }
+    IndexBuilds.create(collection, indexes.toArray(IndexModel[]::new));
+  }
+
+  static String key(BsonValue documentId) {
+    return digest(Payloads.bytes(new BsonDocument(Target.ID, documentId)));
+  }
+
+  /** Queues those that are new versions. They are of distinct documents. */
+  public void offer(List<Sighting> sightings) {
+    Map<String, Sighting> byKey = new LinkedHashMap<>();
+    sightings.forEach(one -> byKey.put(key(one.document.get(Target.ID, BsonNull.VALUE)), one));
+    if (byKey.isEmpty()) {
+      return;
+    }
+    Map<String, BsonDocument> known = heads(byKey.keySet());
+    List<WriteModel<BsonDocument>> writes = new ArrayList<>();
+    byKey.forEach((key, sighting) -> toWrite(key, sighting, known.get(key)).ifPresent(writes::add));
+    if (writes.isEmpty()) {
+      return;
+    }
+    BulkWriteResult result = collection.bulkWrite(writes, new BulkWriteOptions().ordered(false));
+    if (result.getInsertedCount() + result.getMatchedCount() < writes.size()) {
+      throw new Outage("another replica copied the same changes");
+    }
+  }
+
+  /** The entries with these keys, without their copies. */
+  Map<String, BsonDocument> heads(Collection<String> keys) {
+    Map<String, BsonDocument> known = new HashMap<>();
+    collection
+        .find(Filters.in(Target.ID, keys))
+        .projection(new BsonDocument(PAYLOAD, BsonBoolean.FALSE))
+        .batchSize(keys.size() + 1)
+        .forEach(entry -> known.put(entry.getString(Target.ID).getValue(), entry));
+    return known;
+  }
+
+  static boolean isFromBeforeTheStart(BsonDocument entry) {
+    return entry.getNumber(NEXT).longValue() == 0;
+  }
+
+  /** The update that leaves of an entry only what a rescan needs. */
+  static Bson done() {
+    return Updates.combine(
+        Stream.concat(
+                Stream.of(Updates.set(DONE, true)),
+                Stream.of(
+                        VISIBLE,
+                        ACK,
+                        PAYLOAD,
+                        TRIES,
+                        DOCUMENT_ID,
+                        VERSION,
+                        OUTBOX_ID,
+                        TYPE,
+                        SENT_AT,
+                        SEQUENCE,
+                        SkippedEntries.SKIPPED)
+                    .map(Updates::unset))
+            .toList());
+  }
+
+  private Optional<WriteModel<BsonDocument>> toWrite(
+      String key, Sighting sighting, @Nullable BsonDocument entry) {
+    BsonString digest = digestOf(sighting.document);
+    if (entry == null) {
+      BsonDocument fresh = new BsonDocument(Target.ID, new BsonString(key)).append(DIGEST, digest);
+      if (sighting.kind == Kind.OLD || sighting.kind == Kind.BEFORE_CUT) {
+        fresh.append(NEXT, new BsonInt64(0)).append(DONE, BsonBoolean.TRUE);
+      } else {
+        fresh
+            .append(
+                VISIBLE, sighting.kind == Kind.AHEAD ? NEVER : MongoExpressions.date(Instant.now()))
+            .putAll(pending(sighting, true));
+      }
+      return Optional.of(new InsertOneModel<>(fresh));
+    }
+    Bson unchanged =
+        Filters.and(
+            Filters.eq(key),
+            Filters.eq(NEXT, entry.get(NEXT)),
+            Filters.eq(DIGEST, entry.get(DIGEST)));
+    if (sighting.kind == Kind.BEFORE_CUT) {
+      return isFromBeforeTheStart(entry)
+          ? Optional.of(new UpdateOneModel<>(unchanged, Updates.set(DIGEST, digest)))
+          : Optional.empty();
+    }
+    if (entry.containsKey(AWAITS)
+        && entry.containsKey(VERSION)
+        && !isNew(sighting, digest, entry)
+        && sighting.kind != Kind.SCANNED) {
+      return Optional.of(
+          new UpdateOneModel<>(
+              unchanged,
+              Updates.combine(
+                  Updates.max(SENT_AT, new BsonDateTime(sighting.sentAt)),
+                  Updates.set(SEQUENCE, sighting.sequence.toString()))));
+    }
+    if (!isNew(sighting, digest, entry)) {
+      // It may have changed and changed back, and a reader that lags must not bring the middle.
+      long next = entry.getNumber(NEXT).longValue();
+      return next == 0 || next >= sighting.next
+          ? Optional.empty()
+          : Optional.of(new UpdateOneModel<>(unchanged, Updates.max(NEXT, sighting.next)));
+    }
+    BsonDocument set = new BsonDocument(DIGEST, digest);
+    pending(sighting, entry.containsKey(GONE_AT))
+        .forEach((name, value) -> set.put(name, new BsonDocument("$literal", value)));
+    // A version that is running keeps its lease, so that the next one cannot overtake it.
+    set.put(
+        VISIBLE,
+        MongoExpressions.call(
+            "$cond",
+            MongoExpressions.field(ACK),
+            MongoExpressions.field(VISIBLE),
+            sighting.kind == Kind.AHEAD
+                ? NEVER
+                : MongoExpressions.call(
+                    "$min",
+                    MongoExpressions.field(VISIBLE),
+                    MongoExpressions.date(Instant.now()))));
+    List<BsonString> stale =
+        Stream.of(DONE, AWAITS, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SkippedEntries.SKIPPED)
+            .map(BsonString::new)
+            .toList();
+    return Optional.of(
+        new UpdateOneModel<>(
+            unchanged,
+            List.of(
+                new BsonDocument("$unset", new BsonArray(stale)), new BsonDocument("$set", set))));
+  }
+
+  private boolean isNew(Sighting sighting, BsonString digest, BsonDocument entry) {
+    boolean isFromScan = sighting.kind == Kind.SCANNED || sighting.kind == Kind.OLD;
+    if (insertsOnly && isFromScan && !entry.containsKey(GONE_AT)) {
+      return false;
+    }
+    long next = entry.getNumber(NEXT).longValue();
+    // A baseline may have been read after the change that the stream now brings.
+    return sighting.time >= next
+        && (!digest.equals(entry.get(DIGEST))
+            || (next == 0 && (sighting.kind == Kind.CHANGED || sighting.kind == Kind.AHEAD))
+            || (entry.containsKey(GONE_AT) && sighting.time > next));
+  }
+
+  private BsonDocument pending(Sighting sighting, boolean isFirst) {
+    BsonDocument fields =
+        new BsonDocument(DOCUMENT_ID, sighting.document.get(Target.ID, BsonNull.VALUE))
+            .append(VERSION, new BsonString(ObjectIds.next().getValue().toHexString()))
+            .append(NEXT, new BsonInt64(sighting.next))
+            .append(SENT_AT, new BsonDateTime(sighting.sentAt))
+            .append(SEQUENCE, new BsonString(sighting.sequence.toString()));
+    if (isFirst
+        && FieldPaths.at(sighting.document, Bookkeeping.FIELD + "." + OUTBOX_ID)
+            instanceof BsonString id) {
+      fields.put(OUTBOX_ID, id);
+    }
+    if (sighting.kind == Kind.AHEAD) {
+      fields.put(AWAITS, new BsonInt64(sighting.next - 1));
+    }
+    List<BsonString> types =
+        Payloads.eventTypes(sighting.document, eventTypeField).stream()
+            .filter(type -> type.length() <= LONGEST_TYPE)
+            .limit(MOST_TYPES)
+            .map(BsonString::new)
+            .toList();
+    if (!types.isEmpty()) {
+      fields.put(TYPE, types.size() == 1 ? types.get(0) : new BsonArray(types));
+    }
+    byte[] copy = Payloads.bytes(sighting.document);
+    return copy.length > LARGEST_COPY ? fields : fields.append(PAYLOAD, new BsonBinary(copy));
+  }
+
+  /** An entry that stands for no document, and so expires once it is done. */
+  BsonDocument ticket(Publisher.Outgoing ticket) {
+    Instant now = Instant.now();
+    BsonDocument entry =
+        pending(
+            new Sighting(
+                new BsonDocument(), 0, 0, now.toEpochMilli(), BigInteger.ZERO, Kind.SCANNED),
+            false);
+    return entry
+        .append(Target.ID, new BsonString(ticket.id()))
+        .append(TYPE, new BsonString(TICKET))
+        .append(VISIBLE, MongoExpressions.date(now))
+        .append(GONE_AT, MongoExpressions.date(now))
+        .append(QueueFormat.ATTRIBUTES, QueueFormat.toBson(ticket.attributes()));
+  }
+
+  /** Offers the versions that were read ahead, now that the changes up to this time are known. */
+  void reached(long time) {
+    collection.updateMany(
+        Filters.lte(AWAITS, time),
+        List.of(
+            new BsonDocument(
+                "$set",
+                new BsonDocument(
+                    VISIBLE,
+                    MongoExpressions.call(
+                        "$cond",
+                        MongoExpressions.call("$eq", MongoExpressions.field(VISIBLE), NEVER),
+                        MongoExpressions.date(Instant.now()),
+                        MongoExpressions.field(VISIBLE)))),
+            new BsonDocument("$unset", new BsonString(AWAITS))));
+  }
+
+  /** Notes deletes, by key and cluster time. A version that waits is still delivered. */
+  void forget(Map<String, Long> deletes) {
+    List<WriteModel<BsonDocument>> writes = new ArrayList<>();
+    deletes.forEach(
+        (key, time) ->
+            writes.add(
+                new UpdateOneModel<>(
+                    Filters.and(Filters.eq(key), Filters.lte(NEXT, time)),
+                    Updates.set(GONE_AT, MongoExpressions.date(Instant.now())))));
+    if (!writes.isEmpty()) {
+      collection.bulkWrite(writes);
+    }
+  }
+
+  /** Whether the document is still the version that the entry stands for. */
+  static boolean isCurrent(BsonDocument entry, BsonDocument document) {
+    return digestOf(document).equals(entry.get(DIGEST));
+  }
+
+  private static BsonString digestOf(BsonDocument document) {
+    return new BsonString(digest(Payloads.bytes(Bookkeeping.without(document))));
+  }
+
+  private static String digest(byte[] bytes) {
+    return Digest.of(new String(bytes, ISO_8859_1));
+  }
+}

@@ -1,0 +1,19 @@
+package dev.mailroom.mongodb.internal.collection;
+
+import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.mongodb.CollectionConfig;
+import dev.mailroom.mongodb.StartFrom;
+import dev.mailroom.mongodb.internal.Database;
+import dev.mailroom.store.Remove;
+import java.time.Duration;
+
+/** The values of a {@link CollectionConfig}. */
+public record CollectionSettings(
+    Database connection,
+    String collection,
+    StartFrom startFrom,
+    boolean insertsOnly,
+    Remove remove,
+    String eventTypeField,
+    Duration visibilityTimeout,
+    LoopOptions loop) {}

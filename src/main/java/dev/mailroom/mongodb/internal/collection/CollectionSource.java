@@ -1,0 +1,368 @@
+package dev.mailroom.mongodb.internal.collection;
+
+import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.PAYLOAD;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
+
+import com.mongodb.WriteConcern;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.UpdateOneModel;
+import com.mongodb.client.model.Updates;
+import com.mongodb.client.model.WriteModel;
+import dev.mailroom.Message;
+import dev.mailroom.Outage;
+import dev.mailroom.Publisher;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.internal.Text;
+import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.MongoExpressions;
+import dev.mailroom.mongodb.internal.queue.QueueFormat;
+import dev.mailroom.mongodb.internal.queue.QueueLeases;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.spi.ChannelAdmin;
+import dev.mailroom.spi.EventTypes;
+import dev.mailroom.spi.Origin;
+import dev.mailroom.spi.Source;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.spi.Target;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.conversions.Bson;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One channel of a collection as a source. A handle is a token followed by the version it is for.
+ */
+public final class CollectionSource implements Source {
+  private static final long LONGEST_SEARCH_MILLIS = 2000;
+
+  private final CollectionSettings config;
+  private final String topic;
+  private final String channel;
+  private final ChannelQueue entries;
+  private final QueueLeases claims;
+  private final ReaderLease lease;
+  private final CollectionReader reader;
+  private volatile @Nullable Set<String> types;
+  private volatile SkippedEntries skipped;
+  private boolean prepared;
+  private boolean reading;
+  private boolean closed;
+
+  public CollectionSource(CollectionSettings config, String topic, String channel) {
+    this.config = config;
+    this.topic = topic;
+    this.channel = channel;
+    this.entries = new ChannelQueue(config, channel);
+    this.claims = new QueueLeases(entries.collection, entry -> ":" + version(entry));
+    this.lease = new ReaderLease(config, channel);
+    this.skipped = new SkippedEntries(entries.collection, Optional.empty());
+    this.reader = new CollectionReader(config, entries, lease, topic);
+  }
+
+  /** Receives only these event types from now on, or all for null. The others wait. */
+  public synchronized void receiveOnly(@Nullable Set<String> types) {
+    this.types = types;
+    prepared = false;
+  }
+
+  @Override
+  public String name() {
+    return topic;
+  }
+
+  @Override
+  public Optional<Origin> origin() {
+    return Optional.of(new Origin(config.connection().address(config.collection()), channel));
+  }
+
+  @Override
+  public Optional<ChannelAdmin> channelAdmin() {
+    return Optional.of(lease);
+  }
+
+  @Override
+  public void takeOnly(Optional<EventTypes> wanted) {
+    skipped = new SkippedEntries(entries.collection, wanted);
+  }
+
+  @Override
+  public SourceLimits limits() {
+    return SourceLimits.of(QueueLeases.BATCH, 1, config.visibilityTimeout()).superseding();
+  }
+
+  @Override
+  public synchronized void verify() {
+    if (!prepared) {
+      MongoErrors.runOrOutage(
+          () -> {
+            checkCanBeRead(config);
+            lease.create(config.startFrom());
+            entries.createIndexes(types != null);
+          });
+      prepared = true;
+    }
+  }
+
+  public static void checkCanBeRead(CollectionSettings config) {
+    config.connection().checkServer();
+    config.connection().checkIsPlain(config.collection(), "a source");
+  }
+
+  private synchronized void startReading() {
+    verify();
+    if (!reading && !closed) {
+      reading = true;
+      Daemons.named("reader").execute(reader);
+    }
+  }
+
+  @Override
+  public List<Delivery> receive(int max) {
+    startReading();
+    List<Delivery> deliveries = orOutage(() -> claim(max));
+    if (deliveries.isEmpty() && reader.isFailing()) {
+      throw new Outage("the collection's changes cannot be read");
+    }
+    return deliveries;
+  }
+
+  /** Goes on past pages that hold only types without a route, for a while. */
+  private List<Delivery> claim(int max) {
+    skipped.offerAgain();
+    long until = SteadyClock.INSTANCE.millis() + LONGEST_SEARCH_MILLIS;
+    List<Delivery> deliveries = new ArrayList<>();
+    List<String> unwanted = new ArrayList<>();
+    do {
+      unwanted.clear();
+      for (BsonDocument entry :
+          claims.claim(
+              now -> wanted(Filters.lte(VISIBLE, MongoExpressions.date(now))),
+              max,
+              config.visibilityTimeout(),
+              new BsonDocument())) {
+        documentOf(entry)
+            .ifPresent(
+                document -> {
+                  if (entry.containsKey(QueueFormat.ATTRIBUTES) || skipped.isWanted(document)) {
+                    deliveries.add(toDelivery(entry, document));
+                  } else {
+                    unwanted.add(QueueLeases.token(entry));
+                  }
+                });
+      }
+      if (!unwanted.isEmpty()) {
+        skipped.skip(
+            Filters.and(
+                Filters.in(ACK, unwanted),
+                Filters.in(
+                    ChannelQueue.VERSION,
+                    unwanted.stream().map(CollectionSource::versionIn).toList())));
+        showNewerVersions(entries.collection, unwanted);
+      }
+    } while (deliveries.isEmpty() && !unwanted.isEmpty() && SteadyClock.INSTANCE.millis() < until);
+    return deliveries;
+  }
+
+  /**
+   * The version of an entry. Without a copy that is the stored document, unless that has changed.
+   */
+  private Optional<BsonDocument> documentOf(BsonDocument entry) {
+    if (entry.containsKey(PAYLOAD)) {
+      return Optional.of(Payloads.fromBytes(entry.getBinary(PAYLOAD).getData()));
+    }
+    BsonDocument document =
+        config
+            .connection()
+            .collection(config.collection())
+            .find(
+                Filters.in(Target.ID, List.of(entry.get(ChannelQueue.DOCUMENT_ID, BsonNull.VALUE))))
+            .first();
+    if (document == null) {
+      acknowledge(List.of(QueueLeases.token(entry)));
+    } else if (!config.insertsOnly() && !ChannelQueue.isCurrent(entry, document)) {
+      // The reader is about to bring this change as a version of its own.
+      release(List.of(new Hold(QueueLeases.token(entry), Duration.ofSeconds(1))));
+      return Optional.empty();
+    }
+    return Optional.ofNullable(document);
+  }
+
+  private static String sourceId(BsonDocument entry) {
+    return Text.shorten(BsonToJson.plain(entry.get(ChannelQueue.DOCUMENT_ID, BsonNull.VALUE)), 200)
+        + "@"
+        + version(entry);
+  }
+
+  static String messageId(BsonDocument entry) {
+    return entry.containsKey(ChannelQueue.OUTBOX_ID)
+        ? entry.getString(ChannelQueue.OUTBOX_ID).getValue()
+        : sourceId(entry);
+  }
+
+  private Delivery toDelivery(BsonDocument entry, BsonDocument document) {
+    Message.Builder message =
+        toMessage(topic, messageId(entry), document)
+            .systemAttributes(Map.of(CHANNEL, channel))
+            .receiveCount(QueueFormat.tries(entry))
+            .sentAt(Instant.ofEpochMilli(entry.getDateTime(ChannelQueue.SENT_AT).getValue()))
+            .position(
+                new Message.Position(
+                    null, new BigInteger(entry.getString(ChannelQueue.SEQUENCE).getValue())));
+    if (entry.containsKey(QueueFormat.ATTRIBUTES)) {
+      message.attributes(QueueFormat.attributes(entry));
+    }
+    return new Delivery(sourceId(entry), QueueLeases.token(entry), message.build());
+  }
+
+  public static Message.Builder toMessage(String topic, String id, BsonDocument document) {
+    BsonValue carried = FieldPaths.at(document, Bookkeeping.FIELD + "." + Bookkeeping.CARRIED);
+    return Payloads.toMessage(topic, id, Bookkeeping.without(document))
+        .attributes(
+            carried == null ? Map.of() : Map.of(OutboxRecord.VERSION, BsonToJson.plain(carried)));
+  }
+
+  /** An entry that has got a newer version meanwhile becomes visible instead of done. */
+  @Override
+  public List<Result> acknowledge(List<String> handles) {
+    List<String> versions = handles.stream().map(CollectionSource::versionIn).toList();
+    Bson held = Filters.in(ACK, handles);
+
+    MongoCollection<BsonDocument> quick = entries.collection.withWriteConcern(WriteConcern.W1);
+    return orOutage(
+        () -> {
+          long finished =
+              quick
+                  .updateMany(
+                      Filters.and(held, Filters.in(ChannelQueue.VERSION, versions)),
+                      ChannelQueue.done())
+                  .getMatchedCount();
+          if (finished < handles.size()) {
+            showNewerVersions(quick, handles);
+          }
+          return Collections.nCopies(handles.size(), Result.DONE);
+        });
+  }
+
+  private static void showNewerVersions(
+      MongoCollection<BsonDocument> collection, List<String> handles) {
+    collection.updateMany(
+        Filters.in(ACK, handles),
+        Updates.combine(
+            Updates.unset(ACK), Updates.set(VISIBLE, MongoExpressions.date(Instant.now()))));
+  }
+
+  @Override
+  public List<Result> extend(List<Hold> holds) {
+    return orOutage(() -> claims.hold(holds));
+  }
+
+  /** A newer version does not wait out the delay of the one that it has replaced. */
+  @Override
+  public List<Result> release(List<Hold> holds) {
+    Instant now = Instant.now();
+    List<WriteModel<BsonDocument>> updates = new ArrayList<>();
+    for (Hold hold : holds) {
+      BsonValue same =
+          MongoExpressions.call(
+              "$eq",
+              MongoExpressions.field(ChannelQueue.VERSION),
+              new BsonString(versionIn(hold.handle())));
+      BsonValue visible =
+          MongoExpressions.call(
+              "$cond",
+              same,
+              MongoExpressions.date(now.plus(hold.duration())),
+              MongoExpressions.date(now));
+      updates.add(
+          new UpdateOneModel<>(
+              Filters.eq(ACK, hold.handle()),
+              List.of(
+                  new BsonDocument(
+                      "$set",
+                      new BsonDocument(VISIBLE, visible)
+                          .append(ACK, new BsonString("$$REMOVE"))))));
+    }
+    orOutage(() -> entries.collection.bulkWrite(updates));
+    return Collections.nCopies(holds.size(), Result.DONE);
+  }
+
+  private static String versionIn(String handle) {
+    return handle.substring(handle.indexOf(':') + 1);
+  }
+
+  @Override
+  public void redrive(List<Publisher.Outgoing> tickets) {
+    orOutage(() -> entries.collection.insertMany(tickets.stream().map(entries::ticket).toList()));
+  }
+
+  /** It counts what a reader has copied. */
+  @Override
+  public Depth depth() {
+    return orOutage(
+        () -> {
+          long inFlight =
+              entries.collection.countDocuments(
+                  wanted(
+                      Filters.and(
+                          Filters.gt(VISIBLE, MongoExpressions.date(Instant.now())),
+                          Filters.exists(ACK))));
+          return new Depth(
+              Math.max(
+                  0, entries.collection.countDocuments(wanted(Filters.exists(VISIBLE))) - inFlight),
+              inFlight);
+        });
+  }
+
+  @Override
+  public boolean isEmpty() {
+    MongoErrors.runOrOutage(skipped::offerAgain);
+    // The second look finds what the reader copied during the first.
+    return orOutage(() -> hasNoEntry() && reader.isCaughtUp() && hasNoEntry());
+  }
+
+  private boolean hasNoEntry() {
+    return entries.collection.find(wanted(Filters.exists(VISIBLE))).first() == null;
+  }
+
+  @Override
+  public synchronized void close() {
+    if (reading) {
+      reader.stop();
+    }
+    closed = true;
+  }
+
+  private Bson wanted(Bson filter) {
+    Set<String> only = types;
+    return only == null
+        ? filter
+        : Filters.and(
+            Filters.in(
+                ChannelQueue.TYPE,
+                Stream.concat(only.stream(), Stream.of(ChannelQueue.TICKET)).toList()),
+            filter);
+  }
+
+  private static String version(BsonDocument entry) {
+    return entry.getString(ChannelQueue.VERSION).getValue();
+  }
+}

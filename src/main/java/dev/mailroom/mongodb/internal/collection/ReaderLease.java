@@ -1,0 +1,148 @@
+package dev.mailroom.mongodb.internal.collection;
+
+import com.mongodb.MongoException;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.UpdateOptions;
+import com.mongodb.client.model.Updates;
+import dev.mailroom.ChannelStart;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.Digest;
+import dev.mailroom.mongodb.StartFrom;
+import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.MongoExpressions;
+import dev.mailroom.spi.ChannelAdmin;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.conversions.Bson;
+import org.jspecify.annotations.Nullable;
+
+/** The record of a channel's reader: which replica it is, and its bookmark. */
+final class ReaderLease implements ChannelAdmin {
+  private static final Duration LENGTH = Duration.ofSeconds(8);
+  private static final Executor RENEWALS = Daemons.named("reader-lease");
+  private static final String BOOKMARK = "bookmark";
+  private static final String OWNER = "owner";
+  private static final String UNTIL = "until";
+
+  private final MongoCollection<BsonDocument> readers;
+  private final CollectionSettings config;
+  private final String channel;
+  private final Bson id;
+  private final String owner = UUID.randomUUID().toString();
+
+  ReaderLease(CollectionSettings config, String channel) {
+    this.readers = config.connection().collection("mailroom_readers");
+    this.config = config;
+    this.channel = channel;
+    this.id = Filters.eq(Digest.of(config.collection(), channel));
+  }
+
+  @Override
+  public boolean exists() {
+    return MongoErrors.orOutage(this::read).isPresent();
+  }
+
+  @Override
+  public Set<String> others() {
+    return MongoErrors.orOutage(
+        () ->
+            readers
+                .distinct("channel", Filters.eq("collection", config.collection()), String.class)
+                .into(new HashSet<>()));
+  }
+
+  @Override
+  public void create(ChannelStart start) {
+    MongoErrors.runOrOutage(
+        () -> create(start == ChannelStart.NOW ? StartFrom.NOW : StartFrom.BEGINNING));
+  }
+
+  /** Fixes where the channel starts, unless it has started before. */
+  void create(StartFrom start) {
+    ReaderPosition first = ReaderPosition.first(start, config.connection().checkReplicaSet());
+    readers.updateOne(
+        id,
+        Updates.setOnInsert(
+            new BsonDocument("collection", new BsonString(config.collection()))
+                .append("channel", new BsonString(channel))
+                .append(UNTIL, new BsonDateTime(0))
+                .append(BOOKMARK, first.toBson())),
+        new UpdateOptions().upsert(true));
+  }
+
+  Optional<ReaderPosition> read() {
+    return bookmarkOf(readers.find(id).first());
+  }
+
+  /** Gives the bookmark if this replica has the lease now. */
+  Optional<ReaderPosition> take() {
+    Bson free =
+        Filters.or(
+            Filters.eq(OWNER, owner), Filters.lte(UNTIL, MongoExpressions.date(Instant.now())));
+    return bookmarkOf(
+        readers.findOneAndUpdate(
+            Filters.and(id, free), Updates.combine(Updates.set(OWNER, owner), renewal(LENGTH))));
+  }
+
+  /**
+   * Renews the lease from another thread until the work or the reader ends, as one request may
+   * outlast it.
+   */
+  void keepWhile(Runnable work, CountDownLatch stop) {
+    CountDownLatch done = new CountDownLatch(1);
+    RENEWALS.execute(
+        () -> {
+          try {
+            while (!done.await(LENGTH.toMillis() / 3, TimeUnit.MILLISECONDS)
+                && stop.getCount() > 0) {
+              try {
+                update(renewal(LENGTH));
+              } catch (MongoException | IllegalStateException readerReportsOutages) {
+                // The next try may still be in time.
+              }
+            }
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+          }
+        });
+    try {
+      work.run();
+    } finally {
+      done.countDown();
+    }
+  }
+
+  /** Saves and renews, and says whether this replica still has the lease. */
+  boolean save(ReaderPosition bookmark) {
+    return update(Updates.combine(Updates.set(BOOKMARK, bookmark.toBson()), renewal(LENGTH)));
+  }
+
+  void giveUp() {
+    update(renewal(Duration.ZERO));
+  }
+
+  private boolean update(Bson change) {
+    return readers.updateOne(Filters.and(id, Filters.eq(OWNER, owner)), change).getMatchedCount()
+        == 1;
+  }
+
+  private static Bson renewal(Duration length) {
+    return Updates.set(UNTIL, MongoExpressions.date(Instant.now().plus(length)));
+  }
+
+  private static Optional<ReaderPosition> bookmarkOf(@Nullable BsonDocument record) {
+    return Optional.ofNullable(record)
+        .map(found -> ReaderPosition.fromBson(found.getDocument(BOOKMARK)));
+  }
+}

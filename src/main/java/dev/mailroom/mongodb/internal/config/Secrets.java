@@ -1,0 +1,30 @@
+package dev.mailroom.mongodb.internal.config;
+
+import dev.mailroom.Outage;
+import dev.mailroom.internal.aws.Aws;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.secretsmanager.SecretsManagerClient;
+
+/** Reads from Secrets Manager. */
+public final class Secrets {
+  private Secrets() {}
+
+  /** The text of the secret with this name or ARN, or an {@link Outage} that names the cause. */
+  public static String read(String name) {
+    try (SecretsManagerClient client =
+        SecretsManagerClient.builder()
+            .region(Aws.region(Aws.regionOf(name)))
+            .httpClientBuilder(Aws.http(Aws.TIMEOUT))
+            .build()) {
+      String text =
+          client
+              .getSecretValue(
+                  request ->
+                      request.secretId(name).overrideConfiguration(Aws.deadline(Aws.TIMEOUT)))
+              .secretString();
+      return text == null ? "" : text.strip();
+    } catch (SdkException e) {
+      throw new Outage(Aws.explain("the secret \"" + name + "\"", e), e);
+    }
+  }
+}

@@ -1,0 +1,229 @@
+package dev.mailroom.mongodb.internal.queue;
+
+import static dev.mailroom.mongodb.internal.MongoExpressions.call;
+import static dev.mailroom.mongodb.internal.MongoExpressions.field;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.TRIES;
+import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
+import static java.util.stream.Collectors.groupingBy;
+
+import com.mongodb.ReadConcern;
+import com.mongodb.WriteConcern;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoCursor;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.Indexes;
+import com.mongodb.client.model.Sorts;
+import com.mongodb.client.model.UpdateManyModel;
+import com.mongodb.client.model.UpdateOptions;
+import com.mongodb.client.model.WriteModel;
+import dev.mailroom.mongodb.internal.collection.ChannelQueue;
+import dev.mailroom.spi.Source.Hold;
+import dev.mailroom.spi.Source.Result;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.bson.Values;
+import dev.mailroom.store.spi.Target;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.bson.conversions.Bson;
+
+/** Leases on the documents of a queue, taken and renewed a batch at a time. */
+public final class QueueLeases {
+  public static final int BATCH = 200;
+  private static final int MOST_BYTES = 2 * 1024 * 1024;
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private final MongoCollection<BsonDocument> collection;
+  private final Function<BsonDocument, String> tokenSuffix;
+
+  /**
+   * Whether another replica went for the same ones last time, so that the next claim steps aside.
+   */
+  private boolean contested;
+
+  /** A lease that a fail-over takes back costs a repeat, so leases wait for no majority. */
+  public QueueLeases(
+      MongoCollection<BsonDocument> collection, Function<BsonDocument, String> tokenSuffix) {
+    this.collection = collection.withWriteConcern(WriteConcern.W1);
+    this.tokenSuffix = tokenSuffix;
+  }
+
+  /**
+   * Claims those that have been due the longest, and gives them with their new token and count.
+   * Callers in one process take turns, or they would all go for the same ones.
+   *
+   * @param alsoSet expressions for more fields
+   */
+  public synchronized List<BsonDocument> claim(
+      Function<Instant, Bson> dueAt, int max, Duration lease, BsonDocument alsoSet) {
+    while (true) {
+      Instant now = Instant.now();
+      int passedOver = contested ? max * ThreadLocalRandom.current().nextInt(1, 5) : 0;
+      contested = false;
+      List<BsonDocument> wanted = durable(candidates(dueAt.apply(now), passedOver, max));
+      if (wanted.isEmpty()) {
+        if (passedOver == 0) {
+          return wanted;
+        }
+        continue;
+      }
+      BsonArray ids = new BsonArray();
+      BsonArray tokens = new BsonArray();
+      for (BsonDocument one : wanted) {
+        BsonString token = new BsonString(newToken() + tokenSuffix.apply(one));
+        ids.add(one.get(Target.ID));
+        tokens.add(token);
+        one.append(ACK, token).append(TRIES, new BsonInt32(QueueFormat.tries(one) + 1));
+      }
+      BsonValue place = call("$indexOfArray", new BsonDocument("$literal", ids), field(Target.ID));
+      BsonDocument set =
+          Values.copyOf(alsoSet)
+              .append(ACK, call("$arrayElemAt", new BsonDocument("$literal", tokens), place))
+              .append(
+                  TRIES,
+                  call(
+                      "$add",
+                      call(
+                          "$cond", call("$isNumber", field(TRIES)), field(TRIES), new BsonInt32(0)),
+                      new BsonInt32(1)))
+              .append(VISIBLE, QueueFormat.inOwnForm(now.plus(lease)));
+      long won =
+          collection
+              .updateMany(
+                  Filters.and(Filters.in(Target.ID, ids), dueAt.apply(now)),
+                  List.of(new BsonDocument("$set", set)),
+                  new UpdateOptions().hint(Indexes.ascending(Target.ID)))
+              .getMatchedCount();
+      if (won < wanted.size()) {
+        contested = true;
+        Set<String> ours =
+            won == 0
+                ? Set.of()
+                : existing(wanted.stream().map(QueueLeases::token).toList(), Filters.empty());
+        wanted.removeIf(one -> !ours.contains(token(one)));
+      }
+      if (!wanted.isEmpty()) {
+        return wanted;
+      }
+    }
+  }
+
+  private List<BsonDocument> candidates(Bson due, int skip, int max) {
+    List<BsonDocument> found = new ArrayList<>();
+    try (MongoCursor<RawBsonDocument> cursor =
+        collection
+            .find(due, RawBsonDocument.class)
+            .sort(Sorts.ascending(VISIBLE))
+            .skip(skip)
+            .limit(max)
+            .batchSize(max)
+            .cursor()) {
+      for (int bytes = 0; bytes < MOST_BYTES && cursor.hasNext(); ) {
+        RawBsonDocument next = cursor.next();
+        bytes += Storable.size(next);
+        found.add(Storable.decode(next));
+      }
+    }
+    return found;
+  }
+
+  /**
+   * Leaves out those that a fail-over could still take back, together with the commit that added
+   * them. The candidates themselves cannot be read from the majority, as leases do not wait for it.
+   */
+  private List<BsonDocument> durable(List<BsonDocument> candidates) {
+    if (candidates.isEmpty()) {
+      return candidates;
+    }
+    Set<BsonDocument> committed =
+        collection
+            .withReadConcern(ReadConcern.MAJORITY)
+            .find(
+                Filters.in(Target.ID, candidates.stream().map(one -> one.get(Target.ID)).toList()))
+            .projection(new BsonDocument(ChannelQueue.VERSION, BsonBoolean.TRUE))
+            .batchSize(candidates.size() + 1)
+            .map(QueueLeases::identity)
+            .into(new HashSet<>());
+    candidates.removeIf(one -> !committed.contains(identity(one)));
+    return candidates;
+  }
+
+  private static BsonDocument identity(BsonDocument document) {
+    return new BsonDocument(Target.ID, document.get(Target.ID))
+        .append(ChannelQueue.VERSION, document.get(ChannelQueue.VERSION, BsonNull.VALUE));
+  }
+
+  /** Hides each for its duration from now, if its token is still the newest and it is not done. */
+  public List<Result> hold(List<Hold> holds) {
+    Instant now = Instant.now();
+    List<WriteModel<BsonDocument>> updates = new ArrayList<>();
+    holds.stream()
+        .collect(groupingBy(Hold::duration))
+        .forEach(
+            (duration, alike) ->
+                updates.add(
+                    new UpdateManyModel<>(
+                        held(alike.stream().map(Hold::handle).toList()),
+                        set(VISIBLE, QueueFormat.inOwnForm(now.plus(duration))),
+                        new UpdateOptions().hint(Indexes.ascending(ACK)))));
+    long matched = collection.bulkWrite(updates).getMatchedCount();
+    return results(holds.stream().map(Hold::handle).toList(), matched, QueueFormat.NOT_DONE);
+  }
+
+  /** The answers for tokens, of which an update matched so many, and left them in this state. */
+  public List<Result> results(List<String> tokens, long matched, Bson state) {
+    return matched == tokens.size()
+        ? Collections.nCopies(tokens.size(), Result.DONE)
+        : lookUp(tokens, state);
+  }
+
+  /** The answers for tokens, by whether their documents are in this state. */
+  public List<Result> lookUp(List<String> tokens, Bson state) {
+    Set<String> good = existing(tokens, state);
+    return tokens.stream().map(token -> good.contains(token) ? Result.DONE : Result.STALE).toList();
+  }
+
+  public static Bson held(List<String> tokens) {
+    return Filters.and(Filters.in(ACK, tokens), QueueFormat.NOT_DONE);
+  }
+
+  public static List<BsonDocument> set(String field, BsonValue expression) {
+    return List.of(new BsonDocument("$set", new BsonDocument(field, expression)));
+  }
+
+  public static String token(BsonDocument claimed) {
+    return claimed.getString(ACK).getValue();
+  }
+
+  private Set<String> existing(List<String> tokens, Bson state) {
+    return collection
+        .find(Filters.and(Filters.in(ACK, tokens), state))
+        .projection(new BsonDocument(ACK, BsonBoolean.TRUE))
+        .batchSize(tokens.size() + 1)
+        .map(QueueLeases::token)
+        .into(new HashSet<>());
+  }
+
+  private static String newToken() {
+    byte[] bytes = new byte[16];
+    RANDOM.nextBytes(bytes);
+    return HexFormat.of().formatHex(bytes);
+  }
+}

@@ -1,0 +1,150 @@
+package dev.mailroom.mongodb.internal.store;
+
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.InsertOneModel;
+import com.mongodb.client.model.ReplaceOneModel;
+import com.mongodb.client.model.UpdateOneModel;
+import com.mongodb.client.model.UpdateOptions;
+import com.mongodb.client.model.Updates;
+import com.mongodb.client.model.WriteModel;
+import dev.mailroom.mongodb.internal.MongoExpressions;
+import dev.mailroom.store.internal.bson.ObjectIds;
+import dev.mailroom.store.internal.merge.MergeWorkspace;
+import dev.mailroom.store.internal.merge.MergedDocument;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.Target;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One transaction's guards. In two races the transactions write no common document: an insert
+ * against the delete of a missing document, and two that each write what the other only read. For
+ * those, both sides write the document's guard. A deleted document's guard is its tombstone.
+ */
+final class ConflictGuards {
+  private static final String DELETED = "deleted";
+  private static final String NONCE = "nonce";
+
+  /** Longer than any transaction. */
+  private static final Duration LIFETIME = Duration.ofHours(1);
+
+  private final MongoSchema schema;
+  private final ClientSession session;
+  private final BsonDateTime expiry = MongoExpressions.date(Instant.now().plus(LIFETIME));
+  private final Map<DocKey, BsonDocument> tombstones = new HashMap<>();
+
+  /** The keys that were looked for and have no guard, with the id that it would have. */
+  private final Map<DocKey, String> unguarded = new HashMap<>();
+
+  private final Map<String, List<Target>> indexed = new HashMap<>();
+
+  ConflictGuards(MongoSchema schema, ClientSession session) {
+    this.schema = schema;
+    this.session = session;
+  }
+
+  void load(GuessingReader finder, Stream<DocKey> missing) {
+    Map<String, DocKey> byId = new HashMap<>();
+    missing.forEach(key -> byId.put(key.digest(), key));
+    for (BsonDocument guard : finder.find(schema.guards, byId.keySet().stream())) {
+      DocKey key = byId.remove(guard.getString(Target.ID).getValue());
+      if (guard.containsKey(DELETED)) {
+        tombstones.put(key, guard.getDocument(DELETED));
+      }
+    }
+    byId.forEach((id, key) -> unguarded.put(key, id));
+  }
+
+  /** It always reads, as no insert would show a wrong guess. */
+  Map<DocKey, BsonDocument> tombstonesOf(List<DocKey> keys) {
+    Map<String, DocKey> byId = new HashMap<>();
+    keys.forEach(key -> byId.put(key.digest(), key));
+    return GuessingReader.reading(session).find(schema.guards, byId.keySet().stream()).stream()
+        .filter(guard -> guard.containsKey(DELETED))
+        .collect(
+            Collectors.toMap(
+                guard -> byId.get(guard.getString(Target.ID).getValue()),
+                guard -> guard.getDocument(DELETED)));
+  }
+
+  @Nullable BsonDocument tombstone(DocKey key) {
+    return tombstones.get(key);
+  }
+
+  void write(MergeWorkspace workspace) {
+    List<MergedDocument> guarded = new ArrayList<>(workspace.onlyRead());
+    boolean reliesOnReads = workspace.reliesOnReads();
+    for (MergedDocument draft : workspace.changed()) {
+      if (reliesOnReads || draft.before().isEmpty() || draft.tombstone().isPresent()) {
+        guarded.add(draft);
+      }
+    }
+    List<WriteModel<BsonDocument>> inserts = new ArrayList<>();
+    List<WriteModel<BsonDocument>> writes = new ArrayList<>();
+    for (MergedDocument draft : guarded) {
+      String newId = unguarded.remove(draft.key());
+      String id = newId == null ? draft.key().digest() : newId;
+      // A write that changes nothing conflicts with nothing, hence the nonce.
+      BsonDocument guard =
+          new BsonDocument(Target.ID, new BsonString(id)).append(NONCE, ObjectIds.next());
+      draft
+          .tombstone()
+          .ifPresentOrElse(
+              version -> guard.put(DELETED, version),
+              () -> guard.put(MongoSchema.EXPIRE_AT, expiry));
+      if (newId != null) {
+        inserts.add(new InsertOneModel<>(guard));
+      } else {
+        writes.add(new ReplaceOneModel<>(Filters.eq(id), guard, MongoExpressions.UPSERT));
+      }
+    }
+    writes.addAll(0, inserts);
+    if (reliesOnReads) {
+      guarded.stream().flatMap(this::otherKeys).map(this::touch).forEach(writes::add);
+    }
+    if (!writes.isEmpty()) {
+      schema.guards.bulkWrite(session, writes);
+    }
+  }
+
+  /**
+   * Another transaction may use another docIdField. So a stored document is also guarded by its
+   * _id. A key that a document gains, or that a read missed, is guarded under each unique index, in
+   * that index's order of fields.
+   */
+  private Stream<DocKey> otherKeys(MergedDocument draft) {
+    DocKey own = draft.key();
+    BsonDocument before = draft.before().orElseGet(BsonDocument::new);
+    BsonDocument after = draft.after().orElseGet(BsonDocument::new);
+    if (after.isEmpty()) {
+      own.putInto(after);
+    }
+    // Listing takes no lock, and no new index can be finished while this transaction is open.
+    Stream<DocKey> gained =
+        indexed.computeIfAbsent(own.target().name(), schema::indexedTargets).stream()
+            .flatMap(target -> DocKey.in(after, target).stream())
+            .filter(key -> !key.isIn(before));
+    return Stream.concat(own.byIdOf(before).stream(), gained).filter(key -> !key.equals(own));
+  }
+
+  /** A tombstone there stays. */
+  private WriteModel<BsonDocument> touch(DocKey key) {
+    return new UpdateOneModel<>(
+        Filters.eq(key.digest()),
+        Updates.combine(
+            Updates.set(NONCE, ObjectIds.next()),
+            Updates.setOnInsert(MongoSchema.EXPIRE_AT, expiry)),
+        new UpdateOptions().upsert(true));
+  }
+}

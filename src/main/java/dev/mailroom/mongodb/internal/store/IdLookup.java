@@ -1,0 +1,102 @@
+package dev.mailroom.mongodb.internal.store;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import com.mongodb.client.FindIterable;
+import com.mongodb.client.model.Collation;
+import com.mongodb.client.model.Filters;
+import dev.mailroom.Reject;
+import dev.mailroom.store.internal.bson.Values;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.Target;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+import org.bson.conversions.Bson;
+
+/**
+ * Finds the documents of one target by their ids, in its unique index. Each value is an operand,
+ * never an operator.
+ *
+ * @param overridesCollation whether the index has no collation, though the collection has one
+ * @param isLoose whether the index takes different texts for one id
+ */
+public record IdLookup(Target target, boolean overridesCollation, boolean isLoose) {
+  static final Collation EXACT = Collation.builder().locale("simple").build();
+
+  /**
+   * The stored documents by their own keys. Throws {@link Reject} if only a key's twin is stored.
+   */
+  public Map<DocKey, BsonDocument> find(
+      List<DocKey> keys, Function<Bson, FindIterable<BsonDocument>> query) {
+    if (isLoose && keys.stream().map(DocKey::id).anyMatch(IdLookup::holdsText)) {
+      throw new Reject(looseCollation(target));
+    }
+    // MongoDB also matches inside arrays and by collation, and neither is taken for the key.
+    Map<DocKey, BsonDocument> found = new HashMap<>();
+    for (Bson filter : filters(keys)) {
+      query
+          .apply(filter)
+          .collation(overridesCollation ? EXACT : null)
+          .batchSize(keys.size() + 1)
+          .forEach(
+              document -> DocKey.in(document, target).ifPresent(key -> found.put(key, document)));
+    }
+    for (DocKey key : keys) {
+      if (!found.containsKey(key) && key.twin().filter(found::containsKey).isPresent()) {
+        throw key.twinIsStored();
+      }
+    }
+    return found;
+  }
+
+  /** MongoDB uses the partial index only for a list of values of one type. */
+  private List<Bson> filters(List<DocKey> keys) {
+    if (target.docIdFields().size() > 1) {
+      return List.of(Filters.or(keys.stream().map(IdLookup::filter).toList()));
+    }
+    return keys.stream()
+        .flatMap(key -> Stream.concat(Stream.of(key), key.twin().stream()))
+        .map(DocKey::id)
+        .collect(
+            groupingBy(
+                id ->
+                    target.isKeyedById() || Values.isNumber(id)
+                        ? BsonType.DOUBLE
+                        : id.getBsonType()))
+        .values()
+        .stream()
+        .map(ids -> Filters.in(target.docIdField(), ids))
+        .toList();
+  }
+
+  private static Bson filter(DocKey key) {
+    BsonDocument filter = new BsonDocument();
+    key.fields().forEach((path, value) -> filter.put(path, new BsonDocument("$eq", value)));
+    return filter;
+  }
+
+  static boolean holdsText(BsonValue id) {
+    if (id.isArray()) {
+      return id.asArray().stream().anyMatch(IdLookup::holdsText);
+    }
+    return id.isDocument()
+        ? id.asDocument().values().stream().anyMatch(IdLookup::holdsText)
+        : id.isString();
+  }
+
+  static String looseCollation(Target target) {
+    return "the collation of \"%s\" or of its index can take different texts for one \"%s\", and Mailroom compares ids exactly; %s"
+        .formatted(
+            target.name(),
+            target.docIdField(),
+            target.isKeyedById()
+                ? "use a collection without that collation, or another docIdField"
+                : "give the stored ids and the pipeline's one spelling, as with $toLower, and add a unique index with the collation {locale: \"simple\"}");
+  }
+}

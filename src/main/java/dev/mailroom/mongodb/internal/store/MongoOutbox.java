@@ -1,0 +1,291 @@
+package dev.mailroom.mongodb.internal.store;
+
+import static dev.mailroom.mongodb.internal.MongoErrors.translating;
+
+import com.mongodb.MongoException;
+import com.mongodb.ReadConcern;
+import com.mongodb.WriteConcern;
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoCursor;
+import com.mongodb.client.cursor.TimeoutMode;
+import com.mongodb.client.model.Aggregates;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.InsertOneModel;
+import com.mongodb.client.model.ReplaceOneModel;
+import com.mongodb.client.model.Sorts;
+import com.mongodb.client.model.Updates;
+import com.mongodb.client.model.WriteModel;
+import dev.mailroom.internal.Backoff;
+import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.MongoExpressions;
+import dev.mailroom.mongodb.spi.DirectPublisher;
+import dev.mailroom.outbox.spi.Numbering;
+import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Target;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.bson.conversions.Bson;
+
+/**
+ * The outbox in MongoDB. A record's {@code _id} is its lane and its sequence, so it sorts in order.
+ */
+public final class MongoOutbox implements OutboxLog {
+  private static final String SEQUENCE = "sequence";
+  private static final String PROBLEM = "problem";
+  private static final Backoff BACKOFF = new Backoff(500, 10_000);
+
+  private final Supplier<MongoSchema> schema;
+  private final Executor executor;
+
+  public MongoOutbox(Supplier<MongoSchema> schema, Executor executor) {
+    this.schema = schema;
+    this.executor = executor;
+  }
+
+  /**
+   * Writes inside a transaction, straight into a queue where that is in reach. Two that publish
+   * under one key conflict on its counter.
+   */
+  public static void write(
+      MongoSchema schema,
+      StoreOutbox outbox,
+      ClientSession session,
+      GuessingReader finder,
+      List<Publication> publications) {
+    Map<String, List<BsonDocument>> inserts = new TreeMap<>();
+    BiConsumer<String, BsonDocument> insert =
+        (collection, document) ->
+            inserts
+                .computeIfAbsent(collection, unused -> new ArrayList<>())
+                .add(Storable.encode(document));
+    Publication.documents(publications)
+        .forEach(one -> insert.accept(one.collection(), one.document()));
+    for (OutboxRecord record : number(schema, session, finder, Publication.records(publications))) {
+      if (outbox.topics().publisher(record.topic()).orElse(null) instanceof DirectPublisher queues
+          && queues.isOn(schema.connection)) {
+        queues.documents(record.toOutgoing()).forEach(insert);
+      } else {
+        insert.accept(schema.outbox.getNamespace().getCollectionName(), toBson(record));
+      }
+    }
+    inserts.forEach((name, documents) -> schema.collection(name).insertMany(session, documents));
+  }
+
+  private static List<OutboxRecord> number(
+      MongoSchema schema,
+      ClientSession session,
+      GuessingReader finder,
+      List<OutboxRecord> records) {
+    Set<String> lanes = Numbering.countedLanes(records);
+    Map<String, Long> stored = new HashMap<>();
+    for (BsonDocument counter : finder.find(schema.lanes, lanes.stream())) {
+      stored.put(counter.getString(Target.ID).getValue(), counter.getNumber(SEQUENCE).longValue());
+    }
+    Numbering numbering = new Numbering(stored);
+    List<OutboxRecord> numbered = records.stream().map(numbering::number).toList();
+    BsonValue expiry = MongoExpressions.date(Instant.now().plus(Numbering.COUNTER_LIFETIME));
+    List<WriteModel<BsonDocument>> counters = new ArrayList<>();
+    for (String lane : lanes.stream().sorted(Comparator.comparing(stored::containsKey)).toList()) {
+      BsonDocument counter =
+          new BsonDocument(Target.ID, new BsonString(lane))
+              .append(SEQUENCE, new BsonInt64(numbering.last(lane)))
+              .append(MongoSchema.EXPIRE_AT, expiry);
+      counters.add(
+          stored.containsKey(lane)
+              ? new ReplaceOneModel<>(Filters.eq(lane), counter)
+              : new InsertOneModel<>(counter));
+    }
+    if (!counters.isEmpty()) {
+      schema.lanes.bulkWrite(session, counters);
+    }
+    return numbered;
+  }
+
+  @Override
+  public List<OutboxRecord> pending(String topic, Set<String> skippedLanes) {
+    return page(
+        Filters.and(Filters.eq("topic", topic), Filters.nin("lane", skippedLanes)), SEQUENCE);
+  }
+
+  @Override
+  public List<OutboxRecord> pendingIn(Set<String> lanes) {
+    List<Pattern> prefixes =
+        lanes.stream().map(lane -> Pattern.compile("^" + Pattern.quote(lane))).toList();
+    return page(Filters.in(Target.ID, prefixes), Target.ID);
+  }
+
+  /**
+   * An ordinary read could pass a record's place just before its commit, and then find the next.
+   */
+  private List<OutboxRecord> page(Bson filter, String order) {
+    return translating(
+        () -> {
+          List<OutboxRecord> page = new ArrayList<>();
+          long characters = 0;
+          try (MongoCursor<BsonDocument> cursor =
+              schema
+                  .get()
+                  .outbox
+                  .withReadConcern(ReadConcern.SNAPSHOT)
+                  .find(filter)
+                  .sort(Sorts.ascending(order))
+                  .limit(PAGE_RECORDS)
+                  .batchSize(PAGE_RECORDS)
+                  .cursor()) {
+            while (characters < PAGE_CHARACTERS && cursor.hasNext()) {
+              OutboxRecord record = OutboxRecord.fromBson(cursor.next());
+              characters += record.body().length();
+              page.add(record);
+            }
+          }
+          return page;
+        });
+  }
+
+  @Override
+  public void remove(List<OutboxRecord> records) {
+    translating(
+        () ->
+            schema
+                .get()
+                .outbox
+                .deleteMany(Filters.in(Target.ID, records.stream().map(MongoOutbox::id).toList())));
+  }
+
+  @Override
+  public void forEach(String topic, ObjLongConsumer<String> visitor) {
+    MongoErrors.runOrOutage(
+        () ->
+            schema
+                .get()
+                .outbox
+                .find(Filters.eq("topic", topic))
+                .projection(BsonDocument.parse("{_id: 0, lane: 1, sequence: 1}"))
+                .timeoutMode(TimeoutMode.ITERATION)
+                .forEach(
+                    slot ->
+                        visitor.accept(
+                            slot.getString("lane").getValue(),
+                            slot.getNumber(SEQUENCE).longValue())));
+  }
+
+  @Override
+  public Set<String> topics() {
+    return MongoErrors.orOutage(
+        () -> schema.get().outbox.distinct("topic", String.class).into(new HashSet<>()));
+  }
+
+  @Override
+  public void noteProblem(OutboxRecord record, String problem) {
+    MongoErrors.orOutage(
+        () ->
+            schema
+                .get()
+                .outbox
+                .withWriteConcern(WriteConcern.W1)
+                .updateOne(Filters.eq(id(record)), Updates.set(PROBLEM, problem)));
+  }
+
+  @Override
+  public Optional<String> problemOf(OutboxRecord record) {
+    return MongoErrors.orOutage(
+        () ->
+            Optional.ofNullable(
+                schema
+                    .get()
+                    .outbox
+                    .distinct(PROBLEM, Filters.eq(id(record)), String.class)
+                    .first()));
+  }
+
+  @Override
+  public boolean lead(String topic, String owner, Duration lease) {
+    long now = Instant.now().toEpochMilli();
+    Bson free = Filters.or(Filters.eq("owner", owner), Filters.lte("until", new BsonDateTime(now)));
+    BsonDocument mine =
+        new BsonDocument("owner", new BsonString(owner))
+            .append("until", new BsonDateTime(now + lease.toMillis()));
+    try {
+      schema
+          .get()
+          .leases
+          .replaceOne(
+              Filters.and(Filters.eq("relay:" + topic), free), mine, MongoExpressions.UPSERT);
+      return true;
+    } catch (MongoException e) {
+      if (MongoErrors.code(e) == MongoErrors.DUPLICATE_KEY) {
+        return false;
+      }
+      throw MongoErrors.translate(e);
+    }
+  }
+
+  /** The relay also looks once a second, so a stream that breaks costs time and nothing else. */
+  @Override
+  public Runnable watch(Consumer<String> onCommit) {
+    AtomicBoolean stopped = new AtomicBoolean();
+    List<Bson> inserts =
+        List.of(
+            Aggregates.match(Filters.eq("operationType", "insert")),
+            Aggregates.project(new BsonDocument("topic", new BsonString("$fullDocument.topic"))));
+    executor.execute(
+        () -> {
+          for (int failures = 1; !stopped.get(); failures++) {
+            try (MongoCursor<RawBsonDocument> stream =
+                schema
+                    .get()
+                    .outbox
+                    .withReadConcern(ReadConcern.MAJORITY)
+                    .watch(inserts)
+                    .withDocumentClass(RawBsonDocument.class)
+                    .cursor()) {
+              while (!stopped.get()) {
+                BsonDocument insert = stream.tryNext();
+                if (insert != null) {
+                  onCommit.accept(insert.getString("topic").getValue());
+                }
+              }
+            } catch (RuntimeException relayReportsOutages) {
+              BACKOFF.sleepAfter(failures);
+            }
+          }
+        });
+    return () -> stopped.set(true);
+  }
+
+  private static BsonDocument toBson(OutboxRecord record) {
+    BsonDocument document = new BsonDocument(Target.ID, new BsonString(id(record)));
+    document.putAll(record.toBson());
+    return document.append("lane", new BsonString(record.lane()));
+  }
+
+  private static String id(OutboxRecord record) {
+    return record.lane() + ":" + record.sequence();
+  }
+}

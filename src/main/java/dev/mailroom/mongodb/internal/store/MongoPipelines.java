@@ -1,0 +1,177 @@
+package dev.mailroom.mongodb.internal.store;
+
+import com.mongodb.MongoCommandException;
+import com.mongodb.MongoException;
+import com.mongodb.MongoServerException;
+import com.mongodb.client.MongoCursor;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Text;
+import dev.mailroom.mongodb.internal.Database;
+import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.store.Batcher.Call;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.spi.InvalidPipeline;
+import dev.mailroom.store.spi.Pipeline;
+import dev.mailroom.store.spi.PipelineServer;
+import dev.mailroom.store.spi.ServerVersion;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+
+/**
+ * Runs pipelines in MongoDB. Messages that arrive together share a request, in which each runs
+ * through the pipeline on its own. If that request fails, each message makes its own.
+ */
+public final class MongoPipelines implements PipelineServer {
+  private static final int WIRE_VERSION_OF_7_0 = 21;
+  private static final int WIRE_VERSION_OF_8_0 = 25;
+  private static final int BATCH_SIZE = 100;
+  private static final String RESULTS = "results";
+
+  /**
+   * Inside a {@code $lookup}, these would be worked out once for a whole batch, or are not allowed.
+   */
+  private static final Pattern UNSAFE_IN_A_BATCH =
+      Pattern.compile("\"\\$(sample|rand|sampleRate|function|accumulator|where)\"");
+
+  private final Database connection;
+  private final TimeoutClassifier timeouts;
+  private final Executor executor;
+
+  /** Leaves most of the client's connections to commits. */
+  private final Semaphore singleRequests = new Semaphore(16, true);
+
+  public MongoPipelines(Database connection, TimeoutClassifier timeouts, Executor executor) {
+    this.connection = connection;
+    this.timeouts = timeouts;
+    this.executor = executor;
+  }
+
+  @Override
+  public ServerVersion version() {
+    int wire = Database.wireVersion(MongoErrors.orOutage(connection::checkServer));
+    if (wire < WIRE_VERSION_OF_8_0) {
+      return wire < WIRE_VERSION_OF_7_0 ? ServerVersion.BEFORE_7_0 : ServerVersion.BEFORE_8_0;
+    }
+    return wire == WIRE_VERSION_OF_8_0 ? ServerVersion.V8_0 : ServerVersion.AFTER_8_0;
+  }
+
+  @Override
+  public Pipeline prepare(List<BsonDocument> stages) {
+    try {
+      aggregate(List.of(), stages);
+    } catch (MongoException e) {
+      if (e instanceof MongoCommandException refusal && !MongoErrors.isOutage(e)) {
+        throw new InvalidPipeline("MongoDB refuses it: " + Text.oneLine(refusal.getErrorMessage()));
+      }
+      throw MongoErrors.translate(e);
+    }
+    boolean batched =
+        stages.stream().noneMatch(stage -> UNSAFE_IN_A_BATCH.matcher(stage.toJson()).find());
+    Batcher<BsonDocument, Optional<List<BsonDocument>>> batcher =
+        new Batcher<>(BATCH_SIZE, Duration.ZERO, executor, calls -> runTogether(calls, stages));
+    return document -> {
+      Storable.check(document);
+      return (batched ? batcher.call(document) : Optional.<List<BsonDocument>>empty())
+          .orElseGet(() -> runAlone(document, stages));
+    };
+  }
+
+  /** Answers each call with its results, or with nothing if it must run alone. */
+  private void runTogether(
+      List<Call<BsonDocument, Optional<List<BsonDocument>>>> calls, List<BsonDocument> stages) {
+    BsonArray own =
+        new BsonArray(
+            List.of(
+                new BsonDocument(
+                    "$documents", new BsonArray(List.of(new BsonString("$$mailroomMessage"))))));
+    own.addAll(stages);
+    BsonDocument lookup =
+        new BsonDocument("let", new BsonDocument("mailroomMessage", new BsonString("$message")))
+            .append("pipeline", own)
+            .append("as", new BsonString(RESULTS));
+    try {
+      if (calls.size() > 1) {
+        List<BsonDocument> inputs =
+            IntStream.range(0, calls.size())
+                .mapToObj(
+                    i ->
+                        new BsonDocument("call", new BsonInt32(i))
+                            .append("message", calls.get(i).input()))
+                .toList();
+        for (BsonDocument row :
+            aggregate(
+                inputs,
+                List.of(
+                    new BsonDocument("$lookup", lookup),
+                    new BsonDocument("$unset", new BsonString("message"))))) {
+          calls
+              .get(row.getInt32("call").getValue())
+              .answer()
+              .complete(
+                  Optional.of(row.getArray(RESULTS).stream().map(BsonValue::asDocument).toList()));
+        }
+      }
+    } catch (RuntimeException oneMessageMayBeToBlame) {
+      // Alone, each meets its own error or none.
+    }
+    calls.forEach(call -> call.answer().complete(Optional.empty()));
+  }
+
+  private List<BsonDocument> runAlone(BsonDocument document, List<BsonDocument> stages) {
+    singleRequests.acquireUninterruptibly();
+    try {
+      return timeouts.blame("the pipeline", () -> aggregateOrOutage(document, stages));
+    } finally {
+      singleRequests.release();
+    }
+  }
+
+  /**
+   * Expressions have hundreds of error codes. One is the message's if the pipeline runs without it.
+   */
+  private List<BsonDocument> aggregateOrOutage(BsonDocument document, List<BsonDocument> stages) {
+    try {
+      return aggregate(List.of(document), stages);
+    } catch (MongoException e) {
+      if (MongoErrors.isOutage(e) || !(e instanceof MongoServerException)) {
+        throw MongoErrors.translate(e);
+      }
+      MongoErrors.orOutage(() -> aggregate(List.of(), stages));
+      throw e;
+    }
+  }
+
+  private List<BsonDocument> aggregate(List<BsonDocument> input, List<BsonDocument> stages) {
+    List<BsonDocument> pipeline = new ArrayList<>();
+    // Without $literal, MongoDB would take "$5.00" for a path and "$$NOW" for the time.
+    pipeline.add(
+        new BsonDocument("$documents", new BsonDocument("$literal", new BsonArray(input))));
+    pipeline.addAll(stages);
+    List<BsonDocument> results = new ArrayList<>();
+    long bytes = 0;
+    try (MongoCursor<RawBsonDocument> cursor =
+        connection.database.aggregate(pipeline, RawBsonDocument.class).cursor()) {
+      while (cursor.hasNext()) {
+        RawBsonDocument result = cursor.next();
+        bytes += Storable.size(result);
+        if (bytes > Storable.MOST_BYTES) {
+          throw new Reject("the pipeline's results are larger than 16 MiB together");
+        }
+        results.add(Storable.decode(result));
+      }
+    }
+    return results;
+  }
+}

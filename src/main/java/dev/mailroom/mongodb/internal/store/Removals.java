@@ -1,0 +1,49 @@
+package dev.mailroom.mongodb.internal.store;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Filters;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.spi.Removal;
+import dev.mailroom.store.spi.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/** Takes settled documents out of their source collections, inside a transaction. */
+final class Removals {
+  private Removals() {}
+
+  /** A change that the snapshot does not show makes the delete conflict. */
+  static void apply(MongoSchema schema, ClientSession session, List<Removal> removals) {
+    removals.stream()
+        .collect(groupingBy(Removal::collection, Collectors.mapping(Removal::document, toSet())))
+        .forEach((name, settled) -> apply(schema.collection(name), session, settled));
+  }
+
+  private static void apply(
+      MongoCollection<BsonDocument> collection, ClientSession session, Set<BsonDocument> settled) {
+    List<BsonValue> ids =
+        settled.stream().map(one -> one.get(Target.ID)).filter(Objects::nonNull).toList();
+    List<BsonValue> unchanged = new ArrayList<>();
+    collection
+        .find(session, Filters.in(Target.ID, ids))
+        .batchSize(ids.size() + 1)
+        .forEach(
+            current -> {
+              if (settled.contains(Bookkeeping.without(current))) {
+                unchanged.add(current.get(Target.ID));
+              }
+            });
+    if (!unchanged.isEmpty()) {
+      collection.deleteMany(session, Filters.in(Target.ID, unchanged));
+    }
+  }
+}

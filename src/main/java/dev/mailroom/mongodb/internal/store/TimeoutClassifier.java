@@ -1,0 +1,74 @@
+package dev.mailroom.mongodb.internal.store;
+
+import com.mongodb.MongoException;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.Filters;
+import dev.mailroom.Outage;
+import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.MongoExpressions;
+import dev.mailroom.store.internal.bson.ObjectIds;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a request that is too slow from a server that is down. Both end in a time-out, and taking
+ * the first for an outage would let one message pause its worker for good.
+ */
+public final class TimeoutClassifier {
+  private static final long PROBE_SECONDS = 5;
+
+  /** A router asks every shard for this. */
+  private static final BsonDocument ASK_ALL_SHARDS =
+      BsonDocument.parse("{listDatabases: 1, nameOnly: true, authorizedDatabases: true}");
+
+  private final MongoCollection<BsonDocument> probes;
+  private final MongoDatabase admin;
+
+  public TimeoutClassifier(MongoSchema schema) {
+    this.probes = schema.leases.withTimeout(PROBE_SECONDS, TimeUnit.SECONDS);
+    this.admin = schema.connection.sibling("admin").withTimeout(PROBE_SECONDS, TimeUnit.SECONDS);
+  }
+
+  /**
+   * Makes the request. It is to blame if it times out twice while a small write gets through and
+   * every shard answers.
+   */
+  <T> T blame(String what, Supplier<T> request) {
+    for (int timeOuts = 1; ; timeOuts++) {
+      try {
+        return request.get();
+      } catch (Outage outage) {
+        if (!isTimeOut(outage.getCause()) || !isUp()) {
+          throw outage;
+        }
+        if (timeOuts == 2) {
+          throw new IllegalStateException(
+              what + " outlasted the store's timeout, though MongoDB is up");
+        }
+      }
+    }
+  }
+
+  private boolean isUp() {
+    try {
+      admin.runCommand(ASK_ALL_SHARDS);
+      probes.replaceOne(
+          Filters.eq("probe"),
+          new BsonDocument("nonce", ObjectIds.next()),
+          MongoExpressions.UPSERT);
+      return true;
+    } catch (MongoException down) {
+      return false;
+    }
+  }
+
+  /** The last step of a transaction waits for the replicas, which is none of a message's doing. */
+  private static boolean isTimeOut(@Nullable Throwable error) {
+    return error instanceof MongoException mongo
+        && MongoErrors.isTimeOut(mongo)
+        && !mongo.hasErrorLabel(MongoException.UNKNOWN_TRANSACTION_COMMIT_RESULT_LABEL);
+  }
+}

@@ -1,0 +1,189 @@
+package dev.mailroom.mongodb.internal.store;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.model.DeleteOneModel;
+import com.mongodb.client.model.InsertOneModel;
+import com.mongodb.client.model.UpdateOneModel;
+import com.mongodb.client.model.WriteModel;
+import dev.mailroom.mongodb.internal.MongoExpressions;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.merge.MergeWorkspace;
+import dev.mailroom.store.internal.merge.MergedDocument;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.InboxStore.Outcome;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.NumberAddition;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Removal;
+import dev.mailroom.store.spi.Target;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+
+/**
+ * The body of one transaction: it reads what its commits touch, merges in the JVM, and writes back.
+ * If anyone changed a written document since the read, MongoDB raises a write conflict. {@link
+ * ConflictGuards} cover the other races.
+ */
+final class Transaction {
+  private final MongoSchema schema;
+  private final StoreOutbox outbox;
+  private final ClientSession session;
+  private final GuessingReader markFinder;
+  private final GuessingReader keyFinder;
+
+  private final ConflictGuards guards;
+  private final BsonDateTime markExpiry = MongoExpressions.date(Instant.now().plus(Mark.LIFETIME));
+
+  /** What a try takes for granted, to spare reads. */
+  enum Guess {
+    NONE,
+    /** An inbox has looked for the marks already, or sees few repeats. */
+    NO_MARKS,
+    /** Also that no missing document has a guard, and no outbox key a counter. */
+    ALL_NEW
+  }
+
+  Transaction(MongoSchema schema, StoreOutbox outbox, ClientSession session, Guess guess) {
+    this.outbox = outbox;
+    this.schema = schema;
+    this.session = session;
+    this.guards = new ConflictGuards(schema, session);
+    this.markFinder =
+        guess == Guess.NONE
+            ? GuessingReader.reading(session)
+            : GuessingReader.assumingNone(session);
+    this.keyFinder =
+        guess == Guess.ALL_NEW
+            ? GuessingReader.assumingNone(session)
+            : GuessingReader.reading(session);
+  }
+
+  /** Whether it came upon a guard or a counter. */
+  boolean metKnownKeys() {
+    return keyFinder.foundAny();
+  }
+
+  List<Outcome> run(List<Commit> commits) {
+    MergeWorkspace workspace = load(commits);
+    List<Outcome> outcomes = new ArrayList<>();
+    List<BsonDocument> marks = new ArrayList<>();
+    List<Publication> publications = new ArrayList<>();
+    List<Removal> removals = new ArrayList<>();
+    for (Commit commit : commits) {
+      Outcome outcome = workspace.apply(commit);
+      outcomes.add(outcome);
+      if (outcome != Outcome.CONFLICT && commit.removal() != null) {
+        removals.add(commit.removal());
+      }
+      if (outcome.isApplied()) {
+        marks.add(toBson(commit.mark()));
+        publications.addAll(commit.publications());
+      }
+    }
+    if (!marks.isEmpty()) {
+      // Targets first: if they conflict, the least work is wasted.
+      writeTargets(workspace.changed());
+      guards.write(workspace);
+      MongoOutbox.write(schema, outbox, session, keyFinder, publications);
+      schema.marks.insertMany(session, marks);
+    }
+    Removals.apply(schema, session, removals);
+    return outcomes;
+  }
+
+  private MergeWorkspace load(List<Commit> commits) {
+    Stream<String> markKeys = commits.stream().map(commit -> commit.mark().key());
+    MergeWorkspace workspace =
+        new MergeWorkspace(
+            markFinder.find(schema.marks, markKeys).stream().map(Transaction::id).collect(toSet()),
+            NumberAddition.TYPED,
+            schema::recentDocIdFields);
+    Set<DocKey> keys = commits.stream().flatMap(commit -> commit.keys().stream()).collect(toSet());
+    Map<DocKey, BsonDocument> stored = new HashMap<>();
+    keys.stream()
+        .collect(groupingBy(DocKey::target))
+        .forEach(
+            (target, wanted) ->
+                stored.putAll(
+                    schema
+                        .prepare(target)
+                        .find(
+                            wanted,
+                            filter -> schema.collection(target.name()).find(session, filter))));
+    guards.load(keyFinder, keys.stream().filter(key -> !stored.containsKey(key)));
+    keys.forEach(key -> workspace.loadById(key, stored.get(key), guards.tombstone(key)));
+    List<DocKey> others =
+        commits.stream()
+            .flatMap(commit -> commit.writes().stream())
+            .filter(write -> !stored.containsKey(write.key()))
+            .flatMap(workspace::otherKeysOf)
+            .toList();
+    guards.tombstonesOf(others).forEach(workspace::loadOtherTombstone);
+    return workspace;
+  }
+
+  private void writeTargets(List<MergedDocument> changed) {
+    Map<String, List<WriteModel<BsonDocument>>> writes = new TreeMap<>();
+    // The driver sends one command for each run of writes of a kind, so keep the kinds together.
+    List<MergedDocument> byKind = new ArrayList<>(changed);
+    byKind.sort(Comparator.comparingInt(Transaction::kind));
+    for (MergedDocument draft : byKind) {
+      toWrite(draft)
+          .ifPresent(
+              write ->
+                  writes
+                      .computeIfAbsent(draft.key().target().name(), name -> new ArrayList<>())
+                      .add(write));
+    }
+    writes.forEach((name, models) -> schema.collection(name).bulkWrite(session, models));
+  }
+
+  /** Deletes and updates go first, as they may free a unique value for an insert. */
+  private static int kind(MergedDocument draft) {
+    if (draft.tombstone().isPresent()) {
+      return 0;
+    }
+    return draft.before().isPresent() ? 1 : 2;
+  }
+
+  private static Optional<WriteModel<BsonDocument>> toWrite(MergedDocument draft) {
+    Optional<BsonDocument> after = draft.after().map(Storable::encode);
+    if (draft.before().isEmpty()) {
+      return after.map(InsertOneModel::new);
+    }
+    BsonDocument filter =
+        new BsonDocument(Target.ID, new BsonDocument("$eq", draft.before().get().get(Target.ID)));
+    if (after.isEmpty()) {
+      return Optional.of(new DeleteOneModel<>(filter));
+    }
+    // Only inside $literal is every key and string plain data. MongoDB logs just the difference.
+    BsonDocument stage =
+        new BsonDocument("$replaceWith", new BsonDocument("$literal", after.get()));
+    return Optional.of(new UpdateOneModel<>(filter, List.of(stage)));
+  }
+
+  private BsonDocument toBson(Mark mark) {
+    return new BsonDocument(Target.ID, new BsonString(mark.key()))
+        .append(MongoSchema.EXPIRE_AT, markExpiry);
+  }
+
+  private static String id(BsonDocument document) {
+    return document.getString(Target.ID).getValue();
+  }
+}

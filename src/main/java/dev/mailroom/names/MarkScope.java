@@ -1,4 +1,0 @@
-package dev.mailroom.names;
-
-/** The names that a reader's marks are kept under, which are the first that its origin had. */
-public record MarkScope(String channel, String topic) {}

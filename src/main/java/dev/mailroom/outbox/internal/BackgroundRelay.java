@@ -1,0 +1,138 @@
+package dev.mailroom.outbox.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.Text;
+import dev.mailroom.internal.TroubleLog;
+import dev.mailroom.outbox.Relay;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+
+/**
+ * Sends the outbox's records in the background. Each topic has a thread of its own, so a
+ * destination that is down holds up no other, and a lease, so that one replica at a time sends to
+ * it.
+ */
+public final class BackgroundRelay implements Relay {
+  /** A request that is cut off is sent again later, so waiting longer would only spare a repeat. */
+  private static final long CLOSE_SECONDS = 3;
+
+  /** How often it looks for topics that were added, renamed or taken by another service. */
+  private static final long REFRESH_SECONDS = 3;
+
+  private static final long AUDIT_MILLIS = 600_000;
+
+  private final Relays relays;
+  private final InstantSource clock;
+  private final TroubleLog trouble;
+  private final Map<String, TopicRelay> topics = new ConcurrentHashMap<>();
+  private final List<CompletableFuture<Void>> running = new ArrayList<>();
+  private final Semaphore refreshNow = new Semaphore(0);
+  private final Consumer<String> listener = this::wakeOrRefresh;
+  private final Runnable stopWatching;
+  private volatile boolean closed;
+
+  public BackgroundRelay(Relays relays, InstantSource clock) {
+    this.relays = relays;
+    this.clock = clock;
+    this.trouble = new TroubleLog(LogContext.LOG, clock, "relay");
+    relays.listeners.add(listener);
+    stopWatching = relays.log.watch(this::wake);
+    relays.executor.execute(this::followTopics);
+  }
+
+  private void followTopics() {
+    long auditAt = Long.MIN_VALUE;
+    try {
+      while (!closed) {
+        try {
+          relayOnly(relays.topics.storedNames());
+          trouble.ended("the store answers again");
+          if (clock.millis() >= auditAt) {
+            auditAt = clock.millis() + AUDIT_MILLIS;
+            relays.executor.execute(this::warnOfOrphans);
+          }
+        } catch (RuntimeException | Error e) {
+          trouble.failed(
+              (e instanceof Outage ? Text.firstLine(e) : e.getClass().getName())
+                  + "; trying again");
+        }
+        if (refreshNow.tryAcquire(REFRESH_SECONDS, TimeUnit.SECONDS)) {
+          refreshNow.drainPermits();
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void warnOfOrphans() {
+    try {
+      for (String name : relays.orphaned()) {
+        LogContext.LOG.warn("relay: {}", relays.describeOrphans(name));
+      }
+    } catch (RuntimeException storeIsDownOrClosed) {
+      // The next audit looks again.
+    }
+  }
+
+  private synchronized void relayOnly(Set<String> storedNames) {
+    Set<String> wanted = closed ? Set.of() : storedNames;
+    topics.forEach(
+        (name, topic) -> {
+          if (!wanted.contains(name)) {
+            topics.remove(name);
+            topic.stop();
+          }
+        });
+    running.removeIf(CompletableFuture::isDone);
+    for (String name : wanted) {
+      if (!topics.containsKey(name)) {
+        TopicRelay topic = new TopicRelay(relays, name, clock);
+        running.add(CompletableFuture.runAsync(topic, relays.executor));
+        topics.put(name, topic);
+      }
+    }
+  }
+
+  private boolean wake(String name) {
+    TopicRelay topic = topics.get(name);
+    if (topic != null) {
+      topic.wake();
+    }
+    return topic != null;
+  }
+
+  private void wakeOrRefresh(String name) {
+    if (!wake(name)) {
+      refreshNow.release();
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    refreshNow.release();
+    relays.listeners.remove(listener);
+    stopWatching.run();
+    relayOnly(Set.of());
+    try {
+      CompletableFuture.allOf(running.toArray(CompletableFuture<?>[]::new))
+          .get(CLOSE_SECONDS, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException leaseRunsOut) {
+      // The next relay sends what was not removed.
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package dev.mailroom.outbox.internal;
+
+import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What waits in the outbox for one topic.
+ *
+ * @param topic the topic's name, or the stored one where no topic claims the records
+ * @param unclaimedFor the records' destination, if no topic of this process sends there
+ * @param oldest the first records of the lanes that have waited longest, oldest first
+ */
+public record Backlog(
+    String topic, @Nullable String unclaimedFor, long records, List<Head> oldest) {
+  /**
+   * The record that a lane waits for.
+   *
+   * @param behind how many records wait behind it
+   * @param problem why a relay could not send it, if one has tried
+   */
+  public record Head(OutboxRecord record, long behind, Optional<String> problem) {}
+
+  private record Lane(long first, long records) {
+    Lane plus(Lane other) {
+      return new Lane(Math.min(first, other.first), records + other.records);
+    }
+  }
+
+  /** Counts every topic's records, and reads up to {@code heads} of each. */
+  public static List<Backlog> of(Relays relays, int heads) {
+    Map<String, String> claimed = relays.topics.names.claimed();
+    Map<String, Backlog> byTopic = new TreeMap<>();
+    claimed.forEach(
+        (name, topic) ->
+            byTopic.merge(topic, of(relays.log, name, topic, null, heads), Backlog::plus));
+    return Stream.concat(
+            byTopic.values().stream(),
+            relays.topics.unclaimed().stream()
+                .map(
+                    name ->
+                        of(relays.log, name, name, relays.topics.names.destinationOf(name), heads)))
+        .toList();
+  }
+
+  /** Why one of its records waits, as far as this process can tell. */
+  public Optional<String> problemOf(Head head) {
+    return isClaimed() ? head.problem : Optional.of("no topic here sends to " + unclaimedFor);
+  }
+
+  public boolean isClaimed() {
+    return unclaimedFor == null;
+  }
+
+  private Backlog plus(Backlog other) {
+    return new Backlog(
+        topic,
+        unclaimedFor,
+        records + other.records,
+        Stream.concat(oldest.stream(), other.oldest.stream())
+            .sorted(Comparator.comparingLong(head -> head.record.sequence()))
+            .toList());
+  }
+
+  /** The record with this id, if it is the first of its lane. */
+  public static Optional<OutboxRecord> firstWithId(Relays relays, String id) {
+    return topics(relays).stream()
+        .flatMap(topic -> oldestFirst(lanes(relays.log, topic)))
+        .map(lane -> first(relays.log, lane.getKey()))
+        .flatMap(Optional::stream)
+        .filter(record -> record.id().equals(id))
+        .findFirst();
+  }
+
+  private static Set<String> topics(Relays relays) {
+    Set<String> topics = new TreeSet<>(relays.topics.storedNames());
+    topics.addAll(relays.topics.unclaimed());
+    return topics;
+  }
+
+  private static Backlog of(
+      OutboxLog log, String storedName, String topic, @Nullable String unclaimedFor, int heads) {
+    Map<String, Lane> lanes = lanes(log, storedName);
+    return new Backlog(
+        topic,
+        unclaimedFor,
+        lanes.values().stream().mapToLong(Lane::records).sum(),
+        oldestFirst(lanes)
+            .limit(heads)
+            .flatMap(
+                lane ->
+                    first(log, lane.getKey())
+                        .map(
+                            record ->
+                                new Head(
+                                    record, lane.getValue().records - 1, log.problemOf(record)))
+                        .stream())
+            .toList());
+  }
+
+  private static Map<String, Lane> lanes(OutboxLog log, String topic) {
+    Map<String, Lane> lanes = new HashMap<>();
+    log.forEach(topic, (lane, sequence) -> lanes.merge(lane, new Lane(sequence, 1), Lane::plus));
+    return lanes;
+  }
+
+  private static Stream<Map.Entry<String, Lane>> oldestFirst(Map<String, Lane> lanes) {
+    return lanes.entrySet().stream()
+        .sorted(Comparator.comparingLong(lane -> lane.getValue().first));
+  }
+
+  private static Optional<OutboxRecord> first(OutboxLog log, String lane) {
+    return log.pendingIn(Set.of(lane)).stream().findFirst();
+  }
+}

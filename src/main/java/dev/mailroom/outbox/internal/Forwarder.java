@@ -1,0 +1,283 @@
+package dev.mailroom.outbox.internal;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Publisher.Outgoing;
+import dev.mailroom.Publisher.Receipt;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Backoff;
+import dev.mailroom.internal.Text;
+import dev.mailroom.internal.TroubleLog;
+import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * Sends pages of records: lanes side by side, and in each lane one record at a time, since a
+ * request can fail in part. One thread drives it, and the requests run on others.
+ */
+final class Forwarder {
+  private static final int MOST_REQUESTS = 16;
+  private static final int FULL_REQUEST = 10;
+  private static final int MOST_RECORDS = 4000;
+
+  /** So that a few busy lanes cannot take all the room. The rest is fetched again. */
+  private static final int MOST_IN_A_LANE = 100;
+
+  /** With this many lanes stuck, it is the destination that is down. */
+  private static final int MOST_STUCK = 1000;
+
+  private static final int NOTE_EVERY = 5;
+  private static final Backoff BACKOFF = new Backoff(200, 30_000);
+
+  /** A lane whose first record was not accepted. */
+  record Stuck(long sequence, int failures, long retryAt) {}
+
+  private record Answer(List<OutboxRecord> records, Receipt receipt) {}
+
+  private static final Answer NUDGE = new Answer(List.of(), new Receipt(List.of(), null));
+
+  private final Relays relays;
+  private final InstantSource clock;
+  private final TroubleLog trouble;
+  private final Map<String, Deque<OutboxRecord>> lanes = new HashMap<>();
+  private final Deque<String> ready = new ArrayDeque<>();
+  private final Map<String, Stuck> stuck = new HashMap<>();
+  private final List<OutboxRecord> accepted = new ArrayList<>();
+  private final BlockingQueue<Answer> answers = new LinkedBlockingQueue<>();
+  private final Map<OutboxRecord, String> unnoted = new HashMap<>();
+  private int requests;
+  private int records;
+  private long characters;
+
+  private final boolean movesRefused;
+
+  /** With {@code movesRefused}, a record that its destination will never take goes to failed. */
+  Forwarder(Relays relays, InstantSource clock, TroubleLog trouble, boolean movesRefused) {
+    this.movesRefused = movesRefused;
+    this.relays = relays;
+    this.clock = clock;
+    this.trouble = trouble;
+  }
+
+  /** The lanes that a page must leave out: those in hand, and those waiting for their retry. */
+  Set<String> busyLanes() {
+    long now = clock.millis();
+    // A lane that was due long ago and has not come again was emptied by someone else.
+    stuck.values().removeIf(lane -> lane.retryAt < now - 2 * BACKOFF.longestMillis());
+    Set<String> busy = new HashSet<>(lanes.keySet());
+    accepted.forEach(record -> busy.add(record.lane()));
+    stuck.forEach(
+        (lane, state) -> {
+          if (state.retryAt > now) {
+            busy.add(lane);
+          }
+        });
+    return busy;
+  }
+
+  Map<String, Stuck> stuck() {
+    return stuck;
+  }
+
+  boolean hasRoom() {
+    long now = clock.millis();
+    return records < MOST_RECORDS
+        && characters < 2L * OutboxLog.PAGE_CHARACTERS
+        && stuck.values().stream().filter(lane -> lane.retryAt > now).count() < MOST_STUCK;
+  }
+
+  boolean holds(String lane) {
+    return lanes.containsKey(lane);
+  }
+
+  boolean isIdle() {
+    return lanes.isEmpty() && accepted.isEmpty();
+  }
+
+  /** Takes a page that left out the busy lanes. */
+  void add(List<OutboxRecord> page) {
+    for (OutboxRecord record : page) {
+      String name = record.lane();
+      Deque<OutboxRecord> lane = lanes.computeIfAbsent(name, unused -> new ArrayDeque<>());
+      if (lane.isEmpty()) {
+        ready.add(name);
+      }
+      if (lane.size() < MOST_IN_A_LANE) {
+        lane.add(record);
+        count(record, 1);
+      }
+    }
+  }
+
+  /** Starts requests for the first record of each lane that has none under way. */
+  void send() {
+    while (requests < MOST_REQUESTS && !ready.isEmpty()) {
+      // A lane that failed goes alone, so that its company does not fail with it again.
+      boolean alone = stuck.containsKey(ready.element());
+      List<OutboxRecord> batch = new ArrayList<>(List.of(lane(ready.remove()).element()));
+      for (Iterator<String> next = ready.iterator();
+          !alone && batch.size() < FULL_REQUEST && next.hasNext(); ) {
+        String name = next.next();
+        OutboxRecord head = lane(name).element();
+        if (!stuck.containsKey(name) && head.topic().equals(batch.get(0).topic())) {
+          batch.add(head);
+          next.remove();
+        }
+      }
+      requests++;
+      relays.executor.execute(
+          () -> answers.add(new Answer(batch, settleRefused(batch, publish(batch)))));
+    }
+  }
+
+  /** Waits this long at most for an answer or a nudge, and takes in all answers. */
+  void awaitAnswers(long millis) throws InterruptedException {
+    for (Answer answer = answers.poll(millis, TimeUnit.MILLISECONDS);
+        answer != null;
+        answer = answers.poll()) {
+      if (!answer.records.isEmpty()) {
+        take(answer);
+      }
+    }
+  }
+
+  /** Ends a wait for answers. Any thread may call this. */
+  void nudge() {
+    answers.add(NUDGE);
+  }
+
+  /** The age of the oldest record that is in hand or stuck, or zero. */
+  Duration lag() {
+    return Stream.concat(
+            lanes.values().stream().map(lane -> lane.element().sequence()),
+            stuck.values().stream().map(Stuck::sequence))
+        .min(Long::compare)
+        .map(OutboxRecord::ageOf)
+        .orElse(Duration.ZERO);
+  }
+
+  /** Removes what was accepted from the store, and gives it. Notes the problems of the others. */
+  List<OutboxRecord> cleanUp() {
+    List<OutboxRecord> removed = List.copyOf(accepted);
+    if (!removed.isEmpty()) {
+      relays.log.remove(removed);
+      accepted.clear();
+    }
+    try {
+      unnoted.forEach(relays.log::noteProblem);
+    } catch (Outage onlyForPeople) {
+      // The next request meets the outage, if it is more than a missing right.
+    }
+    unnoted.clear();
+    return removed;
+  }
+
+  /** Lets go of the lanes that have no request under way. */
+  void dropWaiting() {
+    ready.forEach(this::drop);
+    ready.clear();
+  }
+
+  private Receipt publish(List<OutboxRecord> batch) {
+    List<Outgoing> messages = batch.stream().map(OutboxRecord::toOutgoing).toList();
+    try {
+      return relays
+          .topics
+          .sender(batch.get(0).topic())
+          .map(publisher -> publisher.publish(messages))
+          .orElseGet(
+              () -> new Receipt(List.of(), "no topic of this process sends to its destination"));
+    } catch (Outage e) {
+      return new Receipt(List.of(), Text.firstLine(e));
+    } catch (RuntimeException | Error e) {
+      return new Receipt(List.of(), "the publisher threw " + e.getClass().getName());
+    }
+  }
+
+  /** A refused record that is safe in failed counts as accepted, so that its lane goes on. */
+  private Receipt settleRefused(List<OutboxRecord> batch, Receipt receipt) {
+    List<Outgoing> settled = new ArrayList<>(receipt.accepted());
+    for (OutboxRecord record : batch) {
+      String reason = receipt.refused().get(record.id());
+      if (reason != null && movesRefused) {
+        try {
+          relays.addFailed(record, Text.oneLine(reason));
+          settled.add(record.toOutgoing());
+        } catch (RuntimeException | Error e) {
+          return new Receipt(
+              settled,
+              reason
+                  + "; it cannot move to failed: "
+                  + (e instanceof Outage || e instanceof Reject
+                      ? Text.firstLine(e)
+                      : e.getClass().getName()));
+        }
+      }
+    }
+    return new Receipt(settled, receipt.problem());
+  }
+
+  private void take(Answer answer) {
+    requests--;
+    Set<String> acceptedIds = answer.receipt.accepted().stream().map(Outgoing::id).collect(toSet());
+    for (OutboxRecord record : answer.records) {
+      String name = record.lane();
+      if (acceptedIds.contains(record.id())) {
+        accepted.add(record);
+        count(lane(name).remove(), -1);
+        if (stuck.remove(name) != null && stuck.isEmpty()) {
+          trouble.ended("sending works again");
+        }
+        if (lane(name).isEmpty()) {
+          lanes.remove(name);
+        } else {
+          ready.add(name);
+        }
+      } else {
+        drop(name);
+        Stuck before = stuck.get(name);
+        int failures = before == null ? 1 : before.failures + 1;
+        String problem = Text.oneLine(String.valueOf(answer.receipt.problem()));
+        stuck.put(
+            name,
+            new Stuck(record.sequence(), failures, clock.millis() + BACKOFF.millisAfter(failures)));
+        // Now and then again, as the problem may change.
+        if (before == null || before.sequence != record.sequence() || failures % NOTE_EVERY == 0) {
+          unnoted.put(record, problem);
+        }
+        trouble.failed(record + " was not sent, and is retried: " + problem);
+      }
+    }
+  }
+
+  private void drop(String name) {
+    lane(name).forEach(record -> count(record, -1));
+    lanes.remove(name);
+  }
+
+  private void count(OutboxRecord record, int sign) {
+    records += sign;
+    characters += (long) sign * record.body().length();
+  }
+
+  private Deque<OutboxRecord> lane(String name) {
+    return Objects.requireNonNull(lanes.get(name));
+  }
+}

@@ -1,0 +1,168 @@
+package dev.mailroom.outbox.internal;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.internal.TroubleLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+
+/** One go at the outbox within a time, for a host without background threads. It takes no lease. */
+final class OneShotRelay {
+  /** A record this young is probably on its way already, from its commit or its stream event. */
+  private static final Duration HEAD_START = Duration.ofSeconds(2);
+
+  private static final int MOST_PASSED_OVER = 1000;
+  private static final InstantSource CLOCK = SteadyClock.INSTANCE;
+
+  private final Relays relays;
+  private final Duration time;
+  private final long deadline;
+  private final TroubleLog trouble = new TroubleLog(LogContext.LOG, CLOCK, "relay");
+
+  /** For each lane that is not known to be done, the first sequence that may not have been sent. */
+  private final Map<String, Long> unsent = new ConcurrentHashMap<>();
+
+  private final boolean movesRefused;
+
+  OneShotRelay(Relays relays, Duration time, boolean movesRefused) {
+    this.movesRefused = movesRefused;
+    this.relays = relays;
+    this.time = time;
+    this.deadline = CLOCK.millis() + time.toMillis();
+  }
+
+  Map<String, Long> forward(Map<String, Long> lastWanted) {
+    lastWanted.keySet().forEach(lane -> unsent.put(lane, 0L));
+    await(List.of(start(pagesIn(lastWanted), false)));
+    return Map.copyOf(unsent);
+  }
+
+  /** Closes a lane at its last wanted record, or a busy key would never let it end. */
+  private Function<Set<String>, List<OutboxRecord>> pagesIn(Map<String, Long> lastWanted) {
+    Set<String> open = new HashSet<>(lastWanted.keySet());
+    return busy -> {
+      while (true) {
+        Set<String> wanted = new HashSet<>(open);
+        wanted.removeAll(busy);
+        List<OutboxRecord> page = wanted.isEmpty() ? List.of() : relays.log.pendingIn(wanted);
+        List<OutboxRecord> due =
+            page.stream()
+                .filter(record -> record.sequence() <= lastWanted.getOrDefault(record.lane(), 0L))
+                .toList();
+        if (!due.isEmpty()) {
+          return due;
+        }
+        Set<String> done =
+            page.isEmpty() ? wanted : page.stream().map(OutboxRecord::lane).collect(toSet());
+        open.removeAll(done);
+        unsent.keySet().removeAll(done);
+        if (page.isEmpty()) {
+          return page;
+        }
+      }
+    };
+  }
+
+  Duration sweep() {
+    Instant start = Instant.now();
+    await(
+        relays.topics.storedNames().stream()
+            .map(topic -> start(pagesOf(topic, start), true))
+            .toList());
+    return unsent.values().stream()
+        .min(Long::compare)
+        .map(OutboxRecord::ageOf)
+        .orElse(Duration.ZERO);
+  }
+
+  /**
+   * Leaves alone the lanes that began after the start, or steady traffic would never let it end.
+   */
+  private Function<Set<String>, List<OutboxRecord>> pagesOf(String topic, Instant start) {
+    Set<String> passedOver = new HashSet<>();
+    Instant headStartEnds = start.plus(Collections.min(List.of(HEAD_START, time.dividedBy(4))));
+    return busy -> {
+      while (passedOver.size() < MOST_PASSED_OVER && CLOCK.millis() < deadline) {
+        Set<String> skipped = new HashSet<>(busy);
+        skipped.addAll(passedOver);
+        List<OutboxRecord> page = relays.log.pending(topic, skipped);
+        Instant now = Instant.now();
+        if (now.isBefore(headStartEnds)
+            && page.stream()
+                .anyMatch(record -> record.createdAt().isAfter(now.minus(HEAD_START)))) {
+          LockSupport.parkNanos(Duration.between(now, headStartEnds).toNanos());
+          continue;
+        }
+        List<OutboxRecord> due =
+            page.stream().filter(record -> !record.createdAt().isAfter(start)).toList();
+        if (page.isEmpty() || !due.isEmpty()) {
+          return due;
+        }
+        page.forEach(record -> passedOver.add(record.lane()));
+      }
+      return List.of();
+    };
+  }
+
+  /** On another thread, so that a store that hangs cannot hold the caller past the deadline. */
+  private CompletableFuture<Void> start(
+      Function<Set<String>, List<OutboxRecord>> pages, boolean forgetSent) {
+    return CompletableFuture.runAsync(() -> drain(pages, forgetSent), relays.executor);
+  }
+
+  private void drain(Function<Set<String>, List<OutboxRecord>> pages, boolean forgetSent) {
+    Forwarder forwarder = new Forwarder(relays, CLOCK, trouble, movesRefused);
+    try {
+      while (CLOCK.millis() < deadline) {
+        forwarder.send();
+        for (OutboxRecord sent : forwarder.cleanUp()) {
+          unsent.compute(
+              sent.lane(),
+              (lane, old) -> (forgetSent && !forwarder.holds(lane)) ? null : sent.sequence() + 1);
+        }
+        forwarder.stuck().forEach((lane, state) -> unsent.put(lane, state.sequence()));
+        Set<String> busy = forwarder.busyLanes();
+        busy.addAll(forwarder.stuck().keySet());
+        List<OutboxRecord> page = forwarder.hasRoom() ? pages.apply(busy) : List.of();
+        if (page.isEmpty() && forwarder.isIdle()) {
+          return;
+        }
+        page.forEach(record -> unsent.putIfAbsent(record.lane(), record.sequence()));
+        forwarder.add(page);
+        forwarder.send();
+        forwarder.awaitAnswers(page.isEmpty() ? deadline - CLOCK.millis() : 0);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void await(List<CompletableFuture<Void>> drains) {
+    try {
+      CompletableFuture.allOf(drains.toArray(CompletableFuture<?>[]::new))
+          .get(deadline - CLOCK.millis(), TimeUnit.MILLISECONDS);
+    } catch (TimeoutException e) {
+      trouble.failed("the time ran out; what is left waits for the next sweep");
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,136 @@
+package dev.mailroom.outbox.internal;
+
+import dev.mailroom.Metrics;
+import dev.mailroom.internal.Callbacks;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.spi.Attempt;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** The ways to send one outbox's records, and what they share. */
+public final class Relays {
+  final OutboxLog log;
+  final TopicRegistry topics;
+  final Executor executor = Daemons.named("relay");
+
+  /** The running relays, which hear of each topic that has news. */
+  public final Set<Consumer<String>> listeners = ConcurrentHashMap.newKeySet();
+
+  public volatile Metrics metrics = Metrics.NONE;
+  private final Callbacks metricsCalls = new Callbacks();
+  private final Set<String> freshLanes = ConcurrentHashMap.newKeySet();
+  private final Consumer<Duration> forwardFresh = this::forwardFresh;
+  private final BiConsumer<OutboxRecord, String> failed;
+  private final AtomicLong refused = new AtomicLong();
+
+  public Relays(OutboxLog log, TopicRegistry topics, BiConsumer<OutboxRecord, String> failed) {
+    this.log = log;
+    this.topics = topics;
+    this.failed = failed;
+  }
+
+  /** Tells this process's relays of a commit. On Lambda, has its records sent after the batch. */
+  public void committed(List<OutboxRecord> records, Attempt attempt) {
+    if (!records.isEmpty() && !log.hasTrigger() && attempt.afterBatch(forwardFresh)) {
+      records.forEach(record -> freshLanes.add(record.lane()));
+    }
+    for (OutboxRecord record : records) {
+      listeners.forEach(listener -> listener.accept(record.topic()));
+    }
+  }
+
+  /**
+   * Those of the unclaimed names that no other process relays either. This waits out the lease of a
+   * relay that has died.
+   */
+  public Set<String> orphaned() {
+    Set<String> orphaned = new TreeSet<>();
+    Set<String> open = topics.unclaimed();
+    String owner = UUID.randomUUID().toString();
+    long until = SteadyClock.INSTANCE.millis() + TopicRelay.LEASE.toMillis() + 1000;
+    while (!open.isEmpty() && SteadyClock.INSTANCE.millis() < until) {
+      LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
+      open.retainAll(topics.unclaimed());
+      // A function on Lambda holds no lease, but sends its records within moments.
+      open.stream()
+          .filter(
+              name ->
+                  topics.names.waitingUnder(name).filter(age -> age.toSeconds() >= 3).isPresent())
+          .filter(name -> log.lead(name, owner, Duration.ZERO))
+          .forEach(orphaned::add);
+      open.removeAll(orphaned);
+    }
+    return orphaned;
+  }
+
+  /**
+   * Sends what waits in some lanes, up to a last sequence in each, trying each once, within the
+   * time.
+   *
+   * @return for each lane that it could not finish, the first sequence that may not have been sent
+   */
+  public Map<String, Long> forward(Map<String, Long> lastWanted, Duration time) {
+    return new OneShotRelay(this, time, true).forward(lastWanted);
+  }
+
+  public Duration sweep(Duration time) {
+    return new OneShotRelay(this, time, true).sweep();
+  }
+
+  /** The cause and the fix for one of the {@link #orphaned}. */
+  public String describeOrphans(String storedName) {
+    return ("outbox records wait under \"%s\" for %s, and no relay sends there. If they are another service's, start that."
+            + " If a topic has moved from there, give it movedFrom. Otherwise `outbox move %1$s TOPIC` gives them to a topic")
+        .formatted(storedName, topics.names.destinationOf(storedName));
+  }
+
+  /** How many records this process has moved to failed since the last call. */
+  public long takeRefusedCount() {
+    return refused.getAndSet(0);
+  }
+
+  /** Keeps a refused record in failed. The caller then removes it from the outbox. */
+  void addFailed(OutboxRecord record, String reason) {
+    failed.accept(record, reason);
+    refused.incrementAndGet();
+    LogContext.LOG.warn("relay: {} moved to failed: {}", record, reason);
+    Metrics current = metrics;
+    String topic = topics.names.senderOf(record.topic()).orElse(record.topic());
+    metricsCalls.execute(
+        () -> current.meters(StoreOutbox.WORKER, topic).count(Metrics.Count.FAILED));
+  }
+
+  void reportLag(String storedName, Duration lag) {
+    Metrics current = metrics;
+    if (!current.equals(Metrics.NONE)) {
+      String topic = topics.names.senderOf(storedName).orElse(storedName);
+      metricsCalls.execute(() -> current.outboxLag(topic, lag));
+    }
+  }
+
+  private void forwardFresh(Duration time) {
+    Set<String> lanes = Set.copyOf(freshLanes);
+    freshLanes.removeAll(lanes);
+    long now = OutboxRecord.sequenceNow();
+    // Only the function that sweeps reports refused records to the alarm, so they are left to it.
+    new OneShotRelay(this, time, false)
+        .forward(lanes.stream().collect(Collectors.toMap(lane -> lane, lane -> now)));
+  }
+}

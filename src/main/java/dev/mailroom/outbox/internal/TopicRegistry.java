@@ -1,0 +1,143 @@
+package dev.mailroom.outbox.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Publisher;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Suggestions;
+import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.store.internal.names.Destinations;
+import dev.mailroom.store.spi.NameRegistry;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The topics that a store's commits can publish to, and what each one accepts. */
+public final class TopicRegistry {
+  final TopicNames names;
+  private final Map<String, Publisher> publishers = new ConcurrentHashMap<>();
+  private final Map<String, String> collections = new ConcurrentHashMap<>();
+  private final Set<String> carrying = ConcurrentHashMap.newKeySet();
+  private final Map<String, Function<String, Optional<String>>> checks = new ConcurrentHashMap<>();
+
+  public TopicRegistry(OutboxLog log, NameRegistry registry) {
+    this.names = new TopicNames(log, registry.destinations(), publishers);
+  }
+
+  public void add(String name, Publisher publisher) {
+    Publisher replaced = publishers.put(name, publisher);
+    if (replaced != null && !replaced.addresses().equals(publisher.addresses())) {
+      names.forget(name);
+    }
+  }
+
+  public void addCollection(String name, String collection) {
+    collections.put(name, collection);
+  }
+
+  /** Has a collection topic's documents carry their versions, for workers that read it. */
+  public void carryVersions(String topic) {
+    carrying.add(topic);
+  }
+
+  public boolean carriesVersions(String topic) {
+    return carrying.contains(topic);
+  }
+
+  /** Adds what gives its objection, if it has one, to each body for a topic. */
+  public void addCheck(String topic, Function<String, Optional<String>> objection) {
+    checks.put(topic, objection);
+  }
+
+  /** Throws {@link Reject} if the topic's check objects to the body. */
+  public void check(String topic, Supplier<String> body) {
+    refuse(topic, Optional.ofNullable(checks.get(topic)).flatMap(check -> check.apply(body.get())));
+  }
+
+  private static void refuse(String topic, Optional<String> objection) {
+    if (objection.isPresent()) {
+      throw new Reject("cannot publish to \"" + topic + "\": " + objection.get());
+    }
+  }
+
+  /** The collection of a topic that is one. */
+  public Optional<String> collection(String topic) {
+    return Optional.ofNullable(collections.get(topic));
+  }
+
+  /** Makes a record to commit, or throws {@link Reject} if it could never be sent. */
+  public OutboxRecord stage(
+      String topic, @Nullable String key, String body, @Nullable String version) {
+    Publisher publisher = publishers.get(topic);
+    if (publisher == null) {
+      Set<String> known = new TreeSet<>(publishers.keySet());
+      known.addAll(collections.keySet());
+      throw new Reject(
+          "cannot publish to the unknown topic \"%s\"; %s"
+              .formatted(
+                  topic,
+                  known.isEmpty()
+                      ? "add it with store.outbox().addTopic"
+                      : Suggestions.suggestion(topic, known)));
+    }
+    OutboxRecord record = OutboxRecord.of(names.bind(topic), key, body, version);
+    check(topic, () -> body);
+    refuse(topic, publisher.objection(record.toOutgoing()));
+    return record;
+  }
+
+  /**
+   * Notes in the store where a topic sends, as its first record would. Throws an {@link Outage} if
+   * that would leave records behind. With {@code writes} off it only checks.
+   */
+  public void bind(String topic, boolean writes) {
+    if (publishers.containsKey(topic)) {
+      names.bind(topic, writes ? Destinations.Mode.STARTING : Destinations.Mode.CHECKING);
+    }
+  }
+
+  /** As {@link #bind}, for one who is about to move the records that it would leave behind. */
+  public void bindBesideWaitingRecords(String topic) {
+    if (publishers.containsKey(topic)) {
+      names.bind(topic, Destinations.Mode.REPAIRING);
+    }
+  }
+
+  /** A staged record with tracing headers, unless its topic has no room for them. */
+  public OutboxRecord traced(OutboxRecord record, Map<String, String> headers) {
+    OutboxRecord traced = record.withTrace(headers);
+    return publisher(record.topic())
+            .flatMap(topic -> topic.objection(traced.toOutgoing()))
+            .isEmpty()
+        ? traced
+        : record;
+  }
+
+  /** The stored names that records wait under, and that no topic of this process claims. */
+  public Set<String> unclaimed() {
+    return names.unclaimed();
+  }
+
+  /** The stored names whose records this process can send. */
+  public Set<String> storedNames() {
+    return names.claimed().keySet();
+  }
+
+  /** The publisher of the topic whose new records get this name. It asks no store. */
+  public Optional<Publisher> publisher(String storedName) {
+    return names.writerOf(storedName).map(publishers::get);
+  }
+
+  /**
+   * The publisher for the records that wait under this name, if a topic of this process claims
+   * them.
+   */
+  public Optional<Publisher> sender(String storedName) {
+    return names.senderOf(storedName).map(publishers::get);
+  }
+}

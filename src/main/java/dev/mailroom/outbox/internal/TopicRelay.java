@@ -1,0 +1,117 @@
+package dev.mailroom.outbox.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.internal.Backoff;
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.Text;
+import dev.mailroom.internal.TroubleLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+
+/** Sends one topic's records for as long as it runs, whenever it holds the topic's lease. */
+final class TopicRelay implements Runnable {
+  static final Duration LEASE = Duration.ofSeconds(8);
+  private static final long RENEWAL_MILLIS = 2000;
+
+  /** Looks come quickly after work, as an index may lag, and then once a second. */
+  private static final Backoff LOOKS = new Backoff(50, 1000);
+
+  private final Relays relays;
+  private final String topic;
+  private final InstantSource clock;
+  private final String owner = UUID.randomUUID().toString();
+  private final Forwarder forwarder;
+  private final TroubleLog storeTrouble;
+  private final AtomicBoolean woken = new AtomicBoolean();
+  private volatile boolean stopping;
+  private boolean leading;
+  private long renewAt = Long.MIN_VALUE;
+  private long lookAt = Long.MIN_VALUE;
+  private int emptyLooks;
+
+  TopicRelay(Relays relays, String topic, InstantSource clock) {
+    this.relays = relays;
+    this.topic = topic;
+    this.clock = clock;
+    Logger log = LogContext.LOG;
+    this.forwarder = new Forwarder(relays, clock, new TroubleLog(log, clock, "relay"), true);
+    this.storeTrouble = new TroubleLog(log, clock, "relay to " + topic);
+  }
+
+  void wake() {
+    if (!woken.getAndSet(true)) {
+      forwarder.nudge();
+    }
+  }
+
+  /** Has it settle the requests under way, give up the lease and end. */
+  void stop() {
+    stopping = true;
+    forwarder.nudge();
+  }
+
+  @Override
+  public void run() {
+    try {
+      while (!stopping || !forwarder.isIdle()) {
+        try {
+          step();
+          storeTrouble.ended("the store answers again");
+        } catch (RuntimeException | Error e) {
+          storeTrouble.failed(
+              (e instanceof Outage ? Text.firstLine(e) : e.getClass().getName())
+                  + "; trying again");
+          if (stopping) {
+            return;
+          }
+          Thread.sleep(LOOKS.longestMillis());
+        }
+      }
+      if (leading) {
+        relays.log.lead(topic, owner, Duration.ZERO);
+      }
+    } catch (InterruptedException | Outage leaseRunsOut) {
+      // What was not removed is sent again by the next relay.
+    }
+  }
+
+  private void step() throws InterruptedException {
+    if (!stopping && clock.millis() >= renewAt) {
+      leading = relays.log.lead(topic, owner, LEASE);
+      renewAt = clock.millis() + RENEWAL_MILLIS;
+      relays.reportLag(topic, leading ? forwarder.lag() : Duration.ZERO);
+    }
+    boolean working = leading && !stopping;
+    if (!working) {
+      forwarder.dropWaiting();
+    }
+    forwarder.send();
+    // A lane that was in hand has been left out of the pages since, and may have more by now.
+    boolean progressed =
+        forwarder.cleanUp().stream().anyMatch(sent -> !forwarder.holds(sent.lane()));
+    if (working && (woken.getAndSet(false) || progressed)) {
+      emptyLooks = 0;
+      lookAt = Long.MIN_VALUE;
+    }
+    if (working && clock.millis() >= lookAt) {
+      look();
+    }
+    if (!stopping || !forwarder.isIdle()) {
+      long now = clock.millis();
+      forwarder.awaitAnswers(working ? Math.max(now, lookAt) - now : LOOKS.longestMillis());
+    }
+  }
+
+  private void look() {
+    List<OutboxRecord> page =
+        forwarder.hasRoom() ? relays.log.pending(topic, forwarder.busyLanes()) : List.of();
+    forwarder.add(page);
+    forwarder.send();
+    lookAt = clock.millis() + (page.isEmpty() ? LOOKS.millisAfter(++emptyLooks) : 0);
+  }
+}

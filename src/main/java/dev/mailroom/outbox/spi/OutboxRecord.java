@@ -1,0 +1,139 @@
+package dev.mailroom.outbox.spi;
+
+import dev.mailroom.Message;
+import dev.mailroom.Publisher.Outgoing;
+import dev.mailroom.internal.Digest;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message that waits in the outbox.
+ *
+ * @param topic the name that the store keeps for its destination, which is usually the topic's
+ * @param key records of one topic and key leave in commit order; null for no order
+ * @param version the version that it carries to the next worker, or null for its sequence
+ * @param trace the {@link dev.mailroom.internal.Trace} headers of the message that caused it
+ * @param sequence its place in its lane, which the commit gives it
+ */
+public record OutboxRecord(
+    String id,
+    String topic,
+    @Nullable String key,
+    String body,
+    @Nullable String version,
+    Map<String, String> trace,
+    long sequence) {
+
+  /** The attribute that carries {@link #version}. */
+  public static final String VERSION = "mailroom.version";
+
+  /** The attribute that carries {@link #sequence}, where there is no version. */
+  public static final String SEQUENCE = "mailroom.sequence";
+
+  /** A record that has yet to be committed. */
+  public static OutboxRecord of(
+      String topic, @Nullable String key, String body, @Nullable String version) {
+    return new OutboxRecord(UUID.randomUUID().toString(), topic, key, body, version, Map.of(), 0)
+        .after(0);
+  }
+
+  public OutboxRecord withTrace(Map<String, String> headers) {
+    return new OutboxRecord(id, topic, key, body, version, Map.copyOf(headers), sequence);
+  }
+
+  /** What it must keep its order in: its topic and key, or itself alone. */
+  public String lane() {
+    return key == null ? Digest.of(id) : Digest.of(topic, key);
+  }
+
+  /**
+   * Numbers it to follow the last record of its lane. A sequence is at least the time in
+   * microseconds, so that a lane's counter can expire and the order still holds.
+   */
+  public OutboxRecord after(long last) {
+
+    return new OutboxRecord(
+        id, topic, key, body, version, trace, Math.max(last + 1, sequenceNow()));
+  }
+
+  /** About when it was committed. */
+  public Instant createdAt() {
+    return timeOf(sequence);
+  }
+
+  public Duration age() {
+    return ageOf(sequence);
+  }
+
+  public static Duration ageOf(long sequence) {
+    return Collections.max(
+        List.of(Duration.ZERO, Duration.between(timeOf(sequence), Instant.now())));
+  }
+
+  public static long sequenceNow() {
+    return ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+  }
+
+  private static Instant timeOf(long sequence) {
+    return Instant.EPOCH.plus(sequence, ChronoUnit.MICROS);
+  }
+
+  public Outgoing toOutgoing() {
+    Map<String, String> attributes = new HashMap<>(trace);
+    attributes.put(Message.OUTBOX_ID, id);
+    if (version == null) {
+      attributes.put(SEQUENCE, String.valueOf(sequence));
+    } else {
+      attributes.put(VERSION, version);
+    }
+    return new Outgoing(id, key, body, attributes);
+  }
+
+  /** The stored form, to which a store adds its own key. */
+  public BsonDocument toBson() {
+    BsonDocument document =
+        new BsonDocument("id", new BsonString(id))
+            .append("topic", new BsonString(topic))
+            .append("sequence", new BsonInt64(sequence))
+            .append("body", new BsonString(body));
+    if (key != null) {
+      document.put("key", new BsonString(key));
+    }
+    if (!trace.isEmpty()) {
+      BsonDocument headers = new BsonDocument();
+      trace.forEach((name, value) -> headers.put(name, new BsonString(value)));
+      document.put("trace", headers);
+    }
+    return version == null ? document : document.append("version", new BsonString(version));
+  }
+
+  public static OutboxRecord fromBson(BsonDocument document) {
+    Map<String, String> trace = new HashMap<>();
+    document
+        .getDocument("trace", new BsonDocument())
+        .forEach((name, value) -> trace.put(name, value.asString().getValue()));
+    return new OutboxRecord(
+        document.getString("id").getValue(),
+        document.getString("topic").getValue(),
+        document.containsKey("key") ? document.getString("key").getValue() : null,
+        document.getString("body").getValue(),
+        document.containsKey("version") ? document.getString("version").getValue() : null,
+        trace,
+        document.getNumber("sequence").longValue());
+  }
+
+  @Override
+  public String toString() {
+    return "outbox record " + id + " for " + topic;
+  }
+}

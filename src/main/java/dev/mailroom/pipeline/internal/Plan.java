@@ -1,0 +1,109 @@
+package dev.mailroom.pipeline.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.Text;
+import dev.mailroom.pipeline.internal.stages.Stages;
+import dev.mailroom.store.spi.InvalidPipeline;
+import dev.mailroom.store.spi.Pipeline;
+import dev.mailroom.store.spi.PipelineServer;
+import dev.mailroom.store.spi.ServerVersion;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/** Where a pipeline will run. */
+public final class Plan {
+  /** How the reason starts when a message is rejected for want of a server. */
+  public static final String NEEDS_SERVER = "the pipeline needs a MongoDB store for ";
+
+  private final List<BsonDocument> stages;
+  private final @Nullable CompiledPipeline inJvm;
+  private final @Nullable String serverBecause;
+
+  public Plan(
+      List<BsonDocument> stages, @Nullable CompiledPipeline inJvm, @Nullable String serverBecause) {
+    this.stages = List.copyOf(stages);
+    this.inJvm = inJvm;
+    this.serverBecause = serverBecause;
+  }
+
+  /** Checks the stages as far as that needs no server, or throws {@link InvalidPipeline}. */
+  public static Plan of(List<BsonDocument> stages) {
+    return Stages.plan(stages);
+  }
+
+  /** Whether it has no stages, and so gives each document back. */
+  public boolean isEmpty() {
+    return stages.isEmpty();
+  }
+
+  /** The first stage or operator that needs MongoDB; empty for a pipeline that runs in the JVM. */
+  public Optional<String> needsServer() {
+    return Optional.ofNullable(serverBecause);
+  }
+
+  /**
+   * The pipeline, ready to run. One that runs in the JVM hands the server each document with a
+   * value that it cannot treat exactly, and without a server rejects that document. It also hands
+   * over one whose outcome hangs on how MongoDB reorders the stages; without a server the written
+   * order stands. A server of another version than 8.0 gets all that it could {@linkplain
+   * ServerVersion answer otherwise}.
+   *
+   * @throws InvalidPipeline if it needs a server and has none, or the server refuses it
+   */
+  public Pipeline open(Optional<PipelineServer> server) {
+    CompiledPipeline local = inJvm;
+    if (local == null) {
+      return server
+          .orElseThrow(
+              () ->
+                  new InvalidPipeline(
+                      "the pipeline uses " + serverBecause + ", which needs a MongoDB store"))
+          .prepare(stages);
+    }
+    ServerVersion version = server.map(PipelineServer::version).orElse(ServerVersion.V8_0);
+    Optional<String> difference = new VersionDifferences(version).first(stages);
+    if (difference.isPresent()) {
+      LogContext.LOG.info(
+          "a pipeline runs in MongoDB, as this version's {} can differ from 8.0's",
+          difference.get());
+      return server.orElseThrow().prepare(stages);
+    }
+    AtomicReference<@Nullable Pipeline> remote = new AtomicReference<>();
+    return document -> {
+      AtomicBoolean orderMatters = new AtomicBoolean();
+      try {
+        List<BsonDocument> results = local.run(document, orderMatters);
+        if (server.isEmpty() || !orderMatters.get()) {
+          return results;
+        }
+      } catch (EvaluationFailure e) {
+        if (server.isEmpty() || (!orderMatters.get() && version != ServerVersion.AFTER_8_0)) {
+          throw new Reject("the pipeline failed: " + e.getMessage());
+        }
+      } catch (NeedsServer e) {
+        if (server.isEmpty()) {
+          throw new Reject(NEEDS_SERVER + e.feature);
+        }
+      }
+      Pipeline prepared =
+          remote.updateAndGet(known -> known == null ? prepareLate(server.orElseThrow()) : known);
+      return Objects.requireNonNull(prepared).run(document);
+    };
+  }
+
+  /** A refusal of the stages themselves is no fault of the message that came first. */
+  private Pipeline prepareLate(PipelineServer server) {
+    try {
+      return server.prepare(stages);
+    } catch (InvalidPipeline e) {
+      throw new Outage("a pipeline cannot run: " + Text.firstLine(e), e);
+    }
+  }
+}

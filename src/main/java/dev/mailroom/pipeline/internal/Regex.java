@@ -1,0 +1,73 @@
+package dev.mailroom.pipeline.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.mailroom.internal.MeteredText;
+import dev.mailroom.internal.Text;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import org.bson.BsonValue;
+
+/**
+ * The regular expressions that Java and MongoDB's PCRE read alike: literals, classes, anchors,
+ * alternatives, groups that occur at most once, and repeats of a single character.
+ */
+public record Regex(Pattern pattern) {
+  private static final String ESCAPE = "\\\\[dDwWsStnr\\p{Punct}]";
+  private static final String MEMBER = "(?:(?!&&)[^\\p{Cntrl}\\[\\]\\\\^-])";
+  private static final String CLASS =
+      "\\[(?![:.=].*[:.=]])\\^?-?(?:"
+          + MEMBER
+          + "(?:-"
+          + MEMBER
+          + ")?|"
+          + ESCAPE
+          + "(?!-[^]]))+-?]";
+  private static final String ATOM = ESCAPE + "|" + CLASS + "|[^\\p{Cntrl}\\\\\\[\\](){}*+?^$|]";
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "\\G(?:(?:"
+              + ATOM
+              + ")(?:(?:[*+?]|\\{\\d{1,3}(?:,\\d{0,3})?})\\??)?|\\((?:\\?:)?|\\)\\??|\\\\b|[\\^$|])");
+
+  /** Java's own takes letters of every script for parts of a word. */
+  private static final String BOUNDARY = "(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))";
+
+  /** Takes a string or a pattern, with more options. */
+  public static Regex of(BsonValue spec, String moreOptions) {
+    String source =
+        spec.isString() ? spec.asString().getValue() : spec.asRegularExpression().getPattern();
+    String own = spec.isString() ? "" : spec.asRegularExpression().getOptions();
+    String options = own + moreOptions;
+    boolean allKnown =
+        source.length() < 500
+            && TOKEN.matcher(source).results().mapToInt(token -> token.group().length()).sum()
+                == source.length();
+    try {
+      if (allKnown
+          && (options.isEmpty()
+              || (options.equals("i") && source.chars().allMatch(c -> c < 128)))) {
+        return new Regex(
+            Pattern.compile(
+                TOKEN
+                    .matcher(source)
+                    .results()
+                    .map(token -> token.group().equals("\\b") ? BOUNDARY : token.group())
+                    .collect(joining()),
+                Pattern.UNIX_LINES | (options.isEmpty() ? 0 : Pattern.CASE_INSENSITIVE)));
+      }
+    } catch (PatternSyntaxException unbalanced) {
+      // MongoDB words the error.
+    }
+    throw new NeedsServer("the regular expression /" + Text.oneLine(source) + "/" + options);
+  }
+
+  public boolean finds(String text, WorkBudget budget) {
+    // PCRE takes the Kelvin sign and the long s for cases of k and s.
+    if ((pattern.flags() & Pattern.CASE_INSENSITIVE) != 0
+        && (text.contains("\u212A") || text.contains("\u017F"))) {
+      throw new NeedsServer("a match without case on an unusual letter");
+    }
+    return pattern.matcher(new MeteredText(text, () -> budget.spend(1))).find();
+  }
+}

@@ -1,0 +1,43 @@
+package dev.mailroom.pipeline.internal;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.mailroom.internal.Suggestions;
+import dev.mailroom.store.spi.InvalidPipeline;
+import java.util.Collection;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Tells a misspelt name from one that MongoDB has and the JVM lacks. */
+public final class Spelling {
+  /**
+   * MongoDB's other operators. A name that is missing here is only refused if it is near one of
+   * ours.
+   */
+  private static final Set<String> OTHERS =
+      Stream.of(
+              """
+              acos acosh asin asinh atan atan2 atanh cos cosh sin sinh tan tanh exp ln log log10 pow sqrt
+              bitAnd bitNot bitOr bitXor firstN lastN maxN minN median rand meta zip setField unsetField
+              setUnion sortArray stdDevPop stdDevSamp indexOfBytes regexFind regexFindAll toUUID bsonSize
+              binarySize const function near text where box options tsSecond
+              """
+                  .strip()
+                  .split("\\s+"))
+          .map(name -> "$" + name)
+          .collect(toSet());
+
+  private Spelling() {}
+
+  /** What to throw for a name that is not among the known ones. */
+  public static RuntimeException unknown(String name, Collection<String> known, String feature) {
+    Optional<String> likely =
+        OTHERS.contains(name) ? Optional.empty() : Suggestions.nearest(name, known, 2);
+    return likely
+        .<RuntimeException>map(
+            fix ->
+                new InvalidPipeline("\"" + name + "\" is unknown; did you mean \"" + fix + "\"?"))
+        .orElseGet(() -> new NeedsServer(feature));
+  }
+}

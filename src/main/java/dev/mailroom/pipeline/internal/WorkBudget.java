@@ -1,0 +1,83 @@
+package dev.mailroom.pipeline.internal;
+
+import dev.mailroom.Reject;
+import dev.mailroom.store.internal.bson.HeapSize;
+import dev.mailroom.store.internal.bson.Storable;
+import java.util.Map;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/** Bounds the size and the work of one document's run, so that a blow-up fails only its message. */
+public final class WorkBudget {
+
+  private static final int MOST_LEVELS = 200;
+  private static final long MOST_STEPS = 100_000_000;
+
+  /** About what BSON spends on a value besides its text. */
+  public static final int VALUE_BYTES = 12;
+
+  /** Several runs go on at once, and each holds the input and the results of a stage. */
+  private static final long MOST_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 12;
+
+  private long steps;
+
+  public void spend(long count) {
+    steps += count;
+    if (steps > MOST_STEPS) {
+      throw new Reject("the pipeline takes more than " + MOST_STEPS + " steps for this message");
+    }
+  }
+
+  /** Allows a value of this size to be built, and gives the size back. */
+  public long allow(long bytes) {
+    if (bytes > Storable.MOST_BYTES) {
+      throw new Reject("the pipeline makes more than 16 MiB of this message");
+    }
+    return bytes;
+  }
+
+  /** Starts to measure the values of one array, variable or stage. */
+  public Tally tally() {
+    return new Tally();
+  }
+
+  /** A total size. Values share parts, so a small one in memory can be a huge one. */
+  public final class Tally {
+    private long bytes;
+    private long heapBytes;
+
+    public void add(BsonValue value) {
+      add(value, 1);
+    }
+
+    private void add(BsonValue value, int level) {
+      spend(1);
+      if (level > MOST_LEVELS) {
+        throw new Reject("the pipeline makes more than " + MOST_LEVELS + " levels of this message");
+      }
+      bytes =
+          allow(
+              bytes
+                  + VALUE_BYTES
+                  + (value instanceof BsonString text ? text.getValue().length() : 0));
+      heapBytes += HeapSize.own(value);
+      if (heapBytes > MOST_HEAP_BYTES) {
+        throw new Reject(
+            "the pipeline makes more than a twelfth of the heap (%d MB) of this message; raise -Xmx, and redrive it"
+                .formatted(MOST_HEAP_BYTES >> 20));
+      }
+      if (value instanceof BsonDocument document) {
+        for (Map.Entry<String, BsonValue> field : document.entrySet()) {
+          bytes += field.getKey().length();
+          add(field.getValue(), level + 1);
+        }
+      } else if (value instanceof BsonArray array) {
+        for (BsonValue element : array) {
+          add(element, level + 1);
+        }
+      }
+    }
+  }
+}

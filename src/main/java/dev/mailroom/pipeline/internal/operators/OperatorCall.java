@@ -1,0 +1,103 @@
+package dev.mailroom.pipeline.internal.operators;
+
+import dev.mailroom.pipeline.internal.Compiler;
+import dev.mailroom.pipeline.internal.Expression;
+import dev.mailroom.pipeline.internal.Expression.Constant;
+import dev.mailroom.pipeline.internal.NeedsServer;
+import dev.mailroom.pipeline.internal.Spelling;
+import dev.mailroom.pipeline.internal.Types;
+import dev.mailroom.store.spi.InvalidPipeline;
+import java.util.ArrayList;
+import java.util.List;
+import org.bson.BsonValue;
+
+/** One use of an operator in a pipeline, from which the operator takes its operands. */
+public final class OperatorCall {
+  final String name;
+  public final BsonValue spec;
+  final Compiler compiler;
+  private final List<Expression> operands = new ArrayList<>();
+
+  public OperatorCall(String name, BsonValue spec, Compiler compiler) {
+    this.name = name;
+    this.spec = spec;
+    this.compiler = compiler;
+  }
+
+  /** All that were compiled, so that the caller can tell whether the call is constant. */
+  public List<Expression> operands() {
+    return operands;
+  }
+
+  Expression compile(BsonValue operand) {
+    return compile(operand, compiler);
+  }
+
+  Expression compile(BsonValue operand, Compiler inner) {
+    Expression expression = inner.compile(operand);
+    operands.add(expression);
+    return expression;
+  }
+
+  /** The operands of a list, or the one that stands alone. */
+  List<Expression> list(int least, int most) {
+    List<BsonValue> specs = spec.isArray() ? spec.asArray() : List.of(spec);
+    if (specs.size() < least || specs.size() > most) {
+      String count =
+          least == most
+              ? "" + least
+              : most == Integer.MAX_VALUE ? least + " or more" : least + " to " + most;
+      throw new InvalidPipeline(
+          "%s takes %s operand%s, not %d"
+              .formatted(name, count, most == 1 ? "" : "s", specs.size()));
+    }
+    return specs.stream().map(this::compile).toList();
+  }
+
+  List<Expression> list() {
+    return list(0, Integer.MAX_VALUE);
+  }
+
+  /**
+   * Checks that the operands are an object with no keys but these. Others may be ones that MongoDB
+   * has.
+   */
+  public OperatorCall keys(String... known) {
+    if (!spec.isDocument()) {
+      throw new InvalidPipeline(name + " takes an object with " + String.join(", ", known));
+    }
+    for (String key : spec.asDocument().keySet()) {
+      if (!List.of(known).contains(key)) {
+        throw Spelling.unknown(key, List.of(known), name + " with " + key);
+      }
+    }
+    return this;
+  }
+
+  boolean has(String key) {
+    return spec.asDocument().containsKey(key);
+  }
+
+  public BsonValue raw(String key) {
+    if (!has(key)) {
+      throw new InvalidPipeline(name + " needs \"" + key + "\"");
+    }
+    return spec.asDocument().get(key, Types.MISSING);
+  }
+
+  public Expression get(String key) {
+    return compile(raw(key));
+  }
+
+  Expression get(String key, BsonValue otherwise) {
+    return has(key) ? get(key) : new Constant(otherwise);
+  }
+
+  /** An operand that the JVM takes only as text that is the same for every document. */
+  String text(String key) {
+    if (get(key) instanceof Constant constant && constant.value().isString()) {
+      return constant.value().asString().getValue();
+    }
+    throw new NeedsServer(name + " with a computed " + key);
+  }
+}

@@ -1,0 +1,254 @@
+package dev.mailroom.pipeline.internal.stages;
+
+import dev.mailroom.pipeline.internal.Compiler;
+import dev.mailroom.pipeline.internal.NeedsServer;
+import dev.mailroom.pipeline.internal.Numbers;
+import dev.mailroom.pipeline.internal.Regex;
+import dev.mailroom.pipeline.internal.Scope;
+import dev.mailroom.pipeline.internal.Spelling;
+import dev.mailroom.pipeline.internal.Types;
+import dev.mailroom.pipeline.internal.WorkBudget;
+import dev.mailroom.store.internal.bson.Values;
+import dev.mailroom.store.spi.InvalidPipeline;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+
+/** The query operators that test what one path leads to. */
+public final class Conditions {
+  /**
+   * The values at a path.
+   *
+   * @param opensArrays whether an array among them also stands for its elements
+   */
+  record Found(List<BsonValue> values, boolean opensArrays, WorkBudget budget) {
+    boolean any(Predicate<BsonValue> test) {
+      return values.stream()
+          .anyMatch(
+              value ->
+                  test.test(value)
+                      || (opensArrays
+                          && value.isArray()
+                          && value.asArray().stream().anyMatch(test)));
+    }
+
+    boolean anyArray(Predicate<BsonArray> test) {
+      return values.stream().anyMatch(value -> value.isArray() && test.test(value.asArray()));
+    }
+  }
+
+  @FunctionalInterface
+  interface Condition {
+    boolean holds(Found found);
+  }
+
+  private static final BsonValue TEXT = new BsonString("");
+  private static final Map<String, Function<BsonValue, Condition>> TABLE = new TreeMap<>();
+
+  static {
+    Query.COMPARISONS.forEach(
+        (name, accepts) -> TABLE.put(name, operand -> comparison(operand, accepts)));
+    TABLE.put("$ne", operand -> not(comparison(operand, order -> order == 0)));
+    TABLE.put("$in", Conditions::in);
+    TABLE.put("$nin", operand -> not(in(operand)));
+    TABLE.put("$all", Conditions::all);
+    TABLE.put("$not", Conditions::negation);
+    TABLE.put(
+        "$exists", operand -> Types.isTrue(Types.checkKnown(operand)) ? exists() : not(exists()));
+    TABLE.put("$type", Conditions::type);
+    TABLE.put("$size", Conditions::size);
+    TABLE.put("$mod", Conditions::mod);
+    TABLE.put("$elemMatch", Conditions::elemMatch);
+    TABLE.put("$regex", operand -> regex(operand, Types.MISSING));
+  }
+
+  private Conditions() {}
+
+  public static Set<String> names() {
+    return TABLE.keySet();
+  }
+
+  /** Compiles what follows a path in a query: operators, or a value to equal. */
+  static Condition compile(BsonValue spec) {
+    if (!hasOperators(spec)) {
+      return literal(spec);
+    }
+    BsonDocument operators = spec.asDocument();
+    List<Condition> all = new ArrayList<>();
+    operators.forEach(
+        (name, operand) -> {
+          Function<BsonValue, Condition> operator = TABLE.get(name);
+          if (name.equals("$regex") && operators.containsKey("$options")) {
+            all.add(regex(operand, operators.get("$options", Types.MISSING)));
+          } else if (operator != null) {
+            all.add(operator.apply(operand));
+          } else if (!name.startsWith("$")) {
+            throw new InvalidPipeline(
+                "\"" + name + "\" stands among query operators, and is not one");
+          } else if (!name.equals("$options") || !operators.containsKey("$regex")) {
+            throw Spelling.unknown(name, names(), name);
+          }
+        });
+    return found -> all.stream().allMatch(condition -> condition.holds(found));
+  }
+
+  private static boolean hasOperators(BsonValue spec) {
+    return spec.isDocument() && Compiler.isOperator(spec.asDocument());
+  }
+
+  private static Condition literal(BsonValue value) {
+    if (hasOperators(value)) {
+      throw new NeedsServer("an operator inside a list");
+    }
+    return value.isRegularExpression()
+        ? regex(value, Types.MISSING)
+        : comparison(value, order -> order == 0);
+  }
+
+  /** A query compares only values of the operand's own kind, and takes missing for null. */
+  private static Condition comparison(BsonValue operand, IntPredicate accepts) {
+    if (Values.isNaN(Types.checkKnown(operand))) {
+      throw new NeedsServer("a query for NaN");
+    }
+    return found ->
+        found.any(
+            one -> {
+              BsonValue value = Types.orNull(one);
+              return Types.areAlike(value, operand)
+                  && !Values.isNaN(value)
+                  && accepts.test(Types.compare(value, operand));
+            });
+  }
+
+  private static Condition in(BsonValue operand) {
+    List<Condition> choices = list("$in", operand).stream().map(Conditions::literal).toList();
+    return found -> choices.stream().anyMatch(choice -> choice.holds(found));
+  }
+
+  private static Condition all(BsonValue operand) {
+    List<Condition> all = list("$all", operand).stream().map(Conditions::literal).toList();
+    return found -> !all.isEmpty() && all.stream().allMatch(one -> one.holds(found));
+  }
+
+  private static Condition negation(BsonValue operand) {
+    if (!hasOperators(operand) && !operand.isRegularExpression()) {
+      throw new InvalidPipeline("$not takes operators or a regular expression");
+    }
+    return not(compile(operand));
+  }
+
+  private static Condition not(Condition condition) {
+    return found -> !condition.holds(found);
+  }
+
+  private static Condition exists() {
+    return found -> found.any(value -> !Types.isMissing(value));
+  }
+
+  private static Condition type(BsonValue operand) {
+    Set<BsonType> types = EnumSet.noneOf(BsonType.class);
+    for (BsonValue name : operand.isArray() ? operand.asArray() : List.of(operand)) {
+      if (name.equals(new BsonString("number"))) {
+        types.addAll(List.of(BsonType.INT32, BsonType.INT64, BsonType.DOUBLE, BsonType.DECIMAL128));
+      } else {
+        types.add(Types.named(name).orElseThrow(() -> new NeedsServer("a query for this $type")));
+      }
+    }
+    if (types.isEmpty()) {
+      throw new InvalidPipeline("$type takes at least one type");
+    }
+    return found -> found.any(value -> types.contains(value.getBsonType()));
+  }
+
+  private static Condition size(BsonValue operand) {
+    if (!operand.isInt32() || Types.integer(operand) < 0) {
+      throw new NeedsServer("a $size that is not a plain count");
+    }
+    return found -> found.anyArray(array -> array.size() == Types.integer(operand));
+  }
+
+  private static Condition mod(BsonValue operand) {
+    List<BsonValue> parts = list("$mod", operand);
+    if (parts.size() != 2
+        || !parts.stream().allMatch(BsonValue::isInt32)
+        || Numbers.isZero(parts.get(0))) {
+      throw new NeedsServer("a $mod that is not two ints");
+    }
+    return found ->
+        found.any(
+            value -> {
+              BigInteger whole = Values.isFinite(value) ? Values.exact(value).toBigInteger() : null;
+              return whole != null
+                  && whole.bitLength() < Long.SIZE
+                  && whole.longValue() % Types.integer(parts.get(0)) == Types.integer(parts.get(1));
+            });
+  }
+
+  private static Condition elemMatch(BsonValue operand) {
+    if (!(operand instanceof BsonDocument spec)) {
+      throw new InvalidPipeline("$elemMatch takes an object");
+    }
+    if (!spec.isEmpty() && TABLE.containsKey(spec.getFirstKey())) {
+      Condition condition = compile(spec);
+      return found ->
+          found.anyArray(
+              array ->
+                  array.stream()
+                      .anyMatch(
+                          element ->
+                              condition.holds(new Found(List.of(element), false, found.budget))));
+    }
+    Predicate<Scope> query = Query.compile(spec);
+    if (Query.fields(spec).anyMatch("$expr"::equals)) {
+      throw new InvalidPipeline("$expr cannot stand inside $elemMatch");
+    }
+    return found ->
+        found.anyArray(
+            array ->
+                array.stream()
+                    .anyMatch(
+                        element ->
+                            (element.isDocument() || element.isArray())
+                                && query.test(new Scope(asDocument(element), found.budget))));
+  }
+
+  /** An array inside the array counts as a document with positions for keys. */
+  private static BsonDocument asDocument(BsonValue element) {
+    if (element.isDocument()) {
+      return element.asDocument();
+    }
+    BsonDocument document = new BsonDocument();
+    element.asArray().forEach(value -> document.put(String.valueOf(document.size()), value));
+    return document;
+  }
+
+  private static Condition regex(BsonValue pattern, BsonValue options) {
+    if ((!pattern.isString() && !pattern.isRegularExpression())
+        || (!options.isString() && !Types.isMissing(options))) {
+      throw new InvalidPipeline("$regex and $options take strings");
+    }
+    Regex regex = Regex.of(pattern, options.isString() ? Types.text(options) : "");
+    return found ->
+        found.any(
+            value -> Types.areAlike(value, TEXT) && regex.finds(Types.text(value), found.budget));
+  }
+
+  private static List<BsonValue> list(String operator, BsonValue operand) {
+    if (!operand.isArray()) {
+      throw new InvalidPipeline(operator + " takes a list");
+    }
+    return operand.asArray();
+  }
+}

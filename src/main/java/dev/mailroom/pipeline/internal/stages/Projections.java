@@ -1,0 +1,130 @@
+package dev.mailroom.pipeline.internal.stages;
+
+import dev.mailroom.pipeline.internal.Compiler;
+import dev.mailroom.pipeline.internal.NeedsServer;
+import dev.mailroom.pipeline.internal.Scope;
+import dev.mailroom.store.internal.bson.Values;
+import dev.mailroom.store.spi.InvalidPipeline;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+
+/** Compiles {@code $project}, {@code $set} and {@code $unset}. */
+final class Projections {
+  private static final List<String> ID = List.of("_id");
+
+  /** A path of the stage, with nested objects spelled out. */
+  private record Leaf(List<String> path, BsonValue spec) {
+    boolean isFlag() {
+      return spec.isBoolean() || Values.isNumber(spec);
+    }
+
+    boolean isEmptyObject() {
+      return spec.isDocument() && spec.asDocument().isEmpty();
+    }
+
+    boolean excludes() {
+      return isFlag()
+          && (spec.isBoolean()
+              ? !spec.asBoolean().getValue()
+              : Values.compareNumbers(spec, new BsonInt32(0)) == 0);
+    }
+
+    /** Only {@code _id} may be excluded among inclusions, or the other way round. */
+    boolean isIdFlag() {
+      return isFlag() && path.equals(ID);
+    }
+  }
+
+  private Projections() {}
+
+  static Function<Scope, BsonDocument> project(BsonDocument spec) {
+    List<Leaf> leaves = leaves(spec, List.of());
+    if (leaves.isEmpty() || leaves.stream().anyMatch(Leaf::isEmptyObject)) {
+      throw new InvalidPipeline(
+          "$project cannot have an empty object; write {$literal: {}} for one");
+    }
+    boolean excluding =
+        leaves.stream()
+            .filter(leaf -> !leaf.isIdFlag())
+            .findFirst()
+            .orElse(leaves.get(0))
+            .excludes();
+    ProjectionTree shape = new ProjectionTree();
+    ProjectionTree all = new ProjectionTree();
+    for (Leaf leaf : leaves) {
+      all.add(leaf.path, null);
+      if (leaf.excludes() == excluding) {
+        shape.add(leaf.path, leaf.isFlag() ? null : Compiler.TOP.compile(leaf.spec));
+      } else if (!leaf.isIdFlag()) {
+        // An operator may be one of the few that MongoDB allows among exclusions.
+        Compiler.TOP.compile(leaf.spec);
+        throw new InvalidPipeline(
+            "$project cannot both keep and remove fields, as at \"%s\"; remove them with $unset"
+                .formatted(String.join(".", leaf.path)));
+      }
+    }
+    if (excluding) {
+      return scope -> shape.exclude(scope.root());
+    }
+    if (!all.names("_id")) {
+      shape.add(ID, null);
+    }
+    return scope -> shape.include(scope.root(), scope);
+  }
+
+  static Function<Scope, BsonDocument> set(BsonDocument spec) {
+    ProjectionTree shape = new ProjectionTree();
+    List<Leaf> leaves = leaves(spec, List.of());
+    try {
+      leaves.forEach(leaf -> shape.add(leaf.path, Compiler.TOP.compile(leaf.spec)));
+    } catch (InvalidPipeline e) {
+      // MongoDB overlooks an overlap with an empty object.
+      throw leaves.stream().anyMatch(Leaf::isEmptyObject)
+          ? new NeedsServer("overlapping paths")
+          : e;
+    }
+    return scope -> shape.set(scope.root(), scope);
+  }
+
+  /** The paths that a stage computes. */
+  static List<List<String>> computedPaths(BsonDocument spec, boolean isProject) {
+    return leaves(spec, List.of()).stream()
+        .filter(leaf -> !(isProject && leaf.isFlag()))
+        .map(Leaf::path)
+        .toList();
+  }
+
+  static Function<Scope, BsonDocument> unset(BsonValue spec) {
+    List<BsonValue> paths = spec.isArray() ? spec.asArray() : List.of(spec);
+    if (paths.isEmpty() || !paths.stream().allMatch(BsonValue::isString)) {
+      throw new InvalidPipeline("$unset takes a path or a list of paths");
+    }
+    ProjectionTree shape = new ProjectionTree();
+    paths.forEach(path -> shape.add(Compiler.steps(path.asString().getValue()), null));
+    return scope -> shape.exclude(scope.root());
+  }
+
+  private static List<Leaf> leaves(BsonDocument spec, List<String> prefix) {
+    List<Leaf> leaves = new ArrayList<>();
+    spec.forEach(
+        (name, value) -> {
+          List<String> path = new ArrayList<>(prefix);
+          path.addAll(Compiler.steps(name));
+          if (!prefix.isEmpty() && name.contains(".")) {
+            throw new NeedsServer("the nested key \"" + name + "\"");
+          }
+          if (value.isDocument()
+              && !value.asDocument().isEmpty()
+              && !Compiler.isOperator(value.asDocument())) {
+            leaves.addAll(leaves(value.asDocument(), path));
+          } else {
+            leaves.add(new Leaf(path, value));
+          }
+        });
+    return leaves;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.mailroom.redis.internal;
+
+import java.time.Duration;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.RedisClient;
+import redis.clients.jedis.UnifiedJedis;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisException;
+
+/**
+ * Waits for a stream to grow, on a connection outside the caller's pool. It reads outside any
+ * group, so a wait that breaks has taken nothing.
+ */
+final class BlockingRead implements AutoCloseable {
+  private static final int PATIENCE_MILLIS = 10_000;
+
+  private final ReentrantLock lock = new ReentrantLock();
+  private @Nullable Connection connection;
+  private boolean closed;
+  private volatile boolean isStale;
+
+  /** Has the next wait connect anew, as the primary may be another by now. */
+  void reconnect() {
+    isStale = true;
+  }
+
+  /**
+   * Says whether an entry came after that id in time. It does not wait while another thread does,
+   * or on a client that cannot make a connection apart.
+   */
+  boolean await(UnifiedJedis client, String stream, Supplier<String> afterId, Duration time) {
+    if (time.toMillis() == 0 || !(client instanceof RedisClient pooled) || !lock.tryLock()) {
+      return false;
+    }
+    try {
+      if (closed) {
+        return false;
+      }
+      if (isStale) {
+        isStale = false;
+        disconnect();
+      }
+      if (connection == null) {
+        connection = connect(pooled);
+      }
+      connection.sendCommand(
+          Protocol.Command.XREAD,
+          "COUNT",
+          "1",
+          "BLOCK",
+          "" + time.toMillis(),
+          "STREAMS",
+          stream,
+          afterId.get());
+      return connection.getOne() != null;
+    } catch (JedisException e) {
+      disconnect();
+      throw e;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private static Connection connect(RedisClient client) {
+    try {
+      Connection made = client.getPool().getFactory().makeObject().getObject();
+      made.setSoTimeout(PATIENCE_MILLIS);
+      return made;
+    } catch (Exception e) {
+      throw new JedisConnectionException(e);
+    }
+  }
+
+  private void disconnect() {
+    Connection old = connection;
+    connection = null;
+    try {
+      if (old != null) {
+        old.disconnect();
+      }
+    } catch (JedisException brokenAlready) {
+      // Its socket is closed all the same.
+    }
+  }
+
+  @Override
+  public void close() {
+    lock.lock();
+    try {
+      closed = true;
+      disconnect();
+    } finally {
+      lock.unlock();
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package dev.mailroom.redis.internal;
+
+/**
+ * What must happen in one step on the server. Each script takes the stream as its only key, so that
+ * it runs in a cluster, and the group as its first argument. The time is an argument too, as some
+ * services keep TIME from scripts.
+ *
+ * <p>Redis never checks who holds an entry, so the scripts compare its count of deliveries. And it
+ * cannot hide an entry for longer than the idle time that a sweep waits for, so a longer hold goes
+ * to a consumer whose name says until when.
+ */
+final class LuaScripts {
+  private static final String COMMON =
+      """
+      local stream, group = KEYS[1], ARGV[1]
+      local function info(...)
+        local rows = {}
+        for _, flat in ipairs(redis.call('XINFO', ...)) do
+          local row = {}
+          for i = 1, #flat, 2 do row[flat[i]] = flat[i + 1] end
+          rows[row.name] = row
+        end
+        return rows
+      end
+      """;
+
+  /**
+   * Takes consumer, lease, the time, and then id, deliveries and milliseconds of each entry; gives
+   * 1 or 0 for each. A claim would take a trimmed entry off the pending list, and so hide its loss.
+   */
+  static final String HOLD =
+      COMMON
+          + """
+          local lease, now, results = tonumber(ARGV[3]), tonumber(ARGV[4]), {}
+          for i = 5, #ARGV, 3 do
+            local id, millis = ARGV[i], tonumber(ARGV[i + 2])
+            local pending = redis.call('XPENDING', stream, group, id, id, 1)[1]
+            local result = 0
+            if pending and pending[4] == tonumber(ARGV[i + 1]) and redis.call('XRANGE', stream, id, id)[1] then
+              local consumer, idle = ARGV[2], lease - millis
+              if idle < 0 then
+                consumer, idle = 'mailroom-until-' .. math.ceil((now + millis) / 1000), lease
+              end
+              result = #redis.call('XCLAIM', stream, group, consumer, 0, id, 'IDLE', idle, 'JUSTID')
+            end
+            results[#results + 1] = result
+          end
+          return results
+          """;
+
+  /**
+   * Takes id and deliveries. Gives 1 if the stream has lost the entry and no other consumer has it.
+   */
+  static final String TRIMMED =
+      COMMON
+          + """
+          local id = ARGV[2]
+          local pending = redis.call('XPENDING', stream, group, id, id, 1)[1]
+          if pending and pending[4] ~= tonumber(ARGV[3]) then return 0 end
+          return 1 - #redis.call('XRANGE', stream, id, id)
+          """;
+
+  /**
+   * Takes consumer, lease and fields. Adds an entry that this consumer holds, and gives its id.
+   * That reads the entries before it too, which are left to the next sweep.
+   */
+  static final String ADD_HELD =
+      COMMON
+          + """
+          local id = redis.call('XADD', stream, '*', unpack(ARGV, 4))
+          local read = redis.call('XREADGROUP', 'GROUP', group, ARGV[2], 'STREAMS', stream, '>')
+          for _, entry in ipairs(read[1][2]) do
+            if entry[1] ~= id then
+              redis.call('XCLAIM', stream, group, ARGV[2], 0, entry[1], 'IDLE', ARGV[3], 'RETRYCOUNT', 0, 'JUSTID')
+            end
+          end
+          return id
+          """;
+
+  /**
+   * Takes consumer, lease, cursor, count and the time. Gives the next cursor, the entries that it
+   * claimed as id, deliveries and fields, and the ids of those that the stream no longer has.
+   */
+  static final String SWEEP =
+      COMMON
+          + """
+          local count, now = tonumber(ARGV[5]), tonumber(ARGV[6])
+          local page = redis.call('XPENDING', stream, group, 'IDLE', ARGV[3], ARGV[4], '+', 1000)
+          local cursor, claimed, lost, bytes = '-', {}, {}, 0
+          for i, pending in ipairs(page) do
+            local id, deliveries = pending[1], pending[4]
+            local heldUntil = tonumber(string.match(pending[2], '^mailroom%-until%-(%d+)$'))
+            if not heldUntil or heldUntil * 1000 <= now then
+              local entry = redis.call('XRANGE', stream, id, id)[1]
+              if not entry then
+                redis.call('XACK', stream, group, id)
+                lost[#lost + 1] = id
+              else
+                redis.call('XCLAIM', stream, group, ARGV[2], 0, id, 'RETRYCOUNT', deliveries + 1, 'JUSTID')
+                claimed[#claimed + 1] = {id, deliveries + 1, entry[2]}
+                for _, part in ipairs(entry[2]) do bytes = bytes + #part end
+              end
+            end
+            if i == 1000 or #claimed == count or bytes > 2000000 then
+              cursor = '(' .. id
+              break
+            end
+          end
+          return {cursor, claimed, lost}
+          """;
+
+  /**
+   * Deletes consumers that hold nothing and have been silent for an hour. If further arguments name
+   * groups and all exist, trims what every group has acknowledged.
+   */
+  static final String TIDY =
+      COMMON
+          + """
+          for name, consumer in pairs(info('CONSUMERS', stream, group)) do
+            if consumer.pending == 0 and consumer.idle > 3600000 then
+              redis.call('XGROUP', 'DELCONSUMER', stream, group, name)
+            end
+          end
+          if #ARGV == 1 then return 0 end
+          local groups, keep, keepOrder = info('GROUPS', stream)
+          for i = 2, #ARGV do
+            if not groups[ARGV[i]] then return 0 end
+          end
+          for name, one in pairs(groups) do
+            local id = redis.call('XPENDING', stream, name)[2] or one['last-delivered-id']
+            local time, sequence = string.match(id, '(%d+)-(%d+)')
+            local order = string.rep('0', 20 - #time) .. time .. string.rep('0', 20 - #sequence) .. sequence
+            if not keep or order < keepOrder then keep, keepOrder = id, order end
+          end
+          return redis.call('XTRIM', stream, 'MINID', keep)
+          """;
+
+  /** Counts the entries that were trimmed before the group read them, each only once. */
+  static final String MISSED =
+      COMMON
+          + """
+          local own, counts = info('GROUPS', stream)[group], {}
+          local last, read = own['last-delivered-id'], own['entries-read']
+          if not read or redis.call('XRANGE', stream, '-', last, 'COUNT', 1)[1] then return 0 end
+          local whole = redis.call('XINFO', 'STREAM', stream)
+          for i = 1, #whole, 2 do counts[whole[i]] = whole[i + 1] end
+          local gone = counts['entries-added'] - counts['length']
+          if read >= gone then return 0 end
+          redis.call('XGROUP', 'SETID', stream, group, last, 'ENTRIESREAD', gone)
+          return gone - read
+          """;
+
+  /** Gives the entries that the group has not read, those that are pending, and its last id. */
+  static final String DEPTH =
+      COMMON
+          + """
+          local length = redis.call('XLEN', stream)
+          local own = redis.call('EXISTS', stream) == 1 and info('GROUPS', stream)[group]
+          if not own then return {length, 0, '0-0'} end
+          local last = own['last-delivered-id']
+          local unread = #redis.call('XRANGE', stream, '(' .. last, '+', 'COUNT', 1)
+          -- Redis does not know the lag while deleted entries lie ahead.
+          return {unread * math.max(1, own.lag or length), own.pending, last}
+          """;
+
+  private LuaScripts() {}
+}

@@ -1,0 +1,123 @@
+package dev.mailroom.sns.internal;
+
+import dev.mailroom.Publisher;
+import dev.mailroom.Queues;
+import dev.mailroom.internal.aws.SendRules;
+import dev.mailroom.sns.SnsTopic;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.TopicContext;
+import dev.mailroom.spi.TopicDefinition;
+import dev.mailroom.spi.TopicKind;
+import dev.mailroom.spi.Transport;
+import dev.mailroom.sqs.SqsTransport;
+import dev.mailroom.sqs.internal.SqsTopicKind;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The topics on SNS in a config file, with the queues that workers read them through. */
+public final class SnsTopicKind implements TopicKind {
+  private final SqsTopicKind sqs = new SqsTopicKind();
+
+  @Override
+  public List<String> keys() {
+    return Stream.concat(Stream.of("sns"), sqs.keys().stream()).toList();
+  }
+
+  @Override
+  public TopicDefinition read(String name, Section section) {
+    Setting arn = section.required("sns");
+    arn.checked(() -> SnsTopic.regionOf(arn.text()));
+    if (section.optional("sqs").isEmpty()) {
+      sqs.keys().stream()
+          .flatMap(key -> section.optional(key).stream())
+          .findFirst()
+          .ifPresent(
+              option -> {
+                throw option.error(
+                    option.name() + " does not go with sns alone; it is an option of sqs");
+              });
+    }
+    return new Definition(
+        section, arn.text(), section.optional("sqs").map(unused -> sqs.read(name, section)));
+  }
+
+  private record Definition(Section section, String arn, Optional<SqsTopicKind.Definition> queues)
+      implements TopicDefinition {
+    @Override
+    public String describe() {
+      return "sns "
+          + arn.replaceFirst(".*:", "")
+          + queues.map(fed -> " to " + fed.describe()).orElse("");
+    }
+
+    @Override
+    public List<String> bareNames() {
+      return queues.map(TopicDefinition::bareNames).orElse(List.of());
+    }
+
+    @Override
+    public Set<String> queueChannels() {
+      return queues.map(TopicDefinition::queueChannels).orElse(Set.of());
+    }
+
+    @Override
+    public Optional<Queues<Address>> sqsQueues() {
+      return queues.flatMap(TopicDefinition::sqsQueues);
+    }
+
+    @Override
+    public String queueOf(String channel) {
+      return queues.orElseThrow(() -> noQueues(section)).queueOf(channel);
+    }
+
+    @Override
+    public Transport open(TopicContext context) {
+      SnsTopic topic = context.shared(SnsTopic.class, arn, () -> new SnsTopic(arn));
+      return queues
+          .<Transport>map(fed -> SqsTransport.fedBy(topic, fed.configs(context)))
+          .orElseGet(() -> new SendOnly(topic, section));
+    }
+
+    @Override
+    public Optional<Transport> openLocally(TopicContext context) {
+      return queues
+          .filter(unused -> context.hasLocalSqs())
+          .map(fed -> fed.open(context))
+          .or(() -> Optional.of(SqsTopicKind.dropping(SendRules.SNS, section)));
+    }
+
+    @Override
+    public boolean opensWithoutConnecting() {
+      return true;
+    }
+
+    @Override
+    public List<String> verify(Transport transport) {
+      return new SnsFeed(arn, transport).verify();
+    }
+
+    @Override
+    public List<String> create(Transport transport) {
+      return new SnsFeed(arn, transport).connect();
+    }
+  }
+
+  private record SendOnly(Publisher publisher, Section section) implements Transport {
+    @Override
+    public Source source(String topic, String channel) {
+      throw noQueues(section);
+    }
+  }
+
+  private static IllegalArgumentException noQueues(Section topic) {
+    return new IllegalArgumentException(
+        "an sns topic is read through its queues; add sqs to \""
+            + topic.whole().name()
+            + "\", with a queue for each channel");
+  }
+}

@@ -1,0 +1,61 @@
+package dev.mailroom.spi;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Publisher;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What carries a topic: the way to publish to it, and a source for each of its channels. Every
+ * channel gets every message, and those who read one channel share them. It asks no server until it
+ * is used.
+ */
+public interface Transport extends AutoCloseable {
+
+  /** Sends each message to every channel. */
+  Publisher publisher();
+
+  /** A new source of one channel, whose messages report this topic. */
+  Source source(String topic, String channel);
+
+  /** Throws {@link IllegalArgumentException} unless each of these can get every message. */
+  default void checkChannels(Set<String> channels) {}
+
+  /** Throws an {@link Outage} that names the cause unless it answers. It changes nothing. */
+  default void verify() {}
+
+  /** As {@link #verify}, for what it takes to read a channel. */
+  default void verifyReading(String channel) {}
+
+  /** Its settings that could lose or repeat work. */
+  default List<String> warnings() {
+    return List.of();
+  }
+
+  /** Makes what is missing for these channels, and tells of each thing in a line. */
+  default List<String> create(Set<String> channels) {
+    return List.of();
+  }
+
+  /**
+   * This transport, or a part of it, as the given type. One that wraps another passes the question
+   * on.
+   */
+  default <T> Optional<T> unwrap(Class<T> type) {
+    return type.isInstance(this) ? Optional.of(type.cast(this)) : Optional.empty();
+  }
+
+  /** The warning for a limit on deliveries, if it is low. */
+  static Optional<String> fewDeliveries(String setting, int limit) {
+    return limit >= 10
+        ? Optional.empty()
+        : Optional.of(
+            "%s is %d; restarts and outages use up deliveries, so a healthy message could be dead-lettered. Raise it to 100 or more"
+                .formatted(setting, limit));
+  }
+
+  /** Closes the clients that it made itself. */
+  @Override
+  default void close() {}
+}

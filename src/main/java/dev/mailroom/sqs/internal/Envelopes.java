@@ -1,0 +1,105 @@
+package dev.mailroom.sqs.internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.mailroom.Message;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Reads what SNS and EventBridge put around a payload. Each of them may deliver one event as two
+ * SQS messages, so their id and time replace those of SQS. So may an outbox, whose id comes before
+ * all.
+ */
+public final class Envelopes {
+  private static final Duration MOST_AHEAD = Duration.ofDays(1);
+
+  private Envelopes() {}
+
+  public static Message open(Message message) {
+    Message opened = identifyEvent(unwrapNotification(message));
+    String outboxId = opened.attributes().get(Message.OUTBOX_ID);
+    return outboxId == null ? opened : opened.toBuilder().id(outboxId).build();
+  }
+
+  private static Message unwrapNotification(Message message) {
+    JsonNode envelope = parseIfItMentions("\"TopicArn\"", message);
+    if (!envelope.path("Type").asText().equals("Notification")
+        || !hasText(envelope, "MessageId", "TopicArn", "Message")) {
+      return message;
+    }
+    Map<String, String> attributes = new HashMap<>(message.attributes());
+    Map<String, String> types = new HashMap<>(message.attributeTypes());
+    for (Map.Entry<String, JsonNode> attribute : envelope.path("MessageAttributes").properties()) {
+      attributes.put(attribute.getKey(), attribute.getValue().path("Value").asText());
+      types.put(attribute.getKey(), attribute.getValue().path("Type").asText());
+    }
+    return message.toBuilder()
+        .id(envelope.path("MessageId").asText())
+        .body(envelope.path("Message").asText())
+        .envelope(message.body())
+        .attributes(attributes)
+        .attributeTypes(types)
+        .sentAt(time(envelope.path("Timestamp"), message).orElse(message.sentAt()))
+        .build();
+  }
+
+  private static Message identifyEvent(Message message) {
+    JsonNode event = parseIfItMentions("\"detail-type\"", message);
+    if (!hasText(event, "id", "detail-type", "source", "time") || !event.has("detail")) {
+      return message;
+    }
+    return message.toBuilder()
+        .id(event.path("id").asText())
+        .sentAt(
+            time(event.path("time"), message)
+                .map(second -> within(second, message.sentAt()))
+                .orElse(message.sentAt()))
+        .build();
+  }
+
+  /** EventBridge tells only the second, so the time of arrival places an event inside it. */
+  private static Instant within(Instant second, Instant arrival) {
+    Instant end = second.plusMillis(999);
+    if (arrival.isBefore(second)) {
+      return second;
+    }
+    return arrival.isAfter(end) ? end : arrival;
+  }
+
+  /** The search spares ordinary bodies a parse. */
+  private static JsonNode parseIfItMentions(String key, Message message) {
+    try {
+      return message.body().contains(key) ? message.json() : MissingNode.getInstance();
+    } catch (RuntimeException unreadable) {
+      // Throwing here would fail every message of the receive. The iterator will meet the fault.
+      return MissingNode.getInstance();
+    }
+  }
+
+  private static boolean hasText(JsonNode node, String... fields) {
+    return Stream.of(fields)
+        .map(node::path)
+        .allMatch(value -> value.isTextual() && !value.asText().isEmpty());
+  }
+
+  /**
+   * An unset time, such as Go's year 1, or one long after the arrival tells nothing of the sending.
+   */
+  private static Optional<Instant> time(JsonNode text, Message message) {
+    try {
+      return Optional.of(Instant.ofEpochMilli(Instant.parse(text.asText()).toEpochMilli()))
+          .filter(
+              time ->
+                  time.isAfter(Instant.EPOCH)
+                      && time.isBefore(message.arrivedAt().plus(MOST_AHEAD)));
+    } catch (DateTimeParseException | ArithmeticException notATime) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package dev.mailroom.sqs.internal;
+
+import java.util.Map;
+import java.util.Optional;
+import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+
+/** A queue that an SNS topic feeds. SNS discards what it may not deliver, and tells nobody. */
+public final class FedQueue {
+  private final QueueClient queue;
+  private final String topicArn;
+
+  FedQueue(QueueClient queue, String topicArn) {
+    this.queue = queue;
+    this.topicArn = topicArn;
+  }
+
+  public String name() {
+    return queue.config.queueName();
+  }
+
+  public String arn() {
+    return queue
+        .attributes(QueueAttributeName.QUEUE_ARN)
+        .getOrDefault(QueueAttributeName.QUEUE_ARN, "");
+  }
+
+  /** Why SNS could not deliver to it, and the fix. */
+  public Optional<String> problem() {
+    Map<QueueAttributeName, String> settings = queue.attributes(QueueAttributeName.ALL);
+    QueuePolicy policy = QueuePolicy.of(settings);
+    if (policy.deniesSns()) {
+      return Optional.of("its access policy denies sqs:SendMessage to SNS; remove that statement");
+    }
+    if (!policy.allows(topicArn)) {
+      return Optional.of("its access policy does not let the topic send; run init");
+    }
+    if (settings.getOrDefault(QueueAttributeName.KMS_MASTER_KEY_ID, "").endsWith("alias/aws/sqs")) {
+      return Optional.of(
+          "SNS cannot use its key, alias/aws/sqs; choose SSE-SQS, or a key of your own whose policy admits SNS");
+    }
+    return Optional.empty();
+  }
+
+  /** Adds a statement for the topic to its policy, and says whether one was missing. */
+  public boolean allowTopic() {
+    QueuePolicy policy = QueuePolicy.of(queue.attributes(QueueAttributeName.ALL));
+    if (policy.allows(topicArn)) {
+      return false;
+    }
+    queue.call(
+        () ->
+            queue.client.setQueueAttributes(
+                request ->
+                    request
+                        .queueUrl(queue.url())
+                        .attributes(Map.of(QueueAttributeName.POLICY, policy.allowing(topicArn)))
+                        .overrideConfiguration(queue.deadline)));
+    return true;
+  }
+}

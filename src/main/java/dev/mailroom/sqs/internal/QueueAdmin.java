@@ -1,0 +1,131 @@
+package dev.mailroom.sqs.internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mailroom.Outage;
+import dev.mailroom.internal.Json;
+import dev.mailroom.internal.aws.Caller;
+import dev.mailroom.spi.Transport;
+import dev.mailroom.sqs.SqsConfig;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
+
+/** Makes a queue, and reads its settings. */
+public record QueueAdmin(QueueClient queue) {
+  private static final Duration LONGEST_RETENTION = Duration.ofDays(14);
+  private static final Duration USUAL_RETENTION = Duration.ofDays(4);
+
+  /** Leaves a queue that exists as it is. */
+  public String create() {
+    String name = queue.config.queueName();
+    try {
+      queue.verify();
+      return "the queue " + name + " exists";
+    } catch (Outage e) {
+      if (!(e.getCause() instanceof QueueDoesNotExistException)) {
+        throw e;
+      }
+    }
+    checkIsInOwnAccount();
+    Map<QueueAttributeName, String> settings =
+        new HashMap<>(
+            Map.of(
+                QueueAttributeName.MESSAGE_RETENTION_PERIOD, "" + LONGEST_RETENTION.toSeconds()));
+    if (queue.name.isFifo()) {
+      settings.put(QueueAttributeName.FIFO_QUEUE, "true");
+    }
+    queue.call(
+        () ->
+            queue.client.createQueue(
+                request ->
+                    request
+                        .queueName(name)
+                        .attributes(settings)
+                        .overrideConfiguration(queue.deadline)));
+    return "made the queue " + name;
+  }
+
+  /** SQS makes a queue in the caller's account, whichever one a URL or an ARN names. */
+  private void checkIsInOwnAccount() {
+    String stated = queue.name.statedAccount();
+    if (stated == null) {
+      return;
+    }
+    String cannot =
+        "cannot make the queue %s in the account %s: ".formatted(queue.config.queueName(), stated);
+    String own;
+    try {
+      own = Caller.account(queue.client.serviceClientConfiguration());
+    } catch (Outage e) {
+      throw new Outage(
+          cannot
+              + "STS does not tell whether that is yours; make it yourself, or give its name alone",
+          e);
+    }
+    if (!own.equals(stated)) {
+      throw new Outage(
+          cannot
+              + "these credentials are those of "
+              + own
+              + "; its owner must make it, and grant you access");
+    }
+  }
+
+  public List<String> warnings() {
+    Map<QueueAttributeName, String> settings = settings();
+    List<String> warnings = new ArrayList<>();
+    JsonNode count = redrivePolicy(settings).path("maxReceiveCount");
+    if (!count.isMissingNode()) {
+      Transport.fewDeliveries("its redrive policy's maxReceiveCount", count.asInt())
+          .ifPresent(warnings::add);
+    }
+    String retention = settings.get(QueueAttributeName.MESSAGE_RETENTION_PERIOD);
+    if (retention != null && Long.parseLong(retention) < USUAL_RETENTION.toSeconds()) {
+      warnings.add(
+          "it drops messages after "
+              + retention
+              + " s, so a longer outage loses them; raise its retention to 14 days");
+    }
+    if ("true".equals(settings.get(QueueAttributeName.CONTENT_BASED_DEDUPLICATION))) {
+      warnings.add(
+          "it has content-based deduplication, so of two equal bodies within 5 minutes it may drop one");
+    }
+    if (queue.config.visibilityTimeout().toSeconds() < 5) {
+      warnings.add(
+          "visibilityTimeout is under 5 s, so one slow request lets another replica run a message again");
+    }
+    return warnings.stream()
+        .map(warning -> "the queue " + queue.config.queueName() + ": " + warning)
+        .toList();
+  }
+
+  /** The queue that its redrive policy names. */
+  Optional<SqsDeadLetters> deadLetters() {
+    Map<QueueAttributeName, String> settings = settings();
+    return Optional.of(redrivePolicy(settings).path("deadLetterTargetArn").asText())
+        .filter(arn -> !arn.isEmpty())
+        .map(
+            arn ->
+                new SqsDeadLetters(
+                    queue,
+                    settings.getOrDefault(QueueAttributeName.QUEUE_ARN, ""),
+                    new QueueClient(
+                        SqsConfig.forQueue(arn)
+                            .topic(queue.config.topic())
+                            .client(queue.client)
+                            .build())));
+  }
+
+  private Map<QueueAttributeName, String> settings() {
+    return queue.attributes(QueueAttributeName.ALL);
+  }
+
+  private static JsonNode redrivePolicy(Map<QueueAttributeName, String> settings) {
+    return Json.tree(settings.getOrDefault(QueueAttributeName.REDRIVE_POLICY, "{}"));
+  }
+}

@@ -1,0 +1,122 @@
+package dev.mailroom.sqs.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Publisher;
+import dev.mailroom.internal.aws.Aws;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Source;
+import dev.mailroom.sqs.SqsConfig;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.sqs.SqsClient;
+import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
+
+/** One queue and the client that reaches it. It asks SQS nothing until it is first used. */
+public final class QueueClient implements AutoCloseable {
+
+  final SqsConfig config;
+  public final QueueName name;
+  final SqsClient client;
+
+  final AwsRequestOverrideConfiguration deadline;
+
+  final SizeLimit sizeLimit = new SizeLimit(this);
+  private volatile @Nullable String url;
+
+  public QueueClient(SqsConfig config) {
+    this.config = config;
+    this.client = Objects.requireNonNullElseGet(config.client(), () -> newClient(config));
+    this.deadline = Aws.deadline(config.requestTimeout());
+    this.name = QueueName.parse(config.queue());
+    this.url = name.url();
+  }
+
+  public Source source() {
+    return new SqsSource(this, config.topic());
+  }
+
+  public Publisher publisher() {
+    return new SqsPublisher(this);
+  }
+
+  /** Throws an {@link Outage} that names the cause unless the queue exists and answers. */
+  public void verify() {
+    attributes(QueueAttributeName.QUEUE_ARN);
+  }
+
+  Map<QueueAttributeName, String> attributes(QueueAttributeName name) {
+    return call(() ->
+            client.getQueueAttributes(
+                request ->
+                    request.queueUrl(url()).attributeNames(name).overrideConfiguration(deadline)))
+        .attributes();
+  }
+
+  Address address() {
+    Address stated = config.address();
+    try {
+      return stated.place() != null
+          ? stated
+          : new Address(
+              stated.kind(),
+              stated.name(),
+              client.serviceClientConfiguration().region().id(),
+              stated.account());
+    } catch (RuntimeException wrappedClientDoesNotTell) {
+      return stated;
+    }
+  }
+
+  <T> T call(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (SdkException e) {
+      throw new Outage(explain(e), e);
+    }
+  }
+
+  String url() {
+    String known = url;
+    if (known == null) {
+      known =
+          client
+              .getQueueUrl(
+                  request ->
+                      request
+                          .queueName(name.name())
+                          .queueOwnerAWSAccountId(name.account())
+                          .overrideConfiguration(deadline))
+              .queueUrl();
+      url = known;
+    }
+    return known;
+  }
+
+  String explain(SdkException error) {
+    String queue = "the SQS queue \"" + name.name() + "\"";
+    if (error instanceof QueueDoesNotExistException) {
+      return queue + " does not exist; create it with init, or check its name, region and account";
+    }
+    return Aws.explain(queue, error);
+  }
+
+  /** Closes the client, unless it is the caller's. */
+  @Override
+  public void close() {
+    if (config.client() == null) {
+      client.close();
+    }
+  }
+
+  private static SqsClient newClient(SqsConfig config) {
+    return SqsClient.builder()
+        .region(Aws.region(config.region()))
+        .httpClientBuilder(Aws.http(config.waitTime().plus(config.requestTimeout())))
+        .build();
+  }
+}

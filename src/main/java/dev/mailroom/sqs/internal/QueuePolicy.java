@@ -1,0 +1,100 @@
+package dev.mailroom.sqs.internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mailroom.internal.Json;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+
+/**
+ * A queue's access policy, as far as it lets an SNS topic send. A condition that is not about the
+ * sender counts as met in an Allow and as unmet in a Deny, so a policy that works is never blamed.
+ */
+record QueuePolicy(JsonNode document, String queueArn) {
+  private static final String SNS = "sns.amazonaws.com";
+  private static final Pattern SAME =
+      Pattern.compile("(?i)(For\\w+:)?(Arn|String)(Equals|Like)(IfExists)?");
+
+  static QueuePolicy of(Map<QueueAttributeName, String> settings) {
+    String text = settings.getOrDefault(QueueAttributeName.POLICY, "");
+    return new QueuePolicy(
+        Json.tree(text.isBlank() ? "{\"Version\": \"2012-10-17\"}" : text),
+        settings.getOrDefault(QueueAttributeName.QUEUE_ARN, ""));
+  }
+
+  boolean allows(String topicArn) {
+    return statements("Allow").anyMatch(statement -> meetsConditions(statement, topicArn));
+  }
+
+  boolean deniesSns() {
+    return statements("Deny").anyMatch(statement -> !statement.has("Condition"));
+  }
+
+  /** Its text with one more statement, which lets this topic send. */
+  String allowing(String topicArn) {
+    ObjectNode copy = document.deepCopy();
+    ArrayNode statements =
+        copy.putArray("Statement").addAll(each(document.path("Statement")).toList());
+    ObjectNode statement =
+        statements
+            .addObject()
+            .put("Effect", "Allow")
+            .put("Action", "sqs:SendMessage")
+            .put("Resource", queueArn);
+    statement.putObject("Principal").put("Service", SNS);
+    statement.putObject("Condition").putObject("ArnEquals").put("aws:SourceArn", topicArn);
+    return copy.toString();
+  }
+
+  /** Those that are about SNS sending to this queue. */
+  private Stream<JsonNode> statements(String effect) {
+    return each(document.path("Statement"))
+        .filter(statement -> statement.path("Effect").asText().equals(effect))
+        .filter(statement -> coversSns(statement.path("Principal")))
+        .filter(statement -> covers(statement.path("Action"), "sqs:SendMessage"))
+        .filter(
+            statement ->
+                !statement.has("Resource") || covers(statement.path("Resource"), queueArn));
+  }
+
+  private static boolean coversSns(JsonNode principal) {
+    return Stream.of(principal, principal.path("AWS"), principal.path("Service"))
+        .anyMatch(names -> covers(names, SNS));
+  }
+
+  private static boolean meetsConditions(JsonNode statement, String topicArn) {
+    String account = topicArn.split(":", -1)[4];
+    Map<String, String> sender =
+        Map.of("aws:sourcearn", topicArn, "aws:sourceaccount", account, "aws:sourceowner", account);
+    return statement
+        .path("Condition")
+        .propertyStream()
+        .filter(operator -> SAME.matcher(operator.getKey()).matches())
+        .flatMap(operator -> operator.getValue().propertyStream())
+        .allMatch(
+            condition -> {
+              String value = sender.get(condition.getKey().toLowerCase(Locale.ROOT));
+              return value == null || covers(condition.getValue(), value);
+            });
+  }
+
+  /** Whether one of these patterns, with IAM's wildcards, matches the value. */
+  private static boolean covers(JsonNode patterns, String value) {
+    return each(patterns)
+        .map(
+            pattern ->
+                Pattern.quote(pattern.asText()).replace("*", "\\E.*\\Q").replace("?", "\\E.\\Q"))
+        .anyMatch(pattern -> value.matches("(?i)" + pattern));
+  }
+
+  /** A policy takes one value wherever it takes a list. */
+  private static Stream<JsonNode> each(JsonNode value) {
+    return value.isArray()
+        ? value.valueStream()
+        : Stream.of(value).filter(one -> !one.isMissingNode());
+  }
+}

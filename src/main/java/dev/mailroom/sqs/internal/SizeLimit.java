@@ -1,0 +1,72 @@
+package dev.mailroom.sqs.internal;
+
+import dev.mailroom.Publisher.Outgoing;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.internal.aws.SendRules;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+
+/**
+ * A queue's own MaximumMessageSize, which can be far below that of SQS. Staging must go on while
+ * SQS is down, so a question is waited for only the first time and before a refusal, and SQS's
+ * limit stands in for an answer.
+ */
+final class SizeLimit {
+  /** No queue's limit is lower. */
+  private static final SendRules LOWEST = new SendRules("SQS", 1024);
+
+  private static final long TRUST_MILLIS = 60_000;
+  private static final Executor THREADS = Daemons.named("size-limit");
+
+  private final QueueClient queue;
+  private volatile SendRules rules = SendRules.SQS;
+  private boolean hasAsked;
+  private long askedAt;
+
+  SizeLimit(QueueClient queue) {
+    this.queue = queue;
+  }
+
+  /** By what is known so far. */
+  SendRules rules() {
+    return rules;
+  }
+
+  Optional<String> objection(Outgoing message) {
+    if (LOWEST.objection(message).isEmpty()) {
+      return Optional.empty();
+    }
+    // A limit that has been raised since must not refuse it.
+    askIfDue(rules.objection(message).isPresent());
+    return rules.objection(message);
+  }
+
+  private synchronized void askIfDue(boolean wouldRefuse) {
+    long now = SteadyClock.INSTANCE.millis();
+    if (!hasAsked || now - askedAt > TRUST_MILLIS) {
+      Executor how = hasAsked && !wouldRefuse ? THREADS : Runnable::run;
+      hasAsked = true;
+      askedAt = now;
+      how.execute(this::ask);
+    }
+  }
+
+  private void ask() {
+    try {
+      String bytes =
+          queue
+              .attributes(QueueAttributeName.MAXIMUM_MESSAGE_SIZE)
+              .get(QueueAttributeName.MAXIMUM_MESSAGE_SIZE);
+      if (bytes != null) {
+        rules =
+            new SendRules(
+                "the SQS queue " + queue.config.queueName(),
+                Math.min(Integer.parseInt(bytes), SendRules.SQS.mostBytes()));
+      }
+    } catch (RuntimeException downOrNotAllowed) {
+      // The relay moves to failed what the queue then refuses.
+    }
+  }
+}

@@ -1,0 +1,172 @@
+package dev.mailroom.sqs.internal;
+
+import dev.mailroom.Message;
+import dev.mailroom.Outage;
+import dev.mailroom.Publisher;
+import dev.mailroom.internal.Trace;
+import dev.mailroom.internal.aws.SendRules;
+import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Source.Hold;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.SdkBytes;
+import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
+
+/**
+ * A queue's own dead-letter queue. SQS shows a message only by hiding it, so what was read is given
+ * back on close, or comes back by itself after a kill. Not safe across threads.
+ */
+public final class SqsDeadLetters implements AutoCloseable {
+  private static final Duration HIDDEN = Duration.ofMinutes(15);
+  private static final int MOST_ATTRIBUTES = 10;
+  private static final int EMPTY_POLLS = 2;
+
+  private final QueueClient origin;
+  private final String originArn;
+  private final QueueClient queue;
+  private final Source source;
+  private final Set<String> seen = new HashSet<>();
+  private final Map<String, String> held = new LinkedHashMap<>();
+
+  /** A dead letter, as an iterator would get it and as it was sent. */
+  public record Letter(Message message, SqsRecord record) {}
+
+  SqsDeadLetters(QueueClient origin, String originArn, QueueClient queue) {
+    this.origin = origin;
+    this.originArn = originArn;
+    this.queue = queue;
+    this.source = queue.source();
+  }
+
+  public String name() {
+    return queue.config.queueName();
+  }
+
+  /** It counts those of every queue that shares this one. */
+  public long size() {
+    Source.Depth depth = source.depth();
+    return depth.waiting() + depth.inFlight();
+  }
+
+  /** Some that it has not given yet, or none at the end. Other queues' letters are passed over. */
+  public List<Letter> next() {
+    for (int empty = 0; empty < EMPTY_POLLS; ) {
+      var received =
+          queue
+              .call(
+                  () ->
+                      queue.client.receiveMessage(
+                          request ->
+                              request
+                                  .queueUrl(queue.url())
+                                  .maxNumberOfMessages(10)
+                                  .waitTimeSeconds(1)
+                                  .visibilityTimeout((int) HIDDEN.toSeconds())
+                                  .messageAttributeNames("All")
+                                  .messageSystemAttributeNamesWithStrings("All")
+                                  .overrideConfiguration(queue.deadline)))
+              .messages();
+      List<Letter> letters = new ArrayList<>();
+      empty++;
+      for (var one : received) {
+        held.put(one.messageId(), one.receiptHandle());
+        if (seen.add(one.messageId())) {
+          empty = 0;
+          SqsRecord record = SqsSource.toRecord(one);
+          if (record
+              .systemAttributes()
+              .getOrDefault("DeadLetterQueueSourceArn", originArn)
+              .equals(originArn)) {
+            letters.add(
+                new Letter(record.toMessage(origin.config.topic(), origin.name.isFifo()), record));
+          }
+        }
+      }
+      if (!letters.isEmpty()) {
+        return letters;
+      }
+    }
+    return List.of();
+  }
+
+  /**
+   * Sends it to its queue again with more attributes, and then deletes it here.
+   *
+   * @return false if it has no room for them, and so stays
+   */
+  public boolean redrive(Letter letter, Map<String, String> more) {
+    SqsRecord record = letter.record;
+    Map<String, String> texts = new HashMap<>(record.attributes());
+    texts.putAll(more);
+    Publisher.Outgoing sized =
+        new Publisher.Outgoing(
+            UUID.randomUUID().toString(),
+            record.systemAttributes().get("MessageGroupId"),
+            record.body(),
+            texts);
+    if (texts.size() > MOST_ATTRIBUTES || SendRules.SQS.objection(sized).isPresent()) {
+      return false;
+    }
+    Map<String, MessageAttributeValue> attributes = new HashMap<>();
+    texts.forEach(
+        (name, text) ->
+            attributes.put(
+                name,
+                attribute(
+                    more.containsKey(name) ? null : record.attributeTypes().get(name), text)));
+    origin.call(
+        () ->
+            origin.client.sendMessage(
+                request ->
+                    request
+                        .queueUrl(origin.url())
+                        .messageBody(record.body())
+                        .messageAttributes(attributes)
+                        .messageSystemAttributesWithStrings(
+                            SqsPublisher.xRay(Trace.of(letter.message)))
+                        .messageGroupId(sized.key())
+                        .messageDeduplicationId(origin.name.isFifo() ? sized.id() : null)
+                        .overrideConfiguration(origin.deadline)));
+    delete(letter);
+    return true;
+  }
+
+  public void delete(Letter letter) {
+    String handle = Objects.requireNonNull(held.remove(letter.record.messageId()));
+    if (!source.acknowledge(List.of(handle)).equals(List.of(Source.Result.DONE))) {
+      throw new Outage(
+          "SQS did not delete message " + letter.record.messageId() + " from " + name());
+    }
+  }
+
+  private static MessageAttributeValue attribute(@Nullable String type, String text) {
+    MessageAttributeValue.Builder value =
+        MessageAttributeValue.builder().dataType(type == null ? SendRules.ATTRIBUTE_TYPE : type);
+    return (type != null && type.startsWith("Binary")
+            ? value.binaryValue(SdkBytes.fromByteArray(Base64.getDecoder().decode(text)))
+            : value.stringValue(text))
+        .build();
+  }
+
+  /** Gives back what it holds, and starts over. */
+  @Override
+  public void close() {
+    List<Hold> holds =
+        held.values().stream().map(handle -> new Hold(handle, Duration.ZERO)).toList();
+    held.clear();
+    seen.clear();
+    for (int from = 0; from < holds.size(); from += 10) {
+      source.release(holds.subList(from, Math.min(holds.size(), from + 10)));
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package dev.mailroom.sqs.internal;
+
+import dev.mailroom.Publisher;
+import dev.mailroom.internal.Trace;
+import dev.mailroom.internal.aws.SendRules;
+import dev.mailroom.spi.Address;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
+import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeValue;
+import software.amazon.awssdk.services.sqs.model.SendMessageBatchRequestEntry;
+import software.amazon.awssdk.services.sqs.model.SendMessageBatchResponse;
+import software.amazon.awssdk.services.sqs.model.SendMessageBatchResultEntry;
+
+/** Sends to an SQS queue. */
+final class SqsPublisher implements Publisher {
+
+  private final QueueClient queue;
+
+  SqsPublisher(QueueClient queue) {
+    this.queue = queue;
+  }
+
+  @Override
+  public List<Address> addresses() {
+    return List.of(queue.address());
+  }
+
+  @Override
+  public Optional<String> objection(Outgoing message) {
+    return queue.sizeLimit.objection(message);
+  }
+
+  @Override
+  public Receipt publish(List<Outgoing> messages) {
+    return queue.sizeLimit.rules().publish(messages, this::send);
+  }
+
+  private Receipt send(List<Outgoing> batch) {
+    List<SendMessageBatchRequestEntry> entries =
+        IntStream.range(0, batch.size()).mapToObj(i -> entry(i, batch.get(i))).toList();
+    try {
+      SendMessageBatchResponse response =
+          queue.client.sendMessageBatch(
+              request ->
+                  request
+                      .queueUrl(queue.url())
+                      .entries(entries)
+                      .overrideConfiguration(queue.deadline));
+      return SendRules.SQS.receipt(
+          batch,
+          response.successful().stream().map(SendMessageBatchResultEntry::id),
+          response.failed().stream()
+              .map(one -> new SendRules.FailedEntry(one.id(), one.code(), one.message()))
+              .toList());
+    } catch (SdkException e) {
+      return SendRules.SQS.receipt(batch, e, queue.explain(e));
+    }
+  }
+
+  private SendMessageBatchRequestEntry entry(int position, Outgoing message) {
+    Map<String, MessageAttributeValue> attributes = new HashMap<>();
+    message
+        .attributes()
+        .forEach(
+            (name, text) ->
+                attributes.put(
+                    name,
+                    MessageAttributeValue.builder()
+                        .dataType(SendRules.ATTRIBUTE_TYPE)
+                        .stringValue(text)
+                        .build()));
+    attributes.remove(Trace.X_RAY);
+    boolean fifo = queue.name.isFifo();
+    return SendMessageBatchRequestEntry.builder()
+        .id(String.valueOf(position))
+        .messageBody(message.body())
+        .messageAttributes(attributes)
+        .messageSystemAttributesWithStrings(xRay(message.attributes()))
+        .messageGroupId(fifo ? SendRules.group(message) : null)
+        .messageDeduplicationId(fifo ? SendRules.deduplicationId(message) : null)
+        .build();
+  }
+
+  /** SQS has a place of its own for X-Ray's header. */
+  static @Nullable Map<String, MessageSystemAttributeValue> xRay(Map<String, String> attributes) {
+    String header = attributes.get(Trace.X_RAY);
+    return header == null
+        ? null
+        : Map.of(
+            Trace.SQS_X_RAY,
+            MessageSystemAttributeValue.builder()
+                .dataType(SendRules.ATTRIBUTE_TYPE)
+                .stringValue(Trace.withOwnLineage(header))
+                .build());
+  }
+}

@@ -1,0 +1,219 @@
+package dev.mailroom.sqs.internal;
+
+import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES;
+import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES_DELAYED;
+import static software.amazon.awssdk.services.sqs.model.QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE;
+
+import dev.mailroom.Publisher;
+import dev.mailroom.internal.Trace;
+import dev.mailroom.internal.aws.Aws;
+import dev.mailroom.spi.Origin;
+import dev.mailroom.spi.Source;
+import dev.mailroom.sqs.SqsConfig;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
+import software.amazon.awssdk.core.SdkBytes;
+import software.amazon.awssdk.services.sqs.model.BatchResultErrorEntry;
+import software.amazon.awssdk.services.sqs.model.ChangeMessageVisibilityBatchRequest;
+import software.amazon.awssdk.services.sqs.model.ChangeMessageVisibilityBatchRequestEntry;
+import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequest;
+import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequestEntry;
+import software.amazon.awssdk.services.sqs.model.GetQueueAttributesRequest;
+import software.amazon.awssdk.services.sqs.model.Message;
+import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+import software.amazon.awssdk.services.sqs.model.ReceiveMessageRequest;
+
+/** An SQS queue as a source. Entries are named by position, as one message can be in two. */
+public final class SqsSource implements Source {
+  /** SQS refuses to hide a message past 12 hours, by its own clock. */
+  private static final Duration LONGEST_LEASE = Duration.ofHours(12).minusSeconds(30);
+
+  private static final List<String> NEEDED_ATTRIBUTES =
+      List.of(
+          "ApproximateReceiveCount",
+          "SentTimestamp",
+          "MessageGroupId",
+          "SequenceNumber",
+          Trace.SQS_X_RAY);
+  private static final Set<String> STALE_CODES =
+      Set.of("ReceiptHandleIsInvalid", "MessageNotInflight", "InvalidParameterValue");
+
+  private final QueueClient queue;
+  private final String topic;
+  private final SqsConfig config;
+  private final List<String> attributeNames;
+  private final AwsRequestOverrideConfiguration pollDeadline;
+
+  public SqsSource(QueueClient queue, String topic) {
+    this.topic = topic;
+    this.queue = queue;
+    this.config = queue.config;
+    this.attributeNames =
+        config.attributeNames().contains("All")
+            ? List.of("All")
+            : Stream.concat(config.attributeNames().stream(), NEEDED_ATTRIBUTES.stream())
+                .distinct()
+                .toList();
+    this.pollDeadline = Aws.deadline(config.waitTime().plus(config.requestTimeout()));
+  }
+
+  @Override
+  public String name() {
+    return topic;
+  }
+
+  @Override
+  public void verify() {
+    queue.verify();
+  }
+
+  @Override
+  public SourceLimits limits() {
+    return new SourceLimits(
+        config.maxMessages(), 10, 32, 2, config.visibilityTimeout(), LONGEST_LEASE, false);
+  }
+
+  @Override
+  public Optional<Origin> origin() {
+    return Optional.of(new Origin(queue.address(), null));
+  }
+
+  @Override
+  public List<Delivery> receive(int max) {
+    ReceiveMessageRequest request =
+        ReceiveMessageRequest.builder()
+            .queueUrl(queue.call(queue::url))
+            .maxNumberOfMessages(max)
+            .visibilityTimeout((int) config.visibilityTimeout().toSeconds())
+            .waitTimeSeconds((int) config.waitTime().toSeconds())
+            .messageSystemAttributeNamesWithStrings(attributeNames)
+            .messageAttributeNames("All")
+            .overrideConfiguration(pollDeadline)
+            .build();
+    return queue.call(() -> queue.client.receiveMessage(request)).messages().stream()
+        .map(this::toDelivery)
+        .toList();
+  }
+
+  private Delivery toDelivery(Message received) {
+    return new Delivery(
+        received.messageId(),
+        received.receiptHandle(),
+        toRecord(received).toMessage(topic, queue.name.isFifo()));
+  }
+
+  static SqsRecord toRecord(Message received) {
+    Map<String, String> attributes = new HashMap<>();
+    Map<String, String> types = new HashMap<>();
+    received
+        .messageAttributes()
+        .forEach(
+            (name, value) -> {
+              SdkBytes bytes = value.binaryValue();
+              attributes.put(
+                  name,
+                  bytes == null
+                      ? value.stringValue()
+                      : Base64.getEncoder().encodeToString(bytes.asByteArrayUnsafe()));
+              types.put(name, value.dataType());
+            });
+    return new SqsRecord(
+        received.messageId(), received.body(), attributes, types, received.attributesAsStrings());
+  }
+
+  @Override
+  public List<Result> acknowledge(List<String> handles) {
+    DeleteMessageBatchRequest request =
+        DeleteMessageBatchRequest.builder()
+            .queueUrl(queue.url())
+            .entries(
+                IntStream.range(0, handles.size())
+                    .mapToObj(
+                        i ->
+                            DeleteMessageBatchRequestEntry.builder()
+                                .id(String.valueOf(i))
+                                .receiptHandle(handles.get(i))
+                                .build())
+                    .toList())
+            .overrideConfiguration(queue.deadline)
+            .build();
+    return results(
+        handles.size(), queue.call(() -> queue.client.deleteMessageBatch(request)).failed());
+  }
+
+  @Override
+  public List<Result> extend(List<Hold> holds) {
+    ChangeMessageVisibilityBatchRequest request =
+        ChangeMessageVisibilityBatchRequest.builder()
+            .queueUrl(queue.url())
+            .entries(
+                IntStream.range(0, holds.size())
+                    .mapToObj(
+                        i ->
+                            ChangeMessageVisibilityBatchRequestEntry.builder()
+                                .id(String.valueOf(i))
+                                .receiptHandle(holds.get(i).handle())
+                                .visibilityTimeout(secondsRoundedUp(holds.get(i).duration()))
+                                .build())
+                    .toList())
+            .overrideConfiguration(queue.deadline)
+            .build();
+    return results(
+        holds.size(),
+        queue.call(() -> queue.client.changeMessageVisibilityBatch(request)).failed());
+  }
+
+  @Override
+  public List<Result> release(List<Hold> holds) {
+    return extend(holds);
+  }
+
+  @Override
+  public Depth depth() {
+    GetQueueAttributesRequest request =
+        GetQueueAttributesRequest.builder()
+            .queueUrl(queue.call(queue::url))
+            .attributeNames(
+                APPROXIMATE_NUMBER_OF_MESSAGES,
+                APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE,
+                APPROXIMATE_NUMBER_OF_MESSAGES_DELAYED)
+            .overrideConfiguration(queue.deadline)
+            .build();
+    Map<QueueAttributeName, String> counts =
+        queue.call(() -> queue.client.getQueueAttributes(request)).attributes();
+    long all = counts.values().stream().mapToLong(Long::parseLong).sum();
+    long inFlight =
+        Long.parseLong(counts.getOrDefault(APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE, "0"));
+    return new Depth(all - inFlight, inFlight);
+  }
+
+  @Override
+  public void redrive(List<Publisher.Outgoing> tickets) {
+    queue.publisher().publish(tickets).orThrow();
+  }
+
+  private static int secondsRoundedUp(Duration duration) {
+    return (int) duration.plusMillis(999).toSeconds();
+  }
+
+  private static List<Result> results(int entries, List<BatchResultErrorEntry> failed) {
+    List<Result> results = new ArrayList<>(Collections.nCopies(entries, Result.DONE));
+    for (BatchResultErrorEntry entry : failed) {
+      String code = String.valueOf(entry.code()).replace("AWS.SimpleQueueService.", "");
+      results.set(
+          Integer.parseInt(entry.id()),
+          STALE_CODES.contains(code) ? Result.STALE : Result.TRY_AGAIN);
+    }
+    return results;
+  }
+}

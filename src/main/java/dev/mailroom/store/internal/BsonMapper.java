@@ -1,0 +1,154 @@
+package dev.mailroom.store.internal;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonSerializer;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.util.TokenBuffer;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Json;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.bson.JsonToBson;
+import dev.mailroom.store.internal.bson.WideNumbers;
+import dev.mailroom.store.spi.NumberAddition;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.util.Date;
+import java.util.UUID;
+import java.util.function.Function;
+import org.bson.BsonDateTime;
+import org.bson.BsonDecimal128;
+import org.bson.BsonDocument;
+import org.bson.BsonObjectId;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.conversions.Bson;
+import org.bson.types.Decimal128;
+import org.bson.types.ObjectId;
+
+/** Turns Java values into documents and back, with the user's Jackson mapper. */
+public final class BsonMapper {
+
+  private final ObjectMapper users;
+  private final ObjectMapper mapper;
+
+  private final boolean hasWideNumbers;
+
+  public BsonMapper(ObjectMapper users, NumberAddition sums) {
+    this.users = users;
+    this.hasWideNumbers = sums == NumberAddition.EXACT;
+    SimpleModule storedTypes = new SimpleModule("mailroom");
+    embed(
+        storedTypes,
+        BsonValue.class,
+        value -> value.isDocument() ? value.asDocument().clone() : value);
+    embed(storedTypes, Instant.class, time -> new BsonDateTime(time.toEpochMilli()));
+    embed(storedTypes, Date.class, BsonMapper::date);
+    embed(
+        storedTypes,
+        BigDecimal.class,
+        number -> isWide(number) ? WideNumbers.narrowest(number) : JsonToBson.decimal(number));
+    embed(storedTypes, Decimal128.class, BsonDecimal128::new);
+    embed(storedTypes, ObjectId.class, BsonObjectId::new);
+    embed(storedTypes, UUID.class, id -> new BsonString(id.toString()));
+    // A document holds what every event type has merged into it, and a class need not know it all.
+    this.mapper =
+        users
+            .copy()
+            .registerModule(storedTypes)
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+  }
+
+  /** With Mailroom's own mapper. */
+  public static BsonMapper standard() {
+    return Standard.BINDING;
+  }
+
+  private static final class Standard {
+    static final BsonMapper BINDING = new BsonMapper(Json.mapper(), NumberAddition.TYPED);
+  }
+
+  /** A message's body, as the user's own mapper writes it. */
+  String toText(Object value) {
+    if (value instanceof Bson || value instanceof BsonValue) {
+      return BsonToJson.text(toBson(value));
+    }
+    return Json.text(users, value);
+  }
+
+  public BsonValue toBson(Object value) {
+    try (TokenBuffer tokens = new Tokens()) {
+      mapper.writeValue(tokens, value);
+      JsonParser parser = tokens.asParser();
+      parser.nextToken();
+      return JsonToBson.value(parser);
+    } catch (IOException e) {
+      if (e.getCause() instanceof Reject reject) {
+        throw reject;
+      }
+      throw new IllegalArgumentException("Jackson cannot write a " + value.getClass().getName(), e);
+    }
+  }
+
+  public <T> T fromBson(BsonValue document, Class<T> type) {
+    if (type.equals(BsonDocument.class)) {
+      return type.cast(document.asDocument().clone());
+    }
+    try {
+      return mapper.treeToValue(BsonToJson.tree(document), type);
+    } catch (IOException e) {
+      throw new IllegalArgumentException("the stored document does not fit " + type.getName(), e);
+    }
+  }
+
+  private boolean isWide(BigDecimal number) {
+    return hasWideNumbers && WideNumbers.isTooWideForBson(number);
+  }
+
+  /** JSON trees write their numbers straight to this, past any serializer. */
+  private final class Tokens extends TokenBuffer {
+    Tokens() {
+      super(mapper, false);
+    }
+
+    @Override
+    public void writeNumber(BigDecimal number) throws IOException {
+      if (isWide(number)) {
+        writeEmbeddedObject(WideNumbers.narrowest(number));
+      } else {
+        super.writeNumber(number);
+      }
+    }
+
+    @Override
+    public void writeNumber(BigInteger number) throws IOException {
+      if (isWide(new BigDecimal(number))) {
+        writeNumber(new BigDecimal(number));
+      } else {
+        super.writeNumber(number);
+      }
+    }
+  }
+
+  @SuppressWarnings("JavaUtilDate") // Users' classes may have such fields.
+  private static BsonValue date(Date date) {
+    return new BsonDateTime(date.getTime());
+  }
+
+  private static <T> void embed(SimpleModule module, Class<T> type, Function<T, BsonValue> toBson) {
+    module.addSerializer(
+        type,
+        new JsonSerializer<>() {
+          @Override
+          public void serialize(T value, JsonGenerator out, SerializerProvider provider)
+              throws IOException {
+            out.writeEmbeddedObject(toBson.apply(value));
+          }
+        });
+  }
+}

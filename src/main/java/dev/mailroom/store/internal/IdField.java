@@ -1,0 +1,110 @@
+package dev.mailroom.store.internal;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Json;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.bson.Storable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.bson.BsonString;
+
+/** Takes a message's id from its body, reading no further into the body than it must. */
+public final class IdField {
+  /** In the last place of the list, this asks for the id that the message came with. */
+  public static final String MESSAGE_ID = "$messageId";
+
+  /** Spaces of any script, and characters that show as nothing. */
+  private static final Pattern BLANK = Pattern.compile("[\\p{Z}\\p{Cc}\\p{Cf}]*");
+
+  private final List<String> paths;
+  private final boolean fallsBack;
+
+  IdField(List<String> given) {
+    this.fallsBack = check(given).contains(MESSAGE_ID);
+    this.paths = given.stream().filter(path -> !path.equals(MESSAGE_ID)).toList();
+  }
+
+  /** Throws {@link IllegalArgumentException} unless these can be an idField. */
+  public static List<String> check(List<String> paths) {
+    int own = paths.indexOf(MESSAGE_ID);
+    if (paths.isEmpty() || (own >= 0 && own < paths.size() - 1)) {
+      throw new IllegalArgumentException(
+          "idField takes one path or more, and " + MESSAGE_ID + " only as the last");
+    }
+    paths.stream()
+        .filter(path -> !path.equals(MESSAGE_ID))
+        .forEach(path -> FieldPaths.check("idField", path));
+    return paths;
+  }
+
+  /** The message under the first id that its body has. Throws {@link Reject} if there is none. */
+  Message identify(Message message) {
+    for (String path : paths) {
+      String id = read(message.body(), path);
+      if (!BLANK.matcher(id).matches()) {
+        Storable.check(new BsonString(id));
+        return message.toBuilder().id(id).build();
+      }
+    }
+    if (!fallsBack) {
+      throw new Reject(
+          "there is no value at idField \"%s\"; if some messages have none, end the list of idField with %s"
+              .formatted(String.join("\" or \"", paths), MESSAGE_ID));
+    }
+    return message;
+  }
+
+  private static String read(String body, String path) {
+    try (JsonParser parser = Json.parser(Json.mapper(), body)) {
+      try {
+        parser.nextToken();
+        for (String step : FieldPaths.steps(path)) {
+          if (!enter(parser, step)) {
+            return "";
+          }
+        }
+        JsonToken token = parser.currentToken();
+        if (token.isStructStart() || token.isBoolean()) {
+          throw new Reject(
+              "the value at idField \"" + path + "\" is neither a string nor a number");
+        }
+        return token == JsonToken.VALUE_NULL ? "" : parser.getText();
+      } catch (IOException e) {
+        throw Json.notJson(e, parser.currentLocation());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Moves from the start of an object or an array to one of its values. */
+  private static boolean enter(JsonParser parser, String name) throws IOException {
+    if (parser.isExpectedStartArrayToken()) {
+      for (int left = FieldPaths.index(name);
+          left >= 0 && parser.nextToken() != JsonToken.END_ARRAY;
+          left--) {
+        if (left == 0) {
+          return true;
+        }
+        parser.skipChildren();
+      }
+      return false;
+    }
+    if (!parser.isExpectedStartObjectToken()) {
+      return false;
+    }
+    for (String field = parser.nextFieldName(); field != null; field = parser.nextFieldName()) {
+      parser.nextToken();
+      if (field.equals(name)) {
+        return true;
+      }
+      parser.skipChildren();
+    }
+    return false;
+  }
+}

@@ -1,0 +1,108 @@
+package dev.mailroom.store.internal;
+
+import dev.mailroom.internal.Backoff;
+import dev.mailroom.internal.CurrentAttempt;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.Publication;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Stages what users publish. A store builds its {@code addToOutbox} on this. */
+public final class Publications {
+
+  private static final Backoff BACKOFF = new Backoff(5, 500);
+
+  private Publications() {}
+
+  /** One document, or each of a collection, for the collection {@code outbox}. */
+  public static List<Publication> of(Object documents) {
+    return each(documents).stream()
+        .<Publication>map(
+            document ->
+                Publication.Plain.of(
+                    Publication.Plain.OUTBOX, BsonMapper.standard().toBson(document)))
+        .toList();
+  }
+
+  /** One document, or each of a collection, for a topic. */
+  public static List<Publication> of(
+      StoreOutbox outbox, String topic, @Nullable Object key, Object documents) {
+    return each(documents).stream()
+        .map(document -> of(outbox, BsonMapper.standard(), topic, key, document, null))
+        .toList();
+  }
+
+  static Publication of(
+      StoreOutbox outbox,
+      BsonMapper binding,
+      String topic,
+      @Nullable Object key,
+      Object value,
+      @Nullable Version version) {
+    return of(
+        outbox,
+        topic,
+        key == null ? null : binding.toBson(key),
+        () -> binding.toBson(value),
+        () -> binding.toText(value),
+        version);
+  }
+
+  /** Takes the value in whichever form the topic needs. */
+  static Publication of(
+      StoreOutbox outbox,
+      String topic,
+      @Nullable BsonValue key,
+      Supplier<BsonValue> value,
+      Supplier<String> body,
+      @Nullable Version version) {
+    Optional<String> collection = outbox.topics().collection(topic);
+    if (collection.isPresent()) {
+      outbox.topics().check(topic, body);
+      Publication.Plain plain = Publication.Plain.of(collection.get(), value.get());
+      if (version != null && outbox.topics().carriesVersions(topic)) {
+        plain.document().put(Bookkeeping.FIELD, Bookkeeping.carrying(version.toText()));
+      }
+      return plain;
+    }
+    if (key != null) {
+      Storable.check(key);
+    }
+    return new Publication.Queued(
+        outbox
+            .topics()
+            .stage(
+                topic,
+                key == null ? null : BsonToJson.plain(key),
+                body.get(),
+                version == null ? null : version.toText()));
+  }
+
+  /** Commits publications that belong to no message. */
+  public static void commit(InboxStore store, List<Publication> publications) {
+    // The mark lets the store repeat a request whose answer was lost.
+    Mark mark = new Mark("mailroom", "addToOutbox", UUID.randomUUID().toString());
+    Commit commit = new Commit(mark, Map.of(), List.of(), publications);
+    for (int conflicts = 1; store.commit(commit) == InboxStore.Outcome.CONFLICT; conflicts++) {
+      BACKOFF.sleepAfter(conflicts);
+    }
+    store.outbox().committed(Publication.records(publications), CurrentAttempt.get());
+  }
+
+  private static Collection<?> each(Object documents) {
+    return documents instanceof Collection<?> many ? many : List.of(documents);
+  }
+}

@@ -1,0 +1,67 @@
+package dev.mailroom.store.internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mailroom.store.Changes;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.spi.DocKey;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.bson.BsonDocument;
+
+/** What {@link Changes#get} gave an iterator, so that a changed copy can be told from a part. */
+final class ReadCopy<T> {
+  final Class<T> type;
+  final T value;
+  private final Set<String> names;
+
+  /** The fields that each copy has had, as one can be upserted, changed and upserted again. */
+  private final IdentityHashMap<Object, Set<String>> namesSeen = new IdentityHashMap<>();
+
+  /**
+   * A string of its own for the name of the id. A map that was copied from this one has that very
+   * string as a key, and one that the iterator built from some fields does not.
+   */
+  private final String idName;
+
+  ReadCopy(DocKey key, BsonDocument document, Class<T> type, BsonMapper binding) {
+    this.idName =
+        String.valueOf(FieldPaths.steps(key.target().docIdFields().get(0)).get(0).toCharArray());
+    BsonDocument handed = new BsonDocument();
+    document.forEach((name, field) -> handed.put(name.equals(idName) ? idName : name, field));
+    this.type = type;
+    this.value = binding.fromBson(handed, type);
+    this.names = handed.keySet();
+  }
+
+  /**
+   * The fields that the iterator took out of this copy to make what it upserts.
+   *
+   * @param asRead what writing the copy back unchanged would have given
+   */
+  List<String> removedIn(Object upserted, BsonDocument written, BsonDocument asRead) {
+    if (!isOriginOf(upserted)) {
+      return List.of();
+    }
+    Set<String> had = namesSeen.computeIfAbsent(upserted, unused -> new LinkedHashSet<>(names));
+    had.addAll(written.keySet());
+    return had.stream()
+        .filter(name -> asRead.containsKey(name) && !written.containsKey(name))
+        .toList();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Only identity tells a copy from a look-alike.
+  private boolean isOriginOf(Object upserted) {
+    if (upserted == value) {
+      return true;
+    }
+    if (upserted instanceof Map<?, ?> map) {
+      return map.keySet().stream().anyMatch(name -> name == idName);
+    }
+    // A new instance of a class that leaves out its nulls may be a patch, so it removes nothing.
+    return upserted instanceof JsonNode tree
+        && tree.propertyStream().anyMatch(field -> field.getKey() == idName);
+  }
+}

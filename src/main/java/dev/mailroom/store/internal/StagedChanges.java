@@ -1,0 +1,253 @@
+package dev.mailroom.store.internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mailroom.Message;
+import dev.mailroom.Outage;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Trace;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.store.Changes;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.merge.MergedDocument;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.NumberAddition;
+import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.Removal;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.store.spi.Write;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Changes} of one run, kept in memory until the commit. */
+public final class StagedChanges implements Changes {
+  private final Function<String, Target> targets;
+  private final Function<DocKey, Optional<BsonDocument>> reader;
+  private final Supplier<BsonMapper> binding;
+  private final StoreOutbox outbox;
+  private final NumberAddition sums;
+  private final Message message;
+  private final Version version;
+  private final Map<DocKey, Optional<BsonDocument>> reads = new LinkedHashMap<>();
+  private final Map<DocKey, List<ReadCopy<?>>> copies = new HashMap<>();
+  private final Map<DocKey, List<Write>> writes = new LinkedHashMap<>();
+  private final List<Publication> publications = new ArrayList<>();
+  private @Nullable Outage outage;
+  private boolean closed;
+
+  public StagedChanges(
+      Function<String, Target> targets,
+      Function<DocKey, Optional<BsonDocument>> reader,
+      Supplier<BsonMapper> binding,
+      InboxStore store,
+      Message message) {
+    this.outbox = store.outbox();
+    this.sums = NumberAddition.of(store);
+    this.message = message;
+    this.targets = targets;
+    this.reader = reader;
+    this.binding = binding;
+    this.version = Version.of(message);
+  }
+
+  @Override
+  public synchronized <T> Optional<T> get(String target, Object id, Class<T> type) {
+    DocKey key = key(target, id);
+    checkOpen();
+    if (!reads.containsKey(key)) {
+      reads.put(key, askingTheStore(() -> reader.apply(key)));
+    }
+    Optional<ReadCopy<T>> copy =
+        current(key).map(document -> new ReadCopy<>(key, document, type, binding.get()));
+    copy.ifPresent(given -> copies.computeIfAbsent(key, unused -> new ArrayList<>()).add(0, given));
+    return copy.map(given -> given.value);
+  }
+
+  @Override
+  public synchronized void upsert(String target, Object id, Object value) {
+    DocKey key = key(target, id);
+    if (!(binding.get().toBson(value) instanceof BsonDocument written)) {
+      throw new IllegalArgumentException(
+          "upsert needs a value with fields, not a " + value.getClass().getName());
+    }
+    BsonDocument stored = copies.containsKey(key) ? current(key).orElse(null) : null;
+    if (stored == null) {
+      stageUpsert(key, written);
+    } else {
+      writeBack(key, value, written, stored);
+    }
+  }
+
+  @Override
+  public void unset(String target, Object id, String... fields) {
+    stage(new Write.Unset(key(target, id), version, List.of(fields)));
+  }
+
+  @Override
+  public void increment(String target, Object id, String field, Number amount) {
+    stage(new Write.Increment(key(target, id), version, field, binding.get().toBson(amount)));
+  }
+
+  @Override
+  public void delete(String target, Object id) {
+    stage(new Write.Delete(key(target, id), version, null));
+  }
+
+  @Override
+  public synchronized void publish(String topic, @Nullable Object key, Object value) {
+    checkOpen();
+    // After a read, the value reflects all commits so far, so its place among them is its version.
+    publications.add(
+        askingTheStore(
+            () ->
+                Publications.of(
+                    outbox,
+                    binding.get(),
+                    topic,
+                    key,
+                    value,
+                    reads.isEmpty() ? version.ofPublication(publications.size()) : null)));
+  }
+
+  /** Publishes a route's result, which has its own version. */
+  public synchronized void stage(
+      String topic, @Nullable BsonValue key, BsonDocument result, Version ofResult) {
+    checkOpen();
+    publications.add(
+        Publications.of(
+            outbox,
+            topic,
+            key,
+            () -> result,
+            () -> BsonToJson.text(result),
+            ofResult.ofPublication(publications.size())));
+  }
+
+  /** The version that this message's writes have by default. */
+  public Version version() {
+    return version;
+  }
+
+  /** Stages a write that is in BSON already and has its own version, as a route's is. */
+  public synchronized void stage(Write write) {
+    checkOpen();
+    writes.computeIfAbsent(write.key(), unused -> new ArrayList<>()).add(write);
+  }
+
+  /** Ends the run. An outage counts even if the iterator caught it, as it then saw too little. */
+  public synchronized Commit close(Mark mark, @Nullable Removal removal) {
+    closed = true;
+    if (outage != null) {
+      throw outage;
+    }
+    Map<String, String> trace = publications.isEmpty() ? Map.of() : Trace.of(message);
+    if (!trace.isEmpty()) {
+      publications.replaceAll(
+          one ->
+              one instanceof Publication.Queued queued
+                  ? new Publication.Queued(outbox.topics().traced(queued.record(), trace))
+                  : one);
+    }
+    return new Commit(
+        mark,
+        reads,
+        writes.values().stream().flatMap(List::stream).toList(),
+        publications,
+        removal);
+  }
+
+  /** What was read, with the staged writes on top; empty too if it was never read. */
+  private Optional<BsonDocument> current(DocKey key) {
+    Optional<BsonDocument> read = reads.get(key);
+    if (read == null) {
+      return Optional.empty();
+    }
+    MergedDocument draft = new MergedDocument(key, read.orElse(null), null, sums);
+    writes.getOrDefault(key, List.of()).forEach(write -> draft.apply(write, true));
+    return draft.fields();
+  }
+
+  /** A field that only came along with a change must not outrank a late message that sets it. */
+  private void writeBack(DocKey key, Object value, BsonDocument written, BsonDocument stored) {
+    List<ReadCopy<?>> given = Objects.requireNonNull(copies.get(key));
+    Class<?> typeRead = given.get(0).type;
+    Class<?> type = typeRead.isInstance(value) ? typeRead : JsonNode.class;
+    BsonDocument asRead = binding.get().toBson(binding.get().fromBson(stored, type)).asDocument();
+    BsonDocument fields = WriteBack.restoreFields(written, asRead, stored);
+    BsonDocument changed = new BsonDocument();
+    fields.forEach(
+        (name, field) -> {
+          if (!field.equals(stored.get(name))) {
+            changed.put(name, field);
+          }
+        });
+    List<String> removed =
+        given.stream()
+            .flatMap(copy -> copy.removedIn(value, written, asRead).stream())
+            .filter(
+                name ->
+                    stored.containsKey(name)
+                        && !name.equals(Target.ID)
+                        && !key.target().holdsId(name))
+            .distinct()
+            .toList();
+    boolean isWhole = type.equals(typeRead) && written.keySet().containsAll(asRead.keySet());
+    stageUpsert(key, !removed.isEmpty() || (isWhole && !changed.isEmpty()) ? changed : fields);
+    if (!removed.isEmpty()) {
+      stage(new Write.Unset(key, version, removed));
+    }
+  }
+
+  private void stageUpsert(DocKey key, BsonDocument fields) {
+    checkKeepsId(key, fields);
+    stage(new Write.Upsert(key, version, fields, null));
+  }
+
+  private static void checkKeepsId(DocKey key, BsonDocument fields) {
+    key.fields()
+        .forEach(
+            (path, id) -> {
+              BsonValue top = fields.get(FieldPaths.steps(path).get(0));
+              BsonValue stated = FieldPaths.at(fields, path);
+              boolean unsaid = top == null || (top.isNull() && !path.contains("."));
+              if (!unsaid
+                  && (stated == null || !BsonToJson.plain(stated).equals(BsonToJson.plain(id)))) {
+                throw new Reject(
+                    "the value's \"" + path + "\" differs from the id that it is upserted under");
+              }
+            });
+  }
+
+  private DocKey key(String target, @Nullable Object id) {
+    return DocKey.of(targets.apply(target), id == null ? null : binding.get().toBson(id));
+  }
+
+  private <T> T askingTheStore(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (Outage e) {
+      outage = e;
+      throw e;
+    }
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("changes cannot be used after its iterator has returned");
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package dev.mailroom.store.internal;
+
+import dev.mailroom.Outage;
+import dev.mailroom.Publisher;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Text;
+import dev.mailroom.spi.Source;
+import dev.mailroom.store.Remove;
+import dev.mailroom.store.internal.bson.JsonToBson;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.spi.DocumentTransport;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Publication;
+import java.util.List;
+import java.util.Optional;
+
+/** A collection of any store as a topic that can only be published to. */
+public record StoreCollection(InboxStore store, String collection)
+    implements DocumentTransport, Publisher {
+  /** Few enough for one transaction of any store. */
+  private static final int IN_ONE_COMMIT = 50;
+
+  @Override
+  public Publisher publisher() {
+    return this;
+  }
+
+  @Override
+  public Source source(String topic, String channel) {
+    throw new IllegalArgumentException("only a collection in MongoDB can be read");
+  }
+
+  @Override
+  public Remove remove() {
+    return Remove.NONE;
+  }
+
+  @Override
+  public boolean isIn(InboxStore other) {
+    return store.equals(other);
+  }
+
+  @Override
+  public Optional<String> objection(Outgoing message) {
+    return Storable.objection(message.body());
+  }
+
+  @Override
+  public Receipt publish(List<Outgoing> messages) {
+    for (int sent = 0; sent < messages.size(); sent += IN_ONE_COMMIT) {
+      try {
+        Publications.commit(
+            store,
+            messages.subList(sent, Math.min(messages.size(), sent + IN_ONE_COMMIT)).stream()
+                .<Publication>map(
+                    one -> Publication.Plain.of(collection, JsonToBson.document(one.body())))
+                .toList());
+      } catch (Outage | Reject e) {
+        return new Receipt(messages.subList(0, sent), Text.firstLine(e));
+      }
+    }
+    return new Receipt(messages, null);
+  }
+}

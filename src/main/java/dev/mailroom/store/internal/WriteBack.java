@@ -1,0 +1,136 @@
+package dev.mailroom.store.internal;
+
+import dev.mailroom.Reject;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Undoes what a trip through Java did to a document, by comparing what is written with what was
+ * read. So a date does not turn into a string, and a nested field that the class lacks is not lost.
+ */
+final class WriteBack {
+  private WriteBack() {}
+
+  /**
+   * The value to store, or null for none.
+   *
+   * @param asRead what writing it back unchanged would have given
+   */
+  static @Nullable BsonValue restore(
+      BsonValue written, @Nullable BsonValue asRead, @Nullable BsonValue stored) {
+    if (written.equals(asRead) && (stored != null || written.isNull())) {
+      return stored;
+    }
+    if (asRead instanceof BsonDocument read
+        && stored instanceof BsonDocument old
+        && written.isDocument()) {
+      BsonDocument merged = new BsonDocument();
+      old.forEach(
+          (name, value) -> {
+            if (written.asDocument().containsKey(name) || !read.containsKey(name)) {
+              merged.put(name, value);
+            }
+          });
+      merged.putAll(restoreFields(written.asDocument(), read, old));
+      return merged;
+    }
+    if (asRead instanceof BsonArray read
+        && stored instanceof BsonArray old
+        && written.isArray()
+        && read.size() == old.size()) {
+      return restoreElements(written.asArray(), read, old);
+    }
+    return written;
+  }
+
+  /** The written fields alone, each restored. */
+  static BsonDocument restoreFields(
+      BsonDocument written, BsonDocument asRead, BsonDocument stored) {
+    BsonDocument fields = new BsonDocument();
+    written.forEach(
+        (name, value) -> {
+          BsonValue restored = restore(value, asRead.get(name), stored.get(name));
+          if (restored != null) {
+            fields.put(name, restored);
+          }
+        });
+    return fields;
+  }
+
+  /** Elements move, so each is matched with an equal one, and a changed one with what is left. */
+  private static BsonArray restoreElements(BsonArray written, BsonArray asRead, BsonArray stored) {
+    Map<BsonValue, Deque<Integer>> places = new HashMap<>();
+    Set<Integer> left = new LinkedHashSet<>();
+    for (int i = 0; i < asRead.size(); i++) {
+      places.computeIfAbsent(asRead.get(i), unused -> new ArrayDeque<>()).add(i);
+      left.add(i);
+    }
+    BsonArray elements = new BsonArray(written.getValues());
+    List<Integer> changed = new ArrayList<>();
+    for (int i = 0; i < written.size(); i++) {
+      Deque<Integer> equal = places.get(written.get(i));
+      if (equal == null || equal.isEmpty()) {
+        changed.add(i);
+      } else {
+        left.remove(equal.element());
+        elements.set(i, stored.get(equal.remove()));
+      }
+    }
+    // A value that only one of the remaining elements has tells where a changed one came from.
+    Map<Map.Entry<String, BsonValue>, Integer> owners = new HashMap<>();
+    left.forEach(
+        i -> fieldsOf(asRead.get(i)).forEach(field -> owners.merge(field, i, (one, other) -> -1)));
+    Set<Map.Entry<String, BsonValue>> unpaired = new HashSet<>();
+    for (int i : changed) {
+      Set<Map.Entry<String, BsonValue>> fields = fieldsOf(written.get(i));
+      List<Integer> origins =
+          fields.stream()
+              .map(field -> owners.getOrDefault(field, -1))
+              .filter(left::contains)
+              .distinct()
+              .toList();
+      boolean staysInPlace = written.size() == asRead.size() && origins.contains(i);
+      if (staysInPlace || origins.size() == 1) {
+        int origin = staysInPlace ? i : origins.get(0);
+        left.remove(origin);
+        elements.set(
+            i,
+            Objects.requireNonNull(
+                restore(written.get(i), asRead.get(origin), stored.get(origin))));
+      } else {
+        unpaired.addAll(fields);
+      }
+    }
+    for (int i : left) {
+      if (hasUnknownFields(stored.get(i), asRead.get(i))
+          && !Collections.disjoint(unpaired, fieldsOf(asRead.get(i)))) {
+        throw new Reject(
+            "a changed element of an array could come from several stored ones, so it is not known which keeps the stored fields that the class lacks; add those fields to the class");
+      }
+    }
+    return elements;
+  }
+
+  private static Set<Map.Entry<String, BsonValue>> fieldsOf(BsonValue element) {
+    return element.isDocument() ? element.asDocument().entrySet() : Set.of();
+  }
+
+  private static boolean hasUnknownFields(BsonValue stored, BsonValue asRead) {
+    return stored.isDocument()
+        && asRead.isDocument()
+        && !asRead.asDocument().keySet().containsAll(stored.asDocument().keySet());
+  }
+}

@@ -1,0 +1,35 @@
+package dev.mailroom.store.internal.bson;
+
+import dev.mailroom.internal.MemoryBudget;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/** Estimates what a value takes on the heap. */
+public final class HeapSize {
+  private HeapSize() {}
+
+  public static long of(BsonValue value) {
+    long bytes = own(value);
+    if (value instanceof BsonDocument document) {
+      for (BsonValue field : document.values()) {
+        bytes += of(field);
+      }
+    } else if (value instanceof BsonArray array) {
+      for (BsonValue element : array) {
+        bytes += of(element);
+      }
+    }
+    return bytes;
+  }
+
+  /** Without the values inside it. */
+  public static long own(BsonValue value) {
+    if (value.isDocument() || value.isArray()) {
+      return MemoryBudget.CONTAINER_BYTES;
+    }
+    return (long) MemoryBudget.VALUE_BYTES
+        + (value instanceof BsonString text ? text.getValue().length() : 0);
+  }
+}

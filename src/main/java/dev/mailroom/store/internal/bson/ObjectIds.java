@@ -1,0 +1,34 @@
+package dev.mailroom.store.internal.bson;
+
+import java.nio.ByteBuffer;
+import java.security.SecureRandom;
+import java.time.Instant;
+import org.bson.BsonObjectId;
+import org.bson.types.ObjectId;
+
+/**
+ * Makes ObjectIds that sort in the order of their making. The driver's own share a random part for
+ * the life of a process, which every copy of a SnapStart snapshot would then repeat.
+ */
+public final class ObjectIds {
+  private static final SecureRandom RANDOM = new SecureRandom();
+  private static long millis;
+  private static long count;
+
+  private ObjectIds() {}
+
+  /** After the seconds come 10 bits of milliseconds, and 54 that count up from a random start. */
+  public static synchronized BsonObjectId next() {
+    long now = Instant.now().toEpochMilli();
+    if (now != millis) {
+      millis = now;
+      count = RANDOM.nextLong(1L << 53);
+    }
+    return new BsonObjectId(
+        new ObjectId(
+            ByteBuffer.allocate(12)
+                .putInt((int) (now / 1000))
+                .putLong(((now % 1000) << 54) | count++)
+                .array()));
+  }
+}

@@ -1,0 +1,147 @@
+package dev.mailroom.store.internal.failed;
+
+import dev.mailroom.Message;
+import dev.mailroom.MessageIterator;
+import dev.mailroom.Reject;
+import dev.mailroom.spi.Attempt;
+import dev.mailroom.spi.DeadLetterSink;
+import dev.mailroom.spi.Notes;
+import dev.mailroom.spi.Source;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.Remove;
+import dev.mailroom.store.internal.InboxOptions;
+import dev.mailroom.store.internal.Marks;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.internal.names.Claim;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Removal;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** An inbox's ways into {@code failed}, and back out of it. */
+public final class InboxDeadLetters implements DeadLetterSink {
+  /** The system attribute that a message has while it is redriven. */
+  public static final String REDRIVEN = "Redriven";
+
+  private final InboxStore store;
+  private final InboxOptions options;
+  private final Marks marks;
+
+  public InboxDeadLetters(InboxStore store, InboxOptions options, Marks marks) {
+    this.store = store;
+    this.options = options;
+    this.marks = marks;
+  }
+
+  @Override
+  public Runnable open(Source source, @Nullable String channel) {
+    return marks.open(source, channel);
+  }
+
+  /** What a loop with this inbox claims of a source, for those that start several together. */
+  public Optional<Claim> claimOf(Source source) {
+    return marks.claimOf(source, null);
+  }
+
+  @Override
+  public Notes notes() {
+    return store.notes();
+  }
+
+  @Override
+  public boolean accept(Message received, Throwable failure, int attempts) {
+    Message message = options.onChannel(received);
+    marks.learn(message, true);
+    if (!message.isTicket()) {
+      return add(message, failure, attempts).isPresent();
+    }
+    Optional<FailedMessage> failed = find(message).filter(one -> marks.isSameReader(one, message));
+    if (failed.isEmpty()) {
+      return false;
+    }
+    Optional<String> added = add(original(failed.get(), message).build(), failure, attempts);
+    if (!added.equals(Optional.of(keyIn(message)))) {
+      remove(message);
+    }
+    return added.isPresent();
+  }
+
+  /** Gives its key, unless it turns out to be applied. */
+  private Optional<String> add(Message received, Throwable failure, int attempts) {
+    Message message = received;
+    try {
+      message = options.identify(received);
+    } catch (Reject noId) {
+      // It is filed under the id that it came with.
+    }
+    // A twin that was applied meanwhile may be the very reason that this one was rejected.
+    if (store.isMarked(marks.of(message))) {
+      return Optional.empty();
+    }
+    FailedMessage failed =
+        FailedMessage.of(options.worker(), message.id(), received, failure, attempts);
+    Removal removal = options.removal(message, Remove.FAILED);
+    if (removal == null) {
+      store.addFailed(failed);
+    } else {
+      store.addFailed(failed, removal);
+    }
+    return Optional.of(failed.key());
+  }
+
+  /**
+   * The failed message stays until it is applied. If it is gone, an earlier ticket has done that.
+   */
+  @Override
+  public boolean redrive(Message received, MessageIterator iterator) throws Exception {
+    Message ticket = options.onChannel(received);
+    Attempt attempt = ticket.attempt();
+    marks.learn(ticket, attempt.reachedInbox(this));
+    FailedMessage failed = attempt.offTheClock(() -> find(ticket)).orElse(null);
+    if (failed == null) {
+      attempt.foundMark();
+      return true;
+    }
+    if (!attempt.offTheClock(() -> marks.isSameReader(failed, ticket))) {
+      return false;
+    }
+    Map<String, String> attributes = new HashMap<>(failed.message().attributes());
+    if (ticket.attributes().containsKey(Version.OVERRIDE)) {
+      attributes.put(Version.OVERRIDE, "true");
+    }
+    Map<String, String> system = new HashMap<>(failed.message().systemAttributes());
+    system.put(REDRIVEN, "true");
+    iterator.handle(
+        original(failed, ticket).attributes(attributes).systemAttributes(system).build());
+    if (attempt.isAbandoned()) {
+      throw new InterruptedException("the run was cut short, so its message stays in failed");
+    }
+    return attempt.offTheClock(() -> remove(ticket));
+  }
+
+  private static Message.Builder original(FailedMessage failed, Message ticket) {
+    return failed.message().toBuilder()
+        .topic(ticket.topic())
+        .channel(ticket.channel().orElse(null))
+        .origin(ticket.origin().orElse(null))
+        .mapper(ticket.mapper())
+        .attempt(ticket.attempt());
+  }
+
+  private Optional<FailedMessage> find(Message ticket) {
+    return store.failedLog().get(keyIn(ticket));
+  }
+
+  private boolean remove(Message ticket) {
+    store.failedLog().remove(List.of(keyIn(ticket)));
+    return true;
+  }
+
+  private static String keyIn(Message ticket) {
+    return Objects.requireNonNull(ticket.attributes().get(Message.REDRIVE));
+  }
+}

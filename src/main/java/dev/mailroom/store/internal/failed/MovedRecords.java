@@ -1,0 +1,56 @@
+package dev.mailroom.store.internal.failed;
+
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.store.internal.Publications;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Publication;
+import java.util.List;
+import java.util.Set;
+
+/** Gives outbox records that no topic claims to a topic. It is safe to repeat. */
+public final class MovedRecords {
+  private MovedRecords() {}
+
+  /** Puts each at the end of its key, with the id and the version that it had. */
+  public static void move(InboxStore store, String storedName, String topic, Runnable onEach) {
+    StoreOutbox outbox = store.outbox();
+    if (outbox.topics().sender(storedName).isPresent()) {
+      throw new Reject(
+          "a topic of this config sends the records under \""
+              + storedName
+              + "\", so they need no move");
+    }
+    outbox.topics().bindBesideWaitingRecords(topic);
+    for (List<OutboxRecord> page = outbox.log().pending(storedName, Set.of());
+        !page.isEmpty();
+        page = outbox.log().pending(storedName, Set.of())) {
+      for (OutboxRecord record : page) {
+        String version =
+            Version.of(
+                    Message.builder(topic, record.id(), record.body())
+                        .attributes(record.toOutgoing().attributes())
+                        .build())
+                .toText();
+        String name = outbox.topics().stage(topic, record.key(), record.body(), version).topic();
+        Publications.commit(
+            store,
+            List.of(
+                new Publication.Queued(
+                    new OutboxRecord(
+                        record.id(),
+                        name,
+                        record.key(),
+                        record.body(),
+                        version,
+                        record.trace(),
+                        0))));
+        outbox.log().remove(List.of(record));
+        onEach.run();
+      }
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.mailroom.store.internal.failed;
+
+import dev.mailroom.Message;
+import dev.mailroom.internal.Text;
+import dev.mailroom.internal.Trace;
+import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.internal.Publications;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Publication;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.util.List;
+
+/** Moves outbox records to {@code failed} and back. Each step is safe to repeat. */
+public final class SkippedRecords {
+
+  private SkippedRecords() {}
+
+  /** Lets the records behind this one go. */
+  public static void skip(InboxStore store, OutboxRecord record) {
+    OutboxLog log = store.outbox().log();
+    addFailed(store, record, "skipped: " + log.problemOf(record).orElse("no relay had tried it"));
+    log.remove(List.of(record));
+  }
+
+  /** Keeps a record in {@code failed}, from where a redrive puts it back. */
+  public static void addFailed(InboxStore store, OutboxRecord record, String reason) {
+    Message.Builder message =
+        Message.builder(record.topic(), record.id(), record.body())
+            .attributes(record.toOutgoing().attributes())
+            .sentAt(record.createdAt());
+    if (record.key() != null) {
+      message.position(new Message.Position(record.key(), BigInteger.valueOf(record.sequence())));
+    }
+
+    store.addFailed(
+        new FailedMessage(
+            StoreOutbox.WORKER,
+            record.id(),
+            message.build(),
+            Text.oneLine(reason),
+            "",
+            0,
+            Instant.now()));
+  }
+
+  /** Puts it at the end of its key, with the id and the version that it had. */
+  public static void putBack(InboxStore store, FailedMessage skipped) {
+    Message message = skipped.message();
+    OutboxRecord record =
+        new OutboxRecord(
+            skipped.id(),
+            message.topic(),
+            message.position().map(Message.Position::group).orElse(null),
+            message.body(),
+            Version.of(message).toText(),
+            Trace.of(message),
+            0);
+    Publications.commit(store, List.of(new Publication.Queued(record)));
+    store.failedLog().remove(List.of(skipped.key()));
+  }
+}

@@ -1,0 +1,33 @@
+package dev.mailroom.store.internal.failed;
+
+import dev.mailroom.Message;
+import dev.mailroom.Publisher.Outgoing;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.spi.FailedHead;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * Makes the small messages that have a loop run a failed one again. The failed message stays in the
+ * store until it is applied, so it arrives whole whatever its size, and a lost ticket loses
+ * nothing.
+ */
+public final class Tickets {
+  private Tickets() {}
+
+  /**
+   * On a FIFO queue it joins the end of the failed message's group.
+   *
+   * @param overrides whether the message replaces stored versions that would stop it
+   */
+  public static Outgoing of(FailedHead failed, boolean overrides) {
+    Map<String, String> attributes = new HashMap<>();
+    attributes.put(Message.REDRIVE, failed.key());
+    attributes.put(Message.STANDS_FOR, "" + Math.min(failed.size(), 9_999_999));
+    if (overrides) {
+      attributes.put(Version.OVERRIDE, "true");
+    }
+    return new Outgoing(UUID.randomUUID().toString(), failed.group(), "{}", attributes);
+  }
+}

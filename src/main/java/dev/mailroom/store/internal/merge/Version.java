@@ -1,0 +1,276 @@
+package dev.mailroom.store.internal.merge;
+
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.bson.JsonToBson;
+import dev.mailroom.store.internal.bson.Values;
+import dev.mailroom.store.internal.merge.VersionParser.Parsed;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.regex.Pattern;
+import org.bson.BsonDocument;
+import org.bson.BsonInvalidOperationException;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message's place in the order of all that write to a field. Versions from version fields compare
+ * by their values, which must be of one kind, and then by the time of sending. Where either has no
+ * version field, the time of sending alone decides.
+ */
+public final class Version {
+  /** The attribute by which a message replaces stored versions that would stop it. */
+  public static final String OVERRIDE = "mailroom.override";
+
+  private static final Pattern SEQUENCE = Pattern.compile("\\d{1,18}");
+
+  final VersionKind kind;
+  final BsonValue value;
+  final SendOrder sent;
+  final boolean overrides;
+
+  /** The version field that it was inferred from, if no write brought it. */
+  final @Nullable String adoptedFrom;
+
+  private Version(VersionKind kind, BsonValue value, SendOrder sent, boolean overrides) {
+    this(kind, value, sent, overrides, null);
+  }
+
+  Version(
+      VersionKind kind,
+      BsonValue value,
+      SendOrder sent,
+      boolean overrides,
+      @Nullable String adoptedFrom) {
+    this.adoptedFrom = adoptedFrom;
+    this.kind = kind;
+    this.value = kind == VersionKind.SENT ? sent.millis() : value;
+    this.sent = sent;
+    this.overrides = overrides;
+  }
+
+  static Version sent(SendOrder sent) {
+    return new Version(VersionKind.SENT, BsonNull.VALUE, sent, false);
+  }
+
+  /** The version of a message that has no version field: its outbox's, or else its source's. */
+  public static Version of(Message message) {
+    Version version = carriedBy(message.attributes()).orElseGet(() -> sent(SendOrder.of(message)));
+    return message.attributes().containsKey(OVERRIDE)
+        ? new Version(version.kind, version.value, version.sent, true)
+        : version;
+  }
+
+  /** Anyone can set these attributes, so what is not well formed is left aside. */
+  private static Optional<Version> carriedBy(Map<String, String> attributes) {
+    String sequence = attributes.get(OutboxRecord.SEQUENCE);
+    if (sequence != null && SEQUENCE.matcher(sequence).matches()) {
+      return Optional.of(sent(new SendOrder(Long.parseLong(sequence), "", null)));
+    }
+    try {
+      return Optional.ofNullable(attributes.get(OutboxRecord.VERSION))
+          .map(text -> VersionFormat.read(JsonToBson.document(text)));
+    } catch (Reject | BsonInvalidOperationException | IllegalArgumentException malformed) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * The version that a version field gives the message that has this one. Throws {@link Reject} if
+   * the value has no order: the time of sending is no stand-in for it.
+   */
+  public Version fromField(String versionField, @Nullable BsonValue field, Message message) {
+    // A document's sentAt can be the time of its insertion, long before its last update.
+    Instant sentAt =
+        message.isDocument()
+            ? Instant.now()
+            : Collections.max(List.of(message.sentAt(), message.arrivedAt()));
+    Parsed parsed =
+        VersionParser.parse(field, sentAt)
+            .orElseThrow(
+                () ->
+                    new Reject(
+                        "the route's result has no number, ISO 8601 time or sortable id for versionField \""
+                            + versionField
+                            + "\""));
+    if (VersionParser.isAhead(parsed, sentAt)) {
+      throw new Reject(
+          "the time at versionField \""
+              + versionField
+              + "\" is over a day after the message was sent");
+    }
+    SendOrder order = sent.micros() == SendOrder.UNKNOWN ? SendOrder.of(message) : sent;
+    return new Version(parsed.kind(), parsed.value(), order, overrides);
+  }
+
+  /** The version that a stored document states in its own version field. It loses every tie. */
+  static Optional<Version> statedBy(BsonDocument document, String versionField) {
+    BsonValue field = FieldPaths.at(document, versionField);
+    SendOrder unknown = new SendOrder(SendOrder.UNKNOWN, "", null);
+    return VersionParser.parse(field, Instant.now())
+        .map(parsed -> new Version(parsed.kind(), parsed.value(), unknown, false, versionField));
+  }
+
+  /** Whether it is a time that no message could bring yet. */
+  boolean isAhead() {
+    return VersionParser.isAhead(new Parsed(kind, value), Instant.now());
+  }
+
+  /** Whether it was inferred from another version field, and so may be another route's. */
+  boolean isAdoptedFromOtherThan(String versionField) {
+    return adoptedFrom != null && !adoptedFrom.equals(versionField);
+  }
+
+  /** The time of sending alone, if that is known. */
+  Optional<Version> asSendTime() {
+    return sent.micros() == SendOrder.UNKNOWN ? Optional.empty() : Optional.of(sent(sent));
+  }
+
+  /** This write's version, now that the document tells which value it stood for. */
+  Version withValueOf(Version stated) {
+    return new Version(stated.kind, stated.value, sent, overrides, stated.adoptedFrom);
+  }
+
+  /** This version, now that it is known to have come from a version field. */
+  Version asTimeFrom(String versionField) {
+    return kind == VersionKind.SENT_OR_TIME
+        ? new Version(VersionKind.TIME, value, sent, overrides, versionField)
+        : this;
+  }
+
+  /** The version of a publication that has this many before it, so that the later one wins. */
+  public Version ofPublication(int earlier) {
+    return earlier == 0 ? this : new Version(kind, value, sent.ofPublication(earlier), overrides);
+  }
+
+  /** This version as the successor of one that it beat. */
+  Version following(Version earlier) {
+    SendOrder later = sent.following(earlier.sent);
+    return later.equals(sent) ? this : new Version(kind, value, later, overrides);
+  }
+
+  long sentMicros() {
+    return sent.micros();
+  }
+
+  /** Whether it came from a version field. One from stored format 1 may have, and not tell. */
+  boolean isFromField() {
+    return kind != VersionKind.SENT && kind != VersionKind.SENT_OR_TIME;
+  }
+
+  boolean isUndatedTimeEqualTo(Version other) {
+    return kind == VersionKind.SENT_OR_TIME
+        && other.kind == VersionKind.TIME
+        && Values.decimal(value).compareTo(Values.decimal(other.value)) == 0;
+  }
+
+  boolean wasSentBefore(Version other) {
+    return sent.compare(other.sent) < 0;
+  }
+
+  boolean isComparableTo(Version other) {
+    return compareValues(other).isPresent();
+  }
+
+  /** Throws {@link Reject} if the two cannot be compared. */
+  boolean isBefore(Version stored) {
+    int order =
+        compareValues(stored)
+            .orElseThrow(
+                () ->
+                    new Reject(
+                        "its version is %s and the stored one is %s, so they have no order; if the stored one is wrong, redrive it with --override-version"
+                            .formatted(kind.describe(value), stored.kind.describe(stored.value))));
+    return order == 0 ? wasSentBefore(stored) : order < 0;
+  }
+
+  /** As {@link #isBefore}, where no result hangs on the order: it falls back on the sending. */
+  boolean precedes(Version other) {
+    int order = compareValues(other).orElse(0);
+    return order == 0 ? wasSentBefore(other) : order < 0;
+  }
+
+  /** The later of this and the other, by {@link #precedes}. */
+  Version orLater(@Nullable Version other) {
+    return other != null && precedes(other) ? other : this;
+  }
+
+  /** Gives 0 where the time of sending decides, and nothing for values of different scales. */
+  private OptionalInt compareValues(Version other) {
+    if (!isFromField() || !other.isFromField()) {
+      boolean bothTimes =
+          EnumSet.of(kind, other.kind)
+              .equals(EnumSet.of(VersionKind.SENT_OR_TIME, VersionKind.TIME));
+      return OptionalInt.of(bothTimes ? compareNumbers(other) : 0);
+    }
+    if (kind == VersionKind.ID && other.kind == VersionKind.ID) {
+      return SortableIds.compare(text(), other.text());
+    }
+    if (kind == VersionKind.ID) {
+      return SortableIds.compareWithNumber(text(), Values.decimal(other.value));
+    }
+    if (other.kind == VersionKind.ID) {
+      return other.compareValues(this).stream().map(order -> -order).findFirst();
+    }
+    return admits(other) || other.admits(this)
+        ? OptionalInt.of(compareNumbers(other))
+        : OptionalInt.empty();
+  }
+
+  private boolean admits(Version other) {
+    if (other.kind != VersionKind.NUMBER) {
+      return kind == other.kind;
+    }
+    double number = Values.toDouble(other.value);
+    // A default such as 0 or 1970, from another program or stored format 1, is before every time.
+    boolean isPlaceholder =
+        other.sent.micros() == SendOrder.UNKNOWN
+            && (number <= 0 || (kind == VersionKind.TIME && number < VersionKind.EARLIEST_SECONDS));
+    return isPlaceholder
+        || kind.admits(
+            Values.toDouble(value),
+            number,
+            sent.micros() == SendOrder.UNKNOWN
+                ? Instant.now().getEpochSecond()
+                : sent.micros() / 1_000_000);
+  }
+
+  /** As written, since a store or a queue may give a double back as a decimal. */
+  private int compareNumbers(Version other) {
+    return Values.decimal(value).compareTo(Values.decimal(other.value));
+  }
+
+  private String text() {
+    return value.asString().getValue();
+  }
+
+  /** The form in which an outbox record carries it. */
+  public String toText() {
+    return BsonToJson.text(VersionFormat.write(this));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Version version
+        && kind == version.kind
+        && value.equals(version.value)
+        && sent.equals(version.sent)
+        && overrides == version.overrides
+        && Objects.equals(adoptedFrom, version.adoptedFrom);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * value.hashCode() + sent.hashCode();
+  }
+}

@@ -1,0 +1,24 @@
+package dev.mailroom.store.internal.names;
+
+import dev.mailroom.spi.ChannelAdmin;
+import dev.mailroom.spi.Origin;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A reader's names, and what they stand for.
+ *
+ * @param channel its channel, or outside a topology its worker
+ * @param readsAlone whether no other inbox gets the same deliveries, so that one which read this
+ *     origin under another name was this reader before a rename
+ * @param docIdFields the keys by which it writes each target, where they are known
+ * @param admin present where the origin keeps a history that a new channel would read again
+ */
+public record Claim(
+    String channel,
+    String topic,
+    Origin origin,
+    boolean readsAlone,
+    Map<String, Set<String>> docIdFields,
+    Optional<ChannelAdmin> admin) {}

@@ -1,0 +1,103 @@
+package dev.mailroom.store.internal.names;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Origin;
+import dev.mailroom.store.internal.names.Destinations.Destination;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+
+/** The stored form of readers and destinations. */
+public final class NameFormat {
+  private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
+
+  private NameFormat() {}
+
+  public static JsonNode write(Reader reader) {
+    ObjectNode json =
+        NODES
+            .objectNode()
+            .put("channel", reader.channel())
+            .put("topic", reader.topic())
+            .put("alone", reader.readsAlone())
+            .put("used", reader.isUsed())
+            .put("since", reader.since());
+    json.set(
+        "origins",
+        array(
+            reader.origins(), origin -> write(origin.address()).put("channel", origin.channel())));
+    json.putObject("marks")
+        .put("channel", reader.marks().channel())
+        .put("topic", reader.marks().topic());
+    ObjectNode keys = json.putObject("docIdFields");
+    reader
+        .docIdFields()
+        .forEach((target, fields) -> keys.set(target, array(fields, NODES::textNode)));
+    return json;
+  }
+
+  public static Reader readReader(JsonNode json) {
+    Map<String, Set<String>> keys = new TreeMap<>();
+    json.path("docIdFields")
+        .forEachEntry(
+            (target, fields) -> keys.put(target, Set.copyOf(list(fields, JsonNode::asText))));
+    return new Reader(
+        json.path("channel").asText(),
+        json.path("topic").asText(),
+        list(
+            json.path("origins"),
+            origin -> new Origin(readAddress(origin), origin.path("channel").textValue())),
+        new MarkScope(json.at("/marks/channel").asText(), json.at("/marks/topic").asText()),
+        json.path("alone").asBoolean(),
+        json.path("used").asBoolean(),
+        json.path("since").asLong(),
+        keys);
+  }
+
+  static JsonNode write(Destination destination) {
+    return NODES
+        .objectNode()
+        .put("name", destination.name())
+        .put("topic", destination.topic())
+        .set("addresses", array(destination.addresses(), NameFormat::write));
+  }
+
+  static Destination readDestination(JsonNode json) {
+    return new Destination(
+        json.path("name").asText(),
+        json.path("topic").asText(),
+        list(json.path("addresses"), NameFormat::readAddress));
+  }
+
+  private static ObjectNode write(Address address) {
+    return NODES
+        .objectNode()
+        .put("kind", address.kind())
+        .put("name", address.name())
+        .put("place", address.place())
+        .put("account", address.account());
+  }
+
+  private static Address readAddress(JsonNode json) {
+    return new Address(
+        json.path("kind").asText(),
+        json.path("name").asText(),
+        json.path("place").textValue(),
+        json.path("account").textValue());
+  }
+
+  static <T> ArrayNode array(Collection<T> values, Function<T, JsonNode> writer) {
+    return NODES.arrayNode().addAll(values.stream().map(writer).toList());
+  }
+
+  static <T> List<T> list(JsonNode array, Function<JsonNode, T> reader) {
+    return array.valueStream().map(reader).toList();
+  }
+}

@@ -1,0 +1,55 @@
+package dev.mailroom.store.internal.names;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mailroom.Outage;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Json;
+import dev.mailroom.spi.Notes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A list that is kept in one note, as JSON, and that any number of processes may change. */
+public final class NotedList<T> {
+  private final Notes notes;
+  private final String key;
+  private final Function<JsonNode, T> reader;
+  private final Function<T, JsonNode> writer;
+
+  public NotedList(
+      Notes notes, String key, Function<JsonNode, T> reader, Function<T, JsonNode> writer) {
+    this.notes = notes;
+    this.key = key;
+    this.reader = reader;
+    this.writer = writer;
+  }
+
+  public List<T> read() {
+    return parse(notes.get(key).orElse(null));
+  }
+
+  /** Lets a step change the list, and runs it again if another process has done so meanwhile. */
+  public <R> R update(boolean writes, Function<List<T>, R> step) {
+    while (true) {
+      String stored = notes.get(key).orElse(null);
+      List<T> before = parse(stored);
+      List<T> after = new ArrayList<>(before);
+      R result = step.apply(after);
+      if (!writes
+          || after.equals(before)
+          || notes.replace(key, stored, NameFormat.array(after, writer).toString(), null)) {
+        return result;
+      }
+    }
+  }
+
+  private List<T> parse(@Nullable String text) {
+    try {
+      return text == null ? List.of() : NameFormat.list(Json.tree(text), reader);
+    } catch (Reject notJson) {
+      throw new Outage(
+          "the store's note \"" + key + "\" is not JSON; restore it from a backup", notJson);
+    }
+  }
+}

@@ -1,0 +1,198 @@
+package dev.mailroom.store.internal.names;
+
+import dev.mailroom.ChannelStart;
+import dev.mailroom.Outage;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.ChannelAdmin;
+import dev.mailroom.spi.Origin;
+import dev.mailroom.store.spi.NameRegistry;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * Fits claims into the list of readers, or throws an {@link Outage} that gives the cause and the
+ * fix.
+ */
+public final class ReaderClaims {
+  private final List<Reader> readers;
+  private final List<Reader> before;
+  private final StatedChanges statements;
+
+  public ReaderClaims(List<Reader> readers, StatedChanges statements) {
+    this.readers = readers;
+    this.before = List.copyOf(readers);
+    this.statements = statements;
+  }
+
+  /**
+   * The stated start of a channel that is new. Throws if it has none and could be a rename, which
+   * would apply the source's history again.
+   *
+   * @param companions channels that are starting together with this one
+   */
+  public Optional<ChannelStart> startOfNewChannel(Claim claim, Set<String> companions) {
+    String channel = claim.origin().channel();
+    ChannelAdmin admin = claim.admin().orElse(null);
+    if (channel == null
+        || admin == null
+        || before.stream().anyMatch(reader -> reader.reads(claim.origin()))
+        || admin.exists()) {
+      return Optional.empty();
+    }
+    Set<String> others = new TreeSet<>(admin.others());
+    before.stream()
+        .flatMap(reader -> reader.origins().stream())
+        .filter(origin -> origin.address().matches(claim.origin().address()))
+        .map(Origin::channel)
+        .filter(Objects::nonNull)
+        .forEach(others::add);
+    others.removeAll(companions);
+    others.remove(channel);
+    Optional<ChannelStart> start = statements.startOf(claim.topic(), channel);
+    if (start.isEmpty() && !others.isEmpty()) {
+      throw new Outage(
+          ("the channel \"%s\" of \"%s\" is new, and the store knows %s. If a worker was renamed, keep its old channel (channel: %s)."
+                  + " Otherwise say where the new one starts: give the topic newChannels: {%1$s: now} or {%1$s: beginning}, or call store.names().newChannel")
+              .formatted(channel, claim.topic(), others, others.iterator().next()));
+    }
+    return start;
+  }
+
+  /** A reader that has had no message has no marks to protect, and may just have had a typo. */
+  public Reader add(Claim claim, boolean hasMessage) {
+    Reader known =
+        readers.stream()
+            .filter(reader -> reader.isNamed(claim.channel(), claim.topic()))
+            .findFirst()
+            .orElse(null);
+    List<Origin> origins = new ArrayList<>(known == null ? List.of() : known.origins());
+    if (known == null || !known.reads(claim.origin())) {
+      if (known != null && known.isUsed()) {
+        checkIsSameTopic(known, claim);
+      } else {
+        origins.clear();
+      }
+      origins.add(claim.origin());
+    }
+    MarkScope marks =
+        known != null && (known.isUsed() || known.reads(claim.origin()))
+            ? known.marks()
+            : marksOfNewName(claim);
+    if (known == null || !known.isUsed()) {
+      checkMarksAreFree(claim, marks);
+    }
+    Reader reader =
+        new Reader(
+            claim.channel(),
+            claim.topic(),
+            origins,
+            marks,
+            claim.readsAlone() || (known != null && known.readsAlone()),
+            hasMessage || areUsed(marks),
+            known == null ? Instant.now().toEpochMilli() : known.since(),
+            docIdFields(claim, marks));
+    if (known == null) {
+      readers.add(reader);
+    } else {
+      readers.set(readers.indexOf(known), reader);
+    }
+    return reader;
+  }
+
+  /**
+   * Another origin's reader may have had these names, and have kept their marks through a rename.
+   */
+  private void checkMarksAreFree(Claim claim, MarkScope marks) {
+    List<Reader> holders =
+        readers.stream().filter(reader -> reader.isUsed() && reader.marks().equals(marks)).toList();
+    if (!holders.isEmpty() && holders.stream().noneMatch(reader -> readsOrRead(claim, reader))) {
+      checkIsSameTopic(holders.get(0), claim);
+    }
+  }
+
+  private boolean areUsed(MarkScope marks) {
+    return readers.stream().anyMatch(reader -> reader.isUsed() && reader.marks().equals(marks));
+  }
+
+  private void checkIsSameTopic(Reader known, Claim claim) {
+    Address address = claim.origin().address();
+    List<Address> earlier = known.origins().stream().map(Origin::address).toList();
+    // A server that was moved or restored has the channel already, and another service's has not.
+    boolean same =
+        earlier.stream()
+            .anyMatch(
+                old ->
+                    old.matches(address)
+                        || statements.hasMovedFrom(claim.topic(), old)
+                        || (old.hasNameOf(address)
+                            && claim.origin().channel() != null
+                            && claim.admin().map(ChannelAdmin::exists).orElse(true)));
+    if (!same) {
+      Address last = earlier.get(earlier.size() - 1);
+      throw new Outage(
+          ("the store knows \"%s\" of \"%s\" as %s, and here it is %s. If that is another service, rename this topic or worker."
+                  + " If it is the same flow, give the topic movedFrom: %s, or call store.names().movedFrom")
+              .formatted(claim.channel(), claim.topic(), last, address, last.name()));
+    }
+  }
+
+  /** A new name for a known origin takes over the marks of the old one. */
+  private MarkScope marksOfNewName(Claim claim) {
+    List<Reader> earlier = readers.stream().filter(reader -> readsOrRead(claim, reader)).toList();
+    List<MarkScope> all =
+        earlier.stream().filter(Reader::readsAlone).map(Reader::marks).distinct().toList();
+    return earlier.stream()
+        .filter(reader -> reader.channel().equals(claim.channel()))
+        .map(Reader::marks)
+        .findFirst()
+        .orElse(
+            claim.readsAlone() && all.size() == 1
+                ? all.get(0)
+                : new MarkScope(claim.channel(), claim.topic()));
+  }
+
+  private boolean readsOrRead(Claim claim, Reader reader) {
+    return reader.reads(claim.origin())
+        || (reader.channel().equals(claim.channel())
+            && reader.origins().stream()
+                .anyMatch(origin -> statements.hasMovedFrom(claim.topic(), origin.address())));
+  }
+
+  /**
+   * Versions and deletes are kept by key, so giving one key up for another needs the user's word.
+   */
+  private Map<String, Set<String>> docIdFields(Claim claim, MarkScope marks) {
+    Map<String, Set<String>> keys = new TreeMap<>();
+    boolean isUsed = areUsed(marks);
+    readers.stream()
+        .filter(
+            reader ->
+                reader.marks().equals(marks) && !reader.isNamed(claim.channel(), claim.topic()))
+        .forEach(reader -> keys.putAll(reader.docIdFields()));
+    readers.stream()
+        .filter(reader -> reader.isNamed(claim.channel(), claim.topic()))
+        .forEach(reader -> keys.putAll(reader.docIdFields()));
+    claim
+        .docIdFields()
+        .forEach(
+            (target, now) -> {
+              Set<String> earlier = isUsed ? keys.getOrDefault(target, now) : now;
+              for (String former : earlier) {
+                if (!now.contains(former)
+                    && !earlier.containsAll(now)
+                    && !statements.isRekeyed(target, former)) {
+                  throw NameRegistry.keyHasChanged(target, former, String.join(" and ", now));
+                }
+              }
+              keys.put(target, now);
+            });
+    return keys;
+  }
+}

@@ -1,0 +1,40 @@
+package dev.mailroom.store.internal.names;
+
+import dev.mailroom.ChannelStart;
+import dev.mailroom.spi.Address;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What the user has said about names, where the store alone cannot tell what a change means. */
+public final class StatedChanges {
+  private final Set<List<String>> moves = ConcurrentHashMap.newKeySet();
+  private final Set<List<String>> formerKeys = ConcurrentHashMap.newKeySet();
+  private final Map<List<String>, ChannelStart> starts = new ConcurrentHashMap<>();
+
+  public void moved(String topic, String formerName) {
+    moves.add(List.of(topic, formerName));
+  }
+
+  boolean hasMovedFrom(String topic, Address address) {
+    return moves.contains(List.of(topic, address.name()));
+  }
+
+  public void rekeyed(String target, String formerDocIdField) {
+    formerKeys.add(List.of(target, formerDocIdField));
+  }
+
+  boolean isRekeyed(String target, String formerDocIdField) {
+    return formerKeys.contains(List.of(target, formerDocIdField));
+  }
+
+  public void start(String topic, String channel, ChannelStart start) {
+    starts.put(List.of(topic, channel), start);
+  }
+
+  Optional<ChannelStart> startOf(String topic, String channel) {
+    return Optional.ofNullable(starts.get(List.of(topic, channel)));
+  }
+}

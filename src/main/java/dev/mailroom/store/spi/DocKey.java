@@ -1,0 +1,176 @@
+package dev.mailroom.store.spi;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Digest;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.bson.Values;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.bson.BsonDocument;
+import org.bson.BsonObjectId;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.types.ObjectId;
+import org.jspecify.annotations.Nullable;
+
+/** Names one target document. As in MongoDB, 7, 7L and 7.0 are one id, and "7" is another. */
+public final class DocKey {
+  private final Target target;
+  private final BsonValue id;
+  private final String identity;
+
+  private DocKey(Target target, BsonValue id, String identity) {
+    this.target = target;
+    this.id = id;
+    this.identity = identity;
+  }
+
+  /** Throws {@link Reject} if the value cannot identify a document. */
+  public static DocKey of(Target target, @Nullable BsonValue id) {
+    List<String> paths = target.docIdFields();
+    List<BsonValue> values =
+        (paths.size() > 1 && id != null && id.isArray())
+            ? id.asArray()
+            : id == null ? List.of() : List.of(id);
+    String field = "docIdField \"" + target.docIdField() + "\"";
+    if (id == null
+        || values.size() != paths.size()
+        || values.stream().anyMatch(BsonValue::isNull)) {
+      throw new Reject(
+          (paths.size() > 1
+                  ? "a value is missing for one of the fields of "
+                  : "there is no value for ")
+              + field);
+    }
+    Storable.check(id);
+    if (!values.stream().allMatch(DocKey::canIdentify)) {
+      throw new Reject(
+          "the value for " + field + " is an array, a pattern or has a $ key, and cannot be an id");
+    }
+    return new DocKey(target, id, identity(id));
+  }
+
+  /** The key that a stored document has in this target, if any. */
+  public static Optional<DocKey> in(BsonDocument document, Target target) {
+    return Optional.ofNullable(target.idIn(document))
+        .map(id -> new DocKey(target, id, identity(id)));
+  }
+
+  /** The key that a stored document has by its {@code _id}, whatever field this key goes by. */
+  public Optional<DocKey> byIdOf(BsonDocument document) {
+    return in(document, Target.named(target.name()));
+  }
+
+  /** The same id in its other type, if it is an ObjectId or the hex text of one. */
+  public Optional<DocKey> twin() {
+    BsonValue other = null;
+    if (id.isObjectId()) {
+      other = new BsonString(id.asObjectId().getValue().toHexString());
+    } else if (id.isString() && ObjectId.isValid(id.asString().getValue())) {
+      other = new BsonObjectId(new ObjectId(id.asString().getValue()));
+    }
+    return Optional.ofNullable(other).map(twin -> new DocKey(target, twin, identity(twin)));
+  }
+
+  /** The error for a missing document whose {@link #twin} is stored, and so is probably meant. */
+  public Reject twinIsStored() {
+    return new Reject(
+        "\"%s\" stores this \"%s\" as %s"
+            .formatted(
+                target.name(),
+                target.docIdField(),
+                id.isString()
+                    ? "an ObjectId, and the id is its text; pass new ObjectId(id), or use $toObjectId in the pipeline"
+                    : "text, and the id is an ObjectId; pass id.toHexString(), or use $toString in the pipeline"));
+  }
+
+  /** Whether a document has this key. */
+  public boolean isIn(BsonDocument document) {
+    return in(document, target).equals(Optional.of(this));
+  }
+
+  public Target target() {
+    return target;
+  }
+
+  public BsonValue id() {
+    return id;
+  }
+
+  /** The value of each docIdField. */
+  public Map<String, BsonValue> fields() {
+    List<String> paths = target.docIdFields();
+    Map<String, BsonValue> fields = new LinkedHashMap<>();
+    for (int i = 0; i < paths.size(); i++) {
+      fields.put(paths.get(i), paths.size() == 1 ? id : id.asArray().get(i));
+    }
+    return fields;
+  }
+
+  /** Sets a document's docIdFields to this id. */
+  public void putInto(BsonDocument document) {
+    fields().forEach((path, value) -> FieldPaths.putAt(document, path, value));
+  }
+
+  /** The id for people, and for keys: bare, or a compound one as a JSON array. */
+  public String text() {
+    return BsonToJson.plain(id);
+  }
+
+  /** Short, plain text that is equal for equal keys. */
+  public String digest() {
+    return Digest.of(target.name(), target.docIdField(), identity);
+  }
+
+  /** A query would take these for an operator, or match their parts. */
+  private static boolean canIdentify(BsonValue id) {
+    if (id.isDocument()) {
+      return id.asDocument().entrySet().stream()
+          .allMatch(
+              field ->
+                  !field.getKey().startsWith("$")
+                      && (!field.getValue().isDocument() || canIdentify(field.getValue())));
+    }
+    return !id.isArray() && !id.isRegularExpression();
+  }
+
+  /** Stored digests are made from this text, so it must not change. */
+  private static String identity(BsonValue value) {
+    if (Values.isFinite(value)) {
+      return "n" + Values.exact(value).stripTrailingZeros();
+    }
+    return switch (value.getBsonType()) {
+      case STRING -> quoted(value.asString().getValue());
+      case ARRAY -> value.asArray().stream().map(DocKey::identity).collect(joining(",", "[", "]"));
+      case DOCUMENT ->
+          value.asDocument().entrySet().stream()
+              .map(field -> quoted(field.getKey()) + identity(field.getValue()))
+              .collect(joining(",", "{", "}"));
+      default -> "b" + HexFormat.of().formatHex(Payloads.bytes(new BsonDocument("", value)));
+    };
+  }
+
+  private static String quoted(String text) {
+    return "s" + text.length() + ":" + text;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof DocKey key
+        && identity.equals(key.identity)
+        && target.equals(key.target);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * target.hashCode() + identity.hashCode();
+  }
+}

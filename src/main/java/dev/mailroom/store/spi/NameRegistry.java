@@ -1,0 +1,179 @@
+package dev.mailroom.store.spi;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.mailroom.ChannelStart;
+import dev.mailroom.Outage;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.ChannelAdmin;
+import dev.mailroom.spi.Notes;
+import dev.mailroom.spi.Origin;
+import dev.mailroom.store.Names;
+import dev.mailroom.store.internal.names.Claim;
+import dev.mailroom.store.internal.names.Destinations;
+import dev.mailroom.store.internal.names.NameFormat;
+import dev.mailroom.store.internal.names.NotedList;
+import dev.mailroom.store.internal.names.Reader;
+import dev.mailroom.store.internal.names.ReaderClaims;
+import dev.mailroom.store.internal.names.StatedChanges;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * A store's record of which queue, stream or collection each name means. It is safe across threads.
+ */
+public final class NameRegistry implements Names {
+  private static final String OWN_DATABASE = "the store's database";
+
+  private enum Occasion {
+    REHEARSAL,
+    START,
+    MESSAGE
+  }
+
+  private final StatedChanges statements = new StatedChanges();
+  private final NotedList<Reader> readers;
+  private final Destinations destinations;
+  private final Predicate<Address> isInStore;
+
+  /** The new channels that this process has made, for as long as it reads them. */
+  private final Set<Origin> madeHere = new HashSet<>();
+
+  public NameRegistry(Notes notes) {
+    this(notes, address -> false);
+  }
+
+  /** What lies in the store's own database is noted without its name, so a restored copy works. */
+  public NameRegistry(Notes notes, Predicate<Address> isInStore) {
+    this.isInStore = isInStore;
+    this.readers = new NotedList<>(notes, "readers", NameFormat::readReader, NameFormat::write);
+    this.destinations = new Destinations(notes, statements, this::normal);
+  }
+
+  @Override
+  public NameRegistry movedFrom(String topic, String formerName) {
+    statements.moved(topic, formerName);
+    return this;
+  }
+
+  @Override
+  public NameRegistry newChannel(String topic, String channel, ChannelStart start) {
+    statements.start(topic, channel, start);
+    return this;
+  }
+
+  @Override
+  public NameRegistry formerDocIdField(String target, String... docIdField) {
+    statements.rekeyed(target, String.join(",", docIdField));
+    return this;
+  }
+
+  public Destinations destinations() {
+    return destinations;
+  }
+
+  /**
+   * Notes readers that start together, or throws an {@link Outage} that gives the cause and the
+   * fix.
+   */
+  public void claim(List<Claim> claims) {
+    claim(claims, Occasion.START);
+  }
+
+  /** As {@link #claim}, for a reader's first message. From now on its names are taken. */
+  public Reader use(Claim claim) {
+    return claim(List.of(claim), Occasion.MESSAGE).get(0);
+  }
+
+  /** Throws as {@link #claim} would, and changes nothing. */
+  public void rehearse(List<Claim> claims) {
+    claim(claims, Occasion.REHEARSAL);
+  }
+
+  private synchronized List<Reader> claim(List<Claim> given, Occasion occasion) {
+    boolean writes = occasion != Occasion.REHEARSAL;
+    List<Claim> claims =
+        given.stream()
+            .map(
+                one ->
+                    new Claim(
+                        one.channel(),
+                        one.topic(),
+                        normal(one.origin()),
+                        one.readsAlone(),
+                        one.docIdFields(),
+                        one.admin()))
+            .toList();
+    return readers.update(
+        writes,
+        known -> {
+          List<Origin> fresh =
+              claims.stream()
+                  .map(Claim::origin)
+                  .filter(origin -> known.stream().noneMatch(reader -> reader.reads(origin)))
+                  .toList();
+          ReaderClaims step = new ReaderClaims(known, statements);
+          Map<ChannelAdmin, ChannelStart> starts = new HashMap<>();
+          for (Claim claim : claims) {
+            step.startOfNewChannel(claim, companions(claim.origin()))
+                .ifPresent(start -> starts.put(claim.admin().orElseThrow(), start));
+          }
+          List<Reader> claimed =
+              claims.stream().map(claim -> step.add(claim, occasion == Occasion.MESSAGE)).toList();
+          if (writes) {
+            starts.forEach(ChannelAdmin::create);
+            madeHere.addAll(fresh);
+          }
+          return claimed;
+        });
+  }
+
+  /** Separate loops of one program start one after the other, and none is a rename of another. */
+  private Set<String> companions(Origin origin) {
+    return madeHere.stream()
+        .filter(other -> other.address().matches(origin.address()))
+        .map(Origin::channel)
+        .filter(Objects::nonNull)
+        .collect(toSet());
+  }
+
+  /** This process no longer reads the origin. */
+  public synchronized void release(Origin origin) {
+    madeHere.remove(normal(origin));
+  }
+
+  /** What the store knows of the reader that had these names. */
+  public Optional<Reader> reader(String channel, String topic) {
+    return readers.read().stream().filter(reader -> reader.isNamed(channel, topic)).findFirst();
+  }
+
+  /** Whether a reader has read this origin, under any of its names. */
+  public boolean reads(Reader reader, Origin origin) {
+    return readers.read().stream()
+        .anyMatch(other -> other.marks().equals(reader.marks()) && other.reads(normal(origin)));
+  }
+
+  /** The refusal of a start whose target has lost a docIdField and gained another. */
+  public static Outage keyHasChanged(String target, String former, String now) {
+    return new Outage(
+        ("the docIdField of \"%s\" has changed from %s to %s, and its versions and deletes are kept by the old one. Drain the queues under the old config,"
+                + " give each document its new key, drop the index mailroom_%2$s on MongoDB, and give the route formerDocIdField: [%2$s] (in Java, store.names().formerDocIdField)")
+            .formatted(target, former, now));
+  }
+
+  private Origin normal(Origin origin) {
+    return new Origin(normal(origin.address()), origin.channel());
+  }
+
+  private Address normal(Address address) {
+    return isInStore.test(address)
+        ? new Address(address.kind(), address.name(), OWN_DATABASE, null)
+        : address;
+  }
+}

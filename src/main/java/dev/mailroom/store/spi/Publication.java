@@ -1,0 +1,64 @@
+package dev.mailroom.store.spi;
+
+import dev.mailroom.Reject;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.store.internal.bson.ObjectIds;
+import dev.mailroom.store.internal.bson.Storable;
+import java.time.Instant;
+import java.util.List;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/** Something that a commit publishes. */
+public sealed interface Publication {
+  /** A record for the relay to send. */
+  record Queued(OutboxRecord record) implements Publication {}
+
+  /** A document, with its {@code _id}, that the commit itself inserts into a collection. */
+  record Plain(String collection, BsonDocument document) implements Publication {
+    /** The collection that {@code addToOutbox} writes to where it is given no topic. */
+    public static final String OUTBOX = "outbox";
+
+    public static final String CREATED_AT = "createdAt";
+
+    public Plain {
+      Target.checkName("a collection", collection);
+      Storable.check(document);
+    }
+
+    /** Gives a document without an {@code _id} a new one. */
+    public static Plain of(String collection, BsonValue value) {
+      if (!value.isDocument()) {
+        throw new Reject(
+            "only an object can be published to the collection \"" + collection + "\"");
+      }
+      BsonDocument document = new BsonDocument(Target.ID, ObjectIds.next());
+      document.putAll(value.asDocument());
+      stamp(collection, document);
+      return new Plain(collection, document);
+    }
+
+    /** Those who read {@link #OUTBOX} go by each document's time, however it was published. */
+    public static void stamp(String collection, BsonDocument document) {
+      if (collection.equals(OUTBOX)) {
+        document.putIfAbsent(CREATED_AT, new BsonDateTime(Instant.now().toEpochMilli()));
+      }
+    }
+
+    public DocKey key() {
+      return DocKey.of(Target.named(collection), document.get(Target.ID));
+    }
+  }
+
+  static List<OutboxRecord> records(List<Publication> all) {
+    return all.stream()
+        .filter(Queued.class::isInstance)
+        .map(one -> ((Queued) one).record())
+        .toList();
+  }
+
+  static List<Plain> documents(List<Publication> all) {
+    return all.stream().filter(Plain.class::isInstance).map(Plain.class::cast).toList();
+  }
+}

@@ -1,0 +1,87 @@
+package dev.mailroom.store.spi;
+
+import dev.mailroom.Reject;
+import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.bson.Values;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.internal.merge.Version;
+import java.util.Collection;
+import java.util.List;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** One change to one document. Field names are literal: a dot or a $ in one is part of the name. */
+public sealed interface Write {
+  DocKey key();
+
+  Version version();
+
+  /** The top-level fields that it writes. */
+  Collection<String> names();
+
+  /** Where a stored document states its own version, if the write's came from such a field. */
+  default @Nullable String versionField() {
+    return null;
+  }
+
+  /** Sets top-level fields, and makes the document if there is none. */
+  record Upsert(DocKey key, Version version, BsonDocument fields, @Nullable String versionField)
+      implements Write {
+    public Upsert {
+      check(fields);
+    }
+
+    @Override
+    public Collection<String> names() {
+      return fields.keySet();
+    }
+  }
+
+  /** Removes top-level fields, and makes the document if there is none. */
+  record Unset(DocKey key, Version version, List<String> names) implements Write {
+    public Unset {
+      for (String name : names) {
+        check(new BsonDocument(name, BsonNull.VALUE));
+        if (name.equals(Target.ID) || key.target().holdsId(name)) {
+          throw new Reject("a document's id cannot be removed");
+        }
+      }
+    }
+  }
+
+  /** Adds to a top-level number, which starts at 0. */
+  record Increment(DocKey key, Version version, String field, BsonValue amount) implements Write {
+    public Increment {
+      check(new BsonDocument(field, amount));
+      if (field.equals(Target.ID) || key.target().holdsId(field)) {
+        throw new Reject("a document's id cannot be incremented");
+      }
+      if (!Values.isFinite(amount)) {
+        throw new Reject("an increment must be a finite number");
+      }
+    }
+
+    @Override
+    public Collection<String> names() {
+      return List.of(field);
+    }
+  }
+
+  /** Removes the document. */
+  record Delete(DocKey key, Version version, @Nullable String versionField) implements Write {
+    @Override
+    public Collection<String> names() {
+      return List.of();
+    }
+  }
+
+  private static void check(BsonDocument fields) {
+    Storable.check(fields);
+    if (fields.containsKey(Bookkeeping.FIELD)) {
+      throw new Reject(
+          "the field " + Bookkeeping.FIELD + " is Mailroom's own, and cannot be written");
+    }
+  }
+}

@@ -1,0 +1,37 @@
+package dev.mailroom.worker.internal;
+
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.spi.Pipeline;
+import dev.mailroom.store.spi.Target;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a worker does with one type of event. It has a target, a topic to publish to, or both.
+ *
+ * @param eventType null for every message
+ * @param docIdFields the paths in a result that identify its document, and are its key on the topic
+ * @param delete whether a result removes its document instead of merging into it
+ * @param versionField the path of the version in a result, or null to order by the source
+ */
+public record Route(
+    @Nullable String eventType,
+    Pipeline pipeline,
+    @Nullable String target,
+    @Nullable String publish,
+    List<String> docIdFields,
+    @Nullable String versionField,
+    boolean delete) {
+  public Route {
+    if (target == null && publish == null) {
+      throw new IllegalArgumentException("a route needs a target, a topic to publish to, or both");
+    }
+    docIdFields = Target.checkDocIdFields(docIdFields);
+    if (delete && target == null) {
+      throw new IllegalArgumentException("delete needs a target");
+    }
+    if (versionField != null) {
+      FieldPaths.check("versionField", versionField);
+    }
+  }
+}

@@ -1,0 +1,187 @@
+package dev.mailroom.worker.internal;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.spi.EventTypes;
+import dev.mailroom.store.Changes;
+import dev.mailroom.store.InboxIterator;
+import dev.mailroom.store.internal.StagedChanges;
+import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.bson.HeapSize;
+import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.bson.Values;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.store.spi.Write;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs every route that matches a message, and merges the results into their targets.
+ *
+ * @param eventTypeField the path of the event type in a body
+ * @param unmatched what becomes of a message that no route takes
+ */
+public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatched)
+    implements InboxIterator {
+  /** An event type is logged only if it looks like one, and not like a payload. */
+  private static final Pattern LOGGABLE = Pattern.compile("[\\p{L}\\p{N}_.:/ -]{1,80}");
+
+  /** About what the key, the write and the bookkeeping of one result take until its commit. */
+  private static final int RESULT_BYTES = 2048;
+
+  /** What becomes of a message that no route takes. */
+  public enum Unmatched {
+    FAIL,
+    /** It is acknowledged. One with no type at all still fails, as the path is probably wrong. */
+    IGNORE,
+    /** It is left in its collection, which may hold documents of any shape. */
+    LEAVE
+  }
+
+  public Routes {
+    FieldPaths.check("eventTypeField", eventTypeField);
+    routes = List.copyOf(routes);
+  }
+
+  @Override
+  public boolean wants(Message message) {
+    if (takesAll()) {
+      return true;
+    }
+    List<String> types = Payloads.eventTypes(Payloads.document(message), eventTypeField);
+    return types.isEmpty()
+        ? unmatched == Unmatched.IGNORE
+        : routes.stream().anyMatch(route -> matches(route, types));
+  }
+
+  @Override
+  public Optional<EventTypes> eventTypes(String topic) {
+    return takesAll()
+        ? Optional.empty()
+        : Optional.of(
+            new EventTypes(
+                eventTypeField,
+                routes.stream().map(Route::eventType).filter(Objects::nonNull).collect(toSet())));
+  }
+
+  @Override
+  public List<Target> targets() {
+    return routes.stream()
+        .flatMap(
+            route ->
+                Stream.ofNullable(route.target())
+                    .map(name -> new Target(name, route.docIdFields())))
+        .distinct()
+        .toList();
+  }
+
+  private static boolean matches(Route route, List<String> types) {
+    return route.eventType() == null || types.contains(route.eventType());
+  }
+
+  private boolean takesAll() {
+    return unmatched == Unmatched.FAIL
+        || routes.stream().anyMatch(route -> route.eventType() == null);
+  }
+
+  @Override
+  public boolean isPure() {
+    return true;
+  }
+
+  @Override
+  public void handle(Message message, Changes changes) {
+    BsonDocument event = withId(Payloads.document(message), message.id());
+    List<String> types = Payloads.eventTypes(event, eventTypeField);
+    List<Route> matching = routes.stream().filter(route -> matches(route, types)).toList();
+    if (matching.isEmpty()) {
+      throw new Reject(noRoute(FieldPaths.at(event, eventTypeField), types));
+    }
+    for (Route route : matching) {
+      // A pipeline may wait for MongoDB. In the JVM, its own limit on steps bounds it.
+      List<BsonDocument> results = message.attempt().offTheClock(() -> route.pipeline().run(event));
+      message
+          .attempt()
+          .reserveMemory(
+              results.stream().mapToLong(result -> RESULT_BYTES + HeapSize.of(result)).sum());
+      stage(route, message, results, (StagedChanges) changes);
+    }
+  }
+
+  private static void stage(
+      Route route, Message message, List<BsonDocument> results, StagedChanges changes) {
+    String topic = route.publish();
+    // Without a target, it only serves to tell ids apart.
+    Target target =
+        new Target(Objects.requireNonNullElse(route.target(), "results"), route.docIdFields());
+    Set<DocKey> keys = new HashSet<>();
+    for (BsonDocument result : results) {
+      BsonValue id = target.idIn(result);
+      boolean keyless = id == null && route.target() == null && target.isKeyedById();
+      DocKey key = keyless ? null : DocKey.of(target, id);
+      if (key != null && !keys.add(key)) {
+        throw new Reject("two results have the same \"" + target.docIdField() + "\"");
+      }
+      String field = route.versionField();
+      Version version =
+          field == null
+              ? changes.version()
+              : changes.version().fromField(field, FieldPaths.at(result, field), message);
+      if (key != null && route.target() != null) {
+        changes.stage(
+            route.delete()
+                ? new Write.Delete(key, version, route.versionField())
+                : new Write.Upsert(key, version, result, route.versionField()));
+      }
+      if (topic != null) {
+        changes.stage(topic, id, target.isKeyedById() ? result : withoutId(result), version);
+      }
+    }
+  }
+
+  /**
+   * Under another docIdField, a result's _id is just the message's, which a pipeline keeps unasked.
+   */
+  private static BsonDocument withoutId(BsonDocument result) {
+    BsonDocument copy = Values.copyOf(result);
+    copy.remove(Target.ID);
+    return copy;
+  }
+
+  private static BsonDocument withId(BsonDocument body, String id) {
+    if (body.containsKey(Target.ID)) {
+      return body;
+    }
+    BsonDocument event = new BsonDocument(Target.ID, new BsonString(id));
+    event.putAll(body);
+    return event;
+  }
+
+  private String noRoute(@Nullable BsonValue value, List<String> types) {
+    if (types.isEmpty()) {
+      return "no route: eventTypeField \"%s\" %s"
+          .formatted(
+              eventTypeField,
+              value == null
+                  ? "is missing"
+                  : "is neither text nor an integer, nor an array of them");
+    }
+    String type = types.get(0);
+    return LOGGABLE.matcher(type).matches()
+        ? "no route for the event type \"" + type + "\""
+        : "no route for its event type";
+  }
+}

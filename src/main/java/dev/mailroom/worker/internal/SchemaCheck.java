@@ -1,0 +1,93 @@
+package dev.mailroom.worker.internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.networknt.schema.Error;
+import com.networknt.schema.ExecutionContext;
+import com.networknt.schema.Schema;
+import com.networknt.schema.regex.RegularExpression;
+import com.networknt.schema.regex.RegularExpressions;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.MeteredText;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** One check of a body against a schema, with limits on its work that grow with the body. */
+public final class SchemaCheck extends ExecutionContext {
+  /** A step is one character that a pattern reads. */
+  private static final long LEAST_STEPS = 20_000_000;
+
+  private static final long STEPS_FOR_A_CHARACTER = 500;
+  private static final long STEPS_FOR_A_KEYWORD = 20;
+  private static final int MOST_ERRORS = 1000;
+
+  /** The validator writes a number out to compare or divide it. */
+  private static final int LARGEST_EXPONENT = 1000;
+
+  /** The validator gives a pattern no context. */
+  private static final ThreadLocal<SchemaCheck> CURRENT = new ThreadLocal<>();
+
+  private long stepsLeft;
+
+  private SchemaCheck(Schema schema, int length) {
+    super(schema.createExecutionContext().getExecutionConfig());
+    this.stepsLeft = LEAST_STEPS + STEPS_FOR_A_CHARACTER * length;
+  }
+
+  /** Throws {@link Reject} past a limit. */
+  public static List<Error> run(Schema schema, JsonNode body, int length) {
+    checkNumbers(body);
+    SchemaCheck check = new SchemaCheck(schema, length);
+    CURRENT.set(check);
+    try {
+      schema.validate(check, body);
+      return check.getErrors();
+    } finally {
+      CURRENT.remove();
+    }
+  }
+
+  /** A schema's regular expression, whose work counts toward the check that uses it. */
+  public static RegularExpression pattern(String source) {
+    Pattern pattern =
+        Pattern.compile(
+            RegularExpressions.replaceLongformCharacterProperties(
+                RegularExpressions.replaceDollarAnchors(source)));
+    return text -> {
+      SchemaCheck check = CURRENT.get();
+      return pattern
+          .matcher(check == null ? text : new MeteredText(text, () -> check.spend(1)))
+          .find();
+    };
+  }
+
+  private static void checkNumbers(JsonNode node) {
+    if (node.isBigDecimal() && Math.abs((long) node.decimalValue().scale()) > LARGEST_EXPONENT) {
+      throw new Reject(
+          "the body has a number with an exponent past "
+              + LARGEST_EXPONENT
+              + ", which its schema cannot check");
+    }
+    node.forEach(SchemaCheck::checkNumbers);
+  }
+
+  @Override
+  public void evaluationPathAddLast(String keyword) {
+    spend(STEPS_FOR_A_KEYWORD);
+    super.evaluationPathAddLast(keyword);
+  }
+
+  @Override
+  public void addError(Error error) {
+    if (getErrors().size() < MOST_ERRORS) {
+      super.addError(error);
+    }
+  }
+
+  private void spend(long steps) {
+    stepsLeft -= steps;
+    if (stepsLeft < 0) {
+      throw new Reject(
+          "checking the body against its schema takes too many steps; a pattern or a oneOf may be backtracking");
+    }
+  }
+}
