@@ -38,6 +38,9 @@ final class CrashWatch {
   /** For all loops, as they share the process. */
   private static final Semaphore TURN = new Semaphore(1, true);
 
+  /** Long runs update their notes one at a time, so that a slow store is not made slower. */
+  private static final Object ONE_UPDATE = new Object();
+
   private static final String PROCESS = " " + UUID.randomUUID();
 
   private final Notes notes;
@@ -74,9 +77,14 @@ final class CrashWatch {
   }
 
   private void survivedTheStart(int earlier) {
+    if (!isNoted.get()) {
+      return;
+    }
     try {
-      if (isNoted.get()) {
-        notes.replace(key, note(earlier, EARLY_DEATH), note(earlier, LATE_DEATH), LIFETIME);
+      synchronized (ONE_UPDATE) {
+        if (isNoted.get()) {
+          notes.replace(key, note(earlier, EARLY_DEATH), note(earlier, LATE_DEATH), LIFETIME);
+        }
       }
     } catch (RuntimeException storeIsDown) {
       // A death would then count in full.

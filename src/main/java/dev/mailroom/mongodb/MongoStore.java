@@ -71,7 +71,7 @@ public final class MongoStore implements Store {
     Executor executor = Daemons.named("mongodb");
     this.failed = new MongoFailed(layout, executor);
     this.pipelines = new MongoPipelines(connection, new Slowness(layout), executor);
-    this.notes = new MongoNotes(this::layout);
+    this.notes = new MongoNotes(this::layout, executor);
     this.names =
         new NameRegistry(notes, address -> address.equals(connection.address(address.name())));
     this.outbox =

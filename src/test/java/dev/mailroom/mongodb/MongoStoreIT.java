@@ -18,6 +18,7 @@ import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import com.mongodb.event.CommandListener;
 import com.mongodb.event.CommandStartedEvent;
+import dev.mailroom.Notes;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.bson.JsonToBson;
@@ -57,6 +58,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
@@ -108,6 +110,33 @@ class MongoStoreIT extends IndexedStoreConformance {
           .hasMessageContaining("standalone")
           .hasMessageContaining("--replSet");
     }
+  }
+
+  @Test
+  void sharesRequestsAmongTheNotesOfManyRedeliveredMessages() {
+    AtomicInteger inserts = new AtomicInteger();
+    Runnable slowServer =
+        () -> {
+          inserts.incrementAndGet();
+          LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+        };
+    Notes notes = storeThatBeforeEach("insert", slowServer, MongoOptions.DEFAULTS).notes();
+    boolean[] added = new boolean[100];
+
+    Threads.run(100, i -> added[i] = notes.replace("run:" + i / 2, null, "by " + i, null));
+
+    assertThat(inserts.get()).isLessThan(25);
+    Threads.run(
+        50,
+        key -> {
+          assertThat(added[2 * key]).isNotEqualTo(added[2 * key + 1]);
+          assertThat(notes.get("run:" + key))
+              .contains("by " + (added[2 * key] ? 2 * key : 2 * key + 1));
+          if (key % 2 == 0) {
+            notes.remove("run:" + key);
+          }
+        });
+    Threads.run(50, key -> assertThat(notes.get("run:" + key).isPresent()).isEqualTo(key % 2 == 1));
   }
 
   @Test
@@ -268,7 +297,8 @@ class MongoStoreIT extends IndexedStoreConformance {
         .hasMessage("the target's validator refused the document");
     assertThat(failures.get(12))
         .isInstanceOf(Reject.class)
-        .hasMessage("a unique index refused the document: another has the same id or value");
+        .hasMessage(
+            "a unique index refused the document: another has the same id or value (n_1 of t)");
     assertThat(documents("t")).hasSize(15);
   }
 
