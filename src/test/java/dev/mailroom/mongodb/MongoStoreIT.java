@@ -551,11 +551,17 @@ class MongoStoreIT extends IndexedStoreConformance {
     failCommand("'alwaysOn'", "['insert', 'update'], blockConnection: true, blockTimeMS: 6000");
     assertThatThrownBy(() -> inbox.handle(message("1", 0))).isInstanceOf(Outage.class);
 
-    failCommand("'alwaysOn'", "['aggregate', 'find'], blockConnection: true, blockTimeMS: 2500");
+    // The server's own reads of its sessions stay quick, so that a small write gets through.
+    failCommand(
+        "'alwaysOn'",
+        "['find'], namespace: '%s.mailroom_marks', blockConnection: true, blockTimeMS: 2500"
+            .formatted(database.getName()));
     Commit commit = new Commit(new Mark("w", "t", "2"), Map.of(), List.of(), List.of());
     assertThatThrownBy(() -> impatient.commit(commit))
         .isInstanceOf(IllegalStateException.class)
         .hasMessageContaining("commit outlasted");
+
+    failCommand("'alwaysOn'", "['aggregate'], blockConnection: true, blockTimeMS: 2500");
     assertThatThrownBy(() -> pipeline.run(json("{}")))
         .isInstanceOf(IllegalStateException.class)
         .hasMessageContaining("pipeline outlasted");
