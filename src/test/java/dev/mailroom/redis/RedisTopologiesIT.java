@@ -28,6 +28,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
+import redis.clients.jedis.BuilderFactory;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.Protocol;
 import redis.clients.jedis.util.JedisClusterCRC16;
@@ -192,9 +193,11 @@ class RedisTopologiesIT {
           .containsExactly(Source.Result.DONE);
       assertThat(source.receive(1)).isEmpty();
 
-      assertThat(admin.slowlogGet(1000))
-          .filteredOn(call -> call.getArgs().get(0).equals("EVAL"))
-          .extracting(call -> call.getArgs().get(2))
+      // Jedis cannot parse the entries that newer servers log for the commands inside a script.
+      assertThat(admin.slowlogGetBinary(1000))
+          .map(entry -> BuilderFactory.STRING_LIST.build(((List<?>) entry).get(3)))
+          .filteredOn(arguments -> arguments.get(0).equals("EVAL"))
+          .extracting(arguments -> arguments.get(2))
           .containsOnly("1");
       assertThat(streams.topic(config().build()).warnings())
           .anyMatch(line -> line.contains("has no WAIT"));
