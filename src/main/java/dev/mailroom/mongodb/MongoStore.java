@@ -84,7 +84,7 @@ public final class MongoStore implements DocumentStore {
     Executor executor = Daemons.named("mongodb");
     this.failed = new MongoFailed(schema, executor);
     this.pipelines = new MongoPipelines(connection, new TimeoutClassifier(schema), executor);
-    this.notes = new MongoNotes(this::schema);
+    this.notes = new MongoNotes(this::schema, executor);
     this.names =
         new NameRegistry(notes, address -> address.equals(connection.address(address.name())));
     this.outbox =

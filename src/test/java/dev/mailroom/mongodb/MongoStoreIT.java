@@ -18,10 +18,12 @@ import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import com.mongodb.event.CommandListener;
 import com.mongodb.event.CommandStartedEvent;
+import dev.mailroom.Notes;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.mongodb.internal.Database;
+import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.mongodb.internal.store.MongoOutbox;
 import dev.mailroom.mongodb.internal.store.MongoSchema;
 import dev.mailroom.outbox.spi.OutboxRecord;
@@ -60,6 +62,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
@@ -89,7 +92,8 @@ class MongoStoreIT extends IndexedStoreConformance {
   @Override
   protected void put(String target, BsonDocument document) {
     collection(target)
-        .replaceOne(new BsonDocument("_id", document.get("_id")), document, MongoStore.UPSERT);
+        .replaceOne(
+            new BsonDocument("_id", document.get("_id")), document, MongoExpressions.UPSERT);
   }
 
   @Override
@@ -111,6 +115,33 @@ class MongoStoreIT extends IndexedStoreConformance {
           .hasMessageContaining("standalone")
           .hasMessageContaining("--replSet");
     }
+  }
+
+  @Test
+  void sharesRequestsAmongTheNotesOfManyRedeliveredMessages() {
+    AtomicInteger inserts = new AtomicInteger();
+    Runnable slowServer =
+        () -> {
+          inserts.incrementAndGet();
+          LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+        };
+    Notes notes = storeThatBeforeEach("insert", slowServer, MongoOptions.DEFAULTS).notes();
+    boolean[] added = new boolean[100];
+
+    Threads.run(100, i -> added[i] = notes.replace("run:" + i / 2, null, "by " + i, null));
+
+    assertThat(inserts.get()).isLessThan(25);
+    Threads.run(
+        50,
+        key -> {
+          assertThat(added[2 * key]).isNotEqualTo(added[2 * key + 1]);
+          assertThat(notes.get("run:" + key))
+              .contains("by " + (added[2 * key] ? 2 * key : 2 * key + 1));
+          if (key % 2 == 0) {
+            notes.remove("run:" + key);
+          }
+        });
+    Threads.run(50, key -> assertThat(notes.get("run:" + key).isPresent()).isEqualTo(key % 2 == 1));
   }
 
   @Test
@@ -271,7 +302,8 @@ class MongoStoreIT extends IndexedStoreConformance {
         .hasMessage("the target's validator refused the document");
     assertThat(failures.get(12))
         .isInstanceOf(Reject.class)
-        .hasMessage("a unique index refused the document: another has the same id or value");
+        .hasMessage(
+            "a unique index refused the document: another has the same id or value (n_1 of t)");
     assertThat(documents("t")).hasSize(15);
   }
 
@@ -524,11 +556,17 @@ class MongoStoreIT extends IndexedStoreConformance {
     failCommand("'alwaysOn'", "['insert', 'update'], blockConnection: true, blockTimeMS: 6000");
     assertThatThrownBy(() -> inbox.handle(message("1", 0))).isInstanceOf(Outage.class);
 
-    failCommand("'alwaysOn'", "['aggregate', 'find'], blockConnection: true, blockTimeMS: 2500");
+    // The server's own reads of its sessions stay quick, so that a small write gets through.
+    failCommand(
+        "'alwaysOn'",
+        "['find'], namespace: '%s.mailroom_marks', blockConnection: true, blockTimeMS: 2500"
+            .formatted(database.getName()));
     Commit commit = new Commit(new Mark("w", "t", "2"), Map.of(), List.of(), List.of());
     assertThatThrownBy(() -> impatient.commit(commit))
         .isInstanceOf(IllegalStateException.class)
         .hasMessageContaining("commit outlasted");
+
+    failCommand("'alwaysOn'", "['aggregate'], blockConnection: true, blockTimeMS: 2500");
     assertThatThrownBy(() -> pipeline.run(json("{}")))
         .isInstanceOf(IllegalStateException.class)
         .hasMessageContaining("pipeline outlasted");
