@@ -13,13 +13,6 @@
   </containerDescriptorHandlers>
   <fileSets>
     <fileSet>
-      <directory>${project.build.outputDirectory}</directory>
-      <outputDirectory/>
-      <excludes>
-        <exclude>dev/mailroom/cli/**</exclude>
-      </excludes>
-    </fileSet>
-    <fileSet>
       <directory>${mailroom.config}</directory>
       <outputDirectory>config</outputDirectory>
       <excludes>
@@ -48,9 +41,7 @@
         </excludes>
       </unpackOptions>
       <excludes>
-        <exclude>org.elasticmq:*</exclude>
-        <exclude>info.picocli:*</exclude>
-        <exclude>io.micrometer:*</exclude>
+        <exclude>dev.mailroom:mailroom-cli</exclude>
       </excludes>
     </dependencySet>
   </dependencySets>

@@ -1,0 +1,5 @@
+/** Reads YAML files and pipeline files. */
+@NullMarked
+package dev.mailroom.config.internal.files;
+
+import org.jspecify.annotations.NullMarked;

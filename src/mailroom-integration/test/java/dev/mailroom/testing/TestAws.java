@@ -1,0 +1,81 @@
+package dev.mailroom.testing;
+
+import static dev.mailroom.testing.Eventually.inTheEnd;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.mailroom.dynamodb.DynamoStore;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+
+/** DynamoDB, SNS and Secrets Manager for all tests of a JVM: moto, or LocalStack under Docker. */
+public final class TestAws {
+  /**
+   * One request at a time: moto undoes a cancelled transaction by restoring a copy of the table.
+   */
+  private static final String MOTO =
+      """
+      import sys
+      from moto.server import DomainDispatcherApplication, create_backend_app
+      from werkzeug.serving import run_simple
+      run_simple('127.0.0.1', int(sys.argv[1]), DomainDispatcherApplication(create_backend_app), threaded=False)
+      """;
+
+  public static final URI ENDPOINT = Processes.useDocker() ? TestSqs.ENDPOINT : startMoto();
+  public static final DynamoDbClient DYNAMODB = client(DynamoDbClient.builder());
+
+  private TestAws() {}
+
+  public static <B extends AwsClientBuilder<B, C>, C> C client(B builder) {
+    return builder
+        .endpointOverride(ENDPOINT)
+        .region(Region.EU_WEST_1)
+        .credentialsProvider(TestSqs.CREDENTIALS)
+        .build();
+  }
+
+  public static String newTable() {
+    String name = "t-" + UUID.randomUUID();
+    DynamoStore.createTable(DYNAMODB, name);
+    return name;
+  }
+
+  /** The items of a table whose partition key starts like this. */
+  public static List<Map<String, AttributeValue>> items(String table, String prefix) {
+    return DYNAMODB
+        .scanPaginator(request -> request.tableName(table).consistentRead(true))
+        .items()
+        .stream()
+        .filter(item -> item.get("_pk").s().startsWith(prefix))
+        .toList();
+  }
+
+  private static URI startMoto() {
+    int port = Processes.freePort();
+    ProcessBuilder moto =
+        new ProcessBuilder(Processes.servers().resolve("python").toString(), "-c", MOTO, "" + port)
+            .redirectErrorStream(true)
+            .redirectOutput(Path.of("target", "moto-" + port + ".log").toFile());
+    moto.environment().put("AWS_EC2_METADATA_DISABLED", "true");
+    Process process = Processes.start(moto);
+    inTheEnd(
+        () -> {
+          if (!process.isAlive()) {
+            throw new IllegalStateException("moto has ended; see target/moto-" + port + ".log");
+          }
+          assertThat(
+                  catchThrowable(() -> new Socket(InetAddress.getLoopbackAddress(), port).close()))
+              .isNull();
+        });
+    return URI.create("http://127.0.0.1:" + port);
+  }
+}

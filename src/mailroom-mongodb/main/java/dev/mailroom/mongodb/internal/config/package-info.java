@@ -1,0 +1,5 @@
+/** The kinds of topic and store that MongoDB adds to the config file. */
+@NullMarked
+package dev.mailroom.mongodb.internal.config;
+
+import org.jspecify.annotations.NullMarked;

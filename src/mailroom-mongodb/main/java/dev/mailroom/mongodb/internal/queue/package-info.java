@@ -1,0 +1,5 @@
+/** The documents and leases of a MongoDB queue. */
+@NullMarked
+package dev.mailroom.mongodb.internal.queue;
+
+import org.jspecify.annotations.NullMarked;
