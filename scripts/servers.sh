@@ -115,9 +115,10 @@ prepare_node() {
   node_packages ts-mongo-queue-1.5.1 ts-mongo-queue@1.5.1 mongodb@6
 }
 
-# run_tool CLASS ARGUMENT...: builds the jars, and runs a main class from among the tests.
+# run_tool CLASS ARGUMENT...: builds the jars, and runs a main class of the module mailroom-bench.
 run_tool() {
   mvn --batch-mode -q -DskipTests package dependency:build-classpath -Dmdep.outputFile=target/tool.classpath
+  local build=src/mailroom-bench/target
   java -Xmx6g -Dorg.slf4j.simpleLogger.defaultLogLevel=error -Dorg.slf4j.simpleLogger.log.dev.mailroom=warn \
-    -Dsun.net.httpserver.nodelay=true -cp "target/classes:target/test-classes:$(cat target/tool.classpath)" "$@"
+    -Dsun.net.httpserver.nodelay=true -cp "$build/test-classes:$(cat $build/tool.classpath)" "$@"
 }

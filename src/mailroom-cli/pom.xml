@@ -50,6 +50,11 @@
       <artifactId>testcontainers-localstack</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.mailroom</groupId>
+      <artifactId>mailroom-dynamodb</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
