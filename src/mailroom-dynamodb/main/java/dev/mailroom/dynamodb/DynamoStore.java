@@ -17,6 +17,8 @@ import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.Publications;
+import dev.mailroom.store.internal.StripedLock;
+import dev.mailroom.store.internal.StripedLock.Turn;
 import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
@@ -32,10 +34,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -69,8 +68,7 @@ public final class DynamoStore implements DocumentStore {
   private final Map<String, List<String>> checkedKeys = new ConcurrentHashMap<>();
 
   /** Commits of this process to one document or key take turns, or they would cancel each other. */
-  private final ReentrantLock[] turns =
-      Stream.generate(() -> new ReentrantLock(true)).limit(1024).toArray(ReentrantLock[]::new);
+  private final StripedLock turns = new StripedLock();
 
   private DynamoStore(
       DynamoDbClient client, boolean ownsClient, String name, Map<String, TargetTable> targets) {
@@ -168,30 +166,22 @@ public final class DynamoStore implements DocumentStore {
 
   @Override
   public Outcome commit(Commit commit) {
-    int contested =
+    Object contested =
         Stream.<Object>concat(
                 commit.writes().stream().map(Write::key),
                 Publication.records(commit.publications()).stream().map(OutboxRecord::lane))
             .findFirst()
-            .orElse(commit.mark())
-            .hashCode();
-    ReentrantLock turn = turns[Math.floorMod(contested, turns.length)];
-    boolean hasTurn = false;
+            .orElse(commit.mark());
+    // In an outage no turn ends, and each commit must still learn of the outage in time.
+    Turn turn = turns.await(contested, Aws.TIMEOUT);
     try {
-      // In an outage the line does not move, and each must find that out in time.
-      hasTurn = turn.tryLock(Aws.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
       return commitInTurn(commit);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new CancellationException("interrupted while waiting for DynamoDB");
     } catch (SdkException e) {
       throw DynamoErrors.translate(table.name, e);
     } finally {
       // Also after an error, as the transaction may have got through.
       records.expect(Publication.records(commit.publications()));
-      if (hasTurn) {
-        turn.unlock();
-      }
+      turn.close();
     }
   }
 

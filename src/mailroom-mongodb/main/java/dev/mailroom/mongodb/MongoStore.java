@@ -181,7 +181,7 @@ public final class MongoStore implements DocumentStore {
   /** A mark that only the primary has could still be rolled back, so this asks the majority. */
   private void lookUp(List<Call<String, Boolean>> calls) {
     schema();
-    List<String> keys = calls.stream().map(Call::input).toList();
+    List<String> keys = Call.inputs(calls);
     Set<String> found =
         translating(
             () ->

@@ -2,6 +2,7 @@ package dev.mailroom.cli.internal;
 
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.Futures;
 import dev.mailroom.internal.Text;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,7 +26,7 @@ final class Probes {
         return Optional.of(answer.join());
       } catch (CompletionException e) {
         if (!(e.getCause() instanceof Outage outage)) {
-          throw e.getCause() instanceof RuntimeException cause ? cause : e;
+          throw Futures.unwrap(e);
         }
         errors.add(Text.firstLine(outage));
         return Optional.empty();

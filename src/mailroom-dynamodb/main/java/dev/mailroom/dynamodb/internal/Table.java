@@ -1,6 +1,7 @@
 package dev.mailroom.dynamodb.internal;
 
 import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.Futures;
 import dev.mailroom.internal.aws.Aws;
 import java.time.Duration;
 import java.time.Instant;
@@ -231,7 +232,7 @@ public final class Table {
       try {
         running.forEach(one -> outputs.add(one.join()));
       } catch (CompletionException e) {
-        throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        throw Futures.unwrap(e);
       }
     }
     return outputs;

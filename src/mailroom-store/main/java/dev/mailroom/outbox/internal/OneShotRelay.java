@@ -2,6 +2,7 @@ package dev.mailroom.outbox.internal;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.mailroom.internal.Futures;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.internal.TroubleLog;
@@ -160,7 +161,7 @@ final class OneShotRelay {
     } catch (TimeoutException e) {
       trouble.failed("the time ran out; what is left waits for the next sweep");
     } catch (ExecutionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+      throw Futures.unwrap(e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

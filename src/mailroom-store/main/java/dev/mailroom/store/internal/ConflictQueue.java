@@ -5,39 +5,27 @@ import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.internal.Text;
 import dev.mailroom.internal.TroubleLog;
+import dev.mailroom.store.internal.StripedLock.Turn;
 import dev.mailroom.store.spi.Commit;
-import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.Write;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
+import java.time.Duration;
 
 /**
- * Lines up the messages that conflicted over one document. Left to race, n of them would need n²
- * runs. It only saves work: the commit's check keeps them right, with a turn or without.
+ * Makes the messages that conflicted over one document run again one at a time. If they raced
+ * again, n of them would need n² runs.
  */
 public final class ConflictQueue {
-  /** Someone's turn, to be closed when the run has committed or conflicted again. */
-  public interface Turn extends AutoCloseable {
-    Turn NONE = () -> {};
+  /** After this long a message goes ahead anyway, so that a stuck one does not hold up the rest. */
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
 
-    @Override
-    void close();
-  }
-
-  /** After this a message goes ahead anyway, so a stuck one holds up no other for long. */
-  private static final long PATIENCE_SECONDS = 10;
-
-  /** Against other processes, which do not stand in this line. */
+  /** Spreads out the retries of several processes, which do not share this queue. */
   private static final Backoff BACKOFF = new Backoff(2, 2000);
 
   private static final int WORTH_A_WARNING = 15;
 
   private final TroubleLog trouble = new TroubleLog(LogContext.LOG, SteadyClock.INSTANCE, "store");
 
-  private final Semaphore[] lines =
-      Stream.generate(() -> new Semaphore(1, true)).limit(256).toArray(Semaphore[]::new);
+  private final StripedLock documents = new StripedLock();
 
   /** Waits until the commit, which has conflicted this often, is worth trying again. */
   public Turn await(Commit commit, int conflicts) {
@@ -48,21 +36,11 @@ public final class ConflictQueue {
               + " keeps conflicting with other writers; it is retried, and no attempt counts");
     }
     BACKOFF.sleepAfter(conflicts);
-    try {
-      DocKey contested =
-          commit.writes().stream()
-              .map(Write::key)
-              .filter(commit.reads()::containsKey)
-              .findFirst()
-              .orElse(null);
-      if (contested == null) {
-        return Turn.NONE;
-      }
-      Semaphore line = lines[Math.floorMod(contested.hashCode(), lines.length)];
-      return line.tryAcquire(PATIENCE_SECONDS, TimeUnit.SECONDS) ? line::release : Turn.NONE;
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new CancellationException("interrupted after a conflict");
-    }
+    return commit.writes().stream()
+        .map(Write::key)
+        .filter(commit.reads()::containsKey)
+        .findFirst()
+        .map(contested -> documents.await(contested, PATIENCE))
+        .orElse(Turn.NONE);
   }
 }

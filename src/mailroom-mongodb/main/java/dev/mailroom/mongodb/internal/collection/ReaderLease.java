@@ -9,11 +9,10 @@ import dev.mailroom.ChannelStart;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.Digest;
 import dev.mailroom.mongodb.StartFrom;
+import dev.mailroom.mongodb.internal.LeaderLease;
 import dev.mailroom.mongodb.internal.MongoErrors;
-import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.spi.ChannelAdmin;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -25,27 +24,27 @@ import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.conversions.Bson;
-import org.jspecify.annotations.Nullable;
 
 /** The record of a channel's reader: which replica it is, and its bookmark. */
 final class ReaderLease implements ChannelAdmin {
   private static final Duration LENGTH = Duration.ofSeconds(8);
   private static final Executor RENEWALS = Daemons.named("reader-lease");
   private static final String BOOKMARK = "bookmark";
-  private static final String OWNER = "owner";
-  private static final String UNTIL = "until";
 
   private final MongoCollection<BsonDocument> readers;
   private final CollectionSettings config;
   private final String channel;
   private final Bson id;
-  private final String owner = UUID.randomUUID().toString();
+  private final LeaderLease lease;
 
   ReaderLease(CollectionSettings config, String channel) {
     this.readers = config.connection().collection("mailroom_readers");
     this.config = config;
     this.channel = channel;
-    this.id = Filters.eq(Digest.of(config.collection(), channel));
+    this.lease =
+        new LeaderLease(
+            readers, Digest.of(config.collection(), channel), UUID.randomUUID().toString());
+    this.id = Filters.eq(lease.id());
   }
 
   @Override
@@ -76,23 +75,18 @@ final class ReaderLease implements ChannelAdmin {
         Updates.setOnInsert(
             new BsonDocument("collection", new BsonString(config.collection()))
                 .append("channel", new BsonString(channel))
-                .append(UNTIL, new BsonDateTime(0))
+                .append(LeaderLease.UNTIL, new BsonDateTime(0))
                 .append(BOOKMARK, first.toBson())),
         new UpdateOptions().upsert(true));
   }
 
   Optional<ReaderPosition> read() {
-    return bookmarkOf(readers.find(id).first());
+    return Optional.ofNullable(readers.find(id).first()).map(ReaderLease::bookmarkOf);
   }
 
   /** Gives the bookmark if this replica has the lease now. */
   Optional<ReaderPosition> take() {
-    Bson free =
-        Filters.or(
-            Filters.eq(OWNER, owner), Filters.lte(UNTIL, MongoExpressions.date(Instant.now())));
-    return bookmarkOf(
-        readers.findOneAndUpdate(
-            Filters.and(id, free), Updates.combine(Updates.set(OWNER, owner), renewal(LENGTH))));
+    return lease.take(LENGTH, false).map(ReaderLease::bookmarkOf);
   }
 
   /**
@@ -107,7 +101,7 @@ final class ReaderLease implements ChannelAdmin {
             while (!done.await(LENGTH.toMillis() / 3, TimeUnit.MILLISECONDS)
                 && stop.getCount() > 0) {
               try {
-                update(renewal(LENGTH));
+                lease.renew(LENGTH);
               } catch (MongoException | IllegalStateException readerReportsOutages) {
                 // The next try may still be in time.
               }
@@ -125,24 +119,14 @@ final class ReaderLease implements ChannelAdmin {
 
   /** Saves and renews, and says whether this replica still has the lease. */
   boolean save(ReaderPosition bookmark) {
-    return update(Updates.combine(Updates.set(BOOKMARK, bookmark.toBson()), renewal(LENGTH)));
+    return lease.renew(LENGTH, Updates.set(BOOKMARK, bookmark.toBson()));
   }
 
   void giveUp() {
-    update(renewal(Duration.ZERO));
+    lease.renew(Duration.ZERO);
   }
 
-  private boolean update(Bson change) {
-    return readers.updateOne(Filters.and(id, Filters.eq(OWNER, owner)), change).getMatchedCount()
-        == 1;
-  }
-
-  private static Bson renewal(Duration length) {
-    return Updates.set(UNTIL, MongoExpressions.date(Instant.now().plus(length)));
-  }
-
-  private static Optional<ReaderPosition> bookmarkOf(@Nullable BsonDocument record) {
-    return Optional.ofNullable(record)
-        .map(found -> ReaderPosition.fromBson(found.getDocument(BOOKMARK)));
+  private static ReaderPosition bookmarkOf(BsonDocument record) {
+    return ReaderPosition.fromBson(record.getDocument(BOOKMARK));
   }
 }

@@ -1,5 +1,6 @@
 package dev.mailroom.mongodb.internal.store;
 
+import dev.mailroom.internal.Futures;
 import dev.mailroom.internal.TaskPool;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -24,7 +25,11 @@ import java.util.function.Consumer;
  */
 public final class Batcher<I, O> {
   /** One caller's input, what it needs for itself, and where it waits for its answer. */
-  public record Call<I, O>(I input, Set<?> claims, CompletableFuture<O> answer) {}
+  public record Call<I, O>(I input, Set<?> claims, CompletableFuture<O> answer) {
+    public static <I, O> List<I> inputs(List<Call<I, O>> calls) {
+      return calls.stream().map(Call::input).toList();
+    }
+  }
 
   private static final int MOST_WORKERS = 2;
 
@@ -60,7 +65,7 @@ public final class Batcher<I, O> {
       // Another thread wakes the callers, so that the next batch need not wait for that.
       return call.answer.whenCompleteAsync((answer, failure) -> {}, executor).get();
     } catch (ExecutionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+      throw Futures.unwrap(e);
     } catch (InterruptedException e) {
       call.answer.cancel(false);
       Thread.currentThread().interrupt();

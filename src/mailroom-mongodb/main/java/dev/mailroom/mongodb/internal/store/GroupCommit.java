@@ -47,7 +47,7 @@ public final class GroupCommit {
   }
 
   private void commit(List<Call<Commit, Outcome>> calls, int tries, long searchUntil) {
-    List<Commit> commits = calls.stream().map(Call::input).toList();
+    List<Commit> commits = Call.inputs(calls);
     Optional<List<Outcome>> outcomes = Optional.empty();
     boolean refused = false;
     try {

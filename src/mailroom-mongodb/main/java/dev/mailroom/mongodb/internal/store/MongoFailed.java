@@ -125,9 +125,7 @@ public final class MongoFailed implements FailedLog {
         () ->
             schema
                 .failed
-                .find(
-                    Filters.and(
-                        Filters.in(Target.ID, calls.stream().map(Call::input).toList()), OURS))
+                .find(Filters.and(Filters.in(Target.ID, Call.inputs(calls)), OURS))
                 .forEach(
                     record ->
                         found.put(

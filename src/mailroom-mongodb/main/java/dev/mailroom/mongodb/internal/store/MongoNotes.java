@@ -116,6 +116,6 @@ public final class MongoNotes implements Notes {
   }
 
   private static <I, O> List<I> inputs(List<Call<I, O>> calls) {
-    return calls.stream().map(Call::input).toList();
+    return Call.inputs(calls);
   }
 }

@@ -16,6 +16,7 @@ import com.mongodb.client.model.Sorts;
 import com.mongodb.client.model.Updates;
 import com.mongodb.client.model.WriteModel;
 import dev.mailroom.internal.Backoff;
+import dev.mailroom.mongodb.internal.LeaderLease;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.mongodb.spi.DirectPublisher;
@@ -44,7 +45,6 @@ import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonString;
@@ -226,22 +226,11 @@ public final class MongoOutbox implements OutboxLog {
 
   @Override
   public boolean lead(String topic, String owner, Duration lease) {
-    long now = Instant.now().toEpochMilli();
-    Bson free = Filters.or(Filters.eq("owner", owner), Filters.lte("until", new BsonDateTime(now)));
-    BsonDocument mine =
-        new BsonDocument("owner", new BsonString(owner))
-            .append("until", new BsonDateTime(now + lease.toMillis()));
     try {
-      schema
-          .get()
-          .leases
-          .replaceOne(
-              Filters.and(Filters.eq("relay:" + topic), free), mine, MongoExpressions.UPSERT);
-      return true;
+      return new LeaderLease(schema.get().leases, "relay:" + topic, owner)
+          .take(lease, true)
+          .isPresent();
     } catch (MongoException e) {
-      if (MongoErrors.code(e) == MongoErrors.DUPLICATE_KEY) {
-        return false;
-      }
       throw MongoErrors.translate(e);
     }
   }
