@@ -16,7 +16,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 
 /**
@@ -56,11 +55,6 @@ public final class Dispatcher {
   private final CircuitBreaker breaker;
   private final TroubleLog receiveTrouble;
   private final PendingJobs pending = new PendingJobs();
-
-  /**
-   * Threads that finish together sleep here. At the monitor they would spin, and cost the CPU more.
-   */
-  private final ReentrantLock turnstile = new ReentrantLock();
 
   private Phase phase = Phase.FINISHING;
   private Deadline deadline = Deadline.NONE;
@@ -271,17 +265,7 @@ public final class Dispatcher {
       slots.start(run);
       batches.open(job.batch);
       breaker.started(run);
-      pool.add(() -> work(run));
-    }
-  }
-
-  private void work(Run run) {
-    RunOutcome outcome = run.execute();
-    turnstile.lock();
-    try {
-      finish(run, outcome);
-    } finally {
-      turnstile.unlock();
+      pool.add(() -> finish(run, run.execute()));
     }
   }
 
