@@ -6,16 +6,16 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Starts every task without waiting for another to end, and wakes few threads to do so. One thread
- * is called at a time, and it calls the next only if tasks are still left when it arrives. Waking a
- * thread costs more than a short iterator does.
+ * Starts every task without waiting for another to end, and wakes few threads to do so, because
+ * waking one costs more than a short iterator does. One thread is woken at a time, and it wakes the
+ * next only if tasks are still waiting.
  */
 public final class TaskPool implements Executor {
   private final TroubleLog trouble =
       new TroubleLog(LogContext.LOG, SteadyClock.INSTANCE, "threads");
   private final Executor threads;
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-  private final AtomicBoolean called = new AtomicBoolean();
+  private final AtomicBoolean waking = new AtomicBoolean();
 
   /** The executor must give each task a thread at once. */
   public TaskPool(Executor threads) {
@@ -24,35 +24,27 @@ public final class TaskPool implements Executor {
 
   @Override
   public void execute(Runnable task) {
-    add(task);
-    call();
-  }
-
-  /**
-   * Leaves a task for the next thread that looks. Call {@link #call} next, unless this is the last
-   * act of another task, whose thread will then look.
-   */
-  public void add(Runnable task) {
     tasks.add(task);
+    wakeThread();
   }
 
-  /** Sees to it that a thread is on its way, if tasks wait. */
-  public void call() {
-    if (!tasks.isEmpty() && called.compareAndSet(false, true)) {
+  /** Wakes a thread if tasks are waiting. A later call tries again if the JVM could start none. */
+  public void wakeThread() {
+    if (!tasks.isEmpty() && waking.compareAndSet(false, true)) {
       try {
         threads.execute(this::work);
       } catch (OutOfMemoryError noThread) {
-        // The tasks wait for the next call, or for a busy thread to come back.
-        called.set(false);
+        // The tasks wait for the next try, or for a busy thread to finish.
+        waking.set(false);
         trouble.failed("the JVM cannot start another thread, so work waits; lower concurrency");
       }
     }
   }
 
   private void work() {
-    called.set(false);
+    waking.set(false);
     for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-      call();
+      wakeThread();
       task.run();
     }
   }

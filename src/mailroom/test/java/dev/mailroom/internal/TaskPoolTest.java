@@ -13,42 +13,32 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class TaskPoolTest {
-  private final Queue<Runnable> called = new ArrayDeque<>();
+  private final Queue<Runnable> woken = new ArrayDeque<>();
   private final List<Integer> ran = new ArrayList<>();
   private boolean noThreads;
-  private final TaskPool crew =
+  private final TaskPool pool =
       new TaskPool(
           thread -> {
             if (noThreads) {
               throw new OutOfMemoryError("unable to create native thread");
             }
-            called.add(thread);
+            woken.add(thread);
           });
 
   @Test
   void runsTenShortTasksWithTwoThreads() {
-    IntStream.range(0, 10).forEach(n -> crew.execute(() -> ran.add(n)));
-    assertThat(called).hasSize(1);
+    IntStream.range(0, 10).forEach(n -> pool.execute(() -> ran.add(n)));
+    assertThat(woken).hasSize(1);
 
-    called.remove().run();
+    woken.remove().run();
 
     assertThat(ran).containsExactly(0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
-    assertThat(called).hasSize(1);
-  }
-
-  @Test
-  void wakesNobodyForWhatATaskLeavesAsItEnds() {
-    crew.execute(() -> crew.add(() -> ran.add(1)));
-
-    called.remove().run();
-
-    assertThat(ran).containsExactly(1);
-    assertThat(called).isEmpty();
+    assertThat(woken).hasSize(1);
   }
 
   @Test
   void startsEveryTaskWhileTheOthersBlock() throws InterruptedException {
-    TaskPool real = new TaskPool(Daemons.named("crew"));
+    TaskPool real = new TaskPool(Daemons.named("pool"));
     Phaser together = new Phaser(100);
     CountDownLatch met = new CountDownLatch(100);
     for (int task = 0; task < 100; task++) {
@@ -65,22 +55,22 @@ class TaskPoolTest {
   @Test
   void keepsATaskUntilThereIsAThreadAgain() {
     noThreads = true;
-    crew.execute(() -> ran.add(1));
+    pool.execute(() -> ran.add(1));
     noThreads = false;
 
-    crew.call();
-    called.remove().run();
+    pool.wakeThread();
+    woken.remove().run();
 
     assertThat(ran).containsExactly(1);
   }
 
   @Test
   void runsWhatItTookWhenNoMoreThreadsCanBeHad() {
-    crew.execute(() -> ran.add(1));
-    crew.execute(() -> ran.add(2));
+    pool.execute(() -> ran.add(1));
+    pool.execute(() -> ran.add(2));
     noThreads = true;
 
-    called.remove().run();
+    woken.remove().run();
 
     assertThat(ran).containsExactly(1, 2);
   }

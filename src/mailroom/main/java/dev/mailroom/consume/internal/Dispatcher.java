@@ -19,9 +19,8 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /**
- * Moves each message from its receive, through a slot, to its settling. All state changes under
- * this object's lock, and whatever blocks is left to the pool. A task that ends looks for the next
- * itself, so only those who come from outside call the pool.
+ * Moves each message from its receive, through a run of the iterator, to its acknowledgement or
+ * release. All state changes under this object's lock, and whatever blocks runs in the pool.
  */
 public final class Dispatcher {
   /** How far a stop has gone. Each phase gives up more than the one before. */
@@ -77,7 +76,7 @@ public final class Dispatcher {
     this.context = new Run.Context(path, policy, telemetry, options);
     this.hung = new HungRuns(source.name(), options, errorEvent);
     this.throttle = new WaitThrottle(source, options);
-    this.leases = new Leases(source, options, pool::add);
+    this.leases = new Leases(source, options, pool);
     this.intake = new ReceiveLimiter(options.concurrency(), source.limits());
     this.batches = new BatchTimeouts(source.name(), options, errorEvent);
     this.slots = new ConcurrencySlots(options, batches);
@@ -89,7 +88,6 @@ public final class Dispatcher {
   public synchronized void enter(Phase next) {
     phase = next;
     advance(now());
-    pool.call();
   }
 
   /** Finishes these messages, in place of ever receiving any. */
@@ -98,7 +96,6 @@ public final class Dispatcher {
     long now = now();
     hold(deliveries, sizes(deliveries), now);
     advance(now);
-    pool.call();
   }
 
   public synchronized void pause(long millis) {
@@ -145,7 +142,7 @@ public final class Dispatcher {
       slots.runs().forEach(Run::hurry);
     }
     leases.tick(phase != Phase.RECEIVING, now);
-    pool.call();
+    pool.wakeThread();
   }
 
   /** Interrupts every run and hands its message back, unless it counts as stuck for good. */
@@ -156,7 +153,6 @@ public final class Dispatcher {
       interrupt(
           run, stuck ? "it outlasted the invocation" : "it did not finish in time", stuck, now);
     }
-    pool.call();
   }
 
   /** Hands back the messages whose runs are ending the process. Their crash notes stay. */
@@ -191,7 +187,7 @@ public final class Dispatcher {
       breaker.reopen();
     }
     if (phase == Phase.RECEIVING && !batches.isStalled() && !hung.isFull()) {
-      planner.plan(now, size -> pool.add(() -> receive(size, now)));
+      planner.plan(now, size -> pool.execute(() -> receive(size, now)));
     }
   }
 
@@ -265,7 +261,7 @@ public final class Dispatcher {
       slots.start(run);
       batches.open(job.batch);
       breaker.started(run);
-      pool.add(() -> finish(run, run.execute()));
+      pool.execute(() -> finish(run, run.execute()));
     }
   }
 
@@ -345,7 +341,7 @@ public final class Dispatcher {
     hung.add(run, now);
     if (run.isWatchedForCrash()) {
       cleanUps++;
-      pool.add(() -> cleanUp(run));
+      pool.execute(() -> cleanUp(run));
     }
     if (!itsOwnFault || !giveUpIfOverdue(run, new Reject(reason))) {
       policy.logInterrupt(run.job.message, reason);
@@ -368,7 +364,7 @@ public final class Dispatcher {
     DeadLetterSink sink = run.sink();
     boolean overdue = sink != null && run.job.message.receiveCount() > policy.delays(sink).size();
     if (overdue) {
-      pool.add(() -> settleOverdue(run, run.judge(reason)));
+      pool.execute(() -> settleOverdue(run, run.judge(reason)));
     }
     return overdue;
   }
