@@ -15,7 +15,6 @@ import dev.mailroom.mongodb.internal.MongoUri;
 import dev.mailroom.mongodb.internal.store.Batcher;
 import dev.mailroom.mongodb.internal.store.Batcher.Call;
 import dev.mailroom.mongodb.internal.store.GroupCommit;
-import dev.mailroom.mongodb.internal.store.GuessingReader;
 import dev.mailroom.mongodb.internal.store.IdLookup;
 import dev.mailroom.mongodb.internal.store.MongoFailed;
 import dev.mailroom.mongodb.internal.store.MongoNotes;
@@ -247,13 +246,11 @@ public final class MongoStore implements DocumentStore {
   private void write(ClientSession session, List<Publication> publications) {
     schema();
     if (session.hasActiveTransaction()) {
-      MongoOutbox.write(
-          usersSchema, outbox, session, GuessingReader.reading(session), publications);
+      MongoOutbox.write(usersSchema, outbox, session, publications);
     } else {
       session.withTransaction(
           () -> {
-            MongoOutbox.write(
-                usersSchema, outbox, session, GuessingReader.reading(session), publications);
+            MongoOutbox.write(usersSchema, outbox, session, publications);
             return true;
           });
     }

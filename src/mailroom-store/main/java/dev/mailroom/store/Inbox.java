@@ -12,7 +12,6 @@ import dev.mailroom.store.internal.BsonMapper;
 import dev.mailroom.store.internal.ConflictQueue;
 import dev.mailroom.store.internal.InboxOptions;
 import dev.mailroom.store.internal.Marks;
-import dev.mailroom.store.internal.RepeatWatch;
 import dev.mailroom.store.internal.StagedChanges;
 import dev.mailroom.store.internal.StripedLock.Turn;
 import dev.mailroom.store.internal.failed.InboxDeadLetters;
@@ -48,7 +47,6 @@ public final class Inbox implements MessageIterator {
   private final InboxDeadLetters failures;
   private final Map<ObjectMapper, BsonMapper> bindings = new ConcurrentHashMap<>();
   private final ConflictQueue conflictQueue = new ConflictQueue();
-  private final RepeatWatch repeats = new RepeatWatch();
 
   private Inbox(InboxStore store, InboxIterator iterator, InboxOptions options) {
     this.store = store;
@@ -148,7 +146,7 @@ public final class Inbox implements MessageIterator {
       Commit conflicted;
       try {
         conflicted =
-            iterator.isPure() && !repeats.suspects(message)
+            iterator.isPure() && message.receiveCount() <= 1
                 ? applyBeforeLooking(message, mark)
                 : applyAfterLooking(message, mark);
       } finally {
@@ -186,7 +184,7 @@ public final class Inbox implements MessageIterator {
 
   /** A second document with the first one's idField is settled too, and so is removed. */
   private @Nullable Commit repeat(Message message, Mark mark) {
-    noteRepeat(message.attempt());
+    message.attempt().foundMark();
     Removal removal = options.removal(message, Remove.ALL);
     if (removal == null) {
       return null;
@@ -232,17 +230,12 @@ public final class Inbox implements MessageIterator {
       attempt.lostToNewer();
     }
     if (outcome == Outcome.REPEAT) {
-      noteRepeat(attempt);
+      attempt.foundMark();
     }
     if (outcome.isApplied()) {
       store.outbox().committed(Publication.records(commit.publications()), attempt);
     }
     return outcome == Outcome.CONFLICT ? commit : null;
-  }
-
-  private void noteRepeat(Attempt attempt) {
-    attempt.foundMark();
-    repeats.sawRepeat();
   }
 
   private static boolean wasCutShort(Attempt attempt) {

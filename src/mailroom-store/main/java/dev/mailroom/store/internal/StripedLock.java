@@ -20,7 +20,7 @@ public final class StripedLock {
   }
 
   private final Semaphore[] stripes =
-      Stream.generate(() -> new Semaphore(1, true)).limit(256).toArray(Semaphore[]::new);
+      Stream.generate(() -> new Semaphore(1, true)).limit(1024).toArray(Semaphore[]::new);
 
   public Turn await(Object key, Duration patience) {
     Semaphore stripe = stripes[Math.floorMod(key.hashCode(), stripes.length)];

@@ -20,12 +20,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One transaction's guards. In two races the transactions write no common document: an insert
@@ -42,7 +40,6 @@ final class ConflictGuards {
   private final MongoSchema schema;
   private final ClientSession session;
   private final BsonDateTime expiry = MongoExpressions.date(Instant.now().plus(LIFETIME));
-  private final Map<DocKey, BsonDocument> tombstones = new HashMap<>();
 
   /** The keys that were looked for and have no guard, with the id that it would have. */
   private final Map<DocKey, String> unguarded = new HashMap<>();
@@ -54,32 +51,22 @@ final class ConflictGuards {
     this.session = session;
   }
 
-  void load(GuessingReader finder, Stream<DocKey> missing) {
+  /** Reads the guards of keys that have no document, and returns the tombstones among them. */
+  Map<DocKey, BsonDocument> load(Stream<DocKey> missing) {
     Map<String, DocKey> byId = new HashMap<>();
     missing.forEach(key -> byId.put(key.digest(), key));
-    for (BsonDocument guard : finder.find(schema.guards, byId.keySet().stream())) {
-      DocKey key = byId.remove(guard.getString(Target.ID).getValue());
-      if (guard.containsKey(DELETED)) {
-        tombstones.put(key, guard.getDocument(DELETED));
-      }
-    }
-    byId.forEach((id, key) -> unguarded.put(key, id));
-  }
-
-  /** It always reads, as no insert would show a wrong guess. */
-  Map<DocKey, BsonDocument> tombstonesOf(List<DocKey> keys) {
-    Map<String, DocKey> byId = new HashMap<>();
-    keys.forEach(key -> byId.put(key.digest(), key));
-    return GuessingReader.reading(session).find(schema.guards, byId.keySet().stream()).stream()
-        .filter(guard -> guard.containsKey(DELETED))
-        .collect(
-            Collectors.toMap(
-                guard -> byId.get(guard.getString(Target.ID).getValue()),
-                guard -> guard.getDocument(DELETED)));
-  }
-
-  @Nullable BsonDocument tombstone(DocKey key) {
-    return tombstones.get(key);
+    Map<String, BsonDocument> guards = MongoSchema.findByIds(schema.guards, session, byId.keySet());
+    Map<DocKey, BsonDocument> tombstones = new HashMap<>();
+    byId.forEach(
+        (id, key) -> {
+          BsonDocument guard = guards.get(id);
+          if (guard == null) {
+            unguarded.put(key, id);
+          } else if (guard.containsKey(DELETED)) {
+            tombstones.put(key, guard.getDocument(DELETED));
+          }
+        });
+    return tombstones;
   }
 
   void write(MergeWorkspace workspace) {

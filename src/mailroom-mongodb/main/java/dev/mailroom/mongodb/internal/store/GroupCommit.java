@@ -1,19 +1,16 @@
 package dev.mailroom.mongodb.internal.store;
 
 import com.mongodb.MongoException;
-import com.mongodb.client.ClientSession;
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.store.Batcher.Call;
-import dev.mailroom.mongodb.internal.store.Transaction.Guess;
 import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.InboxStore.Outcome;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Commits a batch of messages in one transaction, and halves a batch that is refused, locked out or
@@ -26,15 +23,11 @@ public final class GroupCommit {
   /** When most of a batch is locked out, finding the few that are not is not worth long. */
   private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-  /** A wrong guess wastes a try, so new keys are expected only after this many batches of them. */
-  private static final int STREAK = 4;
-
   private static final Backoff BACKOFF = new Backoff(4, 100);
 
   private final StoreOutbox outbox;
   private final MongoSchema schema;
   private final TimeoutClassifier timeouts;
-  private final AtomicInteger newInARow = new AtomicInteger();
 
   public GroupCommit(MongoSchema schema, StoreOutbox outbox) {
     this.schema = schema;
@@ -78,12 +71,11 @@ public final class GroupCommit {
   private Optional<List<Outcome>> transactUnlessLocked(List<Commit> commits, int tries) {
     boolean hadDuplicate = false;
     for (int conflicts = 0; ; ) {
-      // What is refused is halved until it is alone, and must then not be a repeat.
-      boolean careful = hadDuplicate || conflicts > 0 || tries == 1 || commits.size() == 1;
-      Guess guess =
-          careful ? Guess.NONE : newInARow.get() == STREAK ? Guess.ALL_NEW : Guess.NO_MARKS;
+
       try {
-        return Optional.of(schema.connection.transact(session -> run(commits, session, guess)));
+        return Optional.of(
+            schema.connection.transact(
+                session -> new Transaction(schema, outbox, session).run(commits)));
       } catch (MongoException e) {
         // A duplicate key may be a race with an insert that the next snapshot will show.
         if (MongoErrors.code(e) == MongoErrors.DUPLICATE_KEY && !hadDuplicate) {
@@ -97,12 +89,5 @@ public final class GroupCommit {
         }
       }
     }
-  }
-
-  private List<Outcome> run(List<Commit> commits, ClientSession session, Guess guess) {
-    Transaction transaction = new Transaction(schema, outbox, session, guess);
-    List<Outcome> outcomes = transaction.run(commits);
-    newInARow.updateAndGet(count -> transaction.metKnownKeys() ? 0 : Math.min(STREAK, count + 1));
-    return outcomes;
   }
 }

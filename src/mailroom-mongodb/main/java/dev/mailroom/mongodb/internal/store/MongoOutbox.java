@@ -76,7 +76,6 @@ public final class MongoOutbox implements OutboxLog {
       MongoSchema schema,
       StoreOutbox outbox,
       ClientSession session,
-      GuessingReader finder,
       List<Publication> publications) {
     Map<String, List<BsonDocument>> inserts = new TreeMap<>();
     BiConsumer<String, BsonDocument> insert =
@@ -86,7 +85,7 @@ public final class MongoOutbox implements OutboxLog {
                 .add(Storable.encode(document));
     Publication.documents(publications)
         .forEach(one -> insert.accept(one.collection(), one.document()));
-    for (OutboxRecord record : number(schema, session, finder, Publication.records(publications))) {
+    for (OutboxRecord record : number(schema, session, Publication.records(publications))) {
       if (outbox.topics().publisher(record.topic()).orElse(null) instanceof DirectPublisher queues
           && queues.isOn(schema.connection)) {
         queues.documents(record.toOutgoing()).forEach(insert);
@@ -98,15 +97,11 @@ public final class MongoOutbox implements OutboxLog {
   }
 
   private static List<OutboxRecord> number(
-      MongoSchema schema,
-      ClientSession session,
-      GuessingReader finder,
-      List<OutboxRecord> records) {
+      MongoSchema schema, ClientSession session, List<OutboxRecord> records) {
     Set<String> lanes = Numbering.countedLanes(records);
     Map<String, Long> stored = new HashMap<>();
-    for (BsonDocument counter : finder.find(schema.lanes, lanes.stream())) {
-      stored.put(counter.getString(Target.ID).getValue(), counter.getNumber(SEQUENCE).longValue());
-    }
+    MongoSchema.findByIds(schema.lanes, session, lanes)
+        .forEach((lane, counter) -> stored.put(lane, counter.getNumber(SEQUENCE).longValue()));
     Numbering numbering = new Numbering(stored);
     List<OutboxRecord> numbered = records.stream().map(numbering::number).toList();
     BsonValue expiry = MongoExpressions.date(Instant.now().plus(Numbering.COUNTER_LIFETIME));

@@ -1,8 +1,10 @@
 package dev.mailroom.mongodb.internal.store;
 
 import com.mongodb.MongoException;
+import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
@@ -11,6 +13,8 @@ import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.IndexBuilds;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.store.spi.Target;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -139,5 +143,18 @@ public final class MongoSchema {
       listings.put(name, known);
     }
     return known.targets;
+  }
+
+  /** Reads these marks, guards or counters in a transaction, and returns them by their ids. */
+  static Map<String, BsonDocument> findByIds(
+      MongoCollection<BsonDocument> collection, ClientSession session, Collection<String> ids) {
+    Map<String, BsonDocument> found = new HashMap<>();
+    if (!ids.isEmpty()) {
+      collection
+          .find(session, Filters.in(Target.ID, ids))
+          .batchSize(ids.size() + 1)
+          .forEach(document -> found.put(document.getString(Target.ID).getValue(), document));
+    }
+    return found;
   }
 }

@@ -44,39 +44,15 @@ final class Transaction {
   private final MongoSchema schema;
   private final StoreOutbox outbox;
   private final ClientSession session;
-  private final GuessingReader markFinder;
-  private final GuessingReader keyFinder;
 
   private final ConflictGuards guards;
   private final BsonDateTime markExpiry = MongoExpressions.date(Instant.now().plus(Mark.LIFETIME));
 
-  /** What a try takes for granted, to spare reads. */
-  enum Guess {
-    NONE,
-    /** An inbox has looked for the marks already, or sees few repeats. */
-    NO_MARKS,
-    /** Also that no missing document has a guard, and no outbox key a counter. */
-    ALL_NEW
-  }
-
-  Transaction(MongoSchema schema, StoreOutbox outbox, ClientSession session, Guess guess) {
+  Transaction(MongoSchema schema, StoreOutbox outbox, ClientSession session) {
     this.outbox = outbox;
     this.schema = schema;
     this.session = session;
     this.guards = new ConflictGuards(schema, session);
-    this.markFinder =
-        guess == Guess.NONE
-            ? GuessingReader.reading(session)
-            : GuessingReader.assumingNone(session);
-    this.keyFinder =
-        guess == Guess.ALL_NEW
-            ? GuessingReader.assumingNone(session)
-            : GuessingReader.reading(session);
-  }
-
-  /** Whether it came upon a guard or a counter. */
-  boolean metKnownKeys() {
-    return keyFinder.foundAny();
   }
 
   List<Outcome> run(List<Commit> commits) {
@@ -100,7 +76,7 @@ final class Transaction {
       // Targets first: if they conflict, the least work is wasted.
       writeTargets(workspace.changed());
       guards.write(workspace);
-      MongoOutbox.write(schema, outbox, session, keyFinder, publications);
+      MongoOutbox.write(schema, outbox, session, publications);
       schema.marks.insertMany(session, marks);
     }
     Removals.apply(schema, session, removals);
@@ -108,10 +84,10 @@ final class Transaction {
   }
 
   private MergeWorkspace load(List<Commit> commits) {
-    Stream<String> markKeys = commits.stream().map(commit -> commit.mark().key());
+    List<String> markKeys = commits.stream().map(commit -> commit.mark().key()).toList();
     MergeWorkspace workspace =
         new MergeWorkspace(
-            markFinder.find(schema.marks, markKeys).stream().map(Transaction::id).collect(toSet()),
+            MongoSchema.findByIds(schema.marks, session, markKeys).keySet(),
             NumberAddition.TYPED,
             schema::recentDocIdFields);
     Set<DocKey> keys = commits.stream().flatMap(commit -> commit.keys().stream()).collect(toSet());
@@ -126,15 +102,15 @@ final class Transaction {
                         .find(
                             wanted,
                             filter -> schema.collection(target.name()).find(session, filter))));
-    guards.load(keyFinder, keys.stream().filter(key -> !stored.containsKey(key)));
-    keys.forEach(key -> workspace.loadById(key, stored.get(key), guards.tombstone(key)));
-    List<DocKey> others =
+    Map<DocKey, BsonDocument> tombstones =
+        guards.load(keys.stream().filter(key -> !stored.containsKey(key)));
+    keys.forEach(key -> workspace.loadById(key, stored.get(key), tombstones.get(key)));
+    Stream<DocKey> others =
         commits.stream()
             .flatMap(commit -> commit.writes().stream())
             .filter(write -> !stored.containsKey(write.key()))
-            .flatMap(workspace::otherKeysOf)
-            .toList();
-    guards.tombstonesOf(others).forEach(workspace::loadOtherTombstone);
+            .flatMap(workspace::otherKeysOf);
+    guards.load(others).forEach(workspace::loadOtherTombstone);
     return workspace;
   }
 
@@ -181,9 +157,5 @@ final class Transaction {
   private BsonDocument toBson(Mark mark) {
     return new BsonDocument(Target.ID, new BsonString(mark.key()))
         .append(MongoSchema.EXPIRE_AT, markExpiry);
-  }
-
-  private static String id(BsonDocument document) {
-    return document.getString(Target.ID).getValue();
   }
 }
