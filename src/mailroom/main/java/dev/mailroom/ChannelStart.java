@@ -2,8 +2,8 @@ package dev.mailroom;
 
 /** Where a new channel of a collection or a stream starts. */
 public enum ChannelStart {
-  /** It takes all that the source holds. */
+  /** The channel reads everything that the source holds. */
   BEGINNING,
-  /** It takes only what is written after its first start. */
+  /** The channel reads only what is written after its first start. */
   NOW
 }

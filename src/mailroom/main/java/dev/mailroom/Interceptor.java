@@ -1,13 +1,12 @@
 package dev.mailroom;
 
 /**
- * Runs around the iterator, for each delivery and each redrive. It is called from many threads at
- * once, and what it throws counts as the iterator's.
+ * Runs around the iterator, for each delivery and each redrive. Add one with the builder's {@code
+ * intercept}, for example to decode bodies. It is called from many threads at once, and an
+ * exception from it is treated like one from the iterator.
  */
 @FunctionalInterface
 public interface Interceptor {
-  /**
-   * Passes the message on, or a changed copy from {@link Message#toBuilder}, such as a decoded one.
-   */
+  /** Calls {@code next} with the message, or with a changed copy from {@link Message#toBuilder}. */
   void intercept(Message message, MessageIterator next) throws Exception;
 }

@@ -15,15 +15,18 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One message, as an iterator gets it. It is immutable, and {@link #toString} shows no payload. */
+/**
+ * One message, as an iterator gets it. It is immutable, and {@link #toString} shows no payload. To
+ * make one in a test, use {@link #builder}.
+ */
 public final class Message {
-  /** The attribute in which the outbox sends the id that a message keeps through every try. */
+  /** The attribute in which the outbox sends a record's id, which is the same on every try. */
   public static final String OUTBOX_ID = "mailroom.id";
 
-  /** The attribute in which a small message tells the size of the one that it stands for. */
+  /** The attribute in which a redrive ticket gives the length of its failed message. */
   public static final String STANDS_FOR = "mailroom.size";
 
-  /** The attribute in which a ticket names the failed message that it redrives. */
+  /** The attribute in which a redrive ticket names its failed message. */
   public static final String REDRIVE = "mailroom.redrive";
 
   private static final Pattern FAILED_KEY = Pattern.compile("[0-9a-f]{32}");
@@ -45,9 +48,9 @@ public final class Message {
   private final @Nullable Origin origin;
 
   /**
-   * A message's place in an ordered source: later ones have a higher sequence.
+   * A message's place in an ordered source. Later messages have a higher sequence.
    *
-   * @param group messages of one group run one at a time; null where they may run side by side
+   * @param group messages of one group run one at a time; null if they may run side by side
    */
   public record Position(@Nullable String group, BigInteger sequence) {}
 
@@ -80,8 +83,8 @@ public final class Message {
   }
 
   /**
-   * What tells a repeat: the outbox's id, else the EventBridge or SNS id, else the source's own.
-   * Inside an inbox, its {@code idField} comes before all.
+   * The id by which a repeat is recognised: the outbox's id, else the EventBridge or SNS id, else
+   * the source's own. In an inbox with an {@code idField}, it is that field's value.
    */
   public String id() {
     return id;
@@ -102,13 +105,13 @@ public final class Message {
     return bson != null;
   }
 
-  /** Whether it only stands for a message in {@code failed}, which is being redriven. */
+  /** Whether this is a redrive ticket: a small message that names one in {@code failed}. */
   public boolean isTicket() {
     String key = attributes.get(REDRIVE);
     return key != null && FAILED_KEY.matcher(key).matches();
   }
 
-  /** The queue, stream or collection that it came from, where the source tells. */
+  /** The queue, stream or collection that it came from, if the source reports that. */
   public Optional<Origin> origin() {
     return Optional.ofNullable(origin);
   }
@@ -183,12 +186,12 @@ public final class Message {
     return mapper == null ? Json.mapper() : mapper;
   }
 
-  /** The run that this message is part of. */
+  /** The current run of the iterator. An inbox uses it to talk to the loop. */
   public Attempt attempt() {
     return attempt;
   }
 
-  /** Starts a copy. */
+  /** Returns a builder that starts with this message's values. */
   public Builder toBuilder() {
     Builder copy = new Builder(topic, id, body);
     copy.attributes = attributes;

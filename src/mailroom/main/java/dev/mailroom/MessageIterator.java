@@ -3,16 +3,20 @@ package dev.mailroom;
 import dev.mailroom.spi.DeadLetterSink;
 import java.util.Optional;
 
-/** Handles messages, one for each call. It is called from many threads at once. */
+/**
+ * Your code, which handles one message on each call. It is called from many threads at once, and a
+ * message can arrive more than once. For effects that happen once, use an {@code Inbox}.
+ */
 @FunctionalInterface
 public interface MessageIterator {
   /**
-   * Handles one message, blocking for as long as that takes. Returning acknowledges the message and
-   * throwing retries it; {@link RetryAfter}, {@link Reject} and {@link Outage} say how.
+   * Handles one message, and may block for as long as that takes. Returning acknowledges the
+   * message, and throwing fails the attempt. Throw {@link RetryAfter} to run again later, {@link
+   * Reject} to give up at once, or {@link Outage} to pause the whole consumer.
    */
   void handle(Message message) throws Exception;
 
-  /** Where a loop puts the messages that it gives up on. An inbox has such a place. */
+  /** Where the loop puts the messages that it gives up on. An inbox returns its store's. */
   default Optional<DeadLetterSink> deadLetterSink() {
     return Optional.empty();
   }

@@ -3,8 +3,9 @@ package dev.mailroom;
 import java.time.Duration;
 
 /**
- * Takes what loops and relays measure. It must be safe across threads. It is called on threads of
- * its own, so one that throws or blocks loses measurements and stops no work.
+ * Receives the measurements of loops and relays. {@code MicrometerMetrics} is an implementation. It
+ * must be thread-safe. It is called on threads of its own, so if it throws or blocks, measurements
+ * are lost but no work stops.
  */
 public interface Metrics {
   Metrics NONE = (worker, topic) -> Meters.NONE;
@@ -12,20 +13,20 @@ public interface Metrics {
   /** The meters of one worker on one topic. */
   Meters meters(String worker, String topic);
 
-  /** The age of the oldest record that a relay holds or cannot send, or zero. */
+  /** Reports the age of the oldest record that the topic's relay has not sent, or zero. */
   default void outboxLag(String topic, Duration lag) {}
 
   /** What happens to messages. */
   enum Count {
     RECEIVED,
-    /** Its iterator returned. */
+    /** The iterator returned. */
     DONE,
-    /** An inbox found its mark, so it is not counted as done. */
+    /** An inbox had already applied the message. It does not also count as done. */
     REPEATED,
     RETRIED,
-    /** It was given up on. */
+    /** The loop gave up on the message. */
     FAILED,
-    /** It is done, and some write of it lost to a newer version. */
+    /** The message is done, but one of its writes lost to a newer version. */
     LATE
   }
 

@@ -3,8 +3,9 @@ package dev.mailroom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says that something every message needs, such as the store, is down. The poller pauses intake,
- * keeps its leases, counts no attempt, and tries one message at a time until one gets through.
+ * Throw this when something that every message needs, such as a database, is down. The poller
+ * pauses intake, keeps its leases, counts no attempt, and tries one message at a time until one
+ * succeeds.
  */
 public final class Outage extends RuntimeException {
   private static final long serialVersionUID = 1;

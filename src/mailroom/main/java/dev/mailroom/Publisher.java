@@ -6,15 +6,15 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Sends messages to one topic. It must be safe across threads, and end each request within a
- * deadline of its own.
- */
+/** Sends messages to one topic. It must be thread-safe, and each request must have a time-out. */
 public interface Publisher {
-  /** Why this topic can never take the message, if so. It must not fail while the topic is down. */
+  /**
+   * Returns why the topic can never take this message, such as its size. It is called when a
+   * message is staged, so it must not throw while the topic is down.
+   */
   Optional<String> objection(Outgoing message);
 
-  /** Where it sends, so that a store can tell a renamed topic from another of the same name. */
+  /** Where the messages go, so that a store can tell a renamed topic from a different one. */
   default List<Address> addresses() {
     return List.of();
   }
@@ -29,8 +29,8 @@ public interface Publisher {
   /**
    * A message to send.
    *
-   * @param id the same on every try, so that the receiver can tell a repeat
-   * @param key messages of one key keep their order on a topic that has one
+   * @param id the same on every try, so that the receiver can recognise a repeat
+   * @param key on an ordered topic, messages with one key keep their order
    */
   record Outgoing(String id, @Nullable String key, String body, Map<String, String> attributes) {
     public Outgoing(String id, @Nullable String key, String body) {
@@ -42,15 +42,15 @@ public interface Publisher {
    * The outcome of a publish.
    *
    * @param problem why the rest was not accepted, or null if all was
-   * @param refused by id, why the destination will never take a message; an error that could be the
-   *     destination's own does not belong here
+   * @param refused for each id that the destination will never take, the reason. Leave out errors
+   *     that could be the destination's fault, as a refused record moves to {@code failed}.
    */
   record Receipt(List<Outgoing> accepted, @Nullable String problem, Map<String, String> refused) {
     public Receipt(List<Outgoing> accepted, @Nullable String problem) {
       this(accepted, problem, Map.of());
     }
 
-    /** The destination took these, and will never take the next. */
+    /** Returns a receipt for a destination that took these, and will never take the next. */
     public static Receipt refusing(List<Outgoing> accepted, Outgoing next, String reason) {
       return new Receipt(accepted, reason, Map.of(next.id(), reason));
     }

@@ -1,7 +1,6 @@
 package dev.mailroom;
 
 import dev.mailroom.internal.Suggestions;
-import dev.mailroom.spi.Transport;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -11,9 +10,10 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * The queues behind a topic. A queue gives each message to one reader, so it serves one channel.
+ * The queues behind a topic. A queue gives each message to one reader, so a topic with several
+ * channels needs a queue for each.
  *
- * @param byChannel a queue for each channel, or the one queue under {@link #ANY_CHANNEL}
+ * @param byChannel a queue for each channel; for one queue, use {@link #single}
  */
 public record Queues<Q>(Map<String, Q> byChannel) {
   private static final String ANY_CHANNEL = "";
@@ -40,7 +40,7 @@ public record Queues<Q>(Map<String, Q> byChannel) {
     return new Queues<>(mapped);
   }
 
-  /** A channel's queue, or {@link IllegalArgumentException}. */
+  /** Returns the channel's queue, or throws {@link IllegalArgumentException} if it has none. */
   public Q of(String channel) {
     Q queue = byChannel.getOrDefault(channel, byChannel.get(ANY_CHANNEL));
     if (queue == null) {
@@ -51,7 +51,7 @@ public record Queues<Q>(Map<String, Q> byChannel) {
     return queue;
   }
 
-  /** As {@link Transport#checkChannels}. */
+  /** Throws {@link IllegalArgumentException} unless each channel has a queue of its own. */
   public void checkChannels(Set<String> channels) {
     Map<Q, String> readers = new HashMap<>();
     for (String channel : channels) {

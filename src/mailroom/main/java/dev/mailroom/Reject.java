@@ -3,8 +3,8 @@ package dev.mailroom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives up on a message at once. With a store it goes to {@code failed}; without one it is left to
- * the source's own means, such as a redrive policy.
+ * Throw this to give up on a message without retries. With a store, the message goes to {@code
+ * failed}. Without one, it stays on the queue, where a redrive policy can dead-letter it.
  */
 public final class Reject extends RuntimeException {
   private static final long serialVersionUID = 1;

@@ -22,7 +22,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
-/** Runs an iterator on a source's messages until it is stopped. It is safe across threads. */
+/**
+ * Runs an iterator on the messages of any {@link Source}. It limits concurrency, keeps each group
+ * in order, extends leases, retries, and acknowledges. {@code SqsProcessor} is this loop on SQS.
+ * Call {@link #start} to run it and {@link #close} to shut it down. It is thread-safe.
+ */
 public final class ConsumerLoop implements AutoCloseable {
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
@@ -46,13 +50,13 @@ public final class ConsumerLoop implements AutoCloseable {
     this.executor = Daemons.named(source.name(), this::asWorker);
     this.path = new MessagePath(source, iterator, options);
     this.telemetry = new Telemetry(options, source);
-    this.dispatcher = new Dispatcher(source, path, telemetry, options, executor, this::fire);
+    this.dispatcher = new Dispatcher(source, path, telemetry, options, executor, this::reportStall);
     this.tickTrouble = Telemetry.troubleLog(options, source);
   }
 
   /**
-   * Throws an {@link Outage} that names the cause unless the store accepts the source's names, and
-   * the source can be read. Without this call, the loop logs such a cause and keeps trying.
+   * Checks that the source can be read and that the store accepts its names, or throws an {@link
+   * Outage} with the cause. Without this call, the loop logs such a cause and keeps trying.
    */
   public void verify() {
     path.open();
@@ -69,9 +73,7 @@ public final class ConsumerLoop implements AutoCloseable {
     return telemetry.late.total();
   }
 
-  /**
-   * Starts the loop, or takes back a stop that is under way. A running loop keeps the JVM alive.
-   */
+  /** Starts the loop, or cancels a stop that is under way. A running loop keeps the JVM alive. */
   public synchronized void start() {
     if (closed) {
       throw new IllegalStateException(source.name() + ": a closed processor cannot start again");
@@ -86,7 +88,9 @@ public final class ConsumerLoop implements AutoCloseable {
     }
   }
 
-  /** Stops receiving and returns at once. What was received, or is on its way, is still handled. */
+  /**
+   * Stops receiving and returns at once. Messages that were already requested are still handled.
+   */
   public synchronized void stop() {
     if (!closed) {
       dispatcher.enter(Phase.FINISHING);
@@ -111,26 +115,24 @@ public final class ConsumerLoop implements AutoCloseable {
     return ticking ? dispatcher.state() : State.STOPPED;
   }
 
-  /** Why it needs a restart, if it does. An outage is no such reason. This never blocks. */
+  /** Returns why the process needs a restart, for a liveness check. An outage is not a reason. */
   public Optional<String> whyStuck() {
     return health.whyStuck(now());
   }
 
-  /** Why it is not taking messages, if it is not. This never blocks. */
+  /** Returns why the loop is not taking messages, for a readiness check. This never blocks. */
   public Optional<String> whyNotReady() {
     return health.whyNotReady(now());
   }
 
-  /**
-   * Whether it has been stalled for all of {@code messageTimeout}, so that interrupts did not help.
-   */
+  /** Whether the loop is still stalled after {@code messageTimeout} has interrupted its runs. */
   public boolean isStalledForGood() {
     HealthSnapshot last = health;
     long timeout = Durations.millis(options.messageTimeout());
     return last.state() == State.STALLED && timeout > 0 && last.at() - last.since() >= timeout;
   }
 
-  /** Whether nothing is held here or left at the source. This asks the source. */
+  /** Whether the loop holds no message and the source is empty. This makes a request. */
   public boolean isDrained() {
     return dispatcher.held() == 0 && source.isEmpty();
   }
@@ -141,8 +143,8 @@ public final class ConsumerLoop implements AutoCloseable {
   }
 
   /**
-   * Stops for good, within {@code shutdownTimeout}. Waiting messages may start in the first fifth
-   * of that time, and running ones are interrupted before the last tenth. The rest are released.
+   * Shuts down within {@code shutdownTimeout}. Waiting messages may start in the first fifth of
+   * that time. Runs still going at nine tenths are interrupted. Unfinished messages are released.
    */
   @Override
   public void close() {
@@ -204,7 +206,7 @@ public final class ConsumerLoop implements AutoCloseable {
   }
 
   private void tickUntilStopped() {
-    while (goesOn()) {
+    while (keepTicking()) {
       try {
         dispatcher.tick();
         health = health.next(dispatcher.state(), dispatcher.canReceive(), now());
@@ -218,7 +220,7 @@ public final class ConsumerLoop implements AutoCloseable {
     }
   }
 
-  private synchronized boolean goesOn() {
+  private synchronized boolean keepTicking() {
     if (ticking && dispatcher.hasStopped()) {
       stopTicking();
     } else if (!ticking) {
@@ -235,7 +237,7 @@ public final class ConsumerLoop implements AutoCloseable {
     return options.clock().millis();
   }
 
-  private void fire(Throwable error) {
+  private void reportStall(Throwable error) {
     options.logger().error("{}", error.getMessage());
     errorListeners.forEach(listener -> executor.execute(() -> listener.accept(error)));
   }

@@ -15,7 +15,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
-/** The options that every source shares. {@link Builder} says what each one means. */
+/** The options that every source shares. {@link Builder} explains each one. */
 public record LoopOptions(
     int concurrency,
     Duration batchTimeout,
@@ -33,12 +33,12 @@ public record LoopOptions(
     Logger logger,
     InstantSource clock) {
 
-  /** Starts the options of a loop whose source has its own. */
+  /** Returns a builder for these options alone. {@code SqsConfig}'s builder includes them. */
   public static Standalone builder() {
     return new Standalone();
   }
 
-  /** A copy for one subscription of a worker. */
+  /** Returns a copy for one subscription of a worker. */
   public LoopOptions forSubscription(String workerName, String channelName) {
     return new LoopOptions(
         concurrency,
@@ -58,7 +58,7 @@ public record LoopOptions(
         clock);
   }
 
-  /** The worker's name, or this one if it has none. */
+  /** Returns the worker's name, or the topic's if none was set. */
   public String workerOr(String topic) {
     return worker == null ? topic : worker;
   }
@@ -92,7 +92,10 @@ public record LoopOptions(
       return self();
     }
 
-    /** How long a batch may run before it gives up its slots. The default is 60 s; 0 is off. */
+    /**
+     * How long the messages of one receive may run before they stop counting against {@code
+     * concurrency}. They are not interrupted. The default is 60 s, and 0 turns this off.
+     */
     public B batchTimeout(Duration batchTimeout) {
       require(!batchTimeout.isNegative(), "batchTimeout must be 0 or more");
       this.batchTimeout = batchTimeout;
@@ -123,8 +126,8 @@ public record LoopOptions(
     }
 
     /**
-     * Whether leases are extended while messages wait for a slot or run; the default is true.
-     * Through a retry or an outage they always are.
+     * Whether leases are extended while messages wait for a slot or run. The default is true. They
+     * are always extended while a message waits for a retry or for the end of an outage.
      */
     public B heartbeat(boolean heartbeat) {
       this.heartbeat = heartbeat;
@@ -163,8 +166,8 @@ public record LoopOptions(
     }
 
     /**
-     * Names the inbox behind an iterator that wraps it. The loop finds it by itself where the
-     * wrapper holds it directly, in a field or as a lambda's variable.
+     * Names the inbox that the iterator wraps, so that failures reach its store. This is not needed
+     * if the wrapper holds the inbox directly, in a field or as a lambda's variable.
      */
     public B inbox(MessageIterator inbox) {
       this.deadLetterSink =
@@ -191,8 +194,8 @@ public record LoopOptions(
     }
 
     /**
-     * What times the loop's leases, retries and time-outs, so that a test can move it. What a
-     * server stores is in real time.
+     * The clock for leases, retries and time-outs, so that a test can move time. Times that a
+     * server stores do not follow it.
      */
     public B clock(InstantSource clock) {
       this.clock = clock;
@@ -218,8 +221,8 @@ public record LoopOptions(
           clock);
     }
 
-    protected static void require(boolean holds, String rule) {
-      if (!holds) {
+    protected static void require(boolean condition, String rule) {
+      if (!condition) {
         throw new IllegalArgumentException(rule);
       }
     }

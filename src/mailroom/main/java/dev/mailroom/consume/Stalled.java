@@ -4,8 +4,8 @@ import dev.mailroom.consume.internal.Durations;
 import java.time.Duration;
 
 /**
- * The error event: {@code batchForceThreshold} batches timed out with none finishing between, or
- * too many runs ignore their interrupt.
+ * The error event that says why a loop has stopped taking messages: either {@code
+ * batchForceThreshold} batches in a row timed out, or too many runs ignore their interrupt.
  */
 public final class Stalled extends RuntimeException {
   private static final long serialVersionUID = 1;

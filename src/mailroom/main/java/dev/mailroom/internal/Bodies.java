@@ -13,13 +13,12 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Map;
 
-/** Binds bodies to Java types, and words the refusals without quoting the body. */
+/** Binds bodies to Java types. Its errors never quote the body. */
 public final class Bodies {
   private Bodies() {}
 
-  @SuppressWarnings("TypeParameterUnusedInFormals")
-  public // The reader carries the type.
-  static <T> T read(ObjectMapper mapper, ObjectReader reader, String body) {
+  @SuppressWarnings("TypeParameterUnusedInFormals") // The reader carries the type.
+  public static <T> T read(ObjectMapper mapper, ObjectReader reader, String body) {
     String type = reader.getValueType().getRawClass().getSimpleName();
     try (JsonParser parser = Json.parser(mapper, body)) {
       try {

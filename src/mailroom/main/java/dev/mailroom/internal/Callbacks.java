@@ -7,8 +7,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs calls into users' code, such as a logger, in order and on another thread. One that throws is
- * passed over, and while one blocks, those past a limit are dropped.
+ * Runs calls into users' code, such as a logger, in order and on another thread. An exception is
+ * ignored. While a call blocks, those beyond a limit are dropped.
  */
 public final class Callbacks implements Executor {
   private static final int MOST_WAITING = 10_000;
@@ -28,7 +28,7 @@ public final class Callbacks implements Executor {
         running = true;
       }
     } catch (OutOfMemoryError noThread) {
-      // The calls wait for the next one.
+      // The next call tries again to start a thread.
     }
   }
 

@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 
 /** Looks through the causes of an error. */
 public final class Causes {
-  /** A chain of causes can be a ring. */
+  /** A chain of causes can be circular. */
   private static final int DEEPEST = 10;
 
   private Causes() {}

@@ -13,7 +13,7 @@ public final class CurrentAttempt {
     return CURRENT.get();
   }
 
-  /** For the loop alone. */
+  /** Only the loop calls this. */
   public static void set(Attempt attempt) {
     CURRENT.set(attempt);
   }

@@ -14,7 +14,7 @@ public final class Daemons {
     return named(job, UnaryOperator.identity());
   }
 
-  /** With something around each thread's whole life. */
+  /** As {@link #named(String)}, with a wrapper around each thread's body. */
   public static Executor named(String job, UnaryOperator<Runnable> around) {
     AtomicInteger count = new AtomicInteger();
     return Executors.newCachedThreadPool(

@@ -6,11 +6,11 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** Stored keys are made with this, so it must not change. */
+/** Makes the digests that serve as stored keys, so its results must never change. */
 public final class Digest {
   private Digest() {}
 
-  /** A 128-bit digest in hex. No two lists of parts share one by shifting text between parts. */
+  /** Returns a 128-bit digest in hex. The parts ("ab", "c") and ("a", "bc") give different ones. */
   public static String of(String... parts) {
     try {
       MessageDigest sha = MessageDigest.getInstance("SHA-256");

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Tells a shutdown that code has asked for from one that a signal has. */
+/** Tells a shutdown by {@code System.exit} from one by a signal. */
 public final class Exits {
   private Exits() {}
 

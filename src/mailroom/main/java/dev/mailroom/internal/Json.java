@@ -18,14 +18,14 @@ import java.util.regex.Pattern;
 
 /** How Mailroom reads JSON bodies. */
 public final class Json {
-  /** What JSON may hold as it is, but SQS and SNS only as an escape. */
+  /** The characters that are valid in JSON, but that SQS and SNS accept only when escaped. */
   private static final Pattern NEEDS_ESCAPE = Pattern.compile("[\\p{Cs}\\uFFFE\\uFFFF]");
 
   private Json() {}
 
   /**
-   * The mapper for those who bring none; do not reconfigure it. It knows {@code java.time}, ignores
-   * unknown fields, and refuses to cut a fraction down to an integer.
+   * The default mapper, which must not be reconfigured. It supports {@code java.time}, ignores
+   * unknown fields, and refuses to truncate a fraction to an integer.
    */
   public static ObjectMapper mapper() {
     return Shared.MAPPER;
@@ -52,7 +52,7 @@ public final class Json {
     return Bodies.read(mapper(), exactTrees(mapper()), text);
   }
 
-  /** A value as a body. */
+  /** Writes a value as JSON that any queue accepts. */
   public static String text(ObjectMapper mapper, Object value) {
     try {
       return escapeForTransport(mapper.writeValueAsString(value));

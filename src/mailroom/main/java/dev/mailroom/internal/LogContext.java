@@ -9,7 +9,7 @@ import org.slf4j.MDC;
  * Puts the worker and the message into SLF4J's MDC, for Mailroom's log lines and the iterator's.
  */
 public final class LogContext {
-  /** For all of Mailroom's lines, but for a loop that was given a logger. */
+  /** The logger for all of Mailroom, except for a loop that was given its own. */
   public static final Logger LOG = LoggerFactory.getLogger("dev.mailroom");
 
   public static final String WORKER = "worker";

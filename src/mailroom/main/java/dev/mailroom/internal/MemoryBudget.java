@@ -7,7 +7,7 @@ import dev.mailroom.Reject;
  * megabyte of {@code [{},{},...]} takes forty times its length.
  */
 public final class MemoryBudget {
-  /** About what a parsed object or array takes, and each further value in it. */
+  /** Estimates of the heap that a parsed object or array takes, and that each value in it adds. */
   public static final int CONTAINER_BYTES = 100;
 
   public static final int VALUE_BYTES = 60;
@@ -64,8 +64,8 @@ public final class MemoryBudget {
   }
 
   /**
-   * Changes what one run holds, and says whether there was room. A run that is nearly alone always
-   * has room, or it could wait for ever.
+   * Changes a run's reservation, and returns false if there is no room. There is always room while
+   * other runs hold little, or a large message could wait for ever.
    */
   public static boolean change(long held, long wanted) {
     return (held < SMALL && wanted < SMALL) || changeCounted(counted(held), counted(wanted));

@@ -3,7 +3,7 @@ package dev.mailroom.internal;
 import java.time.Instant;
 import java.time.InstantSource;
 
-/** A clock for waits and time-outs. It never steps, as the system's may, and it tells no date. */
+/** A monotonic clock for waits and time-outs. Its instants are not dates. */
 public enum SteadyClock implements InstantSource {
   INSTANCE;
 

@@ -2,7 +2,7 @@ package dev.mailroom.internal;
 
 import java.util.Optional;
 
-/** Words the failure of a TLS handshake, which drivers report as a server that does not answer. */
+/** Explains a failed TLS handshake, which drivers report as a server that does not answer. */
 public final class Tls {
   private Tls() {}
 

@@ -25,14 +25,14 @@ public final class Trace {
           Pattern.compile(
               "(?=.{1,256}$)(\\w+=[\\w:|-]+;)*Root=1-[0-9a-f]{8}-[0-9a-f]{24}(;\\w+=[\\w:|-]+)*"));
 
-  /** The part of X-Ray's header in which Lambda counts the turns of a loop. */
+  /** The part of X-Ray's header that Lambda uses to detect a recursive loop. */
   private static final Pattern LINEAGE = Pattern.compile("^Lineage=[^;]*;|;Lineage=[^;]*");
 
   private Trace() {}
 
   /**
-   * X-Ray's header with the count of the present Lambda invocation, if this is one. A message's own
-   * count never grows by being copied, so Lambda would miss a function that feeds itself.
+   * Returns X-Ray's header with the lineage of the current Lambda invocation, if there is one. A
+   * copied lineage never grows, so Lambda would not detect a function that feeds itself.
    */
   public static String withOwnLineage(String header) {
     Matcher own = LINEAGE.matcher(System.getProperty("com.amazonaws.xray.traceHeader", ""));

@@ -3,7 +3,7 @@ package dev.mailroom.internal;
 import java.time.InstantSource;
 import org.slf4j.Logger;
 
-/** Logs a trouble that repeats: when it starts, now and then while it lasts, and when it ends. */
+/** Logs a recurring problem when it starts, every 30 s while it lasts, and when it ends. */
 public final class TroubleLog {
   private static final long INTERVAL_MILLIS = 30_000;
 
@@ -12,7 +12,7 @@ public final class TroubleLog {
   private final String source;
   private long quietUntil = Long.MIN_VALUE;
   private int unlogged;
-  private boolean endIsOwed;
+  private boolean reported;
 
   public TroubleLog(Logger log, InstantSource clock, String source) {
     this.log = log;
@@ -30,12 +30,12 @@ public final class TroubleLog {
     log.warn("{}: {}{}", source, trouble, more);
     quietUntil = now + INTERVAL_MILLIS;
     unlogged = 0;
-    endIsOwed = true;
+    reported = true;
   }
 
   public synchronized void ended(String news) {
-    if (endIsOwed) {
-      endIsOwed = false;
+    if (reported) {
+      reported = false;
       log.info("{}: {}", source, news);
     }
   }

@@ -10,7 +10,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.sqs.SqsClient;
 
-/** A queue and how to consume it. {@link Builder} says what each option means. */
+/**
+ * An SQS queue and how to consume it. Start with {@link #forQueue}. {@link Builder} explains each
+ * option.
+ */
 public final class SqsConfig {
   private static final String API_VERSION = "2012-11-05";
   private static final List<String> ATTRIBUTE_NAMES =
@@ -39,7 +42,7 @@ public final class SqsConfig {
     this.topic = builder.topic;
     this.region = builder.region;
     this.visibilityTimeout = builder.visibilityTimeout;
-    // A poll must end before close gives up on it, or what it brings would stay hidden.
+    // A poll must end before close gives up on it, or the messages it takes would stay hidden.
     this.waitTime =
         Duration.ofSeconds(
             Math.min(
@@ -73,7 +76,7 @@ public final class SqsConfig {
     return Optional.ofNullable(region);
   }
 
-  /** The queue, as far as this config tells where it is. */
+  /** The queue's name, with its region and account if this config knows them. */
   public Address address() {
     return new Address("sqs", queue.name(), region, queue.owner());
   }
@@ -144,7 +147,7 @@ public final class SqsConfig {
       return this;
     }
 
-    /** Only checked: SQS has one version. */
+    /** This only checks the value, as SQS has a single API version. */
     public Builder apiVersion(String apiVersion) {
       require(
           apiVersion.equals(API_VERSION), "apiVersion must be " + API_VERSION + ", SQS's only one");

@@ -10,8 +10,16 @@ import java.util.Objects;
 import java.util.function.Consumer;
 
 /**
- * Polls an SQS queue and runs an iterator on each message. It is safe across threads, and installs
- * no shutdown hook: call {@link #close} from your own.
+ * Polls an SQS queue and runs an iterator on each message.
+ *
+ * <pre>{@code
+ * SqsProcessor processor =
+ *     SqsProcessor.create(message -> ship(message.body()), SqsConfig.forQueue("orders").build());
+ * processor.startProcessingQueue();
+ * Runtime.getRuntime().addShutdownHook(new Thread(processor::close));
+ * }</pre>
+ *
+ * <p>It is thread-safe, and installs no shutdown hook of its own.
  */
 public final class SqsProcessor implements AutoCloseable {
   private final QueueClient queue;
@@ -38,9 +46,7 @@ public final class SqsProcessor implements AutoCloseable {
     loop.start();
   }
 
-  /**
-   * Stops fetching and returns at once. What was received, a poll in flight included, is handled.
-   */
+  /** Stops polling and returns at once. Messages that were already requested are still handled. */
   public void stopAfterCurrentBatch() {
     loop.stop();
   }
@@ -73,8 +79,8 @@ public final class SqsProcessor implements AutoCloseable {
   }
 
   /**
-   * Finishes or releases everything within {@code shutdownTimeout}. It waits out a long poll in
-   * flight, because SQS would hide whatever an abandoned one takes.
+   * Finishes or releases every message within {@code shutdownTimeout}. It waits for a long poll to
+   * end, because SQS would hide the messages that an abandoned poll takes.
    */
   @Override
   public void close() {

@@ -16,12 +16,12 @@ public final class SqsQueue implements AutoCloseable {
     this.queue = new QueueClient(config);
   }
 
-  /** For a {@code ConsumerLoop}. {@link SqsProcessor} is the shorter way. */
+  /** Returns a source for a {@code ConsumerLoop}. {@link SqsProcessor} builds both for you. */
   public Source source() {
     return queue.source();
   }
 
-  /** For {@code outbox.addTopic}. */
+  /** Returns the publisher to pass to {@code outbox.addTopic}. */
   public Publisher publisher() {
     return queue.publisher();
   }

@@ -15,7 +15,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A topic on SQS: one queue, or a queue for each channel, which an SNS topic may feed. */
+/**
+ * The transport of a topology's {@code Topic} on SQS. It has one queue, or a queue for each
+ * channel. An SNS topic may feed the queues.
+ */
 public final class SqsTransport implements Transport {
   private final Queues<QueueClient> queues;
   private final Publisher publisher;
@@ -60,7 +63,7 @@ public final class SqsTransport implements Transport {
     queues.map(queue -> queue.name).checkChannels(channels);
   }
 
-  /** Who publishes to a feed needs no rights on the queues behind it. */
+  /** Queues behind a feed are not checked, as a publisher needs no rights on them. */
   @Override
   public void verify() {
     if (!isFed) {

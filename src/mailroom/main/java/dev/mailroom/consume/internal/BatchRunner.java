@@ -22,8 +22,8 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
- * Runs an iterator on one batch that came with a deadline, as on Lambda. It is the poller's loop in
- * the state of a stop: nothing is received, and what cannot finish in time is given back.
+ * Runs an iterator on one batch that has a deadline, as on Lambda. It uses the poller's dispatcher
+ * as if that were stopping: nothing is received, and what cannot finish in time is released.
  */
 public final class BatchRunner {
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
@@ -39,13 +39,13 @@ public final class BatchRunner {
   }
 
   /**
-   * Gives the positions of the messages that are not done, and returns within the time. Nothing
-   * starts in its last fifth (5 s at most), and half of that is left when runs are interrupted.
+   * Returns, within the given time, the indexes of the messages that are not done. Nothing starts
+   * in the last fifth of the time (5 s at most), and runs are interrupted halfway through that.
    */
   public List<Integer> run(List<Message> messages, Duration time) {
     long windDown = Math.min(LONGEST_WIND_DOWN_MILLIS, time.toMillis() / 5);
     long end = options.clock().millis() + time.toMillis();
-    Given source = new Given(messages.isEmpty() ? "batch" : messages.get(0).topic());
+    BatchSource source = new BatchSource(messages.isEmpty() ? "batch" : messages.get(0).topic());
     Executor executor =
         task -> threads.execute(LogContext.ofWorker(options.workerOr(source.name()), task));
     Telemetry telemetry = new Telemetry(options, source);
@@ -87,12 +87,12 @@ public final class BatchRunner {
     }
   }
 
-  /** Messages whose leases are someone else's business. It only notes which are done. */
-  private static final class Given implements Source {
+  /** Stands in for the source, whose leases Lambda manages. It only records what is done. */
+  private static final class BatchSource implements Source {
     final Set<String> done = ConcurrentHashMap.newKeySet();
     private final String name;
 
-    Given(String name) {
+    BatchSource(String name) {
       this.name = name;
     }
 

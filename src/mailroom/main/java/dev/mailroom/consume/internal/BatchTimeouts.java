@@ -8,14 +8,13 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Times batches and counts those that time out. A batch's clock runs only while one of its messages
- * is in the iterator, so waits for a slot, a retry or a store are left out. Not safe across
- * threads.
+ * Enforces {@code batchTimeout}. A batch's clock runs only while one of its messages is in the
+ * iterator, and not while they wait for a slot, a retry or the store. Not thread-safe.
  */
 final class BatchTimeouts {
   /** What one receive returned. */
   static final class Batch {
-    /** Its jobs that are not settled, plus its runs whose thread has not come back. */
+    /** The number of its unsettled jobs, plus its runs whose thread has not returned. */
     private int open;
 
     private long elapsed;
@@ -55,8 +54,8 @@ final class BatchTimeouts {
     batch.timedUntil = now;
   }
 
-  /** The batches of these runs that must give up their slots now. */
-  Set<Batch> force(Collection<Run> runs) {
+  /** Returns the batches of these runs that must give up their slots now. */
+  Set<Batch> timedOut(Collection<Run> runs) {
     Set<Batch> forced = new LinkedHashSet<>();
     for (Run run : runs) {
       Batch batch = run.job.batch;
@@ -68,7 +67,7 @@ final class BatchTimeouts {
       }
       batch.late = true;
       if (!isStalled()) {
-        // Its messages that start later take slots again, and get as long before they lose them.
+        // The batch's later messages take slots again, and get a full time-out of their own.
         batch.elapsed = 0;
         forced.add(batch);
       }

@@ -7,16 +7,16 @@ import dev.mailroom.internal.TroubleLog;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds work back during a pause or an outage. In an outage one message at a time goes through, to
- * learn whether it is over. Not safe across threads.
+ * Holds work back during a pause or an outage. During an outage it lets one message at a time
+ * through as a probe, to learn whether the outage is over. Not thread-safe.
  */
 final class CircuitBreaker {
   private static final Backoff BACKOFF = new Backoff(250, 5000);
 
-  /** After this many, it may be the held messages that fail, and not the service. */
+  /** After this many failed probes a new message is tried, as the held ones may be at fault. */
   private static final int PROBES_BEFORE_ANOTHER = 3;
 
-  /** The pauses between such messages double, so a long outage takes about one a minute. */
+  /** The gap between new messages doubles up to this, which is about one message a minute. */
   private static final int MOST_PROBES_BETWEEN = 12;
 
   private final TroubleLog trouble;
@@ -37,7 +37,8 @@ final class CircuitBreaker {
     pausedUntil = time;
   }
 
-  boolean isOpen(long now) {
+  /** Whether work flows freely, with no pause and no outage. */
+  boolean isClosed(long now) {
     return now >= pausedUntil && failedProbes == 0;
   }
 
@@ -56,7 +57,7 @@ final class CircuitBreaker {
     return failedProbes == 0 && job.outages > 0 && job.recoveriesBefore < recoveries;
   }
 
-  /** Gives the time of the next try of a job that {@link #failsAlone}. The others go on. */
+  /** Returns when to retry a job that {@link #failsAlone}. The breaker stays closed for others. */
   long failedAlone(Job job, Outage outage, long now) {
     trouble.failed(
         job.message
@@ -65,7 +66,7 @@ final class CircuitBreaker {
     return now + BACKOFF.millisAfter(++job.outages);
   }
 
-  /** Says, once after each failed probe, that a message from the source should be tried too. */
+  /** Whether to receive a new message to probe with. It is true once for each failed probe. */
   boolean asksForAnother(long now) {
     boolean asks = wantsAnother && now >= pausedUntil;
     wantsAnother = false;
@@ -91,24 +92,24 @@ final class CircuitBreaker {
     trouble.failed(Text.firstLine(outage) + "; intake is paused, and no message is failed");
   }
 
-  /** A run from before the outage that ends well says nothing about the present. */
+  /** Only a probe closes the breaker, as a run that began before the outage proves nothing. */
   void passed(Run run) {
     if (run.equals(probe)) {
-      reopen();
+      reset();
       recoveries++;
       trouble.ended("the outage is over");
     }
   }
 
-  /** The run ended before it could tell anything. */
+  /** The run ended without showing whether the outage is over. */
   void withdrawn(Run run) {
     if (run.equals(probe)) {
       probe = null;
     }
   }
 
-  /** For when no message is left to probe with. */
-  void reopen() {
+  /** Closes the breaker, also when no message is left to probe with. */
+  void reset() {
     failedProbes = 0;
     probe = null;
     wantsAnother = false;

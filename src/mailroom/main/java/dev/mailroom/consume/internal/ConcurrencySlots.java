@@ -8,7 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The runs under way, the slots that they hold, and their clocks. Not safe across threads. */
+/** Tracks the running iterators, the slots that they hold and their time. Not thread-safe. */
 final class ConcurrencySlots {
   private final BatchTimeouts batches;
   private final long timeout;
@@ -27,7 +27,7 @@ final class ConcurrencySlots {
     return free;
   }
 
-  /** A run of a late batch is still under way when it has lost its slot. */
+  /** Includes the runs that lost their slot to {@code batchTimeout}. */
   Collection<Run> runs() {
     return Collections.unmodifiableSet(runs);
   }
@@ -37,14 +37,14 @@ final class ConcurrencySlots {
     runs.add(run);
   }
 
-  /** Says whether the run was still under way. */
+  /** Returns false if the run was ended before, by an interrupt. */
   boolean end(Run run) {
     vacate(run);
     run.releaseMemory();
     return runs.remove(run);
   }
 
-  /** Moves the clocks on, and gives the runs that have outlasted {@code messageTimeout}. */
+  /** Adds the time since the last call, and returns the runs past {@code messageTimeout}. */
   List<Run> time(long now) {
     List<Run> stuck = new ArrayList<>();
     for (Run run : runs) {
@@ -61,9 +61,9 @@ final class ConcurrencySlots {
     return stuck;
   }
 
-  /** Takes their slots from the batches that have outlasted {@code batchTimeout}. */
+  /** Frees the slots of the batches that have outlasted {@code batchTimeout}. */
   void vacateLateBatches() {
-    Set<BatchTimeouts.Batch> late = batches.force(runs);
+    Set<BatchTimeouts.Batch> late = batches.timedOut(runs);
     if (!late.isEmpty()) {
       runs.stream().filter(run -> late.contains(run.job.batch)).forEach(this::vacate);
     }

@@ -15,15 +15,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 
 /**
- * Finds a message that kills the process. The store gets a note before each run of a redelivered
- * message, which is removed when the run ends. So a note that is still there tells of a death. The
- * messages that have one take turns, which singles out the one to blame.
+ * Detects a message that kills the process. Before a redelivered message runs, a note is written to
+ * the store, and it is removed when the run ends. A note that is still there means that the process
+ * died. Messages with such a note run one at a time, which singles out the one to blame.
  */
 final class CrashWatch {
   /**
-   * A note holds points. A death at the start of a run counts in full, so four of those are enough.
-   * A long run is more likely to be hit by a kill from outside, so a death later in it counts a
-   * third.
+   * A message is rejected at this many points: four deaths at the start of a run, or twelve later
+   * in one. A late death counts less because a long run is more often hit by a kill from outside.
    */
   private static final int MOST_POINTS = 12;
 
@@ -35,17 +34,17 @@ final class CrashWatch {
   private static final Duration LIFETIME = Duration.ofDays(14);
   private static final Duration PATIENCE = Duration.ofSeconds(1);
 
-  /** For all loops, as they share the process. */
-  private static final Semaphore TURN = new Semaphore(1, true);
+  /** Lets one suspect run at a time. All loops share it, as they share the process. */
+  private static final Semaphore SUSPECT_LOCK = new Semaphore(1, true);
 
   /** Long runs update their notes one at a time, so that a slow store is not made slower. */
-  private static final Object ONE_UPDATE = new Object();
+  private static final Object UPDATE_LOCK = new Object();
 
   private static final String PROCESS = " " + UUID.randomUUID();
 
   private final Notes notes;
   private final String key;
-  private final AtomicBoolean hasTurn = new AtomicBoolean();
+  private final AtomicBoolean holdsLock = new AtomicBoolean();
   private final AtomicBoolean isNoted = new AtomicBoolean();
 
   CrashWatch(Notes notes, String worker, Message message) {
@@ -64,8 +63,8 @@ final class CrashWatch {
       if (points >= MOST_POINTS) {
         throw new Reject("the process died each time that this message ran");
       }
-      if (points > 0 && !hasTurn.get()) {
-        awaitTurn();
+      if (points > 0 && !holdsLock.get()) {
+        acquireLock();
         log.warn(
             "{} was running when a process died; it runs again, apart from others that were",
             message);
@@ -81,49 +80,49 @@ final class CrashWatch {
       return;
     }
     try {
-      synchronized (ONE_UPDATE) {
+      synchronized (UPDATE_LOCK) {
         if (isNoted.get()) {
           notes.replace(key, note(earlier, EARLY_DEATH), note(earlier, LATE_DEATH), LIFETIME);
         }
       }
     } catch (RuntimeException storeIsDown) {
-      // A death would then count in full.
+      // The note stays as it is, so a death would count as an early one.
     }
   }
 
-  /** The points so far, those that a death in this run adds, and the process. */
+  /** A note holds the points so far, those that a death in this run adds, and the process's id. */
   private static String note(int earlier, int ofThisRun) {
     return earlier + " " + ofThisRun + PROCESS;
   }
 
-  /** A note of this process tells of no death, but of a removal that met an outage. */
+  /** A note that this process wrote adds no points: its removal failed, and nothing died. */
   private static int pointsIn(String note) {
     String[] parts = note.split(" ", 3);
     return Integer.parseInt(parts[0]) + (note.endsWith(PROCESS) ? 0 : Integer.parseInt(parts[1]));
   }
 
-  private void awaitTurn() {
+  private void acquireLock() {
     try {
-      hasTurn.set(TURN.tryAcquire(PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
+      holdsLock.set(SUSPECT_LOCK.tryAcquire(PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    if (!hasTurn.get()) {
+    if (!holdsLock.get()) {
       throw new RunAgain(PATIENCE);
     }
   }
 
   /** The process has survived the run. This may be called more than once. */
   void end() {
-    if (hasTurn.getAndSet(false)) {
-      TURN.release();
+    if (holdsLock.getAndSet(false)) {
+      SUSPECT_LOCK.release();
     }
     try {
       if (isNoted.getAndSet(false)) {
         notes.remove(key);
       }
     } catch (RuntimeException removedByTheNextRunOrExpires) {
-      // The run's own outcome counts.
+      // A failed removal must not change the run's outcome.
     }
   }
 }

@@ -6,14 +6,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The time limit of a given batch, as on Lambda.
+ * The time limit of one batch, as on Lambda.
  *
- * @param startsUntil when runs stop starting
- * @param tooSlow a run that takes this long is to blame for not finishing
- * @param afterBatch the work that runs leave for the end
+ * @param startsUntil the time after which no run starts
+ * @param tooSlow a run that takes this long is itself to blame for not finishing
+ * @param afterBatch the work to do when the batch is over, or null in a poller
  */
 record Deadline(long startsUntil, long tooSlow, @Nullable Set<Consumer<Duration>> afterBatch) {
-  /** A poller has all the time it needs, and while it stops it starts no retry at all. */
+  /** A poller has no deadline, and starts no retry while it stops. */
   static final Deadline NONE = new Deadline(Long.MIN_VALUE, Long.MAX_VALUE, null);
 
   static Deadline of(long now, long startsUntil, Set<Consumer<Duration>> afterBatch) {
@@ -24,12 +24,12 @@ record Deadline(long startsUntil, long tooSlow, @Nullable Set<Consumer<Duration>
     return afterBatch != null && now >= startsUntil;
   }
 
-  boolean blames(Run run) {
+  boolean isTooSlow(Run run) {
     return run.elapsed >= tooSlow;
   }
 
-  /** Whether a retry at that time comes too late, and not just because the message started late. */
-  boolean defeats(Run run, long retryAt) {
-    return isOver(retryAt - 1) && (run.job.failures > 0 || blames(run));
+  /** Whether the retry would miss the deadline for a reason other than a late first start. */
+  boolean isMissedBy(Run run, long retryAt) {
+    return isOver(retryAt - 1) && (run.job.failures > 0 || isTooSlow(run));
   }
 }

@@ -1,6 +1,7 @@
 package dev.mailroom.consume.internal;
 
 import dev.mailroom.internal.Callbacks;
+import dev.mailroom.internal.log.ThresholdLogger;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -9,16 +10,16 @@ import org.slf4j.Logger;
 import org.slf4j.MDC;
 import org.slf4j.Marker;
 import org.slf4j.event.Level;
-import org.slf4j.helpers.LegacyAbstractLogger;
 
 /** Hands lines to the user's logger on another thread, so that it cannot stop a loop. */
-public final class DetachedLogger extends LegacyAbstractLogger {
+public final class DetachedLogger extends ThresholdLogger {
   private static final long serialVersionUID = 1;
 
   private final transient Logger target;
   private final transient Callbacks calls = new Callbacks();
 
   private DetachedLogger(Logger target) {
+    super(Level.INFO);
     this.target = target;
   }
 
@@ -52,35 +53,5 @@ public final class DetachedLogger extends LegacyAbstractLogger {
             default -> target.info(format, values);
           }
         });
-  }
-
-  @Override
-  protected @Nullable String getFullyQualifiedCallerName() {
-    return null;
-  }
-
-  @Override
-  public boolean isTraceEnabled() {
-    return false;
-  }
-
-  @Override
-  public boolean isDebugEnabled() {
-    return false;
-  }
-
-  @Override
-  public boolean isInfoEnabled() {
-    return true;
-  }
-
-  @Override
-  public boolean isWarnEnabled() {
-    return true;
-  }
-
-  @Override
-  public boolean isErrorEnabled() {
-    return true;
   }
 }

@@ -27,60 +27,58 @@ final class DetachedMeters implements Meters {
 
   private final LoopOptions options;
   private final Source source;
-  private final boolean isOn;
+  private final boolean enabled;
   private final TroubleLog trouble;
   private final Callbacks calls = new Callbacks();
   private final AtomicLongArray counts = new AtomicLongArray(Count.values().length);
   private final BlockingQueue<Timing> timings = new LinkedBlockingQueue<>(MOST_TIMES);
-  private volatile boolean hasNews = true;
+  private volatile boolean dirty = true;
   private @Nullable Meters target;
 
   DetachedMeters(LoopOptions options, Source source) {
     this.options = options;
     this.source = source;
-    this.isOn = !options.metrics().equals(Metrics.NONE);
+    this.enabled = !options.metrics().equals(Metrics.NONE);
     this.trouble = Telemetry.troubleLog(options, source);
   }
 
   @Override
   @SuppressWarnings("EnumOrdinal") // It only indexes this object's own array.
   public void count(Count count) {
-    if (isOn) {
+    if (enabled) {
       counts.incrementAndGet(count.ordinal());
-      hasNews = true;
+      dirty = true;
     }
   }
 
   @Override
   public void time(Time time, Duration duration) {
-    if (isOn && timings.offer(new Timing(time, duration))) {
-      hasNews = true;
+    if (enabled && timings.offer(new Timing(time, duration))) {
+      dirty = true;
     }
   }
 
-  /** Starts to hand over what it has, unless that is under way. It never blocks. */
+  /** Starts to pass on the measurements, unless that is under way. It never blocks. */
   void publish() {
-    if (isOn && hasNews && calls.isIdle()) {
+    if (enabled && dirty && calls.isIdle()) {
       calls.execute(this::handOver);
     }
   }
 
-  /** Hands over what it has, and waits this long at most for that. */
+  /** Passes on the measurements, and waits at most this long for that. */
   void flush(long millis) {
-    if (isOn) {
+    if (enabled) {
       calls.execute(this::handOver);
       calls.await(millis);
     }
   }
 
   private void handOver() {
-    hasNews = false;
-    guarded(
-        () ->
-            target =
-                target == null
-                    ? options.metrics().meters(options.workerOr(source.name()), source.name())
-                    : target);
+    dirty = false;
+    if (target == null) {
+      guarded(
+          () -> target = options.metrics().meters(options.workerOr(source.name()), source.name()));
+    }
     Meters meters = target == null ? Meters.NONE : target;
     Count[] kinds = Count.values();
     for (int i = 0; i < kinds.length; i++) {

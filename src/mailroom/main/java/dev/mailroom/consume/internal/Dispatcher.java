@@ -12,7 +12,6 @@ import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Source.Delivery;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -23,10 +22,10 @@ import java.util.function.Consumer;
  * release. All state changes under this object's lock, and whatever blocks runs in the pool.
  */
 public final class Dispatcher {
-  /** How far a stop has gone. Each phase gives up more than the one before. */
+  /** How far a stop has gone. */
   public enum Phase {
     RECEIVING,
-    /** Receives nothing more, and hands back what would have to wait. */
+    /** Receives nothing more, and releases the messages that would have to wait. */
     FINISHING,
     /** Starts nothing more. */
     RELEASING
@@ -35,7 +34,7 @@ public final class Dispatcher {
   /** A longer {@code RetryAfter} is cheaper to wait out at the source. */
   private static final long LONGEST_POSTPONEMENT_MILLIS = 15 * 60_000;
 
-  /** A message that has no room on the heap steps aside for this long, so that small ones go on. */
+  /** A message with no room on the heap waits this long, so that smaller ones can run. */
   private static final long MEMORY_WAIT_MILLIS = 20;
 
   private final Source source;
@@ -48,7 +47,7 @@ public final class Dispatcher {
   private final WaitThrottle throttle;
   private final ReceivePlanner planner;
   private final Leases leases;
-  private final ReceiveLimiter intake;
+  private final ReceiveLimiter limiter;
   private final BatchTimeouts batches;
   private final ConcurrencySlots slots;
   private final CircuitBreaker breaker;
@@ -77,12 +76,12 @@ public final class Dispatcher {
     this.hung = new HungRuns(source.name(), options, errorEvent);
     this.throttle = new WaitThrottle(source, options);
     this.leases = new Leases(source, options, pool);
-    this.intake = new ReceiveLimiter(options.concurrency(), source.limits());
+    this.limiter = new ReceiveLimiter(options.concurrency(), source.limits());
     this.batches = new BatchTimeouts(source.name(), options, errorEvent);
     this.slots = new ConcurrencySlots(options, batches);
     this.breaker = new CircuitBreaker(Telemetry.troubleLog(options, source));
     this.receiveTrouble = Telemetry.troubleLog(options, source);
-    this.planner = new ReceivePlanner(intake, breaker, throttle, pending, slots, leases);
+    this.planner = new ReceivePlanner(limiter, breaker, throttle, pending, slots, leases);
   }
 
   public synchronized void enter(Phase next) {
@@ -90,7 +89,7 @@ public final class Dispatcher {
     advance(now());
   }
 
-  /** Finishes these messages, in place of ever receiving any. */
+  /** Runs these messages, and receives no others. */
   synchronized void runOnly(List<Delivery> deliveries, Deadline limit) {
     deadline = limit;
     long now = now();
@@ -110,11 +109,11 @@ public final class Dispatcher {
     if (batches.isStalled() || hung.isStalled()) {
       return State.STALLED;
     }
-    return breaker.isOpen(now()) ? State.RUNNING : State.PAUSED;
+    return breaker.isClosed(now()) ? State.RUNNING : State.PAUSED;
   }
 
   public synchronized boolean canReceive() {
-    return !intake.isFailing();
+    return !limiter.isFailing();
   }
 
   public int held() {
@@ -122,10 +121,10 @@ public final class Dispatcher {
   }
 
   public synchronized boolean hasStopped() {
-    return phase != Phase.RECEIVING && !intake.isPolling() && leases.size() == 0 && cleanUps == 0;
+    return phase != Phase.RECEIVING && !limiter.isPolling() && leases.size() == 0 && cleanUps == 0;
   }
 
-  /** Does what the passing of time calls for. */
+  /** Enforces time-outs, starts due retries and sends due lease requests. */
   public synchronized void tick() {
     long now = now();
     for (Run run : slots.time(now)) {
@@ -145,17 +144,17 @@ public final class Dispatcher {
     pool.wakeThread();
   }
 
-  /** Interrupts every run and hands its message back, unless it counts as stuck for good. */
+  /** Interrupts every run and releases its message, unless that is overdue for {@code failed}. */
   public synchronized void abandonRuns() {
     long now = now();
     for (Run run : List.copyOf(slots.runs())) {
-      boolean stuck = deadline.blames(run);
+      boolean stuck = deadline.isTooSlow(run);
       interrupt(
           run, stuck ? "it outlasted the invocation" : "it did not finish in time", stuck, now);
     }
   }
 
-  /** Hands back the messages whose runs are ending the process. Their crash notes stay. */
+  /** Releases the messages whose runs called {@code System.exit}. Their crash notes stay. */
   public synchronized void abandonRunsOn(Set<Thread> exiting) {
     for (Run run : List.copyOf(slots.runs())) {
       if (run.isOnOneOf(exiting)) {
@@ -167,7 +166,7 @@ public final class Dispatcher {
     }
   }
 
-  /** Starts what can start. */
+  /** Starts the runs and receives that can start, and during a stop releases what cannot. */
   private void advance(long now) {
     if (deadline.isOver(now)) {
       phase = Phase.RELEASING;
@@ -179,12 +178,12 @@ public final class Dispatcher {
     }
     if (phase == Phase.RELEASING
         || hung.isStalled()
-        || (phase != Phase.RECEIVING && !breaker.isOpen(now))) {
+        || (phase != Phase.RECEIVING && !breaker.isClosed(now))) {
       pending.takeReady().forEach(job -> release(job, now, now));
     }
     startJobs(now);
     if (slots.runs().isEmpty() && pending.ready() == 0) {
-      breaker.reopen();
+      breaker.reset();
     }
     if (phase == Phase.RECEIVING && !batches.isStalled() && !hung.isFull()) {
       planner.plan(now, size -> pool.execute(() -> receive(size, now)));
@@ -199,7 +198,7 @@ public final class Dispatcher {
     } catch (RuntimeException | Error e) {
       receiveTrouble.failed("receiving failed, and is retried: " + Text.firstLine(e));
       synchronized (this) {
-        intake.failed(size, now());
+        limiter.failed(size, now());
       }
       return;
     }
@@ -208,20 +207,20 @@ public final class Dispatcher {
   }
 
   private static long[] sizes(List<Delivery> deliveries) {
-    long[] sizes = new long[deliveries.size()];
-    Arrays.setAll(sizes, i -> MemoryBudget.parsedSize(deliveries.get(i).message().body()));
-    return sizes;
+    return deliveries.stream()
+        .mapToLong(one -> MemoryBudget.parsedSize(one.message().body()))
+        .toArray();
   }
 
   private synchronized void accept(
       List<Delivery> deliveries, long[] sizes, int size, long startedAt) {
     long now = now();
     boolean ranDry = pending.ready() == 0;
-    intake.received(size, hold(deliveries, sizes, now), ranDry, startedAt, now);
+    limiter.received(size, hold(deliveries, sizes, now), ranDry, startedAt, now);
     advance(now);
   }
 
-  /** Lines up those that are not held already, and says how many they are. */
+  /** Queues the deliveries that are not held already, and returns how many those are. */
   private int hold(List<Delivery> deliveries, long[] sizes, long now) {
     BatchTimeouts.Batch batch = new BatchTimeouts.Batch();
     Instant arrival = Instant.now();
@@ -232,8 +231,8 @@ public final class Dispatcher {
       if (lease != null) {
         Job job = new Job(delivery.message(), sizes[i], lease, batch);
         batches.open(batch);
-        intake.hold(job);
-        // In an outage it is the next probe, as those that were tried may fail by their own fault.
+        limiter.hold(job);
+        // In an outage a new message is the next probe, as the held ones may be at fault.
         pending.add(job, breaker.isInOutage());
         fresh++;
         telemetry.received(job.message, arrival);
@@ -292,13 +291,13 @@ public final class Dispatcher {
       postpone(run, Durations.millis(postpone.delay()), now);
       return;
     }
-    intake.finished(run, now);
+    limiter.finished(run, now);
     throttle.ended();
     if (outcome instanceof RunOutcome.Acknowledge) {
       acknowledge(job, now);
     } else if (outcome instanceof RunOutcome.Retry retry) {
       long dueAt = now + Durations.millis(retry.delay());
-      boolean outOfTime = deadline.defeats(run, dueAt);
+      boolean outOfTime = deadline.isMissedBy(run, dueAt);
       job.failures++;
       if (!outOfTime
           || !giveUpIfOverdue(
@@ -323,11 +322,11 @@ public final class Dispatcher {
   private void postpone(Run run, long millis, long now) {
     boolean isLong = millis > LONGEST_POSTPONEMENT_MILLIS;
     if (isLong) {
-      intake.finished(run, now);
+      limiter.finished(run, now);
     } else {
       throttle.postponed(run.job, now);
     }
-    if (isLong || source.limits().supersedes() || intake.isCrowded(leases.size())) {
+    if (isLong || source.limits().supersedes() || limiter.isCrowded(leases.size())) {
       release(run.job, now + millis, now);
     } else {
       delay(run.job, now + millis);
@@ -341,7 +340,7 @@ public final class Dispatcher {
     hung.add(run, now);
     if (run.isWatchedForCrash()) {
       cleanUps++;
-      pool.execute(() -> cleanUp(run));
+      pool.execute(() -> removeCrashNote(run));
     }
     if (!itsOwnFault || !giveUpIfOverdue(run, new Reject(reason))) {
       policy.logInterrupt(run.job.message, reason);
@@ -349,7 +348,7 @@ public final class Dispatcher {
     }
   }
 
-  private void cleanUp(Run run) {
+  private void removeCrashNote(Run run) {
     run.endCrashWatch();
     synchronized (this) {
       cleanUps--;
@@ -357,14 +356,14 @@ public final class Dispatcher {
   }
 
   /**
-   * Attempts start again with each delivery. So with a store, a message whose attempts never get to
-   * their end goes to failed once it has had as many deliveries, instead of round and round.
+   * The count of attempts starts again with each delivery, so a message whose runs are always cut
+   * short would never reach {@code failed}. It goes there once its deliveries exceed its retries.
    */
   private boolean giveUpIfOverdue(Run run, Reject reason) {
     DeadLetterSink sink = run.sink();
     boolean overdue = sink != null && run.job.message.receiveCount() > policy.delays(sink).size();
     if (overdue) {
-      pool.execute(() -> settleOverdue(run, run.judge(reason)));
+      pool.execute(() -> settleOverdue(run, run.decide(reason)));
     }
     return overdue;
   }
@@ -379,10 +378,10 @@ public final class Dispatcher {
   }
 
   private void acknowledge(Job job, long now) {
-    // The source gives out no more of a group until the last one that we hold is acknowledged.
+    // The source delivers no more of a group until we acknowledge the last one that we hold.
     boolean endsGroup = job.group != null && !pending.finish(job);
     leases.acknowledge(job.lease, endsGroup, now);
-    letGo(job);
+    remove(job);
   }
 
   private void delay(Job job, long dueAt) {
@@ -400,15 +399,15 @@ public final class Dispatcher {
 
   private void drop(Job job, Consumer<Lease> how) {
     how.accept(job.lease);
-    letGo(job);
+    remove(job);
     for (Job follower : pending.dropFollowers(job)) {
       how.accept(follower.lease);
-      letGo(follower);
+      remove(follower);
     }
   }
 
-  private void letGo(Job job) {
-    intake.letGo(job);
+  private void remove(Job job) {
+    limiter.remove(job);
     batches.close(job.batch);
   }
 

@@ -40,8 +40,8 @@ final class FailurePolicy {
     return sink == null ? List.of() : DELAYS_WITH_A_STORE;
   }
 
-  /** Judges a failed attempt, counted from 1. This may block, to store a dead letter. */
-  RunOutcome judge(Message message, Throwable thrown, int attempt, @Nullable DeadLetterSink sink) {
+  /** Decides what follows a failed attempt, counted from 1. It may block to store a dead letter. */
+  RunOutcome decide(Message message, Throwable thrown, int attempt, @Nullable DeadLetterSink sink) {
     Throwable failure = kindOf(thrown);
     if (failure instanceof Outage outage) {
       return new RunOutcome.Wait(outage);

@@ -6,9 +6,9 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** The runs that were interrupted and have not come back. Not safe across threads. */
+/** Counts the runs that were interrupted and have not returned. Not thread-safe. */
 final class HungRuns {
-  /** How long a run may take to heed its interrupt. */
+  /** How long a run may take to react to its interrupt. */
   private static final long GRACE_MILLIS = 2000;
 
   private final int limit;

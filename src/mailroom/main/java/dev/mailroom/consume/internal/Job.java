@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A message that the loop holds, from its receive until it is settled. */
 final class Job {
-  /** A ticket tells only the length of its message, which may be all small objects. */
+  /** A redrive ticket gives only its message's length, so assume the costliest JSON to parse. */
   private static final long BYTES_FOR_AN_UNSEEN_CHARACTER = 50;
 
   final Message message;
@@ -13,24 +13,24 @@ final class Job {
   final BatchTimeouts.Batch batch;
   final @Nullable String group;
 
-  /** The characters that running it takes, which for a ticket are those of another message. */
+  /** The length of the body. For a redrive ticket it includes that of the failed message. */
   final int size;
 
-  /** About the bytes that it takes once it is parsed. */
+  /** An estimate of the heap that the parsed body takes, in bytes. */
   final long parsedSize;
 
-  /** The bytes to reserve for a run, which an earlier one may have found to be more. */
+  /** The bytes to reserve for a run. It grows if an earlier run needed more. */
   volatile long memory;
 
   int failures;
   long dueAt;
 
-  /** How often it has asked to wait, and since when. */
+  /** How often the iterator has thrown {@code RetryAfter} for it, and since when. */
   int postponements;
 
   long postponedSince;
 
-  /** How often it has met an outage, and how many outages had ended before the first of those. */
+  /** How often it has met an outage, and the breaker's count of recoveries at the first time. */
   int outages;
 
   long recoveriesBefore;

@@ -6,9 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.slf4j.Logger;
 
-/**
- * Counts the messages of which a write lost to a newer version, and logs their ids at intervals.
- */
+/** Counts the messages whose write lost to a newer version, and logs their ids at intervals. */
 public final class LateLog {
   private static final long INTERVAL_MILLIS = 30_000;
   private static final int MOST_IDS = 20;

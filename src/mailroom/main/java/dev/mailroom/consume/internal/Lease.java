@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The loop's claim on one message at its source. Its fields belong to {@link Leases}. */
 final class Lease {
-  /** What the source should be told. */
+  /** What the source must be told next. */
   enum PendingAction {
     KEEP,
     ACKNOWLEDGE,
@@ -20,16 +20,16 @@ final class Lease {
   PendingAction action = PendingAction.KEEP;
   long decidedAt;
 
-  /** When an acknowledgement stops waiting for company. */
+  /** The latest time to send the acknowledgement, even if its batch is not full. */
   long sendBy;
 
   /** When a released message should come back. */
   long visibleAt;
 
-  /** Until it is acknowledged. */
+  /** The message is kept only until it is acknowledged. */
   @Nullable Message message;
 
-  /** Only one request at a time, or an extension could land after the release. */
+  /** A lease is in one request at a time, or an extension could arrive after the release. */
   boolean inRequest;
 
   int failures;

@@ -24,23 +24,23 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything the loop tells its source after a receive: extensions, acknowledgements and releases.
- * They go out in batches, and each entry that fails is retried on its own schedule.
+ * Sends extensions, acknowledgements and releases to the source. They go in batches, and each entry
+ * that fails is retried on its own schedule.
  */
 final class Leases {
   private static final int MOST_REQUESTS = 32;
   private static final long LINGER_MILLIS = 200;
 
-  /** A source may still honour a handle after its lease, so acknowledging goes on this long. */
+  /** An acknowledgement is retried this long after its lease ends, as it may still be accepted. */
   private static final long PATIENCE_MILLIS = 120_000;
 
   private final Source source;
   private final Executor executor;
   private final InstantSource clock;
   private final boolean heartbeat;
-  private final int fullRequest;
-  private final long length;
-  private final long longest;
+  private final int batchSize;
+  private final long leaseMillis;
+  private final long longestLeaseMillis;
   private final Backoff backoff;
   private final Map<PendingAction, TroubleLog> trouble = new EnumMap<>(PendingAction.class);
   private final TroubleLog losses;
@@ -53,19 +53,17 @@ final class Leases {
     this.executor = executor;
     this.clock = options.clock();
     this.heartbeat = options.heartbeat();
-    this.fullRequest = source.limits().maxSettle();
-    this.length = Durations.millis(source.limits().lease());
-    this.longest = Durations.millis(source.limits().longestLease());
-    this.backoff = new Backoff(100, Math.min(2000, Math.max(100, length / 8)));
+    this.batchSize = source.limits().maxSettle();
+    this.leaseMillis = Durations.millis(source.limits().lease());
+    this.longestLeaseMillis = Durations.millis(source.limits().longestLease());
+    this.backoff = new Backoff(100, Math.min(2000, Math.max(100, leaseMillis / 8)));
     this.losses = Telemetry.troubleLog(options, source);
     for (PendingAction action : PendingAction.values()) {
       trouble.put(action, Telemetry.troubleLog(options, source));
     }
   }
 
-  /**
-   * Starts a lease, or gives null for a message that is held already and only gets a new handle.
-   */
+  /** Starts a lease. For a message that is already held, it updates the handle and returns null. */
   synchronized @Nullable Lease take(Delivery delivery, long now) {
     Lease held = all.get(delivery.sourceId());
     boolean fresh = held == null || held.action == PendingAction.RELEASE;
@@ -78,17 +76,17 @@ final class Leases {
     }
     lease.handle = delivery.handle();
     lease.receivedAt = now;
-    lease.endsAt = now + length;
+    lease.endsAt = now + leaseMillis;
     lease.notBefore = now;
     return fresh ? lease : null;
   }
 
   /** Whether the message may be with another consumer by now. */
   synchronized boolean hasEnded(Lease lease, long now) {
-    return length > 0 && now >= lease.endsAt;
+    return leaseMillis > 0 && now >= lease.endsAt;
   }
 
-  /** A wait that Mailroom imposes is covered by the heartbeat even where runs are not. */
+  /** While Mailroom makes a message wait, its lease is extended even with the heartbeat off. */
   synchronized void setWaiting(Lease lease, boolean waiting) {
     lease.heartbeat = heartbeat || waiting;
   }
@@ -98,9 +96,9 @@ final class Leases {
     lease.action = PendingAction.ACKNOWLEDGE;
     lease.decidedAt = now;
     lease.notBefore = now;
-    lease.sendBy = atOnce ? now : Math.min(now + LINGER_MILLIS, lease.endsAt - length / 4);
+    lease.sendBy = atOnce ? now : Math.min(now + LINGER_MILLIS, lease.endsAt - leaseMillis / 4);
     toAcknowledge.add(lease);
-    if (atOnce || toAcknowledge.size() >= fullRequest) {
+    if (atOnce || toAcknowledge.size() >= batchSize) {
       sendAcknowledgements(false, now);
     }
   }
@@ -129,10 +127,10 @@ final class Leases {
     for (Lease lease : all.values()) {
       if (lease.action == PendingAction.RELEASE && lease.canSend(now)) {
         releases.add(lease);
-      } else if (canExtend(lease, now) && lease.endsAt - now <= length * 2 / 3) {
-        // Those that will soon be due come along, to fill the request.
+      } else if (canExtend(lease, now) && lease.endsAt - now <= leaseMillis * 2 / 3) {
+        // Leases that will soon be due are extended too, to fill the request.
         extensions.add(lease);
-        extensionIsDue |= lease.endsAt - now <= length / 2;
+        extensionIsDue |= lease.endsAt - now <= leaseMillis / 2;
       }
     }
     if (extensionIsDue) {
@@ -147,7 +145,7 @@ final class Leases {
         && lease.heartbeat
         && lease.canSend(now)
         && now < lease.endsAt
-        && lease.endsAt < lease.receivedAt + longest;
+        && lease.endsAt < lease.receivedAt + longestLeaseMillis;
   }
 
   private void sendAcknowledgements(boolean hurry, long now) {
@@ -162,7 +160,7 @@ final class Leases {
         leases.add(lease);
       }
     }
-    int inFullRequests = leases.size() - leases.size() % fullRequest;
+    int inFullRequests = leases.size() - leases.size() % batchSize;
     send(
         PendingAction.ACKNOWLEDGE,
         lastDue >= inFullRequests ? leases : leases.subList(0, inFullRequests),
@@ -172,11 +170,11 @@ final class Leases {
   private record Entry(Lease lease, Hold hold) {}
 
   private void send(PendingAction action, List<Lease> leases, long now) {
-    for (int from = 0; from < leases.size() && requests < MOST_REQUESTS; from += fullRequest) {
+    for (int from = 0; from < leases.size() && requests < MOST_REQUESTS; from += batchSize) {
       List<Entry> entries = new ArrayList<>();
-      for (Lease lease : leases.subList(from, Math.min(leases.size(), from + fullRequest))) {
-        long until = action == PendingAction.RELEASE ? lease.visibleAt : now + length;
-        long millis = Math.max(0, Math.min(until, lease.receivedAt + longest) - now);
+      for (Lease lease : leases.subList(from, Math.min(leases.size(), from + batchSize))) {
+        long until = action == PendingAction.RELEASE ? lease.visibleAt : now + leaseMillis;
+        long millis = Math.max(0, Math.min(until, lease.receivedAt + longestLeaseMillis) - now);
         entries.add(
             new Entry(lease, new Hold(lease.handle, Duration.ofMillis(millis), lease.message)));
       }
@@ -221,13 +219,13 @@ final class Leases {
       PendingAction action, List<Entry> entries, List<Result> results, long sent) {
     requests--;
     long now = clock.millis();
-    // One wait for all, so that those that failed together are retried together.
+    // Entries that failed together get one retry time, so that they share a request again.
     long retryAt = now + backoff.millisAfter(entries.get(0).lease.failures + 1);
     for (int i = 0; i < entries.size(); i++) {
       Lease lease = entries.get(i).lease;
       Hold hold = entries.get(i).hold;
       lease.inRequest = false;
-      // An answer about an older handle proves nothing: SQS may say yes and do nothing.
+      // An answer for an older handle proves nothing: SQS may report success and do nothing.
       if (hold.handle().equals(lease.handle)) {
         apply(action, lease, results.get(i), sent + hold.duration().toMillis(), retryAt);
       }

@@ -14,8 +14,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way of every message through one loop: its channel, the interceptors, the iterator and the
- * dead-letter sink. A redriven message takes the same way. It is safe across threads.
+ * The steps that every message of one loop goes through: its channel, the interceptors, the
+ * iterator and the dead-letter sink. A redriven message takes the same steps. It is thread-safe.
  */
 public final class MessagePath {
   private static final int MOST_SINKS = 16;
@@ -27,7 +27,7 @@ public final class MessagePath {
   private final MessageIterator chain;
   private final @Nullable DeadLetterSink ownSink;
 
-  /** The loop's own, and then those that runs have met behind a wrapper that hid them. */
+  /** The configured sink, followed by those that runs have found behind a wrapper. */
   private final CopyOnWriteArrayList<DeadLetterSink> sinks = new CopyOnWriteArrayList<>();
 
   public MessagePath(Source source, MessageIterator iterator, LoopOptions options) {
@@ -53,7 +53,7 @@ public final class MessagePath {
     return message -> first.intercept(message, rest);
   }
 
-  /** Has the store check the source's names, until that has passed once. */
+  /** Asks the store to check the source's names. After one success it does nothing. */
   public void open() {
     if (closer == null && ownSink != null) {
       synchronized (this) {
@@ -69,7 +69,7 @@ public final class MessagePath {
     }
   }
 
-  /** A received message, as one run gets it. */
+  /** Returns the received message with the loop's channel, mapper and origin, for one run. */
   Message prepare(Message received, Attempt attempt) {
     Message.Builder message = received.toBuilder().attempt(attempt).mapper(options.mapper());
     if (options.channel() != null) {
@@ -78,7 +78,7 @@ public final class MessagePath {
     return (origin == null ? message : message.origin(origin)).build();
   }
 
-  /** Where a message goes that fails before it reaches an inbox. */
+  /** Returns the sink for a message that fails before it reaches an inbox. */
   @Nullable DeadLetterSink firstSink() {
     return sinks.isEmpty() ? null : sinks.get(0);
   }
@@ -88,13 +88,13 @@ public final class MessagePath {
   }
 
   /**
-   * Says whether the sink is new to this loop. An iterator may make a new inbox for each message.
+   * Returns true for a new sink. The list is bounded, as an iterator may make an inbox a message.
    */
   boolean learn(DeadLetterSink sink) {
     return sinks.size() < MOST_SINKS && sinks.addIfAbsent(sink);
   }
 
-  /** Runs the message, or the failed one that it is a ticket for. */
+  /** Runs the message. For a redrive ticket, it runs the failed message that the ticket names. */
   void handle(Message message, Consumer<DeadLetterSink> redrivenFrom) throws Exception {
     if (message.isTicket()) {
       for (DeadLetterSink sink : sinks) {

@@ -11,20 +11,20 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The jobs that are not running: ready, delayed until a retry, or following an unfinished job of
- * their group. Not safe across threads.
+ * The jobs that are not running. Each is ready, delayed until a retry, or waiting behind an
+ * unfinished job of its group. Not thread-safe.
  */
 final class PendingJobs {
   private final Deque<Job> ready = new ArrayDeque<>();
   private final Queue<Job> delayed =
       new PriorityQueue<>(Comparator.comparingLong(job -> job.dueAt));
 
-  /** Has a key for each group whose first job is unfinished, wherever that job is. */
+  /** For each group with an unfinished job, the jobs that wait behind that one. */
   private final Map<String, Deque<Job>> followers = new HashMap<>();
 
   private int following;
 
-  /** A job that goes first still follows the others of its group. */
+  /** Even with {@code goesFirst}, a job waits behind the others of its group. */
   void add(Job job, boolean goesFirst) {
     Deque<Job> line =
         job.group == null ? null : followers.putIfAbsent(job.group, new ArrayDeque<>());
@@ -38,7 +38,7 @@ final class PendingJobs {
     }
   }
 
-  /** Takes the next job that may start. Its group stays closed until it is finished or dropped. */
+  /** Takes the next job that may start. The rest of its group waits until it ends. */
   @Nullable Job next(long now) {
     while (!delayed.isEmpty() && delayed.element().dueAt <= now) {
       ready.add(delayed.remove());
@@ -60,7 +60,7 @@ final class PendingJobs {
     delayed.add(job);
   }
 
-  /** Lets the next of a finished job's group go, and says whether there was one. */
+  /** Makes the next job of the finished job's group ready, and returns whether there was one. */
   boolean finish(Job job) {
     Deque<Job> line = followers.get(job.group);
     if (line == null || line.isEmpty()) {
@@ -72,7 +72,7 @@ final class PendingJobs {
     return true;
   }
 
-  /** Removes those that follow a job that will not finish here, since they must not overtake it. */
+  /** Removes the jobs behind one that will not finish here, since they must not overtake it. */
   List<Job> dropFollowers(Job job) {
     Deque<Job> line = followers.remove(job.group);
     if (line == null) {

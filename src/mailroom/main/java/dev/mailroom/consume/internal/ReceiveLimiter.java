@@ -6,11 +6,13 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Decides when to receive, and how much: enough to refill slots without a gap, in full requests
- * where it can, and no more than will start within a second. Not safe across threads.
+ * Decides when to receive and how many messages: enough to refill slots without a gap, in full
+ * requests where possible, and no more than will start within a second. Not thread-safe.
  */
 final class ReceiveLimiter {
-  /** What the loop has and can take. */
+  /**
+   * The loop's free slots, its ready jobs, its jobs behind others of their group, and its leases.
+   */
   record Load(int freeSlots, int ready, int following, int leases) {}
 
   private static final int SMALL_REQUEST = 10;
@@ -22,8 +24,8 @@ final class ReceiveLimiter {
   private static final long MOST_CHARACTERS = Runtime.getRuntime().maxMemory() / 32;
 
   /**
-   * Small bodies say nothing of the next ones. Any that is asked for may have 1 MiB, which takes
-   * 2.4 MB on its way in, and the rest of the process needs 128 MB.
+   * Limits the messages in requests under way. Each could have 1 MiB, which takes 2.4 MB while it
+   * is received, and the rest of the process needs 128 MB.
    */
   private static final long MOST_REQUESTED =
       Math.max(SMALL_REQUEST, ((Runtime.getRuntime().maxMemory() >> 20) - 128) * 10 / 24);
@@ -51,12 +53,12 @@ final class ReceiveLimiter {
     this.mostLeases = 6L * concurrency + 2000;
   }
 
-  /** Books a receive and gives its size, or gives 0 if none is due. */
-  int book(Load load, long now) {
+  /** Reserves a receive and returns its size, or returns 0 if none is due. */
+  int reserve(Load load, long now) {
     if (polls >= allowedPolls || now < notBefore || isOver(1.0, load.leases())) {
       return 0;
     }
-    // Followers cannot fill a slot yet, so they count only against the look-ahead.
+    // Jobs behind others of their group cannot fill a slot, so they only cut the look-ahead.
     long unfilled = (long) load.freeSlots() - load.ready() - requested;
     long wanted = unfilled + Math.max(0, startsAhead(now) - load.following());
     long fullRequest = fittingRequest();
@@ -72,8 +74,8 @@ final class ReceiveLimiter {
     return size;
   }
 
-  /** Books a receive of one message, unless another is under way or too much is held. */
-  boolean bookOne(int leases, long now) {
+  /** Reserves a receive of one message, unless another is under way or too much is held. */
+  boolean reserveOne(int leases, long now) {
     if (polls > 0 || now < notBefore || isOver(1.0, leases)) {
       return false;
     }
@@ -82,13 +84,13 @@ final class ReceiveLimiter {
     return true;
   }
 
-  /** A source may offer more at once than the heap can take, so the bodies' size has a say. */
+  /** Returns the largest receive that the heap can take, judging by recent bodies. */
   private long fittingRequest() {
     long fitting = largestRecentBody == 0 ? 0 : MOST_CHARACTERS / 2 / largestRecentBody;
     return Math.min(Math.min(maxReceive, MOST_REQUESTED), Math.max(SMALL_REQUEST, fitting));
   }
 
-  /** A burst of finishes proves little when runs are long, so their length bounds the guess. */
+  /** Estimates the starts in the next second, from recent finishes and the mean length of a run. */
   private long startsAhead(long now) {
     while (!recentFinishes.isEmpty() && recentFinishes.element() <= now - LOOK_AHEAD_MILLIS) {
       recentFinishes.remove();
@@ -108,8 +110,8 @@ final class ReceiveLimiter {
   }
 
   /**
-   * Ends a receive. More of them overlap while they bring plenty and the slots still run dry; an
-   * idle queue gets one.
+   * Records a finished receive. More receives may overlap while they come back at least half full
+   * and the slots still run dry. An idle queue gets one at a time.
    */
   void received(int size, int fresh, boolean ranDry, long startedAt, long now) {
     polls--;
@@ -145,7 +147,7 @@ final class ReceiveLimiter {
     largestRecentBody = Math.max(length, largestRecentBody * 15 / 16);
   }
 
-  void letGo(Job job) {
+  void remove(Job job) {
     heldCharacters -= job.size;
   }
 

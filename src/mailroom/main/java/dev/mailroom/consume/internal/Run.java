@@ -22,7 +22,7 @@ final class Run implements Attempt {
   final int number;
   final long startedAt;
 
-  // These two belong to the loop's lock.
+  // The dispatcher's lock guards these two.
   boolean holdsSlot = true;
   long elapsed;
 
@@ -39,10 +39,10 @@ final class Run implements Attempt {
   private volatile Duration commitTime = Duration.ZERO;
   private @Nullable Thread thread;
 
-  /** The bytes that it has reserved, and those that it needs so far. */
-  private long memory;
+  /** The bytes that the run has reserved, and the bytes that it has needed so far. */
+  private long reservedBytes;
 
-  private long built;
+  private long neededBytes;
 
   /** What all runs of a loop share. */
   record Context(
@@ -60,11 +60,11 @@ final class Run implements Attempt {
     this.number = job.failures + 1;
     this.startedAt = now;
     this.sink = context.path.firstSink();
-    this.memory = job.memory;
-    this.built = job.parsedSize;
+    this.reservedBytes = job.memory;
+    this.neededBytes = job.parsedSize;
   }
 
-  /** Runs the iterator on this thread and gives its outcome, which is void once abandoned. */
+  /** Runs the iterator on this thread. The outcome is ignored if the run was abandoned. */
   RunOutcome execute() {
     Metrics.Meters meters = context.telemetry.meters;
     long start = System.nanoTime();
@@ -84,7 +84,7 @@ final class Run implements Attempt {
       return wanted == null ? new RunOutcome.Leave() : new RunOutcome.Again(wanted.delay);
     }
     if (failure != null) {
-      return judge(failure);
+      return decide(failure);
     }
     meters.count(repeat ? Metrics.Count.REPEATED : Metrics.Count.DONE);
     return new RunOutcome.Acknowledge();
@@ -104,11 +104,11 @@ final class Run implements Attempt {
     }
   }
 
-  RunOutcome judge(Throwable failure) {
+  RunOutcome decide(Throwable failure) {
     Message message = context.path.prepare(job.message, Attempt.UNSUPERVISED);
     return LogContext.with(
         message.id(),
-        () -> offTheClock(() -> context.policy.judge(message, failure, number, sink)));
+        () -> offTheClock(() -> context.policy.decide(message, failure, number, sink)));
   }
 
   private synchronized boolean enter() {
@@ -135,7 +135,7 @@ final class Run implements Attempt {
     return thread != null && threads.contains(thread);
   }
 
-  /** A first delivery has killed no process, and is spared the note. */
+  /** A first delivery cannot have killed a process, so it needs no crash note. */
   private void watchForCrash() {
     DeadLetterSink store = sink;
     if (store != null && crashWatch == null && job.message.receiveCount() > 1) {
@@ -144,11 +144,7 @@ final class Run implements Attempt {
           new CrashWatch(store.notes(), context.options.workerOr(message.topic()), message);
       crashWatch = watch;
       try {
-        offTheClock(
-            () -> {
-              watch.begin(message, context.options.logger());
-              return watch;
-            });
+        runOffTheClock(() -> watch.begin(message, context.options.logger()));
       } catch (RunAgain later) {
         throw endWith(later);
       }
@@ -159,19 +155,24 @@ final class Run implements Attempt {
     return crashWatch != null;
   }
 
-  /** This may block. */
+  /** Removes the crash note, which may block. */
   void endCrashWatch() {
     CrashWatch watch = crashWatch;
     if (watch != null) {
-      offTheClock(
-          () -> {
-            watch.end();
-            return watch;
-          });
+      runOffTheClock(watch::end);
     }
   }
 
-  /** It is kept, so that it counts even if a wrapper catches it. */
+  private void runOffTheClock(Runnable wait) {
+    storeWaits.incrementAndGet();
+    try {
+      wait.run();
+    } finally {
+      storeWaits.decrementAndGet();
+    }
+  }
+
+  /** Records the signal, so that it takes effect even if the user's code catches it. */
   private RunAgain endWith(RunAgain signal) {
     again = signal;
     return signal;
@@ -193,7 +194,7 @@ final class Run implements Attempt {
   public boolean reachedInbox(DeadLetterSink reached) {
     boolean isOwn = context.path.isOwn(reached);
     if (!isOwn && context.path.learn(reached) && job.message.isTicket()) {
-      // Now that the loop knows the sink, the failed message can start at the head of its way.
+      // Run the ticket again, so that the failed message also passes through the wrapper.
       throw endWith(new RunAgain(Duration.ZERO));
     }
     if (!job.message.isTicket() || sink == null) {
@@ -206,19 +207,19 @@ final class Run implements Attempt {
   @Override
   public synchronized void reserveMemory(long bytes) {
     MemoryBudget.check("the results", bytes);
-    built += bytes;
-    if (built > memory && !abandoned) {
-      if (!MemoryBudget.change(memory, built)) {
-        job.memory = built;
+    neededBytes += bytes;
+    if (neededBytes > reservedBytes && !abandoned) {
+      if (!MemoryBudget.change(reservedBytes, neededBytes)) {
+        job.memory = neededBytes;
         throw endWith(new RunAgain(Duration.ZERO));
       }
-      memory = built;
+      reservedBytes = neededBytes;
     }
   }
 
   synchronized void releaseMemory() {
-    MemoryBudget.change(memory, 0);
-    memory = 0;
+    MemoryBudget.change(reservedBytes, 0);
+    reservedBytes = 0;
   }
 
   @Override
@@ -263,10 +264,10 @@ final class Run implements Attempt {
   public void waitedForCommit(Duration time, boolean conflicted) {
     synchronized (this) {
       commitTime = commitTime.plus(time);
-      built = job.parsedSize;
+      neededBytes = job.parsedSize;
     }
     if (conflicted) {
-      // It has been through all its code, and locks can now keep it waiting through many restarts.
+      // The iterator has run without a crash. Later deaths during conflicts are not its fault.
       endCrashWatch();
     }
   }

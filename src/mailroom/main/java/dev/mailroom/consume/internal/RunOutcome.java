@@ -5,10 +5,10 @@ import java.time.Duration;
 
 /** What happens to a message after a run. */
 sealed interface RunOutcome {
-  /** It succeeded, or it is safe with a dead-letter sink. */
+  /** The run succeeded, or a dead-letter sink has the message. */
   record Acknowledge() implements RunOutcome {}
 
-  /** It failed, and has a retry left. */
+  /** The run failed, and the message has a retry left. */
   record Retry(Duration delay, Throwable failure) implements RunOutcome {}
 
   /** The iterator asked for a later try. */
@@ -17,9 +17,9 @@ sealed interface RunOutcome {
   /** The loop itself ended the run, and starts it again. */
   record Again(Duration delay) implements RunOutcome {}
 
-  /** It is not to blame, and runs again when the outage may be over. */
+  /** The run met an outage, and the message runs again when that may be over. */
   record Wait(Outage outage) implements RunOutcome {}
 
-  /** It is the source's to deliver again or to dead-letter. */
+  /** The message stays with the source, which delivers it again or dead-letters it. */
   record Leave() implements RunOutcome {}
 }

@@ -9,9 +9,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicLong;
 
-/**
- * All that a loop tells the outside: its metrics and its log. No method but {@link #flush} blocks.
- */
+/** A loop's metrics and log. Only {@link #flush} blocks. */
 public final class Telemetry {
   final DetachedMeters meters;
   public final LateLog late;
@@ -42,7 +40,7 @@ public final class Telemetry {
     late.tick(now);
   }
 
-  /** Hands over what is left, and waits this long at most for that. */
+  /** Passes on what is left, and waits at most this long for that. */
   public void flush(long millis) {
     late.flush();
     meters.flush(millis / 2);

@@ -5,11 +5,11 @@ import dev.mailroom.internal.TroubleLog;
 import dev.mailroom.spi.Source;
 
 /**
- * Slows intake while nearly every message asks to wait, as when an API throttles. Receiving more
- * would only call that API more, and use up the messages' receives. Not safe across threads.
+ * Slows intake while nearly every run throws {@code RetryAfter}, as when an API throttles.
+ * Receiving more would only call that API more, and use up the messages' receives. Not thread-safe.
  */
 final class WaitThrottle {
-  /** So intake slows once more than 19 of 20 messages wait. */
+  /** Each finished message earns this much credit, so intake slows when over 19 in 20 wait. */
   private static final int WAITS_FOR_AN_END = 19;
 
   private static final int LEAST_CREDIT = 10;
@@ -48,7 +48,7 @@ final class WaitThrottle {
     }
   }
 
-  /** A run has ended in any other way. */
+  /** Records a run that ended without asking to wait. */
   void ended() {
     if (credit == 0) {
       slowed.ended("intake is back at full speed");
@@ -61,7 +61,7 @@ final class WaitThrottle {
     return credit == 0;
   }
 
-  /** While it is slow, one more message comes now and then, as those further back may not wait. */
+  /** While intake is slow, one message is received now and then, as later ones may not wait. */
   boolean letsOneIn(long now) {
     return now >= nextAt;
   }

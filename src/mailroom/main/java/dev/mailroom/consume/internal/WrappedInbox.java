@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class WrappedInbox {
   private WrappedInbox() {}
 
-  /** The sink of the one inbox that the iterator is, or holds through other iterators. */
+  /** Returns the sink of the only inbox that the iterator is, or holds through other iterators. */
   static Optional<DeadLetterSink> sinkOf(MessageIterator iterator) {
     Set<DeadLetterSink> sinks = new HashSet<>();
     collect(iterator, Collections.newSetFromMap(new IdentityHashMap<>()), sinks);

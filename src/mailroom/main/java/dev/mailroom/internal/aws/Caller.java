@@ -6,7 +6,7 @@ import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.sts.StsClient;
 import software.amazon.awssdk.services.sts.StsClientBuilder;
 
-/** Tells whose credentials a client has. */
+/** Finds the AWS account that a client's credentials belong to. */
 public final class Caller {
   private Caller() {}
 

@@ -19,14 +19,14 @@ import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.SdkException;
 
 /**
- * What SQS and SNS both ask of a message and of a batch.
+ * The limits that SQS and SNS share for a message and for a batch.
  *
  * @param mostBytes the limit on a message, and on a whole batch, attributes included
  */
 public record SendRules(String service, int mostBytes) {
   public static final SendRules SQS = new SendRules("SQS", 1_048_576);
 
-  /** With a topic's default MaximumMessageSize. */
+  /** The limits of a topic with the default MaximumMessageSize. */
   public static final SendRules SNS = new SendRules("SNS", 262_144);
 
   /** The type of every attribute that Mailroom sends. */
@@ -102,9 +102,7 @@ public record SendRules(String service, int mostBytes) {
         refused);
   }
 
-  /**
-   * Reads the error of a whole request, which can be blamed on a message only if that was alone.
-   */
+  /** Reads the error of a whole request. It is blamed on a message only in a batch of one. */
   public Receipt receipt(List<Outgoing> batch, SdkException error, String explanation) {
     if (batch.size() == 1
         && error instanceof AwsServiceException answer

@@ -17,22 +17,20 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
 import org.slf4j.Marker;
 import org.slf4j.event.Level;
-import org.slf4j.helpers.LegacyAbstractLogger;
 import org.slf4j.helpers.MessageFormatter;
 
 /** Writes each entry to standard error in one piece. */
-final class LineLogger extends LegacyAbstractLogger {
+final class LineLogger extends ThresholdLogger {
   private static final long serialVersionUID = 1;
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSXXX", Locale.ROOT)
           .withZone(ZoneOffset.UTC);
 
-  private final Level least;
   private final boolean json;
 
   LineLogger(String name, Level least, boolean json) {
+    super(least);
     this.name = name;
-    this.least = least;
     this.json = json;
   }
 
@@ -64,39 +62,5 @@ final class LineLogger extends LegacyAbstractLogger {
     }
     System.err.writeBytes(entry.getBytes(UTF_8));
     System.err.flush();
-  }
-
-  private boolean logs(Level level) {
-    return level.toInt() >= least.toInt();
-  }
-
-  @Override
-  public boolean isTraceEnabled() {
-    return logs(Level.TRACE);
-  }
-
-  @Override
-  public boolean isDebugEnabled() {
-    return logs(Level.DEBUG);
-  }
-
-  @Override
-  public boolean isInfoEnabled() {
-    return logs(Level.INFO);
-  }
-
-  @Override
-  public boolean isWarnEnabled() {
-    return logs(Level.WARN);
-  }
-
-  @Override
-  public boolean isErrorEnabled() {
-    return true;
-  }
-
-  @Override
-  protected @Nullable String getFullyQualifiedCallerName() {
-    return null;
   }
 }

@@ -16,7 +16,7 @@ public final class LogProvider implements SLF4JServiceProvider {
   /** The system property by which the command line overrides the format. */
   public static final String FORMAT = "mailroom.log.format";
 
-  /** These can quote requests and bodies, and Mailroom reports their errors itself. */
+  /** These libraries' logs can quote bodies, so they are off. Mailroom reports their errors. */
   private static final Pattern LIBRARIES =
       Pattern.compile(
           "(org\\.mongodb|org\\.apache\\.(hc|pekko)|org\\.elasticmq|software\\.amazon|redis\\.clients|com\\.networknt|io\\.micrometer)\\..*");

@@ -12,9 +12,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Reads what SNS and EventBridge put around a payload. Each of them may deliver one event as two
- * SQS messages, so their id and time replace those of SQS. So may an outbox, whose id comes before
- * all.
+ * Reads the envelopes of SNS and EventBridge. Both may deliver one event as two SQS messages, so
+ * their id and time replace those of SQS. An outbox's id takes precedence over all of them.
  */
 public final class Envelopes {
   private static final Duration MOST_AHEAD = Duration.ofDays(1);
@@ -63,7 +62,7 @@ public final class Envelopes {
         .build();
   }
 
-  /** EventBridge tells only the second, so the time of arrival places an event inside it. */
+  /** EventBridge gives whole seconds, so the arrival time orders the events within a second. */
   private static Instant within(Instant second, Instant arrival) {
     Instant end = second.plusMillis(999);
     if (arrival.isBefore(second)) {
@@ -72,7 +71,7 @@ public final class Envelopes {
     return arrival.isAfter(end) ? end : arrival;
   }
 
-  /** The search spares ordinary bodies a parse. */
+  /** Searching for the key first saves parsing ordinary bodies. */
   private static JsonNode parseIfItMentions(String key, Message message) {
     try {
       return message.body().contains(key) ? message.json() : MissingNode.getInstance();
@@ -88,9 +87,7 @@ public final class Envelopes {
         .allMatch(value -> value.isTextual() && !value.asText().isEmpty());
   }
 
-  /**
-   * An unset time, such as Go's year 1, or one long after the arrival tells nothing of the sending.
-   */
+  /** Ignores a time that is unset, such as Go's year 1, or that is long after the arrival. */
   private static Optional<Instant> time(JsonNode text, Message message) {
     try {
       return Optional.of(Instant.ofEpochMilli(Instant.parse(text.asText()).toEpochMilli()))

@@ -11,8 +11,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Sends to several destinations. A message is accepted once all have it, so a retry repeats it
- * where it had arrived already.
+ * Sends to several destinations. A message is accepted once all of them have it, so a retry also
+ * goes to those that already do.
  */
 public record FanOut(List<Publisher> destinations) implements Publisher {
   @Override
@@ -41,7 +41,7 @@ public record FanOut(List<Publisher> destinations) implements Publisher {
           .filter(one -> !taken.contains(one) && !receipt.refused().containsKey(one.id()))
           .forEach(one -> toRetry.add(one.id()));
     }
-    // One that some destination refuses is given up only once the others have it.
+    // A message counts as refused only once every other destination has accepted it.
     refused.keySet().removeAll(toRetry);
     return new Receipt(accepted, problem, refused);
   }

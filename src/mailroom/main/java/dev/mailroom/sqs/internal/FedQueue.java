@@ -4,7 +4,7 @@ import java.util.Map;
 import java.util.Optional;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 
-/** A queue that an SNS topic feeds. SNS discards what it may not deliver, and tells nobody. */
+/** A queue that an SNS topic feeds. SNS silently discards what it is not allowed to deliver. */
 public final class FedQueue {
   private final QueueClient queue;
   private final String topicArn;

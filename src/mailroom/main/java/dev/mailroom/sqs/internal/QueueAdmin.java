@@ -20,7 +20,7 @@ public record QueueAdmin(QueueClient queue) {
   private static final Duration LONGEST_RETENTION = Duration.ofDays(14);
   private static final Duration USUAL_RETENTION = Duration.ofDays(4);
 
-  /** Leaves a queue that exists as it is. */
+  /** Creates the queue unless it exists, and returns a line that says which. */
   public String create() {
     String name = queue.config.queueName();
     try {
@@ -32,10 +32,8 @@ public record QueueAdmin(QueueClient queue) {
       }
     }
     checkIsInOwnAccount();
-    Map<QueueAttributeName, String> settings =
-        new HashMap<>(
-            Map.of(
-                QueueAttributeName.MESSAGE_RETENTION_PERIOD, "" + LONGEST_RETENTION.toSeconds()));
+    Map<QueueAttributeName, String> settings = new HashMap<>();
+    settings.put(QueueAttributeName.MESSAGE_RETENTION_PERIOD, "" + LONGEST_RETENTION.toSeconds());
     if (queue.name.isFifo()) {
       settings.put(QueueAttributeName.FIFO_QUEUE, "true");
     }
@@ -107,18 +105,13 @@ public record QueueAdmin(QueueClient queue) {
   /** The queue that its redrive policy names. */
   Optional<SqsDeadLetters> deadLetters() {
     Map<QueueAttributeName, String> settings = settings();
-    return Optional.of(redrivePolicy(settings).path("deadLetterTargetArn").asText())
-        .filter(arn -> !arn.isEmpty())
-        .map(
-            arn ->
-                new SqsDeadLetters(
-                    queue,
-                    settings.getOrDefault(QueueAttributeName.QUEUE_ARN, ""),
-                    new QueueClient(
-                        SqsConfig.forQueue(arn)
-                            .topic(queue.config.topic())
-                            .client(queue.client)
-                            .build())));
+    String arn = redrivePolicy(settings).path("deadLetterTargetArn").asText();
+    if (arn.isEmpty()) {
+      return Optional.empty();
+    }
+    var config = SqsConfig.forQueue(arn).topic(queue.config.topic()).client(queue.client).build();
+    String ownArn = settings.getOrDefault(QueueAttributeName.QUEUE_ARN, "");
+    return Optional.of(new SqsDeadLetters(queue, ownArn, new QueueClient(config)));
   }
 
   private Map<QueueAttributeName, String> settings() {

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.sqs.SqsClient;
+import software.amazon.awssdk.services.sqs.model.GetQueueAttributesRequest;
+import software.amazon.awssdk.services.sqs.model.GetQueueUrlRequest;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
 
@@ -49,12 +51,10 @@ public final class QueueClient implements AutoCloseable {
     attributes(QueueAttributeName.QUEUE_ARN);
   }
 
-  Map<QueueAttributeName, String> attributes(QueueAttributeName name) {
-    return call(() ->
-            client.getQueueAttributes(
-                request ->
-                    request.queueUrl(url()).attributeNames(name).overrideConfiguration(deadline)))
-        .attributes();
+  Map<QueueAttributeName, String> attributes(QueueAttributeName... names) {
+    var request = GetQueueAttributesRequest.builder().attributeNames(names);
+    request.queueUrl(call(this::url)).overrideConfiguration(deadline);
+    return call(() -> client.getQueueAttributes(request.build())).attributes();
   }
 
   Address address() {
@@ -83,15 +83,9 @@ public final class QueueClient implements AutoCloseable {
   String url() {
     String known = url;
     if (known == null) {
-      known =
-          client
-              .getQueueUrl(
-                  request ->
-                      request
-                          .queueName(name.name())
-                          .queueOwnerAWSAccountId(name.account())
-                          .overrideConfiguration(deadline))
-              .queueUrl();
+      var request = GetQueueUrlRequest.builder().queueName(name.name());
+      request.queueOwnerAWSAccountId(name.account()).overrideConfiguration(deadline);
+      known = client.getQueueUrl(request.build()).queueUrl();
       url = known;
     }
     return known;

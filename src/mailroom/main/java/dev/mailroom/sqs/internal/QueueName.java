@@ -48,7 +48,7 @@ public record QueueName(
     return region == null ? account : accountIn(url);
   }
 
-  /** The account that its ARN or any URL names, unless that is the emulators' one of zeros. */
+  /** The account in its ARN or in any URL, unless it is all zeros, as on emulators. */
   @Nullable String statedAccount() {
     String stated = accountIn(url);
     return stated != null && stated.matches("(?!0+$)\\d{12}") ? stated : null;

@@ -11,8 +11,8 @@ import java.util.stream.Stream;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 
 /**
- * A queue's access policy, as far as it lets an SNS topic send. A condition that is not about the
- * sender counts as met in an Allow and as unmet in a Deny, so a policy that works is never blamed.
+ * Tells whether a queue's access policy lets an SNS topic send. A condition that is not about the
+ * sender counts as met in an Allow and as unmet in a Deny, so a working policy always passes.
  */
 record QueuePolicy(JsonNode document, String queueArn) {
   private static final String SNS = "sns.amazonaws.com";
@@ -34,7 +34,7 @@ record QueuePolicy(JsonNode document, String queueArn) {
     return statements("Deny").anyMatch(statement -> !statement.has("Condition"));
   }
 
-  /** Its text with one more statement, which lets this topic send. */
+  /** Returns the policy's text with one more statement, which lets this topic send. */
   String allowing(String topicArn) {
     ObjectNode copy = document.deepCopy();
     ArrayNode statements =
@@ -50,7 +50,7 @@ record QueuePolicy(JsonNode document, String queueArn) {
     return copy.toString();
   }
 
-  /** Those that are about SNS sending to this queue. */
+  /** Returns the statements with this effect that are about SNS sending to this queue. */
   private Stream<JsonNode> statements(String effect) {
     return each(document.path("Statement"))
         .filter(statement -> statement.path("Effect").asText().equals(effect))

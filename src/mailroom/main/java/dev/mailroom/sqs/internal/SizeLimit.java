@@ -9,9 +9,9 @@ import java.util.concurrent.Executor;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 
 /**
- * A queue's own MaximumMessageSize, which can be far below that of SQS. Staging must go on while
- * SQS is down, so a question is waited for only the first time and before a refusal, and SQS's
- * limit stands in for an answer.
+ * Caches a queue's MaximumMessageSize, which can be far below the limit of SQS. Staging must go on
+ * while SQS is down, so a caller waits for the request only the first time and before a refusal.
+ * Until there is an answer, the limit of SQS applies.
  */
 final class SizeLimit {
   /** No queue's limit is lower. */
@@ -29,7 +29,7 @@ final class SizeLimit {
     this.queue = queue;
   }
 
-  /** By what is known so far. */
+  /** Returns the limits as last read, without a request. */
   SendRules rules() {
     return rules;
   }
@@ -38,7 +38,7 @@ final class SizeLimit {
     if (LOWEST.objection(message).isEmpty()) {
       return Optional.empty();
     }
-    // A limit that has been raised since must not refuse it.
+    // Read the limit again before refusing, as it may have been raised.
     askIfDue(rules.objection(message).isPresent());
     return rules.objection(message);
   }

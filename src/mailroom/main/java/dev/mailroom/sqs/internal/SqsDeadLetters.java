@@ -9,7 +9,6 @@ import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Source.Hold;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -18,13 +17,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
 
 /**
- * A queue's own dead-letter queue. SQS shows a message only by hiding it, so what was read is given
- * back on close, or comes back by itself after a kill. Not safe across threads.
+ * Reads a queue's SQS dead-letter queue. Reading hides a message, so {@link #close} releases what
+ * was read. After a kill, the messages reappear by themselves. Not thread-safe.
  */
 public final class SqsDeadLetters implements AutoCloseable {
   private static final Duration HIDDEN = Duration.ofMinutes(15);
@@ -52,13 +49,13 @@ public final class SqsDeadLetters implements AutoCloseable {
     return queue.config.queueName();
   }
 
-  /** It counts those of every queue that shares this one. */
+  /** Counts all messages, including those of other queues that share the dead-letter queue. */
   public long size() {
     Source.Depth depth = source.depth();
     return depth.waiting() + depth.inFlight();
   }
 
-  /** Some that it has not given yet, or none at the end. Other queues' letters are passed over. */
+  /** Returns the next letters, or an empty list at the end. It skips those of other queues. */
   public List<Letter> next() {
     for (int empty = 0; empty < EMPTY_POLLS; ) {
       var received =
@@ -100,9 +97,9 @@ public final class SqsDeadLetters implements AutoCloseable {
   }
 
   /**
-   * Sends it to its queue again with more attributes, and then deletes it here.
+   * Sends the letter back to its queue with more attributes, and then deletes it here.
    *
-   * @return false if it has no room for them, and so stays
+   * @return false if the attributes do not fit, in which case the letter stays
    */
   public boolean redrive(Letter letter, Map<String, String> more) {
     SqsRecord record = letter.record;
@@ -118,12 +115,10 @@ public final class SqsDeadLetters implements AutoCloseable {
       return false;
     }
     Map<String, MessageAttributeValue> attributes = new HashMap<>();
+    Map<String, String> types = new HashMap<>(record.attributeTypes());
+    types.keySet().removeAll(more.keySet());
     texts.forEach(
-        (name, text) ->
-            attributes.put(
-                name,
-                attribute(
-                    more.containsKey(name) ? null : record.attributeTypes().get(name), text)));
+        (name, text) -> attributes.put(name, SqsPublisher.attribute(types.get(name), text)));
     origin.call(
         () ->
             origin.client.sendMessage(
@@ -149,16 +144,7 @@ public final class SqsDeadLetters implements AutoCloseable {
     }
   }
 
-  private static MessageAttributeValue attribute(@Nullable String type, String text) {
-    MessageAttributeValue.Builder value =
-        MessageAttributeValue.builder().dataType(type == null ? SendRules.ATTRIBUTE_TYPE : type);
-    return (type != null && type.startsWith("Binary")
-            ? value.binaryValue(SdkBytes.fromByteArray(Base64.getDecoder().decode(text)))
-            : value.stringValue(text))
-        .build();
-  }
-
-  /** Gives back what it holds, and starts over. */
+  /** Releases the letters that were read, so that {@link #next} starts from the beginning. */
   @Override
   public void close() {
     List<Hold> holds =

@@ -4,12 +4,14 @@ import dev.mailroom.Publisher;
 import dev.mailroom.internal.Trace;
 import dev.mailroom.internal.aws.SendRules;
 import dev.mailroom.spi.Address;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
 import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeValue;
@@ -65,16 +67,7 @@ final class SqsPublisher implements Publisher {
 
   private SendMessageBatchRequestEntry entry(int position, Outgoing message) {
     Map<String, MessageAttributeValue> attributes = new HashMap<>();
-    message
-        .attributes()
-        .forEach(
-            (name, text) ->
-                attributes.put(
-                    name,
-                    MessageAttributeValue.builder()
-                        .dataType(SendRules.ATTRIBUTE_TYPE)
-                        .stringValue(text)
-                        .build()));
+    message.attributes().forEach((name, text) -> attributes.put(name, attribute(null, text)));
     attributes.remove(Trace.X_RAY);
     boolean fifo = queue.name.isFifo();
     return SendMessageBatchRequestEntry.builder()
@@ -87,7 +80,17 @@ final class SqsPublisher implements Publisher {
         .build();
   }
 
-  /** SQS has a place of its own for X-Ray's header. */
+  /** Returns an attribute of this type, or a String if that is null. Binary text is Base64. */
+  static MessageAttributeValue attribute(@Nullable String type, String text) {
+    MessageAttributeValue.Builder value =
+        MessageAttributeValue.builder().dataType(type == null ? SendRules.ATTRIBUTE_TYPE : type);
+    return (type != null && type.startsWith("Binary")
+            ? value.binaryValue(SdkBytes.fromByteArray(Base64.getDecoder().decode(text)))
+            : value.stringValue(text))
+        .build();
+  }
+
+  /** SQS carries X-Ray's header as a system attribute. */
   static @Nullable Map<String, MessageSystemAttributeValue> xRay(Map<String, String> attributes) {
     String header = attributes.get(Trace.X_RAY);
     return header == null

@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
 import software.amazon.awssdk.core.SdkBytes;
@@ -28,12 +27,11 @@ import software.amazon.awssdk.services.sqs.model.ChangeMessageVisibilityBatchReq
 import software.amazon.awssdk.services.sqs.model.ChangeMessageVisibilityBatchRequestEntry;
 import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequest;
 import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequestEntry;
-import software.amazon.awssdk.services.sqs.model.GetQueueAttributesRequest;
 import software.amazon.awssdk.services.sqs.model.Message;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 import software.amazon.awssdk.services.sqs.model.ReceiveMessageRequest;
 
-/** An SQS queue as a source. Entries are named by position, as one message can be in two. */
+/** An SQS queue as a source. A batch entry's id is its index, as a message can appear twice. */
 public final class SqsSource implements Source {
   /** SQS refuses to hide a message past 12 hours, by its own clock. */
   private static final Duration LONGEST_LEASE = Duration.ofHours(12).minusSeconds(30);
@@ -133,44 +131,32 @@ public final class SqsSource implements Source {
 
   @Override
   public List<Result> acknowledge(List<String> handles) {
-    DeleteMessageBatchRequest request =
-        DeleteMessageBatchRequest.builder()
-            .queueUrl(queue.url())
-            .entries(
-                IntStream.range(0, handles.size())
-                    .mapToObj(
-                        i ->
-                            DeleteMessageBatchRequestEntry.builder()
-                                .id(String.valueOf(i))
-                                .receiptHandle(handles.get(i))
-                                .build())
-                    .toList())
-            .overrideConfiguration(queue.deadline)
-            .build();
-    return results(
-        handles.size(), queue.call(() -> queue.client.deleteMessageBatch(request)).failed());
+    var entries = new ArrayList<DeleteMessageBatchRequestEntry>();
+    for (String handle : handles) {
+      var entry = DeleteMessageBatchRequestEntry.builder().id(String.valueOf(entries.size()));
+      entries.add(entry.receiptHandle(handle).build());
+    }
+    var request = DeleteMessageBatchRequest.builder().queueUrl(queue.url()).entries(entries);
+    request.overrideConfiguration(queue.deadline);
+    var response = queue.call(() -> queue.client.deleteMessageBatch(request.build()));
+    return results(handles.size(), response.failed());
   }
 
   @Override
   public List<Result> extend(List<Hold> holds) {
-    ChangeMessageVisibilityBatchRequest request =
-        ChangeMessageVisibilityBatchRequest.builder()
-            .queueUrl(queue.url())
-            .entries(
-                IntStream.range(0, holds.size())
-                    .mapToObj(
-                        i ->
-                            ChangeMessageVisibilityBatchRequestEntry.builder()
-                                .id(String.valueOf(i))
-                                .receiptHandle(holds.get(i).handle())
-                                .visibilityTimeout(secondsRoundedUp(holds.get(i).duration()))
-                                .build())
-                    .toList())
-            .overrideConfiguration(queue.deadline)
-            .build();
-    return results(
-        holds.size(),
-        queue.call(() -> queue.client.changeMessageVisibilityBatch(request)).failed());
+    var entries = new ArrayList<ChangeMessageVisibilityBatchRequestEntry>();
+    for (Hold hold : holds) {
+      entries.add(
+          ChangeMessageVisibilityBatchRequestEntry.builder()
+              .id(String.valueOf(entries.size()))
+              .receiptHandle(hold.handle())
+              .visibilityTimeout(secondsRoundedUp(hold.duration()))
+              .build());
+    }
+    var request = ChangeMessageVisibilityBatchRequest.builder().queueUrl(queue.url());
+    request.entries(entries).overrideConfiguration(queue.deadline);
+    var response = queue.call(() -> queue.client.changeMessageVisibilityBatch(request.build()));
+    return results(holds.size(), response.failed());
   }
 
   @Override
@@ -180,17 +166,11 @@ public final class SqsSource implements Source {
 
   @Override
   public Depth depth() {
-    GetQueueAttributesRequest request =
-        GetQueueAttributesRequest.builder()
-            .queueUrl(queue.call(queue::url))
-            .attributeNames(
-                APPROXIMATE_NUMBER_OF_MESSAGES,
-                APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE,
-                APPROXIMATE_NUMBER_OF_MESSAGES_DELAYED)
-            .overrideConfiguration(queue.deadline)
-            .build();
     Map<QueueAttributeName, String> counts =
-        queue.call(() -> queue.client.getQueueAttributes(request)).attributes();
+        queue.attributes(
+            APPROXIMATE_NUMBER_OF_MESSAGES,
+            APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE,
+            APPROXIMATE_NUMBER_OF_MESSAGES_DELAYED);
     long all = counts.values().stream().mapToLong(Long::parseLong).sum();
     long inFlight =
         Long.parseLong(counts.getOrDefault(APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE, "0"));

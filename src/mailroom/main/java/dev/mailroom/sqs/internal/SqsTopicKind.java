@@ -39,7 +39,9 @@ public final class SqsTopicKind implements TopicKind {
     return topic;
   }
 
-  /** A topic for a local run that objects to what the real one would, and sends nothing. */
+  /**
+   * Returns a topic for a local run. It checks messages as the real one would, and sends nothing.
+   */
   public static Transport dropping(SendRules rules, Section section) {
     return new Dropping(rules, section.whole());
   }
