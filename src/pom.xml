@@ -346,7 +346,6 @@
             <java>
               <includes>
                 <include>*/java/**/*.java</include>
-                <include>examples/*/src/**/*.java</include>
               </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>

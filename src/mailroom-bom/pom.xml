@@ -81,6 +81,12 @@
         <artifactId>maven-install-plugin</artifactId>
         <version>3.2.0</version>
       </plugin>
+      <!-- So that `mvn spotless:apply` in the root finds the same version in every module. -->
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>3.11.0</version>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -80,7 +80,9 @@ class ReadmeTest {
 
   @Test
   void linksOnlyToFilesAndHeadingsThatExist() throws IOException {
-    List<Path> pages = new ArrayList<>(List.of(Path.of("README.md"), Path.of("CONTRIBUTING.md")));
+    List<Path> pages =
+        new ArrayList<>(
+            List.of(Path.of("README.md"), Path.of("CONTRIBUTING.md"), Path.of("CHANGELOG.md")));
     try (Stream<Path> docs = Files.list(Path.of("docs"))) {
       docs.filter(page -> page.toString().endsWith(".md")).forEach(pages::add);
     }

@@ -1,7 +1,9 @@
 package dev.mailroom.chaos;
 
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.mailroom.chaos.EndState.Arrival;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -65,5 +67,23 @@ class CheckerTest {
         .map(violation -> violation.substring(0, 1))
         .distinct()
         .toList();
+  }
+
+  @Test
+  void sharesNoCodeWithTheProduct() {
+    classes()
+        .that()
+        .haveNameMatching(".*\\.(Checker|Input|EndState|Pipe|Shelf)(\\$.*)?")
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(
+            "dev.mailroom.chaos",
+            "dev.mailroom.testing",
+            "java..",
+            "org..",
+            "com..",
+            "redis..",
+            "software..")
+        .check(new ClassFileImporter().importPackages("dev.mailroom.chaos"));
   }
 }
