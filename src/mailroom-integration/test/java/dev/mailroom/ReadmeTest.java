@@ -27,16 +27,12 @@ class ReadmeTest {
 
   @Test
   void hasJavaThatCompiles() throws IOException {
+    String[] importsAndCode = block("java").split("\n\n", 2);
     Path source =
         Files.writeString(
             folder.resolve("Readme.java"),
             """
-            import dev.mailroom.*;
-            import dev.mailroom.config.internal.Wiring;
-            import dev.mailroom.sqs.*;
-            import dev.mailroom.store.*;
-            import java.nio.file.Path;
-
+            %s
             class Readme {
               record Order(String id, String sku, int count) {}
               record Stock(int count) { Stock minus(int taken) { return new Stock(count - taken); } }
@@ -45,7 +41,7 @@ class ReadmeTest {
               void run() { %s }
             }
             """
-                .formatted(block("java")));
+                .formatted(importsAndCode[0], importsAndCode[1]));
     ByteArrayOutputStream errors = new ByteArrayOutputStream();
 
     int status =

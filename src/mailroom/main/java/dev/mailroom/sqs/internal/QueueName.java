@@ -43,7 +43,7 @@ public record QueueName(
             .formatted(Text.oneLine(text.replaceFirst("//.*@", "//***@"))));
   }
 
-  /** The account that its ARN names, or its URL at AWS. An emulator's URL names none of note. */
+  /** The account in its ARN or in a URL at AWS. The account in an emulator's URL is ignored. */
   public @Nullable String owner() {
     return region == null ? account : accountIn(url);
   }
