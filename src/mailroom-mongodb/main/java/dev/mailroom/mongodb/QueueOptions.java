@@ -1,5 +1,6 @@
 package dev.mailroom.mongodb;
 
+import dev.mailroom.mongodb.internal.queue.QueueSettings;
 import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -10,22 +11,10 @@ public final class QueueOptions {
   /** Later dates would no longer compare as text. */
   private static final Duration LONGEST = Duration.ofDays(36_500);
 
-  final Duration visibility;
-  final Duration delay;
-  final @Nullable String deadQueue;
-  final int maxRetries;
-  final int recursionLimit;
-  final boolean dates;
-  final boolean removeDone;
+  final QueueSettings settings;
 
-  private QueueOptions(Builder builder) {
-    visibility = builder.visibility;
-    delay = builder.delay;
-    deadQueue = builder.deadQueue;
-    maxRetries = builder.maxRetries;
-    recursionLimit = builder.recursionLimit;
-    dates = builder.dates;
-    removeDone = builder.removeDone;
+  private QueueOptions(QueueSettings settings) {
+    this.settings = settings;
   }
 
   public static Builder builder() {
@@ -111,7 +100,9 @@ public final class QueueOptions {
     }
 
     public QueueOptions build() {
-      return new QueueOptions(this);
+      return new QueueOptions(
+          new QueueSettings(
+              visibility, delay, deadQueue, maxRetries, recursionLimit, dates, removeDone));
     }
   }
 }

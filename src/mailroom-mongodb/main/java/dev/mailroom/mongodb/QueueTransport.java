@@ -7,12 +7,13 @@ import dev.mailroom.Reject;
 import dev.mailroom.internal.Text;
 import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.queue.QueueCollection;
 import dev.mailroom.mongodb.internal.queue.QueueFormat;
+import dev.mailroom.mongodb.internal.queue.QueueSource;
 import dev.mailroom.mongodb.spi.DirectPublisher;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
-import dev.mailroom.store.internal.bson.Payloads;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,10 +24,10 @@ import org.bson.BsonDocument;
 
 /** A topic on MongoDB queues: one queue, or a queue for each channel. */
 public final class QueueTransport implements Transport, DirectPublisher {
-  private final Queues<MongoQueue> queues;
+  private final Queues<QueueCollection> queues;
 
   private QueueTransport(Queues<MongoQueue> queues) {
-    this.queues = queues;
+    this.queues = queues.map(one -> one.queue);
   }
 
   /** One queue, which serves one channel. */
@@ -56,17 +57,17 @@ public final class QueueTransport implements Transport, DirectPublisher {
 
   @Override
   public void verify() {
-    queues.all().forEach(MongoQueue::verify);
+    queues.all().forEach(QueueCollection::verify);
     queues.all().forEach(queue -> MongoErrors.orOutage(queue.collection::estimatedDocumentCount));
   }
 
   @Override
   public List<String> warnings() {
     List<String> warnings = new ArrayList<>();
-    for (MongoQueue queue : queues.all()) {
+    for (QueueCollection queue : queues.all()) {
       queue.connection.expiryWarning(queue.name).ifPresent(warnings::add);
-      if (queue.options.deadQueue != null) {
-        Transport.fewDeliveries("maxRetries", queue.options.maxRetries).ifPresent(warnings::add);
+      if (queue.options.deadQueue() != null) {
+        Transport.fewDeliveries("maxRetries", queue.options.maxRetries()).ifPresent(warnings::add);
       }
     }
     return warnings.stream().distinct().toList();
@@ -76,7 +77,7 @@ public final class QueueTransport implements Transport, DirectPublisher {
   public List<String> create(Set<String> channels) {
     List<String> lines =
         queues.all().stream().map(queue -> queue.connection.create(queue.name)).toList();
-    queues.all().forEach(MongoQueue::createIndexes);
+    queues.all().forEach(QueueCollection::createIndexes);
     return lines;
   }
 
@@ -88,7 +89,7 @@ public final class QueueTransport implements Transport, DirectPublisher {
   @Override
   public Optional<String> objection(Outgoing message) {
     try {
-      QueueFormat.checked(toMessage(queues.all().get(0), message));
+      QueueFormat.checked(toDocument(queues.all().get(0), message));
       return Optional.empty();
     } catch (Reject e) {
       return Optional.of(Text.firstLine(e));
@@ -98,10 +99,9 @@ public final class QueueTransport implements Transport, DirectPublisher {
   @Override
   public Receipt publish(List<Outgoing> messages) {
     try {
-      queues
-          .all()
-          .forEach(
-              queue -> queue.insert(messages.stream().map(one -> toMessage(queue, one)).toList()));
+      for (QueueCollection queue : queues.all()) {
+        queue.insert(messages.stream().map(one -> toDocument(queue, one)).toList());
+      }
       return new Receipt(messages, null);
     } catch (Outage e) {
       return messages.size() == 1 && MongoErrors.isDocumentsFault(e.getCause())
@@ -119,15 +119,11 @@ public final class QueueTransport implements Transport, DirectPublisher {
   @Override
   public Map<String, BsonDocument> documents(Outgoing message) {
     Map<String, BsonDocument> documents = new HashMap<>();
-    queues.all().forEach(queue -> documents.put(queue.name, toMessage(queue, message)));
+    queues.all().forEach(queue -> documents.put(queue.name, toDocument(queue, message)));
     return documents;
   }
 
-  private static BsonDocument toMessage(MongoQueue queue, Outgoing message) {
-    return QueueFormat.create(
-        Payloads.fromBody(message.body()),
-        message.attributes(),
-        queue.options.delay,
-        queue.options.dates);
+  private static BsonDocument toDocument(QueueCollection queue, Outgoing message) {
+    return queue.toDocument(message, queue.options.delay());
   }
 }

@@ -103,6 +103,15 @@ public final class QueueFormat {
     return call("$cond", isDate, date(time), text(time));
   }
 
+  /** Returns an update that sets a field to a time, as text or as a date to match the document. */
+  public static List<BsonDocument> setTime(String field, Instant time) {
+    return List.of(new BsonDocument("$set", new BsonDocument(field, inOwnForm(time))));
+  }
+
+  public static List<BsonDocument> markDone() {
+    return setTime(DELETED, Instant.now());
+  }
+
   public static String id(BsonDocument message) {
     return BsonToJson.plain(message.get(Target.ID, BsonNull.VALUE));
   }

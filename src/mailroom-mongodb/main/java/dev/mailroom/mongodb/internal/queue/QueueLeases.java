@@ -49,6 +49,7 @@ public final class QueueLeases {
   public static final int BATCH = 200;
   private static final int MOST_BYTES = 2 * 1024 * 1024;
   private static final SecureRandom RANDOM = new SecureRandom();
+  private static final UpdateOptions BY_TOKEN = new UpdateOptions().hint(Indexes.ascending(ACK));
 
   private final MongoCollection<BsonDocument> collection;
   private final Function<BsonDocument, String> tokenSuffix;
@@ -174,38 +175,41 @@ public final class QueueLeases {
   public List<Result> hold(List<Hold> holds) {
     Instant now = Instant.now();
     List<WriteModel<BsonDocument>> updates = new ArrayList<>();
-    holds.stream()
-        .collect(groupingBy(Hold::duration))
-        .forEach(
-            (duration, alike) ->
-                updates.add(
-                    new UpdateManyModel<>(
-                        held(alike.stream().map(Hold::handle).toList()),
-                        set(VISIBLE, QueueFormat.inOwnForm(now.plus(duration))),
-                        new UpdateOptions().hint(Indexes.ascending(ACK)))));
+    for (List<Hold> alike : holds.stream().collect(groupingBy(Hold::duration)).values()) {
+      Bson held = held(alike.stream().map(Hold::handle).toList());
+      Instant until = now.plus(alike.get(0).duration());
+      updates.add(new UpdateManyModel<>(held, QueueFormat.setTime(VISIBLE, until), BY_TOKEN));
+    }
     long matched = collection.bulkWrite(updates).getMatchedCount();
     return results(holds.stream().map(Hold::handle).toList(), matched, QueueFormat.NOT_DONE);
   }
 
-  /** The answers for tokens, of which an update matched so many, and left them in this state. */
-  public List<Result> results(List<String> tokens, long matched, Bson state) {
+  List<Result> markDone(List<String> tokens) {
+    long matched =
+        collection.updateMany(held(tokens), QueueFormat.markDone(), BY_TOKEN).getMatchedCount();
+    return results(tokens, matched, Filters.empty());
+  }
+
+  List<Result> delete(List<String> tokens) {
+    List<Result> results = lookUp(tokens, QueueFormat.NOT_DONE);
+    collection.deleteMany(held(tokens));
+    return results;
+  }
+
+  /** Returns the result for each token after an update. If some did not match, it finds which. */
+  private List<Result> results(List<String> tokens, long matched, Bson state) {
     return matched == tokens.size()
         ? Collections.nCopies(tokens.size(), Result.DONE)
         : lookUp(tokens, state);
   }
 
-  /** The answers for tokens, by whether their documents are in this state. */
-  public List<Result> lookUp(List<String> tokens, Bson state) {
+  private List<Result> lookUp(List<String> tokens, Bson state) {
     Set<String> good = existing(tokens, state);
     return tokens.stream().map(token -> good.contains(token) ? Result.DONE : Result.STALE).toList();
   }
 
   public static Bson held(List<String> tokens) {
     return Filters.and(Filters.in(ACK, tokens), QueueFormat.NOT_DONE);
-  }
-
-  public static List<BsonDocument> set(String field, BsonValue expression) {
-    return List.of(new BsonDocument("$set", new BsonDocument(field, expression)));
   }
 
   public static String token(BsonDocument claimed) {

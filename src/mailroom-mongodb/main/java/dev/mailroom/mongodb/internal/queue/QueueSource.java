@@ -1,4 +1,4 @@
-package dev.mailroom.mongodb;
+package dev.mailroom.mongodb.internal.queue;
 
 import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
 import static dev.mailroom.mongodb.internal.MongoExpressions.call;
@@ -6,29 +6,24 @@ import static dev.mailroom.mongodb.internal.MongoExpressions.field;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.FIRST_VISIBLE;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
 
-import com.mongodb.WriteConcern;
-import com.mongodb.client.MongoCollection;
-import com.mongodb.client.model.Filters;
-import com.mongodb.client.model.Indexes;
-import com.mongodb.client.model.UpdateOptions;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
-import dev.mailroom.mongodb.internal.queue.QueueFormat;
-import dev.mailroom.mongodb.internal.queue.QueueLeases;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Source.Hold;
+import dev.mailroom.spi.Source.Result;
 import dev.mailroom.store.internal.bson.Payloads;
 import dev.mailroom.store.spi.Target;
 import java.math.BigInteger;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.bson.BsonDocument;
-import org.bson.conversions.Bson;
 
-/** A {@link MongoQueue} as a source. A handle is a message's {@code ack} token. */
-record QueueSource(MongoQueue queue, String name) implements Source {
+/** A MongoDB queue as a source. A handle is a message's {@code ack} token. */
+public record QueueSource(QueueCollection queue, String name) implements Source {
   /** A claim overwrites the only exact time that a message in the text form has. */
   private static final BsonDocument KEEP_FIRST_VISIBLE =
       new BsonDocument(
@@ -41,7 +36,7 @@ record QueueSource(MongoQueue queue, String name) implements Source {
 
   @Override
   public SourceLimits limits() {
-    return SourceLimits.of(QueueLeases.BATCH, 1, queue.options.visibility);
+    return SourceLimits.of(QueueLeases.BATCH, 1, queue.options.visibility());
   }
 
   @Override
@@ -56,7 +51,7 @@ record QueueSource(MongoQueue queue, String name) implements Source {
 
   @Override
   public List<Delivery> receive(int max) {
-    return queue.claim(max, queue.options.visibility, KEEP_FIRST_VISIBLE).stream()
+    return queue.claim(max, queue.options.visibility(), KEEP_FIRST_VISIBLE).stream()
         .map(this::toDelivery)
         .toList();
   }
@@ -83,29 +78,16 @@ record QueueSource(MongoQueue queue, String name) implements Source {
 
   @Override
   public List<Result> acknowledge(List<String> handles) {
-    MongoCollection<BsonDocument> quick = queue.collection.withWriteConcern(WriteConcern.W1);
-    Bson held = QueueLeases.held(handles);
     return orOutage(
-        () -> {
-          if (queue.options.removeDone) {
-            List<Result> results = queue.claims.lookUp(handles, QueueFormat.NOT_DONE);
-            quick.deleteMany(held);
-            return results;
-          }
-          long matched =
-              quick
-                  .updateMany(
-                      held,
-                      MongoQueue.doneNow(),
-                      new UpdateOptions().hint(Indexes.ascending(QueueFormat.ACK)))
-                  .getMatchedCount();
-          return queue.claims.results(handles, matched, Filters.empty());
-        });
+        () ->
+            queue.options.removeDone()
+                ? queue.leases.delete(handles)
+                : queue.leases.markDone(handles));
   }
 
   @Override
   public List<Result> extend(List<Hold> holds) {
-    return orOutage(() -> queue.claims.hold(holds));
+    return orOutage(() -> queue.leases.hold(holds));
   }
 
   @Override
@@ -115,21 +97,12 @@ record QueueSource(MongoQueue queue, String name) implements Source {
 
   @Override
   public void redrive(List<Publisher.Outgoing> tickets) {
-    queue.insert(
-        tickets.stream()
-            .map(
-                one ->
-                    QueueFormat.create(
-                        Payloads.fromBody(one.body()),
-                        one.attributes(),
-                        Duration.ZERO,
-                        queue.options.dates))
-            .toList());
+    queue.insert(tickets.stream().map(ticket -> queue.toDocument(ticket, Duration.ZERO)).toList());
   }
 
   @Override
   public Depth depth() {
-    long inFlight = queue.inFlight();
+    long inFlight = queue.count(QueueFormat.inFlightAt(Instant.now()));
     return new Depth(Math.max(0, queue.count(QueueFormat.NOT_DONE) - inFlight), inFlight);
   }
 
