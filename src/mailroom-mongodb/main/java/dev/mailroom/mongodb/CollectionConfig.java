@@ -13,17 +13,8 @@ import java.time.Duration;
 public final class CollectionConfig {
   final CollectionSettings settings;
 
-  private CollectionConfig(Builder builder, LoopOptions loop) {
-    this.settings =
-        new CollectionSettings(
-            builder.connection,
-            builder.collection,
-            builder.startFrom,
-            builder.insertsOnly,
-            builder.remove,
-            builder.eventTypeField,
-            builder.visibilityTimeout,
-            loop);
+  private CollectionConfig(CollectionSettings settings) {
+    this.settings = settings;
   }
 
   public static Builder forCollection(MongoConnection connection, String collection) {
@@ -84,7 +75,16 @@ public final class CollectionConfig {
     }
 
     public CollectionConfig build() {
-      return new CollectionConfig(this, loopOptions());
+      return new CollectionConfig(
+          new CollectionSettings(
+              connection,
+              collection,
+              startFrom,
+              insertsOnly,
+              remove,
+              eventTypeField,
+              visibilityTimeout,
+              loopOptions()));
     }
 
     @Override

@@ -3,7 +3,6 @@ package dev.mailroom.mongodb;
 import com.mongodb.MongoBulkWriteException;
 import com.mongodb.MongoException;
 import com.mongodb.ReadConcern;
-import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
@@ -64,13 +63,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     MongoErrors.runOrOutage(
         () -> {
           CollectionSource.checkCanBeRead(config);
-          config
-              .connection()
-              .collection(config.collection())
-              .withReadConcern(ReadConcern.MAJORITY)
-              .watch()
-              .cursor()
-              .close();
+          config.documents().withReadConcern(ReadConcern.MAJORITY).watch().cursor().close();
         });
   }
 
@@ -119,26 +112,19 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
 
   @Override
   public Receipt publish(List<Outgoing> messages) {
-    MongoCollection<BsonDocument> collection = config.connection().collection(config.collection());
+
     List<BsonDocument> documents = messages.stream().map(this::toDocument).toList();
     int sent = 0;
     try {
       while (sent < documents.size()) {
-        sent += insert(collection, documents.subList(sent, documents.size()));
-        if (sent < documents.size()) {
-          BsonDocument refused = documents.get(sent);
-          // An earlier try may have inserted it.
-          Bson own =
-              Filters.and(
-                  Filters.in(Target.ID, List.of(refused.get(Target.ID, BsonNull.VALUE))),
-                  Filters.eq(
-                      Bookkeeping.FIELD + "." + ChannelQueue.OUTBOX_ID, messages.get(sent).id()));
-          if (collection.countDocuments(own) == 0) {
-            return Receipt.refusing(
-                messages.subList(0, sent), messages.get(sent), MongoErrors.TAKEN);
-          }
-          sent++;
+        sent += insert(documents.subList(sent, documents.size()));
+        if (sent == documents.size()) {
+          break;
         }
+        if (!isStored(documents.get(sent), messages.get(sent).id())) {
+          return Receipt.refusing(messages.subList(0, sent), messages.get(sent), MongoErrors.TAKEN);
+        }
+        sent++;
       }
       return new Receipt(messages, null);
     } catch (MongoException e) {
@@ -148,11 +134,17 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     }
   }
 
+  /** Returns whether a duplicate key comes from an earlier try to publish the same message. */
+  private boolean isStored(BsonDocument document, String outboxId) {
+    Bson sameId = Filters.in(Target.ID, List.of(document.get(Target.ID, BsonNull.VALUE)));
+    Bson sameMessage = Filters.eq(Bookkeeping.FIELD + "." + ChannelQueue.OUTBOX_ID, outboxId);
+    return config.documents().countDocuments(Filters.and(sameId, sameMessage)) > 0;
+  }
+
   /** Says how many came before the first duplicate key. */
-  private static int insert(
-      MongoCollection<BsonDocument> collection, List<BsonDocument> documents) {
+  private int insert(List<BsonDocument> documents) {
     try {
-      collection.insertMany(documents);
+      config.documents().insertMany(documents);
       return documents.size();
     } catch (MongoBulkWriteException e) {
       if (MongoErrors.code(e) != MongoErrors.DUPLICATE_KEY || e.getWriteConcernError() != null) {

@@ -113,7 +113,7 @@ public final class InboxCollection implements AutoCloseable {
           "%d of %d documents were not applied, the first at position %d; the log has the cause"
               .formatted(unfinished.size(), all.size(), positions.get(unfinished.get(0))));
     }
-    batch.finish(all);
+    batch.finish();
   }
 
   private static BsonDocument toDocument(Object value) {

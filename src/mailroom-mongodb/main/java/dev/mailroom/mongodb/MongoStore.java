@@ -4,11 +4,13 @@ import static dev.mailroom.mongodb.internal.MongoErrors.translating;
 
 import com.mongodb.ReadConcern;
 import com.mongodb.client.ClientSession;
+import com.mongodb.client.FindIterable;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.Outage;
 import dev.mailroom.internal.CurrentAttempt;
 import dev.mailroom.internal.Daemons;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoUri;
@@ -33,6 +35,7 @@ import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.store.spi.PipelineServer;
@@ -181,16 +184,9 @@ public final class MongoStore implements DocumentStore {
   private void lookUp(List<Call<String, Boolean>> calls) {
     schema();
     List<String> keys = Call.inputs(calls);
-    Set<String> found =
-        translating(
-            () ->
-                schema
-                    .marks
-                    .withReadConcern(ReadConcern.MAJORITY)
-                    .find(Filters.in(Target.ID, keys))
-                    .batchSize(keys.size() + 1)
-                    .map(mark -> mark.getString(Target.ID).getValue())
-                    .into(new HashSet<>()));
+    FindIterable<BsonDocument> marks =
+        schema.marks.withReadConcern(ReadConcern.MAJORITY).find(Filters.in(Target.ID, keys));
+    Set<String> found = translating(() -> Cursors.byId(marks, keys.size())).keySet();
     calls.forEach(call -> call.answer().complete(found.contains(call.input())));
   }
 

@@ -12,6 +12,7 @@ import dev.mailroom.redis.internal.RedisUrl;
 import dev.mailroom.redis.internal.StreamPublisher;
 import dev.mailroom.redis.internal.StreamTransport;
 import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -96,12 +97,13 @@ public final class RedisStreams implements AutoCloseable {
 
   /** A loop that runs an iterator on the entries that a group gets. It has not started. */
   public ConsumerLoop consumer(String group, MessageIterator iterator, StreamConfig config) {
-    return new ConsumerLoop(topic(config).source(config.stream(), group), iterator, config.loop());
+    Source source = topic(config).source(config.settings.stream(), group);
+    return new ConsumerLoop(source, iterator, config.settings.loop());
   }
 
   /** A stream as a topic, whose channels are its consumer groups. */
   public Transport topic(StreamConfig config) {
-    return new StreamTransport(server, config, address(config.stream()));
+    return new StreamTransport(server, config.settings, address(config.settings.stream()));
   }
 
   private Address address(String stream) {

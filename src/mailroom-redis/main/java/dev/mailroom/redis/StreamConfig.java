@@ -1,6 +1,7 @@
 package dev.mailroom.redis;
 
 import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.redis.internal.StreamSettings;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -8,61 +9,15 @@ import java.util.UUID;
 
 /** A stream and how to consume it. {@link Builder} says what each option means. */
 public final class StreamConfig {
-  private final String stream;
-  private final String name;
-  private final Duration visibilityTimeout;
-  private final Duration waitTime;
-  private final int maxDeliveries;
-  private final String deadLetterStream;
-  private final List<String> trimFor;
-  private final LoopOptions loop;
+  final StreamSettings settings;
 
-  private StreamConfig(Builder builder, LoopOptions loop) {
-    this.stream = builder.stream;
-    this.name = builder.name;
-    this.visibilityTimeout = builder.visibilityTimeout;
-    this.waitTime = builder.waitTime;
-    this.maxDeliveries = builder.maxDeliveries;
-    this.deadLetterStream = builder.deadLetterStream;
-    this.trimFor = builder.trimFor;
-    this.loop = loop;
+  private StreamConfig(StreamSettings settings) {
+    this.settings = settings;
   }
 
   /** Starts the config of the stream with this key. */
   public static Builder forStream(String stream) {
     return new Builder(stream);
-  }
-
-  public String stream() {
-    return stream;
-  }
-
-  public String name() {
-    return name;
-  }
-
-  public Duration visibilityTimeout() {
-    return visibilityTimeout;
-  }
-
-  public Duration waitTime() {
-    return waitTime;
-  }
-
-  public int maxDeliveries() {
-    return maxDeliveries;
-  }
-
-  public String deadLetterStream() {
-    return deadLetterStream;
-  }
-
-  public List<String> trimFor() {
-    return trimFor;
-  }
-
-  public LoopOptions loop() {
-    return loop;
   }
 
   /**
@@ -119,9 +74,7 @@ public final class StreamConfig {
 
     /** The default is the stream's key followed by ":dead". */
     public Builder deadLetterStream(String deadLetterStream) {
-      require(
-          !deadLetterStream.isBlank() && !deadLetterStream.equals(stream),
-          "deadLetterStream must be another stream");
+      StreamSettings.checkDeadLetterStream(deadLetterStream, stream);
       this.deadLetterStream = deadLetterStream;
       return this;
     }
@@ -133,7 +86,16 @@ public final class StreamConfig {
     }
 
     public StreamConfig build() {
-      return new StreamConfig(this, loopOptions());
+      return new StreamConfig(
+          new StreamSettings(
+              stream,
+              name,
+              visibilityTimeout,
+              waitTime,
+              maxDeliveries,
+              deadLetterStream,
+              trimFor,
+              loopOptions()));
     }
 
     @Override

@@ -121,16 +121,11 @@ public final class SnsTopic implements Publisher, AutoCloseable {
 
   private PublishBatchRequestEntry entry(int position, Outgoing message) {
     Map<String, MessageAttributeValue> attributes = new HashMap<>();
+    MessageAttributeValue.Builder value =
+        MessageAttributeValue.builder().dataType(SendRules.ATTRIBUTE_TYPE);
     message
         .attributes()
-        .forEach(
-            (name, text) ->
-                attributes.put(
-                    name,
-                    MessageAttributeValue.builder()
-                        .dataType(SendRules.ATTRIBUTE_TYPE)
-                        .stringValue(text)
-                        .build()));
+        .forEach((name, text) -> attributes.put(name, value.stringValue(text).build()));
     boolean fifo = arn.endsWith(".fifo");
     return PublishBatchRequestEntry.builder()
         .id(String.valueOf(position))

@@ -20,6 +20,7 @@ import dev.mailroom.mongodb.internal.queue.QueueFormat;
 import dev.mailroom.spi.Address;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -132,18 +133,18 @@ public final class Database implements MongoConnection {
 
   /** The warning for a collection whose documents expire, whether they were applied or not. */
   public Optional<String> expiryWarning(String name) {
-    return MongoErrors.orOutage(
-            () -> collection(name).listIndexes(BsonDocument.class).into(new ArrayList<>()))
-        .stream()
-        .filter(
-            index ->
-                index.containsKey("expireAfterSeconds")
-                    && !index.getDocument("key").containsKey(QueueFormat.DELETED))
-        .findFirst()
-        .map(
-            index ->
-                "the TTL index %s of %s can delete a message before it is applied"
-                    .formatted(index.getString("name").getValue(), name));
+    List<BsonDocument> indexes =
+        MongoErrors.orOutage(
+            () -> collection(name).listIndexes(BsonDocument.class).into(new ArrayList<>()));
+    for (BsonDocument index : indexes) {
+      if (index.containsKey("expireAfterSeconds")
+          && !index.getDocument("key").containsKey(QueueFormat.DELETED)) {
+        return Optional.of(
+            "the TTL index %s of %s can delete a message before it is applied"
+                .formatted(index.getString("name").getValue(), name));
+      }
+    }
+    return Optional.empty();
   }
 
   /** Whether one transaction can write to both. */
@@ -163,17 +164,13 @@ public final class Database implements MongoConnection {
   }
 
   /** As {@link #checkReplicaSet}, for what also needs MongoDB 6.0. */
-  public BsonDocument checkServer() {
-    BsonDocument hello = checkReplicaSet();
-    if (wireVersion(hello) < WIRE_VERSION_OF_6_0) {
+  public int checkServer() {
+    int wireVersion = checkReplicaSet().getNumber("maxWireVersion").intValue();
+    if (wireVersion < WIRE_VERSION_OF_6_0) {
       throw new Outage(
           "this MongoDB is older than 6.0, the oldest that Mailroom supports; upgrade it");
     }
-    return hello;
-  }
-
-  public static int wireVersion(BsonDocument hello) {
-    return hello.getNumber("maxWireVersion").intValue();
+    return wireVersion;
   }
 
   /** What the server says of itself. Throws an {@link Outage} unless it is a replica set. */

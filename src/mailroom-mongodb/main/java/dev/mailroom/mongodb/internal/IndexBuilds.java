@@ -7,6 +7,7 @@ import com.mongodb.client.model.Indexes;
 import dev.mailroom.internal.LogContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonDocument;
 
@@ -20,20 +21,13 @@ public final class IndexBuilds {
   public static void create(MongoCollection<BsonDocument> collection, IndexModel... indexes) {
     // Within the usual time-out, so that a server that hangs is not taken for one that builds.
     collection.listIndexes().first();
-    CompletableFuture<Boolean> ended = new CompletableFuture<>();
-    var unused =
-        ended
-            .completeOnTimeout(false, QUIET_SECONDS, TimeUnit.SECONDS)
-            .thenAccept(
-                inTime -> {
-                  if (!inTime) {
-                    logWait(collection);
-                  }
-                });
+    Executor later =
+        CompletableFuture.delayedExecutor(QUIET_SECONDS, TimeUnit.SECONDS, Runnable::run);
+    CompletableFuture<Void> notice = CompletableFuture.runAsync(() -> logWait(collection), later);
     try {
       collection.withTimeout(0, TimeUnit.SECONDS).createIndexes(List.of(indexes));
     } finally {
-      ended.complete(true);
+      notice.cancel(false);
     }
   }
 

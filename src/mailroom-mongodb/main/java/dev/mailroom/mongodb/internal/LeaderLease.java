@@ -23,9 +23,7 @@ public record LeaderLease(MongoCollection<BsonDocument> leases, String id, Strin
    * @param create whether to create the document if it is missing
    */
   public Optional<BsonDocument> take(Duration length, boolean create) {
-    Bson free =
-        Filters.or(
-            Filters.eq(OWNER, owner), Filters.lte(UNTIL, MongoExpressions.date(Instant.now())));
+    Bson free = Filters.or(Filters.eq(OWNER, owner), Filters.lte(UNTIL, MongoExpressions.now()));
     try {
       return Optional.ofNullable(
           leases.findOneAndUpdate(
@@ -43,10 +41,8 @@ public record LeaderLease(MongoCollection<BsonDocument> leases, String id, Strin
   /** Renews the lease and makes these changes, or returns false if another replica has taken it. */
   public boolean renew(Duration length, Bson... changes) {
     Bson mine = Filters.and(Filters.eq(id), Filters.eq(OWNER, owner));
-    return leases
-            .updateOne(mine, Updates.combine(heldFor(length), Updates.combine(changes)))
-            .getMatchedCount()
-        == 1;
+    Bson update = Updates.combine(heldFor(length), Updates.combine(changes));
+    return leases.updateOne(mine, update).getMatchedCount() == 1;
   }
 
   private Bson heldFor(Duration length) {

@@ -19,6 +19,7 @@ import dev.mailroom.internal.Tls;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -162,14 +163,13 @@ public final class MongoErrors {
     }
     String name = error instanceof MongoCommandException command ? command.getErrorCodeName() : "";
     return switch (code(error)) {
-      case DUPLICATE_KEY ->
-          TAKEN
-              + WHICH_INDEX
-                  .matcher(String.valueOf(error.getMessage()))
-                  .results()
-                  .findFirst()
-                  .map(found -> Text.oneLine(" (" + found.group(2) + " of " + found.group(1) + ")"))
-                  .orElse("");
+      case DUPLICATE_KEY -> {
+        Matcher index = WHICH_INDEX.matcher(String.valueOf(error.getMessage()));
+        yield TAKEN
+            + (index.find()
+                ? Text.oneLine(" (" + index.group(2) + " of " + index.group(1) + ")")
+                : "");
+      }
       case FAILED_VALIDATION -> "the target's validator refused the document";
       case UNAUTHORIZED -> "MongoDB refused a command; the user needs the readWrite role";
       default ->

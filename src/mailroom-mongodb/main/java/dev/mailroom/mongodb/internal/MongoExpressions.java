@@ -22,6 +22,10 @@ public final class MongoExpressions {
     return new BsonDocument(operator, new BsonArray(List.of(operands)));
   }
 
+  public static BsonDocument literal(BsonValue value) {
+    return new BsonDocument("$literal", value);
+  }
+
   public static BsonString field(String name) {
     return new BsonString("$" + name);
   }
@@ -33,23 +37,21 @@ public final class MongoExpressions {
       BsonValue next = new BsonString("$$parent." + step);
       if (FieldPaths.index(step) >= 0) {
         BsonString parent = new BsonString("$$parent");
-        next =
-            call(
-                "$cond",
-                call("$isArray", parent),
-                call("$arrayElemAt", parent, new BsonInt32(FieldPaths.index(step))),
-                next);
+        BsonValue element = call("$arrayElemAt", parent, new BsonInt32(FieldPaths.index(step)));
+        next = call("$cond", call("$isArray", parent), element, next);
       }
-      value =
-          new BsonDocument(
-              "$let",
-              new BsonDocument("vars", new BsonDocument("parent", value)).append("in", next));
+      BsonDocument variables = new BsonDocument("parent", value);
+      value = new BsonDocument("$let", new BsonDocument("vars", variables).append("in", next));
     }
     return value;
   }
 
   public static BsonDateTime date(Instant time) {
     return new BsonDateTime(time.toEpochMilli());
+  }
+
+  public static BsonDateTime now() {
+    return date(Instant.now());
   }
 
   public static Instant timeOf(BsonObjectId id) {

@@ -1,9 +1,13 @@
 package dev.mailroom.redis.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mailroom.ChannelStart;
 import dev.mailroom.Outage;
 import dev.mailroom.spi.ChannelAdmin;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import redis.clients.jedis.StreamEntryID;
 
 /** Makes a stream's consumer group. */
@@ -39,5 +43,24 @@ record ConsumerGroup(RedisServer server, String stream, String name) implements 
         throw e;
       }
     }
+  }
+
+  /** Runs one of the {@link LuaScripts}. Strings in the result are byte arrays. */
+  Object run(String script, List<?> arguments) {
+    List<byte[]> all = bytes(Stream.concat(Stream.of(name), arguments.stream()));
+    return server.call(
+        stream, jedis -> jedis.eval(script.getBytes(UTF_8), bytes(Stream.of(stream)), all));
+  }
+
+  void acknowledge(Stream<String> ids) {
+    byte[][] all = bytes(ids).toArray(byte[][]::new);
+    server.call(stream, jedis -> jedis.xack(stream.getBytes(UTF_8), name.getBytes(UTF_8), all));
+  }
+
+  /** Encodes each value's text in UTF-8, and leaves byte arrays as they are. */
+  static List<byte[]> bytes(Stream<?> values) {
+    return values
+        .map(value -> value instanceof byte[] bytes ? bytes : value.toString().getBytes(UTF_8))
+        .toList();
   }
 }

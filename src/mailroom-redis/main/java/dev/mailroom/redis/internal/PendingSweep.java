@@ -1,18 +1,17 @@
 package dev.mailroom.redis.internal;
 
 import static dev.mailroom.redis.internal.StreamEntries.text;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.Outage;
 import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.internal.Text;
 import dev.mailroom.internal.TroubleLog;
-import dev.mailroom.redis.StreamConfig;
 import dev.mailroom.spi.Source.Delivery;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
 
 /** Reclaims a group's entries whose lease has ended, and dead-letters those that had too many. */
 final class PendingSweep {
@@ -20,21 +19,21 @@ final class PendingSweep {
   private static final long REST_MILLIS = 500;
   private static final long TIDY_MILLIS = 5000;
 
-  private final RedisServer server;
-  private final StreamConfig config;
+  private final StreamSettings config;
   private final StreamEntries entries;
-  private final String group;
+  private final ConsumerGroup group;
+  private final Logger log;
   private final TroubleLog trouble;
   private String cursor = START;
   private volatile long dueAt = Long.MIN_VALUE;
   private long tidyAt = Long.MIN_VALUE;
 
-  PendingSweep(RedisServer server, StreamConfig config, StreamEntries entries, String group) {
-    this.server = server;
+  PendingSweep(ConsumerGroup group, StreamSettings config, StreamEntries entries) {
     this.config = config;
     this.entries = entries;
     this.group = group;
-    this.trouble = new TroubleLog(config.loop().logger(), SteadyClock.INSTANCE, entries.topic());
+    this.log = config.loop().logger();
+    this.trouble = new TroubleLog(log, SteadyClock.INSTANCE, entries.topic());
   }
 
   void hurry() {
@@ -51,7 +50,7 @@ final class PendingSweep {
     reportMissed();
     if (now >= tidyAt) {
       tidyAt = now + TIDY_MILLIS;
-      run(LuaScripts.TIDY, config.trimFor().stream());
+      group.run(LuaScripts.TIDY, config.trimFor());
     }
     List<Delivery> claimed;
     do {
@@ -61,41 +60,28 @@ final class PendingSweep {
   }
 
   private void reportMissed() {
-    Object missed = run(LuaScripts.MISSED, Stream.empty());
+    Object missed = group.run(LuaScripts.MISSED, List.of());
     if (!missed.equals(0L)) {
-      config
-          .loop()
-          .logger()
-          .error(
-              "{}: another program trimmed or deleted {} entries before the group {} had read them",
-              entries.topic(),
-              missed,
-              group);
+      log.error(
+          "{}: another program trimmed or deleted {} entries before the group {} had read them",
+          entries.topic(),
+          missed,
+          group.name());
     }
   }
 
   private List<Delivery> page(int max) {
-    List<?> answer =
-        (List<?>)
-            run(
-                LuaScripts.SWEEP,
-                Stream.of(
-                    config.name(),
-                    config.visibilityTimeout().toMillis(),
-                    cursor,
-                    max,
-                    Instant.now().toEpochMilli()));
+    long lease = config.visibilityTimeout().toMillis();
+    List<?> arguments = List.of(config.name(), lease, cursor, max, Instant.now().toEpochMilli());
+    List<?> answer = (List<?>) group.run(LuaScripts.SWEEP, arguments);
     cursor = text(answer.get(0));
     List<?> lost = (List<?>) answer.get(2);
     if (!lost.isEmpty()) {
-      config
-          .loop()
-          .logger()
-          .error(
-              "{}: another program trimmed or deleted {} entries before they were acknowledged, from {} on; those that no consumer has in hand are lost",
-              entries.topic(),
-              lost.size(),
-              text(lost.get(0)));
+      log.error(
+          "{}: another program trimmed or deleted {} entries before they were acknowledged, from {} on; those that no consumer has in hand are lost",
+          entries.topic(),
+          lost.size(),
+          text(lost.get(0)));
     }
     List<Delivery> claimed = new ArrayList<>();
     for (Object one : (List<?>) answer.get(1)) {
@@ -114,45 +100,21 @@ final class PendingSweep {
   /** In a cluster the two streams lie on different nodes, so a kill in between repeats the copy. */
   private void deadLetter(String id, List<?> fields) {
     String dead = config.deadLetterStream();
-    Stream<String> origin =
-        Stream.of(
-            "mailroom.entry",
-            id,
-            "mailroom.group",
-            group,
-            "mailroom.deliveries",
-            "" + config.maxDeliveries());
+    List<Object> copy = new ArrayList<>(fields);
+    copy.addAll(List.of("mailroom.entry", id, "mailroom.group", group.name()));
+    copy.addAll(List.of("mailroom.deliveries", config.maxDeliveries()));
     try {
-      server.add(
-          dead,
-          Stream.concat(fields.stream().map(byte[].class::cast), bytes(origin).stream()).toList());
+      group.server().add(dead, ConsumerGroup.bytes(copy.stream()));
     } catch (Outage e) {
       trouble.failed("entries stay pending that had too many deliveries: " + Text.firstLine(e));
       return;
     }
-    server.call(
-        config.stream(),
-        jedis ->
-            jedis.xack(config.stream().getBytes(UTF_8), group.getBytes(UTF_8), id.getBytes(UTF_8)));
-    config
-        .loop()
-        .logger()
-        .warn(
-            "message {} of {} had {} deliveries; it moved to {}",
-            id,
-            entries.topic(),
-            config.maxDeliveries(),
-            dead);
-  }
-
-  private Object run(String script, Stream<?> arguments) {
-    List<byte[]> all = bytes(Stream.concat(Stream.of(group), arguments));
-    return server.call(
-        config.stream(),
-        jedis -> jedis.eval(script.getBytes(UTF_8), bytes(Stream.of(config.stream())), all));
-  }
-
-  private static List<byte[]> bytes(Stream<?> values) {
-    return values.map(value -> value.toString().getBytes(UTF_8)).toList();
+    group.acknowledge(Stream.of(id));
+    log.warn(
+        "message {} of {} had {} deliveries; it moved to {}",
+        id,
+        entries.topic(),
+        config.maxDeliveries(),
+        dead);
   }
 }

@@ -78,14 +78,9 @@ public final class RedisServer implements AutoCloseable {
 
   /** Adds an entry of any bytes, whose names and values alternate. */
   void add(String stream, List<byte[]> fields) {
-    call(
-        stream,
-        jedis ->
-            jedis.executeCommand(
-                new CommandArguments(Protocol.Command.XADD)
-                    .key(stream)
-                    .add("*")
-                    .addObjects(fields)));
+    CommandArguments command =
+        new CommandArguments(Protocol.Command.XADD).key(stream).add("*").addObjects(fields);
+    call(stream, jedis -> jedis.executeCommand(command));
   }
 
   /** A section of {@code INFO} from the node that has the stream. */

@@ -63,7 +63,7 @@ final class RedrivableSource implements Source {
 
   @Override
   public Optional<ChannelAdmin> channelAdmin() {
-    return Optional.of(main.group());
+    return Optional.of(main.group);
   }
 
   @Override

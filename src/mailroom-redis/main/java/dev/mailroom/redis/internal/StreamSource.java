@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.mailroom.ChannelStart;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
-import dev.mailroom.redis.StreamConfig;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Source;
 import java.time.Instant;
@@ -13,8 +12,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.params.XReadGroupParams;
 
@@ -24,9 +23,9 @@ final class StreamSource implements Source {
   private static final byte[] UNREAD = {'>'};
 
   private final RedisServer server;
-  private final StreamConfig config;
+  private final StreamSettings config;
   private final String topic;
-  private final String group;
+  final ConsumerGroup group;
   private final byte[] streamBytes;
   private final byte[] groupBytes;
   private final StreamEntries entries;
@@ -35,15 +34,15 @@ final class StreamSource implements Source {
 
   private volatile boolean verified;
 
-  StreamSource(RedisServer server, StreamConfig config, String topic, String group) {
+  StreamSource(RedisServer server, StreamSettings config, String topic, String group) {
     this.server = server;
     this.config = config;
     this.topic = topic;
-    this.group = group;
+    this.group = new ConsumerGroup(server, config.stream(), group);
     this.streamBytes = config.stream().getBytes(UTF_8);
     this.groupBytes = group.getBytes(UTF_8);
     this.entries = new StreamEntries(topic, Map.of(CHANNEL, group));
-    this.sweep = new PendingSweep(server, config, entries, group);
+    this.sweep = new PendingSweep(this.group, config, entries);
   }
 
   @Override
@@ -60,21 +59,15 @@ final class StreamSource implements Source {
   @Override
   public void verify() {
     checkVersion();
-    group().create(ChannelStart.BEGINNING);
+    group.create(ChannelStart.BEGINNING);
     verified = true;
   }
 
   void checkVersion() {
-    if (!call(
-        jedis ->
-            jedis.eval("return redis.REDIS_VERSION", List.of(config.stream()), List.of())
-                != null)) {
+    String script = "return redis.REDIS_VERSION";
+    if (!call(jedis -> jedis.eval(script, List.of(config.stream()), List.of()) != null)) {
       throw new Outage("Mailroom needs Redis 7 or later");
     }
-  }
-
-  ConsumerGroup group() {
-    return new ConsumerGroup(server, config.stream(), group);
   }
 
   @Override
@@ -97,29 +90,23 @@ final class StreamSource implements Source {
     if (deliveries.isEmpty()) {
       deliveries = read(max);
     }
-    boolean grew =
-        deliveries.isEmpty()
-            && call(
-                jedis ->
-                    waiter.await(
-                        jedis, config.stream(), () -> (String) counts().get(2), config.waitTime()));
+    if (!deliveries.isEmpty()) {
+      return deliveries;
+    }
+    Supplier<String> lastId = () -> StreamEntries.text(counts().get(2));
+    boolean grew = call(jedis -> waiter.await(jedis, config.stream(), lastId, config.waitTime()));
     return grew ? read(max) : deliveries;
   }
 
   /** It reads the reply as it comes, since Jedis would first build a map of each entry. */
   @SuppressWarnings("unchecked") // The generic array of streams.
   private List<Delivery> read(int max) {
+    byte[] consumer = config.name().getBytes(UTF_8);
+    XReadGroupParams count = XReadGroupParams.xReadGroupParams().count(max);
     List<Object> streams =
         call(
-            jedis ->
-                Objects.requireNonNullElse(
-                    jedis.xreadGroup(
-                        groupBytes,
-                        config.name().getBytes(UTF_8),
-                        XReadGroupParams.xReadGroupParams().count(max),
-                        Map.entry(streamBytes, UNREAD)),
-                    List.of()));
-    if (streams.isEmpty()) {
+            jedis -> jedis.xreadGroup(groupBytes, consumer, count, Map.entry(streamBytes, UNREAD)));
+    if (streams == null || streams.isEmpty()) {
       return List.of();
     }
     // The stream's key and its entries are a pair in RESP3, and a list of two in RESP2.
@@ -139,32 +126,21 @@ final class StreamSource implements Source {
   /** The work is done, so it counts also if another consumer has reclaimed the entry meanwhile. */
   @Override
   public List<Result> acknowledge(List<String> handles) {
-    byte[][] ids =
-        handles.stream()
-            .map(handle -> StreamEntries.id(handle).getBytes(UTF_8))
-            .toArray(byte[][]::new);
-    call(jedis -> jedis.xack(streamBytes, groupBytes, ids));
+    group.acknowledge(handles.stream().map(StreamEntries::id));
     return Collections.nCopies(handles.size(), Result.DONE);
   }
 
   @Override
   public List<Result> extend(List<Hold> holds) {
-    List<String> arguments =
-        new ArrayList<>(
-            List.of(
-                group,
-                config.name(),
-                "" + config.visibilityTimeout().toMillis(),
-                "" + Instant.now().toEpochMilli()));
+    long lease = config.visibilityTimeout().toMillis();
+    List<Object> arguments =
+        new ArrayList<>(List.of(config.name(), lease, Instant.now().toEpochMilli()));
     for (Hold hold : holds) {
-      arguments.addAll(
-          List.of(
-              StreamEntries.id(hold.handle()),
-              StreamEntries.deliveries(hold.handle()),
-              "" + hold.duration().toMillis()));
+      arguments.add(StreamEntries.id(hold.handle()));
+      arguments.add(StreamEntries.deliveries(hold.handle()));
+      arguments.add(hold.duration().toMillis());
     }
-    List<?> held =
-        (List<?>) call(jedis -> jedis.eval(LuaScripts.HOLD, List.of(config.stream()), arguments));
+    List<?> held = (List<?>) group.run(LuaScripts.HOLD, arguments);
     return held.stream().map(count -> count.equals(1L) ? Result.DONE : Result.STALE).toList();
   }
 
@@ -177,28 +153,17 @@ final class StreamSource implements Source {
 
   /** Whether the stream has lost an entry whose last delivery was this one. */
   boolean wasTrimmed(String handle) {
-    List<String> arguments =
-        List.of(group, StreamEntries.id(handle), StreamEntries.deliveries(handle));
-    return call(jedis -> jedis.eval(LuaScripts.TRIMMED, List.of(config.stream()), arguments))
-        .equals(1L);
+    List<String> arguments = List.of(StreamEntries.id(handle), StreamEntries.deliveries(handle));
+    return group.run(LuaScripts.TRIMMED, arguments).equals(1L);
   }
 
   /** Adds an entry that this consumer holds from the start, and gives its handle. */
   String addHeld(List<byte[]> fields) {
-    group().create(ChannelStart.BEGINNING);
-    List<byte[]> arguments =
-        new ArrayList<>(
-            List.of(
-                groupBytes,
-                config.name().getBytes(UTF_8),
-                ("" + config.visibilityTimeout().toMillis()).getBytes(UTF_8)));
+    group.create(ChannelStart.BEGINNING);
+    List<Object> arguments =
+        new ArrayList<>(List.of(config.name(), config.visibilityTimeout().toMillis()));
     arguments.addAll(fields);
-    return StreamEntries.text(
-            call(
-                jedis ->
-                    jedis.eval(
-                        LuaScripts.ADD_HELD.getBytes(UTF_8), List.of(streamBytes), arguments)))
-        + ":1";
+    return StreamEntries.text(group.run(LuaScripts.ADD_HELD, arguments)) + ":1";
   }
 
   @Override
@@ -219,8 +184,7 @@ final class StreamSource implements Source {
   }
 
   private List<?> counts() {
-    return (List<?>)
-        call(jedis -> jedis.eval(LuaScripts.DEPTH, List.of(config.stream()), List.of(group)));
+    return (List<?>) group.run(LuaScripts.DEPTH, List.of());
   }
 
   private <T> T call(Function<UnifiedJedis, T> request) {

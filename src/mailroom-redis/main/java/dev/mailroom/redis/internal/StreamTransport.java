@@ -1,7 +1,6 @@
 package dev.mailroom.redis.internal;
 
 import dev.mailroom.Publisher;
-import dev.mailroom.redis.StreamConfig;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
@@ -9,10 +8,11 @@ import dev.mailroom.spi.Transport;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** A stream as a topic, whose channels are its consumer groups. */
-public record StreamTransport(RedisServer server, StreamConfig config, Address address)
+public record StreamTransport(RedisServer server, StreamSettings config, Address address)
     implements Transport {
 
   @Override
@@ -22,16 +22,17 @@ public record StreamTransport(RedisServer server, StreamConfig config, Address a
 
   @Override
   public Source source(String topic, String channel) {
-    StreamConfig tickets =
-        StreamConfig.forStream(ticketStream(channel))
-            .name(config.name())
-            .visibilityTimeout(config.visibilityTimeout())
-            .waitTime(Duration.ZERO)
-            .maxDeliveries(config.maxDeliveries())
-            .deadLetterStream(config.deadLetterStream())
-            .trimFor(List.of(channel))
-            .logger(config.loop().logger())
-            .build();
+    StreamSettings.checkDeadLetterStream(config.deadLetterStream(), ticketStream(channel));
+    StreamSettings tickets =
+        new StreamSettings(
+            ticketStream(channel),
+            config.name(),
+            config.visibilityTimeout(),
+            Duration.ZERO,
+            config.maxDeliveries(),
+            config.deadLetterStream(),
+            List.of(channel),
+            config.loop());
     return new RedrivableSource(
         new StreamSource(server, config, topic, channel),
         new StreamSource(server, tickets, topic, channel),
@@ -72,10 +73,8 @@ public record StreamTransport(RedisServer server, StreamConfig config, Address a
       warnings.add(
           "Redis has appendonly off, so a crash loses the entries since its last snapshot");
     }
-    if (server
-        .info(config.stream(), "memory")
-        .getOrDefault("maxmemory_policy", "")
-        .startsWith("allkeys")) {
+    Map<String, String> memory = server.info(config.stream(), "memory");
+    if (memory.getOrDefault("maxmemory_policy", "").startsWith("allkeys")) {
       warnings.add(
           "Redis may evict the stream when memory is short; set maxmemory-policy to noeviction");
     }

@@ -32,18 +32,17 @@ public final class SnsTopicKind implements TopicKind {
   public TopicDefinition read(String name, Section section) {
     Setting arn = section.required("sns");
     arn.checked(() -> SnsTopic.regionOf(arn.text()));
-    if (section.optional("sqs").isEmpty()) {
-      sqs.keys().stream()
-          .flatMap(key -> section.optional(key).stream())
-          .findFirst()
-          .ifPresent(
-              option -> {
-                throw option.error(
-                    option.name() + " does not go with sns alone; it is an option of sqs");
-              });
+    if (section.optional("sqs").isPresent()) {
+      return new Definition(section, arn.text(), Optional.of(sqs.read(name, section)));
     }
-    return new Definition(
-        section, arn.text(), section.optional("sqs").map(unused -> sqs.read(name, section)));
+    for (String key : sqs.keys()) {
+      if (section.optional(key).isPresent()) {
+        throw section
+            .required(key)
+            .error(key + " does not go with sns alone; it is an option of sqs");
+      }
+    }
+    return new Definition(section, arn.text(), Optional.empty());
   }
 
   private record Definition(Section section, String arn, Optional<SqsTopicKind.Definition> queues)

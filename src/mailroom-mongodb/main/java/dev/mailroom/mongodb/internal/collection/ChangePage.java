@@ -6,14 +6,14 @@ import dev.mailroom.mongodb.internal.collection.ChannelQueue.Kind;
 import dev.mailroom.mongodb.internal.collection.ChannelQueue.Sighting;
 import dev.mailroom.store.spi.Target;
 import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.ObjLongConsumer;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonTimestamp;
@@ -62,8 +62,10 @@ final class ChangePage {
       deletesAfter.put(key, time);
       return;
     }
-    Optional.ofNullable(deletesAfter.remove(key))
-        .ifPresent(deleted -> deletesBefore.put(key, deleted));
+    Long deleted = deletesAfter.remove(key);
+    if (deleted != null) {
+      deletesBefore.put(key, deleted);
+    }
     Write earlier = writes.remove(key);
     if (earlier != null && earlier.document != null) {
       fallbacks.put(id, earlier);
@@ -89,15 +91,17 @@ final class ChangePage {
     writes.values().stream()
         .filter(write -> write.document == null)
         .forEach(write -> unread.put(write.id, write));
-    SnapshotReader.Taker taker =
-        (documents, time) ->
-            entries.offer(
-                documents.stream()
-                    .flatMap(
-                        one ->
-                            Stream.ofNullable(unread.remove(one.get(Target.ID)))
-                                .map(write -> write.as(one, time + 1, kindOfReading(time))))
-                    .toList());
+    ObjLongConsumer<List<BsonDocument>> taker =
+        (documents, time) -> {
+          List<Sighting> sightings = new ArrayList<>();
+          for (BsonDocument document : documents) {
+            Write write = unread.remove(document.get(Target.ID));
+            if (write != null) {
+              sightings.add(write.as(document, time + 1, kindOfReading(time)));
+            }
+          }
+          entries.offer(sightings);
+        };
     snapshots.read(List.copyOf(unread.keySet()), end, taker);
     for (Write deleted : List.copyOf(unread.values())) {
       snapshots.read(List.of(deleted.id), new BsonTimestamp(deleted.time), taker);
@@ -125,11 +129,12 @@ final class ChangePage {
   }
 
   private static List<Sighting> whole(Collection<Write> some) {
-    return some.stream()
-        .flatMap(
-            write ->
-                Stream.ofNullable(write.document)
-                    .map(document -> write.as(document, write.time, Kind.CHANGED)))
-        .toList();
+    List<Sighting> sightings = new ArrayList<>();
+    for (Write write : some) {
+      if (write.document != null) {
+        sightings.add(write.as(write.document, write.time, Kind.CHANGED));
+      }
+    }
+    return sightings;
   }
 }

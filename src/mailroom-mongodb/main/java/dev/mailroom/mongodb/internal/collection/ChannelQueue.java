@@ -1,5 +1,8 @@
 package dev.mailroom.mongodb.internal.collection;
 
+import static dev.mailroom.mongodb.internal.MongoExpressions.call;
+import static dev.mailroom.mongodb.internal.MongoExpressions.field;
+import static dev.mailroom.mongodb.internal.MongoExpressions.now;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.PAYLOAD;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.TRIES;
@@ -8,18 +11,21 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.mongodb.bulk.BulkWriteResult;
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Aggregates;
 import com.mongodb.client.model.BulkWriteOptions;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import com.mongodb.client.model.InsertOneModel;
+import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.Updates;
 import com.mongodb.client.model.WriteModel;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.internal.Digest;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.IndexBuilds;
 import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.mongodb.internal.queue.QueueFormat;
@@ -33,7 +39,6 @@ import java.math.BigInteger;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,6 +79,9 @@ public final class ChannelQueue {
   /** The type of an entry that redrives a failed message. */
   static final String TICKET = "mailroom.ticket";
 
+  /** A digest of the event types of the worker that skipped the entry. */
+  static final String SKIPPED = "skipped";
+
   private static final String DIGEST = "digest";
 
   /** The first cluster time whose changes the entry does not show. It is 0 in a baseline. */
@@ -105,7 +113,12 @@ public final class ChannelQueue {
    * @param sequence orders those that have one {@code sentAt}
    */
   public record Sighting(
-      BsonDocument document, long time, long next, long sentAt, BigInteger sequence, Kind kind) {}
+      BsonDocument document, long time, long next, long sentAt, BigInteger sequence, Kind kind) {
+    /** A document that was read in a snapshot at this cluster time, and not from a change. */
+    static Sighting read(BsonDocument document, long time, long sentAt, long index, Kind kind) {
+      return new Sighting(document, time, time + 1, sentAt, ChangePage.sequence(time, index), kind);
+    }
+  }
 
   /** How a document came to be seen. */
   public enum Kind {
@@ -129,23 +142,21 @@ public final class ChannelQueue {
   /** Entries that are done are in none of these, so finding work never passes them. */
   void createIndexes(boolean byType) {
     List<IndexModel> indexes = new ArrayList<>();
-    for (String field : List.of(VISIBLE, ACK, SkippedEntries.SKIPPED, AWAITS)) {
+    for (String field : List.of(VISIBLE, ACK, SKIPPED, AWAITS)) {
       indexes.add(IndexBuilds.index(field, new IndexOptions().sparse(true)));
     }
-    indexes.add(
-        IndexBuilds.index(
-            GONE_AT,
-            new IndexOptions()
-                .expireAfter(1L, TimeUnit.DAYS)
-                .partialFilterExpression(
-                    Filters.and(Filters.exists(GONE_AT), Filters.eq(DONE, true)))));
+    Bson finished = Filters.and(Filters.exists(GONE_AT), Filters.eq(DONE, true));
+    IndexOptions expiring = new IndexOptions().expireAfter(1L, TimeUnit.DAYS);
+    indexes.add(IndexBuilds.index(GONE_AT, expiring.partialFilterExpression(finished)));
     if (byType) {
-      indexes.add(
-          new IndexModel(
-              Indexes.ascending(TYPE, VISIBLE),
-              new IndexOptions().partialFilterExpression(Filters.exists(VISIBLE))));
+      IndexOptions waiting = new IndexOptions().partialFilterExpression(Filters.exists(VISIBLE));
+      indexes.add(new IndexModel(Indexes.ascending(TYPE, VISIBLE), waiting));
     }
     IndexBuilds.create(collection, indexes.toArray(IndexModel[]::new));
+  }
+
+  static String keyOf(BsonDocument document) {
+    return key(document.get(Target.ID, BsonNull.VALUE));
   }
 
   static String key(BsonValue documentId) {
@@ -155,7 +166,7 @@ public final class ChannelQueue {
   /** Queues those that are new versions. They are of distinct documents. */
   public void offer(List<Sighting> sightings) {
     Map<String, Sighting> byKey = new LinkedHashMap<>();
-    sightings.forEach(one -> byKey.put(key(one.document.get(Target.ID, BsonNull.VALUE)), one));
+    sightings.forEach(one -> byKey.put(keyOf(one.document), one));
     if (byKey.isEmpty()) {
       return;
     }
@@ -173,13 +184,9 @@ public final class ChannelQueue {
 
   /** The entries with these keys, without their copies. */
   Map<String, BsonDocument> heads(Collection<String> keys) {
-    Map<String, BsonDocument> known = new HashMap<>();
-    collection
-        .find(Filters.in(Target.ID, keys))
-        .projection(new BsonDocument(PAYLOAD, BsonBoolean.FALSE))
-        .batchSize(keys.size() + 1)
-        .forEach(entry -> known.put(entry.getString(Target.ID).getValue(), entry));
-    return known;
+    return Cursors.byId(
+        collection.find(Filters.in(Target.ID, keys)).projection(Projections.exclude(PAYLOAD)),
+        keys.size());
   }
 
   static boolean isFromBeforeTheStart(BsonDocument entry) {
@@ -189,22 +196,13 @@ public final class ChannelQueue {
   /** The update that leaves of an entry only what a rescan needs. */
   static Bson done() {
     return Updates.combine(
-        Stream.concat(
-                Stream.of(Updates.set(DONE, true)),
-                Stream.of(
-                        VISIBLE,
-                        ACK,
-                        PAYLOAD,
-                        TRIES,
-                        DOCUMENT_ID,
-                        VERSION,
-                        OUTBOX_ID,
-                        TYPE,
-                        SENT_AT,
-                        SEQUENCE,
-                        SkippedEntries.SKIPPED)
-                    .map(Updates::unset))
-            .toList());
+        Updates.set(DONE, true),
+        unset(VISIBLE, ACK, PAYLOAD, TRIES),
+        unset(DOCUMENT_ID, VERSION, OUTBOX_ID, TYPE, SENT_AT, SEQUENCE, SKIPPED));
+  }
+
+  static Bson unset(String... fields) {
+    return Updates.combine(Stream.of(fields).map(Updates::unset).toList());
   }
 
   private Optional<WriteModel<BsonDocument>> toWrite(
@@ -215,10 +213,8 @@ public final class ChannelQueue {
       if (sighting.kind == Kind.OLD || sighting.kind == Kind.BEFORE_CUT) {
         fresh.append(NEXT, new BsonInt64(0)).append(DONE, BsonBoolean.TRUE);
       } else {
-        fresh
-            .append(
-                VISIBLE, sighting.kind == Kind.AHEAD ? NEVER : MongoExpressions.date(Instant.now()))
-            .putAll(pending(sighting, true));
+        fresh.put(VISIBLE, sighting.kind == Kind.AHEAD ? NEVER : now());
+        fresh.putAll(pending(sighting, true));
       }
       return Optional.of(new InsertOneModel<>(fresh));
     }
@@ -227,54 +223,44 @@ public final class ChannelQueue {
             Filters.eq(key),
             Filters.eq(NEXT, entry.get(NEXT)),
             Filters.eq(DIGEST, entry.get(DIGEST)));
-    if (sighting.kind == Kind.BEFORE_CUT) {
-      return isFromBeforeTheStart(entry)
-          ? Optional.of(new UpdateOneModel<>(unchanged, Updates.set(DIGEST, digest)))
-          : Optional.empty();
+    if (sighting.kind != Kind.BEFORE_CUT && isNew(sighting, digest, entry)) {
+      return Optional.of(new UpdateOneModel<>(unchanged, newVersion(sighting, digest, entry)));
     }
-    if (entry.containsKey(AWAITS)
-        && entry.containsKey(VERSION)
-        && !isNew(sighting, digest, entry)
-        && sighting.kind != Kind.SCANNED) {
-      return Optional.of(
-          new UpdateOneModel<>(
-              unchanged,
-              Updates.combine(
-                  Updates.max(SENT_AT, new BsonDateTime(sighting.sentAt)),
-                  Updates.set(SEQUENCE, sighting.sequence.toString()))));
-    }
-    if (!isNew(sighting, digest, entry)) {
-      // It may have changed and changed back, and a reader that lags must not bring the middle.
-      long next = entry.getNumber(NEXT).longValue();
-      return next == 0 || next >= sighting.next
-          ? Optional.empty()
-          : Optional.of(new UpdateOneModel<>(unchanged, Updates.max(NEXT, sighting.next)));
-    }
+    return sameVersion(sighting, digest, entry)
+        .map(update -> new UpdateOneModel<>(unchanged, update));
+  }
+
+  /** Returns the pipeline that replaces an entry's version with the one that was seen. */
+  private List<Bson> newVersion(Sighting sighting, BsonString digest, BsonDocument entry) {
     BsonDocument set = new BsonDocument(DIGEST, digest);
     pending(sighting, entry.containsKey(GONE_AT))
-        .forEach((name, value) -> set.put(name, new BsonDocument("$literal", value)));
+        .forEach((name, value) -> set.put(name, MongoExpressions.literal(value)));
+    BsonValue due = sighting.kind == Kind.AHEAD ? NEVER : call("$min", field(VISIBLE), now());
     // A version that is running keeps its lease, so that the next one cannot overtake it.
-    set.put(
-        VISIBLE,
-        MongoExpressions.call(
-            "$cond",
-            MongoExpressions.field(ACK),
-            MongoExpressions.field(VISIBLE),
-            sighting.kind == Kind.AHEAD
-                ? NEVER
-                : MongoExpressions.call(
-                    "$min",
-                    MongoExpressions.field(VISIBLE),
-                    MongoExpressions.date(Instant.now()))));
-    List<BsonString> stale =
-        Stream.of(DONE, AWAITS, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SkippedEntries.SKIPPED)
-            .map(BsonString::new)
-            .toList();
-    return Optional.of(
-        new UpdateOneModel<>(
-            unchanged,
-            List.of(
-                new BsonDocument("$unset", new BsonArray(stale)), new BsonDocument("$set", set))));
+    set.put(VISIBLE, call("$cond", field(ACK), field(VISIBLE), due));
+    return List.of(
+        Aggregates.unset(DONE, AWAITS, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SKIPPED),
+        new BsonDocument("$set", set));
+  }
+
+  /** Returns what an entry must record, if anything, about a sighting that is no new version. */
+  private static Optional<Bson> sameVersion(
+      Sighting sighting, BsonString digest, BsonDocument entry) {
+    if (sighting.kind == Kind.BEFORE_CUT) {
+      return isFromBeforeTheStart(entry)
+          ? Optional.of(Updates.set(DIGEST, digest))
+          : Optional.empty();
+    }
+    if (entry.containsKey(AWAITS) && entry.containsKey(VERSION) && sighting.kind != Kind.SCANNED) {
+      Bson sentAt = Updates.max(SENT_AT, new BsonDateTime(sighting.sentAt));
+      return Optional.of(
+          Updates.combine(sentAt, Updates.set(SEQUENCE, sighting.sequence.toString())));
+    }
+    // It may have changed and changed back, and a reader that lags must not bring the middle.
+    long next = entry.getNumber(NEXT).longValue();
+    return next == 0 || next >= sighting.next
+        ? Optional.empty()
+        : Optional.of(Updates.max(NEXT, sighting.next));
   }
 
   private boolean isNew(Sighting sighting, BsonString digest, BsonDocument entry) {
@@ -320,46 +306,31 @@ public final class ChannelQueue {
 
   /** An entry that stands for no document, and so expires once it is done. */
   BsonDocument ticket(Publisher.Outgoing ticket) {
-    Instant now = Instant.now();
-    BsonDocument entry =
-        pending(
-            new Sighting(
-                new BsonDocument(), 0, 0, now.toEpochMilli(), BigInteger.ZERO, Kind.SCANNED),
-            false);
-    return entry
+    BsonDateTime now = now();
+    Sighting empty =
+        new Sighting(new BsonDocument(), 0, 0, now.getValue(), BigInteger.ZERO, Kind.SCANNED);
+    return pending(empty, false)
         .append(Target.ID, new BsonString(ticket.id()))
         .append(TYPE, new BsonString(TICKET))
-        .append(VISIBLE, MongoExpressions.date(now))
-        .append(GONE_AT, MongoExpressions.date(now))
+        .append(VISIBLE, now)
+        .append(GONE_AT, now)
         .append(QueueFormat.ATTRIBUTES, QueueFormat.toBson(ticket.attributes()));
   }
 
   /** Offers the versions that were read ahead, now that the changes up to this time are known. */
   void reached(long time) {
-    collection.updateMany(
-        Filters.lte(AWAITS, time),
-        List.of(
-            new BsonDocument(
-                "$set",
-                new BsonDocument(
-                    VISIBLE,
-                    MongoExpressions.call(
-                        "$cond",
-                        MongoExpressions.call("$eq", MongoExpressions.field(VISIBLE), NEVER),
-                        MongoExpressions.date(Instant.now()),
-                        MongoExpressions.field(VISIBLE)))),
-            new BsonDocument("$unset", new BsonString(AWAITS))));
+    BsonValue visible = call("$cond", call("$eq", field(VISIBLE), NEVER), now(), field(VISIBLE));
+    Bson show = new BsonDocument("$set", new BsonDocument(VISIBLE, visible));
+    collection.updateMany(Filters.lte(AWAITS, time), List.of(show, Aggregates.unset(AWAITS)));
   }
 
   /** Notes deletes, by key and cluster time. A version that waits is still delivered. */
   void forget(Map<String, Long> deletes) {
     List<WriteModel<BsonDocument>> writes = new ArrayList<>();
-    deletes.forEach(
-        (key, time) ->
-            writes.add(
-                new UpdateOneModel<>(
-                    Filters.and(Filters.eq(key), Filters.lte(NEXT, time)),
-                    Updates.set(GONE_AT, MongoExpressions.date(Instant.now())))));
+    for (Map.Entry<String, Long> delete : deletes.entrySet()) {
+      Bson older = Filters.and(Filters.eq(delete.getKey()), Filters.lte(NEXT, delete.getValue()));
+      writes.add(new UpdateOneModel<>(older, Updates.set(GONE_AT, now())));
+    }
     if (!writes.isEmpty()) {
       collection.bulkWrite(writes);
     }

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
 
 /**
  * Copies a collection's changes into a channel's entries, whenever this replica holds the lease. It
@@ -134,7 +135,7 @@ final class CollectionReader implements Runnable {
   }
 
   private boolean canFollow(ReaderPosition position) {
-    try (var stream = open(position)) {
+    try (var stream = open(position, patience)) {
       stream.tryNext();
       return true;
     } catch (MongoServerException e) {
@@ -147,7 +148,7 @@ final class CollectionReader implements Runnable {
     ReaderPosition position = start;
     long saveAt = Long.MIN_VALUE;
     boolean mayAwait = true;
-    try (var stream = open(start)) {
+    try (var stream = open(start, patience)) {
       while (stop.getCount() > 0) {
         ChangePage page = new ChangePage();
         long sentAt = position.sentAt();
@@ -155,11 +156,8 @@ final class CollectionReader implements Runnable {
         while (change != null && change.getOperationType() != OperationType.INVALIDATE) {
           long wallTime = Objects.requireNonNull(change.getWallTime()).getValue();
           sentAt = Math.max(sentAt, wallTime);
-          page.add(
-              change,
-              sentAt,
-              count++,
-              start.isJustBeforeTheCut(Objects.requireNonNull(change.getClusterTime()), wallTime));
+          BsonTimestamp clusterTime = Objects.requireNonNull(change.getClusterTime());
+          page.add(change, sentAt, count++, start.isJustBeforeTheCut(clusterTime, wallTime));
           change = stream.available() > 0 ? stream.next() : null;
         }
         MongoErrors.runOrOutage(() -> page.copyTo(entries, new SnapshotReader(config)));
@@ -211,11 +209,6 @@ final class CollectionReader implements Runnable {
   }
 
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(
-      ReaderPosition position) {
-    return open(position, patience);
-  }
-
-  private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(
       ReaderPosition position, long timeOuts) {
     List<String> operations =
         config.insertsOnly()
@@ -223,8 +216,7 @@ final class CollectionReader implements Runnable {
             : List.of("insert", "update", "replace", "delete", "invalidate");
     ChangeStreamIterable<BsonDocument> changes =
         config
-            .connection()
-            .collection(config.collection())
+            .documents()
             .withTimeout(config.connection().timeout.toMillis() * timeOuts, TimeUnit.MILLISECONDS)
             .withReadConcern(ReadConcern.MAJORITY)
             .watch(List.of(Aggregates.match(Filters.in("operationType", operations)), PROJECTION))

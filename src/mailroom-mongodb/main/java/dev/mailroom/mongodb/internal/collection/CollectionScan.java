@@ -4,18 +4,20 @@ import com.mongodb.ReadConcern;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.cursor.TimeoutMode;
+import com.mongodb.client.model.Projections;
 import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.mongodb.internal.collection.ChannelQueue.Kind;
 import dev.mailroom.mongodb.internal.collection.ChannelQueue.Sighting;
 import dev.mailroom.mongodb.internal.collection.ReaderPosition.Scan;
 import dev.mailroom.store.spi.Target;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
-import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonTimestamp;
@@ -47,15 +49,17 @@ final class CollectionScan {
   /** Asks after each page whether to go on, and says whether it got to the end. */
   boolean run(BooleanSupplier goesOn) {
     Logger log = config.loop().logger();
-    MongoCollection<BsonDocument> collection = config.connection().collection(config.collection());
+    MongoCollection<BsonDocument> collection = config.documents();
     long total = collection.estimatedDocumentCount();
     log.info("{}: scanning about {} documents", name, total);
+    BsonTimestamp cut =
+        bookmark.scan() == Scan.BASELINE ? new BsonTimestamp(bookmark.from().getValue() - 1) : null;
     long reportAt = SteadyClock.INSTANCE.millis() + REPORT_MILLIS;
     try (MongoCursor<BsonDocument> ids =
         collection
             .withReadConcern(ReadConcern.LOCAL)
             .find()
-            .projection(new BsonDocument(Target.ID, BsonBoolean.TRUE))
+            .projection(Projections.include(Target.ID))
             .hint(new BsonDocument("$natural", new BsonInt32(1)))
             .timeoutMode(TimeoutMode.ITERATION)
             .batchSize(PAGE)
@@ -65,7 +69,8 @@ final class CollectionScan {
         while (page.size() < PAGE && ids.hasNext()) {
           page.put(ids.next().get(Target.ID), position++);
         }
-        offer(page);
+        new SnapshotReader(config)
+            .read(page.keySet(), cut, (found, time) -> offer(found, time, page));
         if (!goesOn.getAsBoolean()) {
           return false;
         }
@@ -79,22 +84,14 @@ final class CollectionScan {
     return true;
   }
 
-  private void offer(Map<BsonValue, Long> places) {
-    BsonTimestamp cut =
-        bookmark.scan() == Scan.BASELINE ? new BsonTimestamp(bookmark.from().getValue() - 1) : null;
-    new SnapshotReader(config)
-        .read(
-            places.keySet(),
-            cut,
-            (documents, time) ->
-                entries.offer(
-                    documents.stream()
-                        .flatMap(
-                            one ->
-                                sight(one, time, places.getOrDefault(one.get(Target.ID), position))
-                                    .stream())
-                        .sorted(Comparator.comparing(Sighting::sequence))
-                        .toList()));
+  private void offer(List<BsonDocument> documents, long time, Map<BsonValue, Long> places) {
+    List<Sighting> sightings = new ArrayList<>();
+    for (BsonDocument document : documents) {
+      long place = places.getOrDefault(document.get(Target.ID), position);
+      sight(document, time, place).ifPresent(sightings::add);
+    }
+    sightings.sort(Comparator.comparing(Sighting::sequence));
+    entries.offer(sightings);
   }
 
   private Optional<Sighting> sight(BsonDocument document, long time, long place) {
@@ -117,7 +114,6 @@ final class CollectionScan {
         bookmark.scan() == Scan.AGAIN
             ? bookmark.sentAt()
             : Math.min(bookmark.sentAt(), madeAt.orElse(Long.MAX_VALUE));
-    return Optional.of(
-        new Sighting(document, time, time + 1, sentAt, ChangePage.sequence(time, place), kind));
+    return Optional.of(Sighting.read(document, time, sentAt, place, kind));
   }
 }

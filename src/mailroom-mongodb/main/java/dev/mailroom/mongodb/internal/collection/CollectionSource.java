@@ -1,6 +1,8 @@
 package dev.mailroom.mongodb.internal.collection;
 
 import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
+import static dev.mailroom.mongodb.internal.MongoExpressions.call;
+import static dev.mailroom.mongodb.internal.MongoExpressions.date;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.PAYLOAD;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
@@ -40,6 +42,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
@@ -151,31 +154,23 @@ public final class CollectionSource implements Source {
     long until = SteadyClock.INSTANCE.millis() + LONGEST_SEARCH_MILLIS;
     List<Delivery> deliveries = new ArrayList<>();
     List<String> unwanted = new ArrayList<>();
+    Function<Instant, Bson> due = now -> wanted(Filters.lte(VISIBLE, date(now)));
     do {
       unwanted.clear();
       for (BsonDocument entry :
-          claims.claim(
-              now -> wanted(Filters.lte(VISIBLE, MongoExpressions.date(now))),
-              max,
-              config.visibilityTimeout(),
-              new BsonDocument())) {
-        documentOf(entry)
-            .ifPresent(
-                document -> {
-                  if (entry.containsKey(QueueFormat.ATTRIBUTES) || skipped.isWanted(document)) {
-                    deliveries.add(toDelivery(entry, document));
-                  } else {
-                    unwanted.add(QueueLeases.token(entry));
-                  }
-                });
+          claims.claim(due, max, config.visibilityTimeout(), new BsonDocument())) {
+        BsonDocument document = documentOf(entry);
+        if (document == null) {
+          continue;
+        }
+        if (entry.containsKey(QueueFormat.ATTRIBUTES) || skipped.isWanted(document)) {
+          deliveries.add(toDelivery(entry, document));
+        } else {
+          unwanted.add(QueueLeases.token(entry));
+        }
       }
       if (!unwanted.isEmpty()) {
-        skipped.skip(
-            Filters.and(
-                Filters.in(ACK, unwanted),
-                Filters.in(
-                    ChannelQueue.VERSION,
-                    unwanted.stream().map(CollectionSource::versionIn).toList())));
+        skipped.skip(unchanged(unwanted));
         showNewerVersions(entries.collection, unwanted);
       }
     } while (deliveries.isEmpty() && !unwanted.isEmpty() && SteadyClock.INSTANCE.millis() < until);
@@ -185,31 +180,28 @@ public final class CollectionSource implements Source {
   /**
    * The version of an entry. Without a copy that is the stored document, unless that has changed.
    */
-  private Optional<BsonDocument> documentOf(BsonDocument entry) {
+  private @Nullable BsonDocument documentOf(BsonDocument entry) {
     if (entry.containsKey(PAYLOAD)) {
-      return Optional.of(Payloads.fromBytes(entry.getBinary(PAYLOAD).getData()));
+      return Payloads.fromBytes(entry.getBinary(PAYLOAD).getData());
     }
     BsonDocument document =
-        config
-            .connection()
-            .collection(config.collection())
-            .find(
-                Filters.in(Target.ID, List.of(entry.get(ChannelQueue.DOCUMENT_ID, BsonNull.VALUE))))
-            .first();
+        config.documents().find(Filters.in(Target.ID, List.of(documentId(entry)))).first();
     if (document == null) {
       acknowledge(List.of(QueueLeases.token(entry)));
     } else if (!config.insertsOnly() && !ChannelQueue.isCurrent(entry, document)) {
       // The reader is about to bring this change as a version of its own.
       release(List.of(new Hold(QueueLeases.token(entry), Duration.ofSeconds(1))));
-      return Optional.empty();
+      return null;
     }
-    return Optional.ofNullable(document);
+    return document;
+  }
+
+  private static BsonValue documentId(BsonDocument entry) {
+    return entry.get(ChannelQueue.DOCUMENT_ID, BsonNull.VALUE);
   }
 
   private static String sourceId(BsonDocument entry) {
-    return Text.shorten(BsonToJson.plain(entry.get(ChannelQueue.DOCUMENT_ID, BsonNull.VALUE)), 200)
-        + "@"
-        + version(entry);
+    return Text.shorten(BsonToJson.plain(documentId(entry)), 200) + "@" + version(entry);
   }
 
   static String messageId(BsonDocument entry) {
@@ -219,14 +211,13 @@ public final class CollectionSource implements Source {
   }
 
   private Delivery toDelivery(BsonDocument entry, BsonDocument document) {
+    BigInteger sequence = new BigInteger(entry.getString(ChannelQueue.SEQUENCE).getValue());
     Message.Builder message =
         toMessage(topic, messageId(entry), document)
             .systemAttributes(Map.of(CHANNEL, channel))
             .receiveCount(QueueFormat.tries(entry))
             .sentAt(Instant.ofEpochMilli(entry.getDateTime(ChannelQueue.SENT_AT).getValue()))
-            .position(
-                new Message.Position(
-                    null, new BigInteger(entry.getString(ChannelQueue.SEQUENCE).getValue())));
+            .position(new Message.Position(null, sequence));
     if (entry.containsKey(QueueFormat.ATTRIBUTES)) {
       message.attributes(QueueFormat.attributes(entry));
     }
@@ -243,31 +234,26 @@ public final class CollectionSource implements Source {
   /** An entry that has got a newer version meanwhile becomes visible instead of done. */
   @Override
   public List<Result> acknowledge(List<String> handles) {
-    List<String> versions = handles.stream().map(CollectionSource::versionIn).toList();
-    Bson held = Filters.in(ACK, handles);
-
     MongoCollection<BsonDocument> quick = entries.collection.withWriteConcern(WriteConcern.W1);
-    return orOutage(
-        () -> {
-          long finished =
-              quick
-                  .updateMany(
-                      Filters.and(held, Filters.in(ChannelQueue.VERSION, versions)),
-                      ChannelQueue.done())
-                  .getMatchedCount();
-          if (finished < handles.size()) {
-            showNewerVersions(quick, handles);
-          }
-          return Collections.nCopies(handles.size(), Result.DONE);
-        });
+    long finished =
+        orOutage(() -> quick.updateMany(unchanged(handles), ChannelQueue.done())).getMatchedCount();
+    if (finished < handles.size()) {
+      MongoErrors.runOrOutage(() -> showNewerVersions(quick, handles));
+    }
+    return Collections.nCopies(handles.size(), Result.DONE);
+  }
+
+  /** Selects the entries that still hold the versions that these handles were issued for. */
+  private static Bson unchanged(List<String> handles) {
+    List<String> versions = handles.stream().map(CollectionSource::versionIn).toList();
+    return Filters.and(Filters.in(ACK, handles), Filters.in(ChannelQueue.VERSION, versions));
   }
 
   private static void showNewerVersions(
       MongoCollection<BsonDocument> collection, List<String> handles) {
     collection.updateMany(
         Filters.in(ACK, handles),
-        Updates.combine(
-            Updates.unset(ACK), Updates.set(VISIBLE, MongoExpressions.date(Instant.now()))));
+        Updates.combine(Updates.unset(ACK), Updates.set(VISIBLE, MongoExpressions.now())));
   }
 
   @Override
@@ -281,25 +267,13 @@ public final class CollectionSource implements Source {
     Instant now = Instant.now();
     List<WriteModel<BsonDocument>> updates = new ArrayList<>();
     for (Hold hold : holds) {
-      BsonValue same =
-          MongoExpressions.call(
-              "$eq",
-              MongoExpressions.field(ChannelQueue.VERSION),
-              new BsonString(versionIn(hold.handle())));
-      BsonValue visible =
-          MongoExpressions.call(
-              "$cond",
-              same,
-              MongoExpressions.date(now.plus(hold.duration())),
-              MongoExpressions.date(now));
+      BsonString version = new BsonString(versionIn(hold.handle()));
+      BsonValue same = call("$eq", MongoExpressions.field(ChannelQueue.VERSION), version);
+      BsonValue visible = call("$cond", same, date(now.plus(hold.duration())), date(now));
+      BsonDocument set = new BsonDocument(VISIBLE, visible).append(ACK, new BsonString("$$REMOVE"));
       updates.add(
           new UpdateOneModel<>(
-              Filters.eq(ACK, hold.handle()),
-              List.of(
-                  new BsonDocument(
-                      "$set",
-                      new BsonDocument(VISIBLE, visible)
-                          .append(ACK, new BsonString("$$REMOVE"))))));
+              Filters.eq(ACK, hold.handle()), List.of(new BsonDocument("$set", set))));
     }
     orOutage(() -> entries.collection.bulkWrite(updates));
     return Collections.nCopies(holds.size(), Result.DONE);
@@ -317,19 +291,10 @@ public final class CollectionSource implements Source {
   /** It counts what a reader has copied. */
   @Override
   public Depth depth() {
-    return orOutage(
-        () -> {
-          long inFlight =
-              entries.collection.countDocuments(
-                  wanted(
-                      Filters.and(
-                          Filters.gt(VISIBLE, MongoExpressions.date(Instant.now())),
-                          Filters.exists(ACK))));
-          return new Depth(
-              Math.max(
-                  0, entries.collection.countDocuments(wanted(Filters.exists(VISIBLE))) - inFlight),
-              inFlight);
-        });
+    Bson leased = Filters.and(Filters.gt(VISIBLE, MongoExpressions.now()), Filters.exists(ACK));
+    long inFlight = orOutage(() -> entries.collection.countDocuments(wanted(leased)));
+    long all = orOutage(() -> entries.collection.countDocuments(wanted(Filters.exists(VISIBLE))));
+    return new Depth(Math.max(0, all - inFlight), inFlight);
   }
 
   @Override
@@ -353,13 +318,11 @@ public final class CollectionSource implements Source {
 
   private Bson wanted(Bson filter) {
     Set<String> only = types;
-    return only == null
-        ? filter
-        : Filters.and(
-            Filters.in(
-                ChannelQueue.TYPE,
-                Stream.concat(only.stream(), Stream.of(ChannelQueue.TICKET)).toList()),
-            filter);
+    if (only == null) {
+      return filter;
+    }
+    List<String> names = Stream.concat(only.stream(), Stream.of(ChannelQueue.TICKET)).toList();
+    return Filters.and(Filters.in(ChannelQueue.TYPE, names), filter);
   }
 
   private static String version(BsonDocument entry) {

@@ -8,6 +8,8 @@ import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.Updates;
 import dev.mailroom.Outage;
 import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.collection.ChannelQueue.Kind;
+import dev.mailroom.mongodb.internal.collection.ChannelQueue.Sighting;
 import dev.mailroom.mongodb.internal.queue.QueueFormat;
 import dev.mailroom.mongodb.internal.queue.QueueLeases;
 import dev.mailroom.store.internal.bson.BsonToJson;
@@ -17,12 +19,14 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
+import org.bson.conversions.Bson;
 
 /**
  * The documents of a {@code processBatch}, as messages. One that is also in the collection shares
@@ -32,27 +36,28 @@ import org.bson.BsonValue;
 public final class GivenDocuments {
   private static final int TRIES = 10;
 
-  private final CollectionSettings config;
+  private final SnapshotReader reader;
   private final ChannelQueue entries;
   private final Map<String, BsonDocument> entriesByKey = new HashMap<>();
 
   public GivenDocuments(CollectionSettings config, String channel, List<BsonDocument> documents) {
-    this.config = config;
+    this.reader = new SnapshotReader(config);
     this.entries = new ChannelQueue(config, channel);
     List<BsonDocument> withIds =
         documents.stream().filter(one -> one.containsKey(Target.ID)).toList();
     for (int from = 0; from < withIds.size(); from += QueueLeases.BATCH) {
-      List<BsonDocument> page =
-          withIds.subList(from, Math.min(withIds.size(), from + QueueLeases.BATCH));
-      findEntries(page);
+      findEntries(withIds.subList(from, Math.min(withIds.size(), from + QueueLeases.BATCH)));
     }
   }
 
   /** The watcher may be making the same entries, and then the next try finds them. */
   private void findEntries(List<BsonDocument> page) {
+    Set<BsonDocument> given = page.stream().map(Bookkeeping::without).collect(toSet());
+    List<BsonValue> ids = page.stream().map(one -> one.get(Target.ID)).toList();
     for (int tries = 1; ; tries++) {
       try {
-        MongoErrors.runOrOutage(() -> queue(page));
+        MongoErrors.runOrOutage(
+            () -> reader.read(ids, null, (stored, time) -> queue(stored, time, given)));
         return;
       } catch (Outage e) {
         if (tries == TRIES
@@ -65,52 +70,27 @@ public final class GivenDocuments {
   }
 
   /** Queues those that are stored as they are given, as a scan would. */
-  private void queue(List<BsonDocument> page) {
-    Set<BsonDocument> given = page.stream().map(Bookkeeping::without).collect(toSet());
-    new SnapshotReader(config)
-        .read(
-            page.stream().map(one -> one.get(Target.ID)).toList(),
-            null,
-            (documents, time) -> {
-              List<BsonDocument> same =
-                  documents.stream()
-                      .filter(one -> given.contains(Bookkeeping.without(one)))
-                      .toList();
-              long now = Instant.now().toEpochMilli();
-              entries.offer(
-                  same.stream()
-                      .map(
-                          one ->
-                              new ChannelQueue.Sighting(
-                                  one,
-                                  time,
-                                  time + 1,
-                                  now,
-                                  ChangePage.sequence(time, 0),
-                                  ChannelQueue.Kind.SCANNED))
-                      .toList());
-              if (!same.isEmpty()) {
-                entries.collection.bulkWrite(same.stream().map(GivenDocuments::lendId).toList());
-              }
-              entries
-                  .heads(same.stream().map(one -> keyOf(one)).toList())
-                  .forEach(entriesByKey::put);
-            });
+  private void queue(List<BsonDocument> stored, long time, Set<BsonDocument> given) {
+    List<BsonDocument> same =
+        stored.stream().filter(one -> given.contains(Bookkeeping.without(one))).toList();
+    long now = Instant.now().toEpochMilli();
+    entries.offer(
+        same.stream().map(one -> Sighting.read(one, time, now, 0, Kind.SCANNED)).toList());
+    if (!same.isEmpty()) {
+      entries.collection.bulkWrite(same.stream().map(GivenDocuments::lendId).toList());
+    }
+    entriesByKey.putAll(entries.heads(same.stream().map(ChannelQueue::keyOf).toList()));
   }
 
   /** An entry that no replica has taken yet gets the id that the document has in every batch. */
   private static UpdateOneModel<BsonDocument> lendId(BsonDocument document) {
     return new UpdateOneModel<>(
         Filters.and(
-            Filters.eq(keyOf(document)),
+            Filters.eq(ChannelQueue.keyOf(document)),
             Filters.exists(ChannelQueue.VERSION),
             Filters.exists(QueueFormat.TRIES, false),
             Filters.exists(ChannelQueue.OUTBOX_ID, false)),
         Updates.set(ChannelQueue.OUTBOX_ID, ownId(document)));
-  }
-
-  private static String keyOf(BsonDocument document) {
-    return ChannelQueue.key(document.get(Target.ID, BsonNull.VALUE));
   }
 
   private static String ownId(BsonDocument document) {
@@ -135,25 +115,19 @@ public final class GivenDocuments {
   }
 
   /** Notes these documents' entries as done, where no replica has them in hand. */
-  public void finish(List<BsonDocument> applied) {
-    List<BsonDocument> own =
-        applied.stream()
-            .filter(one -> one.containsKey(Target.ID))
-            .map(one -> entriesByKey.get(keyOf(one)))
-            .filter(entry -> entry != null && entry.containsKey(ChannelQueue.VERSION))
+  public void finish() {
+    List<BsonValue> versions =
+        entriesByKey.values().stream()
+            .map(entry -> entry.get(ChannelQueue.VERSION))
+            .filter(Objects::nonNull)
             .toList();
-    if (!own.isEmpty()) {
-      MongoErrors.orOutage(
-          () ->
-              entries.collection.updateMany(
-                  Filters.and(
-                      Filters.in(
-                          Target.ID, own.stream().map(entry -> entry.get(Target.ID)).toList()),
-                      Filters.in(
-                          ChannelQueue.VERSION,
-                          own.stream().map(entry -> entry.get(ChannelQueue.VERSION)).toList()),
-                      Filters.exists(QueueFormat.ACK, false)),
-                  ChannelQueue.done()));
+    if (!versions.isEmpty()) {
+      Bson unclaimed =
+          Filters.and(
+              Filters.in(Target.ID, entriesByKey.keySet()),
+              Filters.in(ChannelQueue.VERSION, versions),
+              Filters.exists(QueueFormat.ACK, false));
+      MongoErrors.orOutage(() -> entries.collection.updateMany(unclaimed, ChannelQueue.done()));
     }
   }
 }

@@ -54,11 +54,9 @@ final class ReaderLease implements ChannelAdmin {
 
   @Override
   public Set<String> others() {
+    Bson sameCollection = Filters.eq("collection", config.collection());
     return MongoErrors.orOutage(
-        () ->
-            readers
-                .distinct("channel", Filters.eq("collection", config.collection()), String.class)
-                .into(new HashSet<>()));
+        () -> readers.distinct("channel", sameCollection, String.class).into(new HashSet<>()));
   }
 
   @Override
@@ -95,25 +93,25 @@ final class ReaderLease implements ChannelAdmin {
    */
   void keepWhile(Runnable work, CountDownLatch stop) {
     CountDownLatch done = new CountDownLatch(1);
-    RENEWALS.execute(
-        () -> {
-          try {
-            while (!done.await(LENGTH.toMillis() / 3, TimeUnit.MILLISECONDS)
-                && stop.getCount() > 0) {
-              try {
-                lease.renew(LENGTH);
-              } catch (MongoException | IllegalStateException readerReportsOutages) {
-                // The next try may still be in time.
-              }
-            }
-          } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-          }
-        });
+    RENEWALS.execute(() -> renewUntil(done, stop));
     try {
       work.run();
     } finally {
       done.countDown();
+    }
+  }
+
+  private void renewUntil(CountDownLatch done, CountDownLatch stop) {
+    try {
+      while (!done.await(LENGTH.toMillis() / 3, TimeUnit.MILLISECONDS) && stop.getCount() > 0) {
+        try {
+          lease.renew(LENGTH);
+        } catch (MongoException | IllegalStateException readerReportsOutages) {
+          // The next try may still be in time.
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.mailroom.mongodb.internal.collection;
 
+import static dev.mailroom.mongodb.internal.collection.ChannelQueue.DONE;
+import static dev.mailroom.mongodb.internal.collection.ChannelQueue.SKIPPED;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.PAYLOAD;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.TRIES;
@@ -13,7 +15,6 @@ import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.spi.EventTypes;
 import dev.mailroom.store.internal.bson.Payloads;
-import java.time.Instant;
 import java.util.Collections;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -26,8 +27,6 @@ import org.bson.conversions.Bson;
  * order and lose their copy, and they are offered again when the worker's types change.
  */
 final class SkippedEntries {
-  /** A digest of the types that passed an entry over. */
-  static final String SKIPPED = "skipped";
 
   /** A replica with the old routes goes on skipping until it is replaced. */
   private static final long LOOK_MILLIS = 10_000;
@@ -40,35 +39,25 @@ final class SkippedEntries {
   SkippedEntries(MongoCollection<BsonDocument> entries, Optional<EventTypes> types) {
     this.entries = entries;
     this.types = types;
-    this.digest =
-        types
-            .map(
-                some ->
-                    Digest.of(
-                        Stream.concat(Stream.of(some.field()), some.names().stream().sorted())
-                            .toArray(String[]::new)))
-            .orElse("");
+    this.digest = types.map(SkippedEntries::digestOf).orElse("");
+  }
+
+  private static String digestOf(EventTypes types) {
+    Stream<String> names = types.names().stream().sorted();
+    return Digest.of(Stream.concat(Stream.of(types.field()), names).toArray(String[]::new));
   }
 
   boolean isWanted(BsonDocument document) {
-    return types
-        .map(
-            some ->
-                !Collections.disjoint(some.names(), Payloads.eventTypes(document, some.field())))
-        .orElse(true);
+    return types.isEmpty()
+        || !Collections.disjoint(
+            types.get().names(), Payloads.eventTypes(document, types.get().field()));
   }
 
   /** Sets aside the claimed entries that these select. */
   void skip(Bson claimed) {
+    Bson skipped = Updates.combine(Updates.set(SKIPPED, digest), Updates.set(DONE, true));
     entries.updateMany(
-        claimed,
-        Updates.combine(
-            Updates.set(SKIPPED, digest),
-            Updates.set(ChannelQueue.DONE, true),
-            Updates.unset(VISIBLE),
-            Updates.unset(ACK),
-            Updates.unset(TRIES),
-            Updates.unset(PAYLOAD)));
+        claimed, Updates.combine(skipped, ChannelQueue.unset(VISIBLE, ACK, TRIES, PAYLOAD)));
   }
 
   /** Queues again what other types have skipped, if a look is due. */
@@ -76,17 +65,13 @@ final class SkippedEntries {
     if (SteadyClock.INSTANCE.millis() < lookAt) {
       return;
     }
-    entries
-        .withTimeout(0, TimeUnit.SECONDS)
-        .updateMany(
-            Filters.and(
-                Filters.or(Filters.lt(SKIPPED, digest), Filters.gt(SKIPPED, digest)),
-                Filters.eq(ChannelQueue.DONE, true),
-                Filters.exists(ChannelQueue.VERSION)),
-            Updates.combine(
-                Updates.unset(SKIPPED),
-                Updates.unset(ChannelQueue.DONE),
-                Updates.set(VISIBLE, MongoExpressions.date(Instant.now()))));
+    Bson byOthers = Filters.or(Filters.lt(SKIPPED, digest), Filters.gt(SKIPPED, digest));
+    Bson skipped =
+        Filters.and(byOthers, Filters.eq(DONE, true), Filters.exists(ChannelQueue.VERSION));
+    Bson show =
+        Updates.combine(
+            ChannelQueue.unset(SKIPPED, DONE), Updates.set(VISIBLE, MongoExpressions.now()));
+    entries.withTimeout(0, TimeUnit.SECONDS).updateMany(skipped, show);
     lookAt = SteadyClock.INSTANCE.millis() + LOOK_MILLIS;
   }
 }

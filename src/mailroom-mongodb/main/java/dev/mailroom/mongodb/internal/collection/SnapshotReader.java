@@ -6,13 +6,13 @@ import com.mongodb.ReadConcern;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.model.Filters;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.MongoErrors;
-import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.spi.Target;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.ObjLongConsumer;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
@@ -22,24 +22,20 @@ import org.jspecify.annotations.Nullable;
 /** Reads documents together with the exact cluster time that they are from. */
 record SnapshotReader(CollectionSettings config) {
   private static final int MOST_BYTES = 4 * 1024 * 1024;
-
-  /** Takes some of the documents, and their time. */
-  interface Taker {
-    void take(List<BsonDocument> documents, long time);
-  }
+  private static final ClientSessionOptions SNAPSHOT =
+      ClientSessionOptions.builder().snapshot(true).build();
 
   /**
    * Reads as of that time if the server still has it, which is for 5 minutes, and else as of now.
    */
-  void read(Collection<BsonValue> ids, @Nullable BsonTimestamp time, Taker taker) {
+  void read(
+      Collection<BsonValue> ids,
+      @Nullable BsonTimestamp time,
+      ObjLongConsumer<List<BsonDocument>> taker) {
     if (ids.isEmpty()) {
       return;
     }
-    try (ClientSession session =
-        config
-            .connection()
-            .client
-            .startSession(ClientSessionOptions.builder().snapshot(true).build())) {
+    try (ClientSession session = config.connection().client.startSession(SNAPSHOT)) {
       if (time != null) {
         session.setSnapshotTimestamp(time);
       }
@@ -52,23 +48,18 @@ record SnapshotReader(CollectionSettings config) {
     }
   }
 
-  private void readIn(ClientSession session, Collection<BsonValue> ids, Taker taker) {
+  private void readIn(
+      ClientSession session, Collection<BsonValue> ids, ObjLongConsumer<List<BsonDocument>> taker) {
     try (MongoCursor<RawBsonDocument> cursor =
         config
-            .connection()
-            .collection(config.collection())
+            .documents()
             .withReadConcern(ReadConcern.DEFAULT)
             .find(session, Filters.in(Target.ID, ids), RawBsonDocument.class)
             .batchSize(ids.size() + 1)
             .cursor()) {
       while (cursor.hasNext()) {
-        List<BsonDocument> documents = new ArrayList<>();
-        for (int bytes = 0; bytes < MOST_BYTES && cursor.hasNext(); ) {
-          RawBsonDocument next = cursor.next();
-          bytes += Storable.size(next);
-          documents.add(Storable.decode(next));
-        }
-        taker.take(documents, Objects.requireNonNull(session.getSnapshotTimestamp()).getValue());
+        List<BsonDocument> documents = Cursors.nextPage(cursor, MOST_BYTES);
+        taker.accept(documents, Objects.requireNonNull(session.getSnapshotTimestamp()).getValue());
       }
     }
   }

@@ -18,7 +18,6 @@ import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 
 /** The topics that are MongoDB collections in a config file. */
 public final class CollectionTopicKind implements TopicKind {
@@ -56,16 +55,8 @@ public final class CollectionTopicKind implements TopicKind {
     StartFrom startFrom =
         section.read("startFrom", StartFrom.BEGINNING, CollectionTopicKind::startFrom);
     boolean insertsOnly = section.read("insertsOnly", false, Setting::flag);
-    return new Definition(
-        database,
-        name.checked(() -> Target.checkName("a collection", name.text())),
-        remove,
-        config ->
-            config
-                .startFrom(startFrom)
-                .insertsOnly(insertsOnly)
-                .remove(remove)
-                .visibilityTimeout(visibilityTimeout));
+    String collection = name.checked(() -> Target.checkName("a collection", name.text()));
+    return new Definition(database, collection, startFrom, insertsOnly, remove, visibilityTimeout);
   }
 
   private static StartFrom startFrom(Setting value) {
@@ -82,8 +73,10 @@ public final class CollectionTopicKind implements TopicKind {
   private record Definition(
       TopicDatabase database,
       String name,
+      StartFrom startFrom,
+      boolean insertsOnly,
       Remove remove,
-      UnaryOperator<CollectionConfig.Builder> options)
+      Duration visibilityTimeout)
       implements TopicDefinition {
     @Override
     public String describe() {
@@ -121,7 +114,12 @@ public final class CollectionTopicKind implements TopicKind {
         return context.storeCollection(name);
       }
       return CollectionTransport.of(
-          options.apply(CollectionConfig.forCollection(database.open(context), name)).build());
+          CollectionConfig.forCollection(database.open(context), name)
+              .startFrom(startFrom)
+              .insertsOnly(insertsOnly)
+              .remove(remove)
+              .visibilityTimeout(visibilityTimeout)
+              .build());
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.mailroom.mongodb.internal.config;
 import dev.mailroom.mongodb.MongoConnection;
 import dev.mailroom.mongodb.internal.MongoUri;
 import dev.mailroom.spi.Section;
+import dev.mailroom.spi.Setting;
 import dev.mailroom.spi.TopicContext;
 
 /** The database that a topic's key {@code mongodb} names, or else the store's. */
@@ -19,24 +20,20 @@ record TopicDatabase(Section topic) {
   }
 
   MongoConnection open(TopicContext context) {
-    return topic
-        .optional("mongodb")
-        .map(
-            uri ->
-                context.shared(
-                    MongoConnection.class,
-                    uri.text(),
-                    () -> uri.checked(() -> MongoConnection.open(uri.text()))))
-        .or(() -> context.fromStore(MongoConnection.class))
-        .orElseThrow(this::storeIsNotMongoDb);
+    if (isTheStores()) {
+      return context.fromStore(MongoConnection.class).orElseThrow(this::storeIsNotMongoDb);
+    }
+    Setting uri = topic.required("mongodb");
+    return context.shared(
+        MongoConnection.class,
+        uri.text(),
+        () -> uri.checked(() -> MongoConnection.open(uri.text())));
   }
 
   private RuntimeException storeIsNotMongoDb() {
-    return topic
-        .whole()
-        .error(
-            "the topic \""
-                + topic.whole().name()
-                + "\" is in MongoDB and the store is not; give it mongodb, with a URI");
+    Setting whole = topic.whole();
+    return whole.error(
+        "the topic \"%s\" is in MongoDB and the store is not; give it mongodb, with a URI"
+            .formatted(whole.name()));
   }
 }

@@ -2,6 +2,7 @@ package dev.mailroom.mongodb.internal.queue;
 
 import static dev.mailroom.mongodb.internal.MongoExpressions.call;
 import static dev.mailroom.mongodb.internal.MongoExpressions.field;
+import static dev.mailroom.mongodb.internal.MongoExpressions.literal;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.TRIES;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
@@ -13,14 +14,15 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Indexes;
+import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.Sorts;
 import com.mongodb.client.model.UpdateManyModel;
 import com.mongodb.client.model.UpdateOptions;
 import com.mongodb.client.model.WriteModel;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.collection.ChannelQueue;
 import dev.mailroom.spi.Source.Hold;
 import dev.mailroom.spi.Source.Result;
-import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.spi.Target;
 import java.security.SecureRandom;
@@ -35,7 +37,6 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import org.bson.BsonArray;
-import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonNull;
@@ -49,6 +50,8 @@ public final class QueueLeases {
   public static final int BATCH = 200;
   private static final int MOST_BYTES = 2 * 1024 * 1024;
   private static final SecureRandom RANDOM = new SecureRandom();
+  private static final BsonDocument ONE_MORE_TRY =
+      BsonDocument.parse("{$add: [{$cond: [{$isNumber: ['$tries']}, '$tries', 0]}, 1]}");
   private static final UpdateOptions BY_TOKEN = new UpdateOptions().hint(Indexes.ascending(ACK));
 
   private final MongoCollection<BsonDocument> collection;
@@ -93,17 +96,11 @@ public final class QueueLeases {
         tokens.add(token);
         one.append(ACK, token).append(TRIES, new BsonInt32(QueueFormat.tries(one) + 1));
       }
-      BsonValue place = call("$indexOfArray", new BsonDocument("$literal", ids), field(Target.ID));
+      BsonValue index = call("$indexOfArray", literal(ids), field(Target.ID));
       BsonDocument set =
           Values.copyOf(alsoSet)
-              .append(ACK, call("$arrayElemAt", new BsonDocument("$literal", tokens), place))
-              .append(
-                  TRIES,
-                  call(
-                      "$add",
-                      call(
-                          "$cond", call("$isNumber", field(TRIES)), field(TRIES), new BsonInt32(0)),
-                      new BsonInt32(1)))
+              .append(ACK, call("$arrayElemAt", literal(tokens), index))
+              .append(TRIES, ONE_MORE_TRY)
               .append(VISIBLE, QueueFormat.inOwnForm(now.plus(lease)));
       long won =
           collection
@@ -114,10 +111,8 @@ public final class QueueLeases {
               .getMatchedCount();
       if (won < wanted.size()) {
         contested = true;
-        Set<String> ours =
-            won == 0
-                ? Set.of()
-                : existing(wanted.stream().map(QueueLeases::token).toList(), Filters.empty());
+        List<String> tried = wanted.stream().map(QueueLeases::token).toList();
+        Set<String> ours = won == 0 ? Set.of() : existing(tried, Filters.empty());
         wanted.removeIf(one -> !ours.contains(token(one)));
       }
       if (!wanted.isEmpty()) {
@@ -127,7 +122,6 @@ public final class QueueLeases {
   }
 
   private List<BsonDocument> candidates(Bson due, int skip, int max) {
-    List<BsonDocument> found = new ArrayList<>();
     try (MongoCursor<RawBsonDocument> cursor =
         collection
             .find(due, RawBsonDocument.class)
@@ -136,13 +130,8 @@ public final class QueueLeases {
             .limit(max)
             .batchSize(max)
             .cursor()) {
-      for (int bytes = 0; bytes < MOST_BYTES && cursor.hasNext(); ) {
-        RawBsonDocument next = cursor.next();
-        bytes += Storable.size(next);
-        found.add(Storable.decode(next));
-      }
+      return Cursors.nextPage(cursor, MOST_BYTES);
     }
-    return found;
   }
 
   /**
@@ -158,7 +147,7 @@ public final class QueueLeases {
             .withReadConcern(ReadConcern.MAJORITY)
             .find(
                 Filters.in(Target.ID, candidates.stream().map(one -> one.get(Target.ID)).toList()))
-            .projection(new BsonDocument(ChannelQueue.VERSION, BsonBoolean.TRUE))
+            .projection(Projections.include(ChannelQueue.VERSION))
             .batchSize(candidates.size() + 1)
             .map(QueueLeases::identity)
             .into(new HashSet<>());
@@ -219,7 +208,7 @@ public final class QueueLeases {
   private Set<String> existing(List<String> tokens, Bson state) {
     return collection
         .find(Filters.and(Filters.in(ACK, tokens), state))
-        .projection(new BsonDocument(ACK, BsonBoolean.TRUE))
+        .projection(Projections.include(ACK))
         .batchSize(tokens.size() + 1)
         .map(QueueLeases::token)
         .into(new HashSet<>());

@@ -1,8 +1,6 @@
 package dev.mailroom.mongodb.internal.queue;
 
 import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
-import static dev.mailroom.mongodb.internal.MongoExpressions.call;
-import static dev.mailroom.mongodb.internal.MongoExpressions.field;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.FIRST_VISIBLE;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
 
@@ -10,8 +8,6 @@ import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
-import dev.mailroom.spi.Source.Hold;
-import dev.mailroom.spi.Source.Result;
 import dev.mailroom.store.internal.bson.Payloads;
 import dev.mailroom.store.spi.Target;
 import java.math.BigInteger;
@@ -26,13 +22,8 @@ import org.bson.BsonDocument;
 public record QueueSource(QueueCollection queue, String name) implements Source {
   /** A claim overwrites the only exact time that a message in the text form has. */
   private static final BsonDocument KEEP_FIRST_VISIBLE =
-      new BsonDocument(
-          FIRST_VISIBLE,
-          call(
-              "$cond",
-              call("$or", field(QueueFormat.TRIES), field(QueueFormat.CREATED_AT)),
-              field(FIRST_VISIBLE),
-              field(VISIBLE)));
+      BsonDocument.parse(
+          "{firstVisible: {$cond: [{$or: ['$tries', '$createdAt']}, '$firstVisible', '$visible']}}");
 
   @Override
   public SourceLimits limits() {

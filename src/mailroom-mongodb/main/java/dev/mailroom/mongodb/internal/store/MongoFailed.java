@@ -3,11 +3,14 @@ package dev.mailroom.mongodb.internal.store;
 import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
 
 import com.mongodb.MongoException;
+import com.mongodb.client.FindIterable;
 import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.ReplaceOneModel;
 import com.mongodb.client.model.Sorts;
 import com.mongodb.client.model.Updates;
 import dev.mailroom.Outage;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.mongodb.internal.store.Batcher.Call;
@@ -20,12 +23,10 @@ import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
-import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.conversions.Bson;
@@ -41,7 +42,7 @@ public final class MongoFailed implements FailedLog {
 
   // A wrong pipeline fails every message that runs, so those that come together share a request.
   private final Batcher<BsonDocument, Boolean> additions;
-  private final Batcher<String, Optional<FailedMessage>> readings;
+  private final Batcher<String, Optional<BsonDocument>> readings;
   private final Batcher<List<String>, Boolean> removals;
 
   public MongoFailed(MongoSchema schema, Executor executor) {
@@ -57,19 +58,23 @@ public final class MongoFailed implements FailedLog {
 
   public void add(FailedMessage message, Removal removal) {
     BsonDocument record = Storable.encode(message.toBson());
-    write(
-        () ->
-            schema.connection.transact(
-                session -> {
-                  Removals.apply(schema, session, List.of(removal));
-                  return schema.failed.bulkWrite(session, List.of(replacing(record)));
-                }));
+    try {
+      schema.connection.transact(
+          session -> {
+            Removals.apply(schema, session, List.of(removal));
+            return schema.failed.bulkWrite(session, List.of(replacing(record)));
+          });
+    } catch (MongoException e) {
+      throw cannotWrite(e);
+    }
   }
 
   private void addAll(List<Call<BsonDocument, Boolean>> calls) {
-    write(
-        () ->
-            schema.failed.bulkWrite(calls.stream().map(call -> replacing(call.input())).toList()));
+    try {
+      schema.failed.bulkWrite(calls.stream().map(call -> replacing(call.input())).toList());
+    } catch (MongoException e) {
+      throw cannotWrite(e);
+    }
     calls.forEach(call -> call.answer().complete(true));
   }
 
@@ -78,68 +83,43 @@ public final class MongoFailed implements FailedLog {
         Filters.eq(record.get(Target.ID)), record, MongoExpressions.UPSERT);
   }
 
-  private void write(Runnable request) {
-    try {
-      request.run();
-    } catch (MongoException e) {
-      throw new Outage(
-          "cannot write to "
-              + schema.failed.getNamespace().getCollectionName()
-              + ": "
-              + MongoErrors.describe(e),
-          e);
-    }
+  private Outage cannotWrite(MongoException error) {
+    String name = schema.failed.getNamespace().getCollectionName();
+    return new Outage("cannot write to " + name + ": " + MongoErrors.describe(error), error);
   }
 
   @Override
   public List<FailedHead> page(String after, int limit) {
     String[] parts = (after.isEmpty() ? FailedHead.placeOf(Instant.EPOCH) : after).split("-", 2);
     BsonDateTime time = new BsonDateTime(Long.parseLong(parts[0]));
-    BsonDocument fields = new BsonDocument();
-    FailedHead.FIELDS.forEach(field -> fields.put(field, BsonBoolean.TRUE));
-    return orOutage(
-        () ->
-            schema
-                .failed
-                .find(
-                    Filters.and(
-                        OURS,
-                        Filters.gte(FAILED_AT, time),
-                        Filters.or(Filters.gt(FAILED_AT, time), Filters.gt(Target.ID, parts[1]))))
-                .projection(fields)
-                .sort(Sorts.ascending(FAILED_AT, Target.ID))
-                .limit(limit)
-                .batchSize(limit)
-                .map(FailedHead::fromBson)
-                .into(new ArrayList<>()));
+    Bson later = Filters.or(Filters.gt(FAILED_AT, time), Filters.gt(Target.ID, parts[1]));
+    FindIterable<BsonDocument> page =
+        schema
+            .failed
+            .find(Filters.and(OURS, Filters.gte(FAILED_AT, time), later))
+            .projection(Projections.include(FailedHead.FIELDS))
+            .sort(Sorts.ascending(FAILED_AT, Target.ID))
+            .limit(limit)
+            .batchSize(limit);
+    return orOutage(() -> page.map(FailedHead::fromBson).into(new ArrayList<>()));
   }
 
   @Override
   public Optional<FailedMessage> get(String key) {
-    return readings.call(key);
+    return readings.call(key).map(FailedMessage::fromBson);
   }
 
-  private void readAll(List<Call<String, Optional<FailedMessage>>> calls) {
-    Map<String, FailedMessage> found = new HashMap<>();
-    MongoErrors.runOrOutage(
-        () ->
-            schema
-                .failed
-                .find(Filters.and(Filters.in(Target.ID, Call.inputs(calls)), OURS))
-                .forEach(
-                    record ->
-                        found.put(
-                            record.getString(Target.ID).getValue(),
-                            FailedMessage.fromBson(record))));
+  private void readAll(List<Call<String, Optional<BsonDocument>>> calls) {
+    Bson wanted = Filters.and(Filters.in(Target.ID, Call.inputs(calls)), OURS);
+    Map<String, BsonDocument> found =
+        orOutage(() -> Cursors.byId(schema.failed.find(wanted), calls.size()));
     calls.forEach(call -> call.answer().complete(Optional.ofNullable(found.get(call.input()))));
   }
 
   @Override
   public void markRedriven(List<String> keys) {
-    orOutage(
-        () ->
-            schema.failed.updateMany(
-                Filters.in(Target.ID, keys), Updates.set(FailedHead.REDRIVEN, true)));
+    Bson update = Updates.set(FailedHead.REDRIVEN, true);
+    orOutage(() -> schema.failed.updateMany(Filters.in(Target.ID, keys), update));
   }
 
   @Override
@@ -148,11 +128,8 @@ public final class MongoFailed implements FailedLog {
   }
 
   private void removeAll(List<Call<List<String>, Boolean>> calls) {
-    orOutage(
-        () ->
-            schema.failed.deleteMany(
-                Filters.in(
-                    Target.ID, calls.stream().flatMap(call -> call.input().stream()).toList())));
+    List<String> keys = calls.stream().flatMap(call -> call.input().stream()).toList();
+    orOutage(() -> schema.failed.deleteMany(Filters.in(Target.ID, keys)));
     calls.forEach(call -> call.answer().complete(true));
   }
 }

@@ -3,8 +3,10 @@ package dev.mailroom.mongodb.internal.store;
 import com.mongodb.MongoBulkWriteException;
 import com.mongodb.ReadConcern;
 import com.mongodb.bulk.BulkWriteError;
+import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.InsertManyOptions;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.mongodb.internal.store.Batcher.Call;
@@ -12,7 +14,6 @@ import dev.mailroom.spi.Notes;
 import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
+import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +36,7 @@ public final class MongoNotes implements Notes {
 
   private final Supplier<MongoSchema> schema;
   private final Batcher<BsonDocument, Boolean> additions;
-  private final Batcher<String, Optional<String>> readings;
+  private final Batcher<String, Optional<BsonDocument>> readings;
   private final Batcher<String, Boolean> removals;
 
   public MongoNotes(Supplier<MongoSchema> schema, Executor executor) {
@@ -46,7 +48,8 @@ public final class MongoNotes implements Notes {
 
   @Override
   public Optional<String> get(String key) {
-    return MongoErrors.orOutage(() -> readings.call(key));
+    return MongoErrors.orOutage(() -> readings.call(key))
+        .map(note -> note.getString(TEXT).getValue());
   }
 
   @Override
@@ -68,18 +71,14 @@ public final class MongoNotes implements Notes {
 
   /** It goes alone, because a bulk write does not say which of its filters matched. */
   private boolean replaceOne(String key, String expected, BsonDocument note) {
-    return schema
-            .get()
-            .notes
-            .replaceOne(Filters.and(Filters.eq(key), Filters.eq(TEXT, expected)), note)
-            .getMatchedCount()
-        == 1;
+    Bson unchanged = Filters.and(Filters.eq(key), Filters.eq(TEXT, expected));
+    return notes().replaceOne(unchanged, note).getMatchedCount() == 1;
   }
 
   private void addAll(List<Call<BsonDocument, Boolean>> calls) {
     Set<Integer> taken = new HashSet<>();
     try {
-      schema.get().notes.insertMany(inputs(calls), new InsertManyOptions().ordered(false));
+      notes().insertMany(Call.inputs(calls), new InsertManyOptions().ordered(false));
     } catch (MongoBulkWriteException e) {
       if (e.getWriteConcernError() != null) {
         throw e;
@@ -96,26 +95,19 @@ public final class MongoNotes implements Notes {
     }
   }
 
-  private void readAll(List<Call<String, Optional<String>>> calls) {
-    Map<String, String> texts = new HashMap<>();
-    schema
-        .get()
-        .notes
-        .withReadConcern(ReadConcern.MAJORITY)
-        .find(Filters.in(Target.ID, inputs(calls)))
-        .batchSize(calls.size() + 1)
-        .forEach(
-            note ->
-                texts.put(note.getString(Target.ID).getValue(), note.getString(TEXT).getValue()));
-    calls.forEach(call -> call.answer().complete(Optional.ofNullable(texts.get(call.input()))));
+  private void readAll(List<Call<String, Optional<BsonDocument>>> calls) {
+    Bson wanted = Filters.in(Target.ID, Call.inputs(calls));
+    Map<String, BsonDocument> found =
+        Cursors.byId(notes().withReadConcern(ReadConcern.MAJORITY).find(wanted), calls.size());
+    calls.forEach(call -> call.answer().complete(Optional.ofNullable(found.get(call.input()))));
   }
 
   private void removeAll(List<Call<String, Boolean>> calls) {
-    schema.get().notes.deleteMany(Filters.in(Target.ID, inputs(calls)));
+    notes().deleteMany(Filters.in(Target.ID, Call.inputs(calls)));
     calls.forEach(call -> call.answer().complete(true));
   }
 
-  private static <I, O> List<I> inputs(List<Call<I, O>> calls) {
-    return Call.inputs(calls);
+  private MongoCollection<BsonDocument> notes() {
+    return schema.get().notes;
   }
 }

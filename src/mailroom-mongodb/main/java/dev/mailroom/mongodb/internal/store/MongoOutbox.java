@@ -1,11 +1,14 @@
 package dev.mailroom.mongodb.internal.store;
 
+import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
 import static dev.mailroom.mongodb.internal.MongoErrors.translating;
 
 import com.mongodb.MongoException;
 import com.mongodb.ReadConcern;
 import com.mongodb.WriteConcern;
 import com.mongodb.client.ClientSession;
+import com.mongodb.client.FindIterable;
+import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.cursor.TimeoutMode;
 import com.mongodb.client.model.Aggregates;
@@ -139,128 +142,104 @@ public final class MongoOutbox implements OutboxLog {
    * An ordinary read could pass a record's place just before its commit, and then find the next.
    */
   private List<OutboxRecord> page(Bson filter, String order) {
-    return translating(
-        () -> {
-          List<OutboxRecord> page = new ArrayList<>();
-          long characters = 0;
-          try (MongoCursor<BsonDocument> cursor =
-              schema
-                  .get()
-                  .outbox
-                  .withReadConcern(ReadConcern.SNAPSHOT)
-                  .find(filter)
-                  .sort(Sorts.ascending(order))
-                  .limit(PAGE_RECORDS)
-                  .batchSize(PAGE_RECORDS)
-                  .cursor()) {
-            while (characters < PAGE_CHARACTERS && cursor.hasNext()) {
-              OutboxRecord record = OutboxRecord.fromBson(cursor.next());
-              characters += record.body().length();
-              page.add(record);
-            }
-          }
-          return page;
-        });
+    List<OutboxRecord> page = new ArrayList<>();
+    long characters = 0;
+    try (MongoCursor<BsonDocument> cursor =
+        outbox()
+            .withReadConcern(ReadConcern.SNAPSHOT)
+            .find(filter)
+            .sort(Sorts.ascending(order))
+            .limit(PAGE_RECORDS)
+            .batchSize(PAGE_RECORDS)
+            .cursor()) {
+      while (characters < PAGE_CHARACTERS && cursor.hasNext()) {
+        OutboxRecord record = OutboxRecord.fromBson(cursor.next());
+        characters += record.body().length();
+        page.add(record);
+      }
+    } catch (MongoException e) {
+      throw MongoErrors.translate(e);
+    }
+    return page;
   }
 
   @Override
   public void remove(List<OutboxRecord> records) {
-    translating(
-        () ->
-            schema
-                .get()
-                .outbox
-                .deleteMany(Filters.in(Target.ID, records.stream().map(MongoOutbox::id).toList())));
+    List<String> ids = records.stream().map(MongoOutbox::id).toList();
+    translating(() -> outbox().deleteMany(Filters.in(Target.ID, ids)));
   }
 
   @Override
   public void forEach(String topic, ObjLongConsumer<String> visitor) {
-    MongoErrors.runOrOutage(
-        () ->
-            schema
-                .get()
-                .outbox
-                .find(Filters.eq("topic", topic))
-                .projection(BsonDocument.parse("{_id: 0, lane: 1, sequence: 1}"))
-                .timeoutMode(TimeoutMode.ITERATION)
-                .forEach(
-                    slot ->
-                        visitor.accept(
-                            slot.getString("lane").getValue(),
-                            slot.getNumber(SEQUENCE).longValue())));
+    Consumer<BsonDocument> visit =
+        slot ->
+            visitor.accept(slot.getString("lane").getValue(), slot.getNumber(SEQUENCE).longValue());
+    FindIterable<BsonDocument> slots =
+        outbox()
+            .find(Filters.eq("topic", topic))
+            .projection(BsonDocument.parse("{_id: 0, lane: 1, sequence: 1}"))
+            .timeoutMode(TimeoutMode.ITERATION);
+    MongoErrors.runOrOutage(() -> slots.forEach(visit));
   }
 
   @Override
   public Set<String> topics() {
-    return MongoErrors.orOutage(
-        () -> schema.get().outbox.distinct("topic", String.class).into(new HashSet<>()));
+    return orOutage(() -> outbox().distinct("topic", String.class).into(new HashSet<>()));
   }
 
   @Override
   public void noteProblem(OutboxRecord record, String problem) {
-    MongoErrors.orOutage(
-        () ->
-            schema
-                .get()
-                .outbox
-                .withWriteConcern(WriteConcern.W1)
-                .updateOne(Filters.eq(id(record)), Updates.set(PROBLEM, problem)));
+    MongoCollection<BsonDocument> quick = outbox().withWriteConcern(WriteConcern.W1);
+    orOutage(() -> quick.updateOne(Filters.eq(id(record)), Updates.set(PROBLEM, problem)));
   }
 
   @Override
   public Optional<String> problemOf(OutboxRecord record) {
-    return MongoErrors.orOutage(
-        () ->
-            Optional.ofNullable(
-                schema
-                    .get()
-                    .outbox
-                    .distinct(PROBLEM, Filters.eq(id(record)), String.class)
-                    .first()));
+    Bson id = Filters.eq(id(record));
+    return orOutage(
+        () -> Optional.ofNullable(outbox().distinct(PROBLEM, id, String.class).first()));
   }
 
   @Override
   public boolean lead(String topic, String owner, Duration lease) {
-    try {
-      return new LeaderLease(schema.get().leases, "relay:" + topic, owner)
-          .take(lease, true)
-          .isPresent();
-    } catch (MongoException e) {
-      throw MongoErrors.translate(e);
-    }
+    LeaderLease leader = new LeaderLease(schema.get().leases, "relay:" + topic, owner);
+    return translating(() -> leader.take(lease, true)).isPresent();
   }
 
   /** The relay also looks once a second, so a stream that breaks costs time and nothing else. */
   @Override
   public Runnable watch(Consumer<String> onCommit) {
     AtomicBoolean stopped = new AtomicBoolean();
+    executor.execute(() -> follow(onCommit, stopped));
+    return () -> stopped.set(true);
+  }
+
+  private void follow(Consumer<String> onCommit, AtomicBoolean stopped) {
     List<Bson> inserts =
         List.of(
             Aggregates.match(Filters.eq("operationType", "insert")),
             Aggregates.project(new BsonDocument("topic", new BsonString("$fullDocument.topic"))));
-    executor.execute(
-        () -> {
-          for (int failures = 1; !stopped.get(); failures++) {
-            try (MongoCursor<RawBsonDocument> stream =
-                schema
-                    .get()
-                    .outbox
-                    .withReadConcern(ReadConcern.MAJORITY)
-                    .watch(inserts)
-                    .withDocumentClass(RawBsonDocument.class)
-                    .cursor()) {
-              while (!stopped.get()) {
-                BsonDocument insert = stream.tryNext();
-                if (insert != null) {
-                  onCommit.accept(insert.getString("topic").getValue());
-                }
-              }
-            } catch (RuntimeException relayReportsOutages) {
-              BACKOFF.sleepAfter(failures);
-            }
+    for (int failures = 1; !stopped.get(); failures++) {
+      try (MongoCursor<RawBsonDocument> stream =
+          outbox()
+              .withReadConcern(ReadConcern.MAJORITY)
+              .watch(inserts)
+              .withDocumentClass(RawBsonDocument.class)
+              .cursor()) {
+        while (!stopped.get()) {
+          BsonDocument insert = stream.tryNext();
+          if (insert != null) {
+            onCommit.accept(insert.getString("topic").getValue());
           }
-        });
-    return () -> stopped.set(true);
+        }
+      } catch (RuntimeException relayReportsOutages) {
+        BACKOFF.sleepAfter(failures);
+      }
+    }
+  }
+
+  private MongoCollection<BsonDocument> outbox() {
+    return schema.get().outbox;
   }
 
   private static BsonDocument toBson(OutboxRecord record) {

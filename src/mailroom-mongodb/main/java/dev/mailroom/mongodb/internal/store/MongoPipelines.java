@@ -8,6 +8,7 @@ import dev.mailroom.Reject;
 import dev.mailroom.internal.Text;
 import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.mongodb.internal.store.Batcher.Call;
 import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.spi.InvalidPipeline;
@@ -21,7 +22,6 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -60,7 +60,7 @@ public final class MongoPipelines implements PipelineServer {
 
   @Override
   public ServerVersion version() {
-    int wire = Database.wireVersion(MongoErrors.orOutage(connection::checkServer));
+    int wire = MongoErrors.orOutage(connection::checkServer);
     if (wire < WIRE_VERSION_OF_8_0) {
       return wire < WIRE_VERSION_OF_7_0 ? ServerVersion.BEFORE_7_0 : ServerVersion.BEFORE_8_0;
     }
@@ -91,42 +91,36 @@ public final class MongoPipelines implements PipelineServer {
   /** Answers each call with its results, or with nothing if it must run alone. */
   private void runTogether(
       List<Call<BsonDocument, Optional<List<BsonDocument>>>> calls, List<BsonDocument> stages) {
-    BsonArray own =
-        new BsonArray(
-            List.of(
-                new BsonDocument(
-                    "$documents", new BsonArray(List.of(new BsonString("$$mailroomMessage"))))));
-    own.addAll(stages);
-    BsonDocument lookup =
-        new BsonDocument("let", new BsonDocument("mailroomMessage", new BsonString("$message")))
-            .append("pipeline", own)
-            .append("as", new BsonString(RESULTS));
     try {
       if (calls.size() > 1) {
-        List<BsonDocument> inputs =
-            IntStream.range(0, calls.size())
-                .mapToObj(
-                    i ->
-                        new BsonDocument("call", new BsonInt32(i))
-                            .append("message", calls.get(i).input()))
-                .toList();
-        for (BsonDocument row :
-            aggregate(
-                inputs,
-                List.of(
-                    new BsonDocument("$lookup", lookup),
-                    new BsonDocument("$unset", new BsonString("message"))))) {
-          calls
-              .get(row.getInt32("call").getValue())
-              .answer()
-              .complete(
-                  Optional.of(row.getArray(RESULTS).stream().map(BsonValue::asDocument).toList()));
+        List<BsonDocument> inputs = new ArrayList<>();
+        for (Call<BsonDocument, ?> call : calls) {
+          inputs.add(
+              new BsonDocument("call", new BsonInt32(inputs.size()))
+                  .append("message", call.input()));
+        }
+        for (BsonDocument row : aggregate(inputs, forEachMessage(stages))) {
+          List<BsonDocument> results =
+              row.getArray(RESULTS).stream().map(BsonValue::asDocument).toList();
+          calls.get(row.getInt32("call").getValue()).answer().complete(Optional.of(results));
         }
       }
     } catch (RuntimeException oneMessageMayBeToBlame) {
       // Alone, each meets its own error or none.
     }
     calls.forEach(call -> call.answer().complete(Optional.empty()));
+  }
+
+  /** Wraps the stages in a {@code $lookup}, so that each message runs through them on its own. */
+  private static List<BsonDocument> forEachMessage(List<BsonDocument> stages) {
+    BsonArray pipeline = new BsonArray(stages);
+    pipeline.add(0, MongoExpressions.call("$documents", new BsonString("$$mailroomMessage")));
+    BsonDocument lookup =
+        new BsonDocument("let", new BsonDocument("mailroomMessage", new BsonString("$message")))
+            .append("pipeline", pipeline)
+            .append("as", new BsonString(RESULTS));
+    return List.of(
+        new BsonDocument("$lookup", lookup), new BsonDocument("$unset", new BsonString("message")));
   }
 
   private List<BsonDocument> runAlone(BsonDocument document, List<BsonDocument> stages) {
@@ -156,8 +150,7 @@ public final class MongoPipelines implements PipelineServer {
   private List<BsonDocument> aggregate(List<BsonDocument> input, List<BsonDocument> stages) {
     List<BsonDocument> pipeline = new ArrayList<>();
     // Without $literal, MongoDB would take "$5.00" for a path and "$$NOW" for the time.
-    pipeline.add(
-        new BsonDocument("$documents", new BsonDocument("$literal", new BsonArray(input))));
+    pipeline.add(new BsonDocument("$documents", MongoExpressions.literal(new BsonArray(input))));
     pipeline.addAll(stages);
     List<BsonDocument> results = new ArrayList<>();
     long bytes = 0;

@@ -9,12 +9,12 @@ import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.IndexBuilds;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.store.spi.Target;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -132,14 +132,9 @@ public final class MongoSchema {
     long now = SteadyClock.INSTANCE.millis();
     Listing known = listings.get(name);
     if (known == null || now - known.at > LISTING_MILLIS) {
-      known =
-          new Listing(
-              Stream.concat(
-                      prepared.keySet().stream().filter(target -> target.name().equals(name)),
-                      indexedTargets(name, UniqueIndex::isOwn).stream())
-                  .distinct()
-                  .toList(),
-              now);
+      Stream<Target> own = prepared.keySet().stream().filter(target -> target.name().equals(name));
+      List<Target> indexed = indexedTargets(name, UniqueIndex::isOwn);
+      known = new Listing(Stream.concat(own, indexed.stream()).distinct().toList(), now);
       listings.put(name, known);
     }
     return known.targets;
@@ -148,13 +143,8 @@ public final class MongoSchema {
   /** Reads these marks, guards or counters in a transaction, and returns them by their ids. */
   static Map<String, BsonDocument> findByIds(
       MongoCollection<BsonDocument> collection, ClientSession session, Collection<String> ids) {
-    Map<String, BsonDocument> found = new HashMap<>();
-    if (!ids.isEmpty()) {
-      collection
-          .find(session, Filters.in(Target.ID, ids))
-          .batchSize(ids.size() + 1)
-          .forEach(document -> found.put(document.getString(Target.ID).getValue(), document));
-    }
-    return found;
+    return ids.isEmpty()
+        ? Map.of()
+        : Cursors.byId(collection.find(session, Filters.in(Target.ID, ids)), ids.size());
   }
 }

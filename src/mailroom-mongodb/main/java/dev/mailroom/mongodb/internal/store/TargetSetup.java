@@ -21,6 +21,7 @@ import dev.mailroom.store.spi.Target;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -142,20 +143,18 @@ public final class TargetSetup {
   }
 
   private boolean mayHaveTextIds() {
-    List<BsonValue> ids =
+    List<String> fields =
+        target.docIdFields().stream()
+            .map(path -> FieldPaths.steps(path).get(0))
+            .distinct()
+            .toList();
+    List<BsonDocument> sample =
         collection
             .find(UniqueIndex.hasId(target))
-            .projection(
-                Projections.include(
-                    target.docIdFields().stream()
-                        .map(path -> FieldPaths.steps(path).get(0))
-                        .distinct()
-                        .toList()))
+            .projection(Projections.include(fields))
             .limit(SAMPLE)
-            .into(new ArrayList<>())
-            .stream()
-            .flatMap(document -> Stream.ofNullable(target.idIn(document)))
-            .toList();
+            .into(new ArrayList<>());
+    List<BsonValue> ids = sample.stream().map(target::idIn).filter(Objects::nonNull).toList();
     return ids.isEmpty() || ids.stream().anyMatch(IdLookup::holdsText);
   }
 
@@ -238,17 +237,12 @@ public final class TargetSetup {
    * It is empty if the collection is not sharded, or the user may not read the cluster's config.
    */
   private List<String> shardKey() {
+    MongoCollection<BsonDocument> sharded =
+        schema.connection.sibling("config").getCollection("collections", BsonDocument.class);
+    String name = collection.getNamespace().getFullName();
     try {
       BsonDocument entry =
-          schema
-              .connection
-              .sibling("config")
-              .getCollection("collections", BsonDocument.class)
-              .find(
-                  Filters.and(
-                      Filters.eq(collection.getNamespace().getFullName()),
-                      Filters.ne("unsplittable", true)))
-              .first();
+          sharded.find(Filters.and(Filters.eq(name), Filters.ne("unsplittable", true))).first();
       return entry == null ? List.of() : List.copyOf(entry.getDocument("key").keySet());
     } catch (MongoCommandException notAllowed) {
       return List.of();
@@ -259,22 +253,17 @@ public final class TargetSetup {
    * The index of an earlier docIdField would refuse documents that differ only in the new fields.
    */
   private void checkHasNoNarrowerKey(List<UniqueIndex> indexes) {
-    indexes.stream()
-        .filter(UniqueIndex::isOwn)
-        .flatMap(index -> index.target(target.name()).stream())
-        .filter(old -> old.docIdFields().size() < target.docIdFields().size())
-        .filter(
-            old -> !schema.isPrepared(old) && target.docIdFields().containsAll(old.docIdFields()))
-        .findFirst()
-        .ifPresent(
-            old -> {
-              throw new Outage(
-                  "the index mailroom_"
-                      + old.docIdField()
-                      + " is still there: "
-                      + NameRegistry.keyHasChanged(
-                              target.name(), old.docIdField(), target.docIdField())
-                          .getMessage());
-            });
+    for (UniqueIndex index : indexes) {
+      Target old = index.isOwn() ? index.target(target.name()).orElse(null) : null;
+      if (old != null
+          && old.docIdFields().size() < target.docIdFields().size()
+          && !schema.isPrepared(old)
+          && target.docIdFields().containsAll(old.docIdFields())) {
+        String cause =
+            NameRegistry.keyHasChanged(target.name(), old.docIdField(), target.docIdField())
+                .getMessage();
+        throw new Outage("the index mailroom_" + old.docIdField() + " is still there: " + cause);
+      }
+    }
   }
 }

@@ -68,13 +68,10 @@ record UniqueIndex(BsonDocument spec) {
   static BsonDocument hasId(Target target) {
     BsonArray each = new BsonArray();
     for (String path : target.docIdFields()) {
-      each.add(
-          new BsonDocument(
-              "$or",
-              new BsonArray(
-                  LEAST_IDS.stream()
-                      .map(least -> new BsonDocument(path, new BsonDocument("$gte", least)))
-                      .toList())));
+      BsonArray anyType = new BsonArray();
+      LEAST_IDS.forEach(
+          least -> anyType.add(new BsonDocument(path, new BsonDocument("$gte", least))));
+      each.add(new BsonDocument("$or", anyType));
     }
     return new BsonDocument("$and", each);
   }
@@ -98,8 +95,7 @@ record UniqueIndex(BsonDocument spec) {
   /** The target whose ids it keeps distinct, with the fields in this index's order. */
   Optional<Target> target(String collection) {
     try {
-      return Optional.of(new Target(collection, List.copyOf(spec.getDocument("key").keySet())))
-          .filter(this::covers);
+      return Optional.of(new Target(collection, fields())).filter(this::covers);
     } catch (IllegalArgumentException cannotBeADocIdField) {
       return Optional.empty();
     }
@@ -107,6 +103,10 @@ record UniqueIndex(BsonDocument spec) {
 
   boolean hasFieldsOf(Target target) {
     return spec.getDocument("key").keySet().equals(Set.copyOf(target.docIdFields()));
+  }
+
+  private List<String> fields() {
+    return List.copyOf(spec.getDocument("key").keySet());
   }
 
   /** Whether it holds every document that has an id in this target. */
@@ -119,8 +119,6 @@ record UniqueIndex(BsonDocument spec) {
         .docIdFields()
         .forEach(path -> exists.put(path, new BsonDocument("$exists", BsonBoolean.TRUE)));
     BsonDocument filter = spec.getDocument("partialFilterExpression", exists);
-    return filter.equals(exists)
-        || filter.equals(
-            hasId(new Target(target.name(), List.copyOf(spec.getDocument("key").keySet()))));
+    return filter.equals(exists) || filter.equals(hasId(new Target(target.name(), fields())));
   }
 }
