@@ -16,7 +16,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
-/** Keeps Mailroom's metrics in a registry, under names that start with {@code mailroom}. */
+/**
+ * Records Mailroom's metrics in a Micrometer registry, under names that start with {@code
+ * mailroom}. Pass it to a builder's {@code metrics} and to {@code store.outbox().reportTo}. It is
+ * thread-safe.
+ */
 public final class MicrometerMetrics implements Metrics {
   private static final Duration[] RUN_BUCKETS = millis(1, 5, 25, 100, 250, 1000, 5000, 30_000);
   private static final Duration[] AGE_BUCKETS =

@@ -9,7 +9,10 @@ import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 
-/** A collection and how to read it. {@link Builder} says what each option means. */
+/**
+ * The collection that an {@link InboxCollection} or a {@link CollectionTransport} reads, and its
+ * options. Start with {@link #forCollection}.
+ */
 public final class CollectionConfig {
   final CollectionSettings settings;
 
@@ -21,10 +24,7 @@ public final class CollectionConfig {
     return new Builder(Database.of(connection), Target.checkName("a collection", collection));
   }
 
-  /**
-   * Builds a {@link CollectionConfig}. A value out of range throws {@link
-   * IllegalArgumentException}.
-   */
+  /** Sets the options. A value out of range throws {@link IllegalArgumentException}. */
   public static final class Builder extends LoopOptions.Builder<Builder> {
     private final Database connection;
     private final String collection;
@@ -39,33 +39,34 @@ public final class CollectionConfig {
       this.collection = collection;
     }
 
-    /** Where a channel's first start begins; later starts ignore it. The default takes all. */
+    /** Sets where a new channel begins. The default is {@link StartFrom#BEGINNING}. */
     public Builder startFrom(StartFrom startFrom) {
       this.startFrom = startFrom;
       return this;
     }
 
-    /**
-     * Whether a document is a message only when it is inserted. By default each update is one too.
-     */
+    /** Sets whether only inserts are messages. By default updates and replacements are too. */
     public Builder insertsOnly(boolean insertsOnly) {
       this.insertsOnly = insertsOnly;
       return this;
     }
 
-    /** The default leaves every document. Any other needs an {@link Inbox} on this database. */
+    /**
+     * Sets which documents are deleted once they are settled. The default is none, and any other
+     * value needs an {@link Inbox} whose store is in this database.
+     */
     public Builder remove(Remove remove) {
       this.remove = remove;
       return this;
     }
 
-    /** The path that {@code watchCollection(eventType)} looks at. The default is eventType. */
+    /** Sets the path that {@code watchCollection(eventType)} reads. The default is eventType. */
     public Builder eventTypeField(String eventTypeField) {
       this.eventTypeField = FieldPaths.check("eventTypeField", eventTypeField);
       return this;
     }
 
-    /** How long a replica that died keeps its documents from the others. The default is 30 s. */
+    /** Sets how long a dead replica's documents stay hidden from others. The default is 30 s. */
     public Builder visibilityTimeout(Duration visibilityTimeout) {
       require(
           QueueOptions.checked("visibilityTimeout", visibilityTimeout).toMillis() > 0,

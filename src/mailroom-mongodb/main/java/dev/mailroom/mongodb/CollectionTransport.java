@@ -31,7 +31,10 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.conversions.Bson;
 
-/** A topic that is a MongoDB collection. Each channel gets the latest version of every document. */
+/**
+ * A topic that is a MongoDB collection, for a {@code Topology}. Publishing inserts a document, and
+ * each channel receives the latest version of every document. It is thread-safe.
+ */
 public final class CollectionTransport implements DocumentTransport, Publisher {
   private final CollectionSettings config;
 
@@ -72,7 +75,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     return config.connection().expiryWarning(config.collection()).stream().toList();
   }
 
-  /** A channel is left to its first start, which is what {@code startFrom} counts from. */
+  /** Creates only the collection, because {@code startFrom} counts from a channel's first start. */
   @Override
   public List<String> create(Set<String> channels) {
     return List.of(config.connection().create(config.collection()));
@@ -122,13 +125,14 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
           break;
         }
         if (!isStored(documents.get(sent), messages.get(sent).id())) {
-          return Receipt.refusing(messages.subList(0, sent), messages.get(sent), MongoErrors.TAKEN);
+          return Receipt.refusing(
+              messages.subList(0, sent), messages.get(sent), MongoErrors.DUPLICATE_KEY_TEXT);
         }
         sent++;
       }
       return new Receipt(messages, null);
     } catch (MongoException e) {
-      return messages.size() == 1 && MongoErrors.isDocumentsFault(e)
+      return messages.size() == 1 && MongoErrors.isDocumentError(e)
           ? Receipt.refusing(List.of(), messages.get(0), MongoErrors.describe(e))
           : new Receipt(messages.subList(0, sent), MongoErrors.describe(e));
     }
@@ -141,7 +145,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     return config.documents().countDocuments(Filters.and(sameId, sameMessage)) > 0;
   }
 
-  /** Says how many came before the first duplicate key. */
+  /** Inserts in order, and returns how many were inserted before the first duplicate key. */
   private int insert(List<BsonDocument> documents) {
     try {
       config.documents().insertMany(documents);
@@ -154,7 +158,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     }
   }
 
-  /** From an outbox it needs an id that is the same on every try. */
+  /** A message from an outbox gets an id that is the same on every try. */
   private BsonDocument toDocument(Outgoing message) {
     boolean relayed = message.attributes().containsKey(Message.OUTBOX_ID);
     BsonDocument document =

@@ -26,8 +26,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.bson.BsonDocument;
 
 /**
- * Runs an iterator on the documents that others insert, update and replace in a collection. It is
- * safe across threads.
+ * Runs an iterator on the documents that other programs insert, update and replace in a collection
+ * of a replica set. It is thread-safe.
+ *
+ * <pre>{@code
+ * CollectionConfig config = CollectionConfig.forCollection(store.connection(), "inbox").build();
+ * InboxCollection.create("shifts", iterator, config).watchCollection();
+ * }</pre>
  */
 public final class InboxCollection implements AutoCloseable {
   private static final Duration BATCH_TIME = Duration.ofDays(1);
@@ -38,14 +43,14 @@ public final class InboxCollection implements AutoCloseable {
   private final CollectionSource source;
   private final ConsumerLoop loop;
   private final Set<String> types = new HashSet<>();
-  private final AtomicLong given = new AtomicLong();
+  private final AtomicLong batchSequence = new AtomicLong();
   private boolean watchesAll;
 
-  private InboxCollection(String channel, MessageIterator iterator, CollectionConfig given) {
-    this.config = given.settings;
+  private InboxCollection(String channel, MessageIterator iterator, CollectionConfig collection) {
+    this.config = collection.settings;
     this.channel = channel;
     if (iterator instanceof Inbox inbox) {
-      this.iterator = inbox.removingFrom(CollectionTransport.of(given));
+      this.iterator = inbox.removingFrom(CollectionTransport.of(collection));
     } else if (config.remove() == Remove.NONE) {
       this.iterator = iterator;
     } else {
@@ -55,21 +60,19 @@ public final class InboxCollection implements AutoCloseable {
     this.loop = new ConsumerLoop(source, this.iterator, config.loop());
   }
 
-  /** Replicas with one channel share the documents, and each channel gets all of them. */
+  /** Each channel receives every document, and replicas that name one channel share the work. */
   public static InboxCollection create(
       String channel, MessageIterator iterator, CollectionConfig config) {
     return new InboxCollection(channel, iterator, config);
   }
 
-  /** Starts on every document, and returns. Throws an {@link Outage} if MongoDB is down. */
+  /** Starts processing in the background. Throws an {@link Outage} if MongoDB is down. */
   public synchronized void watchCollection() {
     watchesAll = true;
     start();
   }
 
-  /**
-   * Starts on the documents of this type, too. Those of other types wait until they are watched.
-   */
+  /** Starts processing this event type, beside those of earlier calls. Other types wait. */
   public synchronized void watchCollection(String eventType) {
     types.add(eventType);
     start();
@@ -83,10 +86,10 @@ public final class InboxCollection implements AutoCloseable {
 
   /**
    * Runs the iterator on these documents, with the usual retries, and returns when each is applied
-   * or in {@code failed}. To an inbox, the same document with the same {@code _id} is a repeat,
-   * also if the channel gets it from the collection.
+   * or in {@code failed}. An inbox treats an equal document with the same {@code _id} as a repeat,
+   * even if the channel receives it from the collection.
    *
-   * @throws IllegalStateException if some are neither, as in an outage
+   * @throws IllegalStateException if some documents are unfinished, as in an outage
    */
   public void processBatch(Collection<?> documents) {
     List<BsonDocument> all = documents.stream().map(InboxCollection::toDocument).toList();
@@ -103,7 +106,8 @@ public final class InboxCollection implements AutoCloseable {
                 .systemAttributes(Map.of(Source.CHANNEL, channel))
                 .origin(source.origin().orElse(null))
                 .sentAt(now)
-                .position(new Message.Position(null, BigInteger.valueOf(given.incrementAndGet())))
+                .position(
+                    new Message.Position(null, BigInteger.valueOf(batchSequence.incrementAndGet())))
                 .build());
       }
     }
@@ -124,12 +128,12 @@ public final class InboxCollection implements AutoCloseable {
         "processBatch takes documents, not a " + value.getClass().getName());
   }
 
-  /** The loop behind {@link #watchCollection()}, to pause, stop or await it. */
+  /** Returns the loop behind {@link #watchCollection()}, to pause, stop or await it. */
   public ConsumerLoop loop() {
     return loop;
   }
 
-  /** Finishes or releases everything within {@code shutdownTimeout}. */
+  /** Stops, and finishes or releases every received document within {@code shutdownTimeout}. */
   @Override
   public void close() {
     loop.close();

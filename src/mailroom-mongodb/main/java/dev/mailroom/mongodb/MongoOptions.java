@@ -4,12 +4,13 @@ import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 
 /**
- * How a {@link MongoStore} commits.
+ * The options of a {@link MongoStore}, as in {@code MongoOptions.DEFAULTS.withBatchSize(100)}. A
+ * value out of range throws {@link IllegalArgumentException}.
  *
- * @param batchSize the most messages in one transaction
- * @param flushInterval how long a commit waits for more messages; zero starts it at once
- * @param failed the collection of failed messages
- * @param timeout how long MongoDB may take to answer before it counts as down
+ * @param batchSize the most messages in one transaction: 1 to 10,000, by default 500
+ * @param flushInterval how long a commit waits for more messages: up to 1 h, by default 0
+ * @param failed the collection of failed messages, by default "failed"
+ * @param timeout how long MongoDB may take to answer before it counts as down, by default 30 s
  */
 public record MongoOptions(int batchSize, Duration flushInterval, String failed, Duration timeout) {
   public static final MongoOptions DEFAULTS =
@@ -28,7 +29,7 @@ public record MongoOptions(int batchSize, Duration flushInterval, String failed,
     Target.checkName("the failed collection", failed);
   }
 
-  /** Enough callers to fill two batches. */
+  /** Returns the number of concurrent messages that it takes to fill two batches. */
   public int usefulConcurrency() {
     return 2 * batchSize;
   }

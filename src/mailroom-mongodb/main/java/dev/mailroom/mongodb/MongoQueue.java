@@ -35,8 +35,14 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue in a MongoDB collection, which Node's ts-mongo-queue can share. It is safe across
- * threads. While MongoDB is down its methods throw {@link Outage}.
+ * A queue in a MongoDB collection, in the format of the npm package ts-mongo-queue. It is
+ * thread-safe. While MongoDB is down, its methods throw {@link Outage}.
+ *
+ * <pre>{@code
+ * MongoQueue queue = MongoQueue.of(store.connection(), "jobs");
+ * queue.add(new Job("resize", 7));
+ * queue.consumer(iterator).start();
+ * }</pre>
  */
 public final class MongoQueue {
   private static final Bson ID_ONLY = Projections.include(Target.ID);
@@ -46,10 +52,10 @@ public final class MongoQueue {
   private final QueueSettings options;
 
   /**
-   * A message that {@link #get} has hidden.
+   * A message that {@link #get} has returned and hidden.
    *
-   * @param ack the token for {@link #ack} and {@link #ping}, good until the next get of it
-   * @param tries how often it has been got, from 1
+   * @param ack the token for {@link #ack} and {@link #ping}, valid until the next delivery
+   * @param tries how often the message has been delivered, counting this time
    */
   public record Received(String id, String ack, BsonValue payload, int tries) {
     private static Received of(BsonDocument claimed) {
@@ -75,7 +81,7 @@ public final class MongoQueue {
     this.options = queue.options;
   }
 
-  /** The queue in the collection of this name, with the default options. */
+  /** Returns the queue in the collection of this name, with the default options. */
   public static MongoQueue of(MongoConnection connection, String name) {
     return of(connection, name, QueueOptions.builder().build());
   }
@@ -84,17 +90,17 @@ public final class MongoQueue {
     return new MongoQueue(new QueueCollection(Database.of(connection), name, options.settings));
   }
 
-  /** The first use does this too. */
+  /** Creates the queue's indexes now. Otherwise the first add or get creates them. */
   public void createIndexes() {
     queue.createIndexes();
   }
 
-  /** Adds any value that Jackson or BSON can write, and gives its id. */
+  /** Adds any value that Jackson or BSON can write, and returns the message's id. */
   public String add(Object payload) {
     return add(payload, options.delay());
   }
 
-  /** With a delay in place of the queue's. */
+  /** Adds a message with this delay in place of the queue's, even if it is zero. */
   public String add(Object payload, Duration delay) {
     return addMany(List.of(payload), delay).get(0);
   }
@@ -115,7 +121,7 @@ public final class MongoQueue {
     return messages.stream().map(QueueFormat::id).toList();
   }
 
-  /** Hides and gives the message that has been visible the longest. */
+  /** Hides and returns the message that has been visible the longest. It does not wait for one. */
   public Optional<Received> get() {
     return get(options.visibility());
   }
@@ -126,7 +132,7 @@ public final class MongoQueue {
   }
 
   /**
-   * Marks a message as done, and gives its id.
+   * Marks a message as done, and returns its id.
    *
    * @throws NoSuchElementException if the token is unknown or used, or a later get has replaced it
    */
@@ -138,7 +144,7 @@ public final class MongoQueue {
     return idOf(() -> queue.collection.findOneAndDelete(QueueLeases.held(List.of(token)), idOnly));
   }
 
-  /** Hides a message for longer, and gives its id. It throws as {@link #ack} does. */
+  /** Renews a message's visibility timeout, and returns its id. It throws as {@link #ack} does. */
   public String ping(String token) {
     return ping(token, options.visibility());
   }
@@ -148,32 +154,32 @@ public final class MongoQueue {
     return update(token, QueueFormat.setTime(QueueFormat.VISIBLE, Instant.now().plus(visibility)));
   }
 
-  /** How many messages there are, done or not. */
+  /** Counts all messages, including those that are delayed or done. */
   public long total() {
     return queue.count(Filters.empty());
   }
 
-  /** How many are visible now. */
+  /** Counts the messages that are visible now. */
   public long size() {
     return queue.count(QueueFormat.visibleAt(Instant.now()));
   }
 
-  /** How many were got, and are still hidden. */
+  /** Counts the messages that were delivered and are still hidden. */
   public long inFlight() {
     return queue.count(QueueFormat.inFlightAt(Instant.now()));
   }
 
-  /** How many were acknowledged, and not cleaned yet. */
+  /** Counts the messages that were acknowledged and not cleaned yet. */
   public long done() {
     return queue.count(DONE);
   }
 
-  /** Deletes those that are done. */
+  /** Deletes the messages that were acknowledged. */
   public void clean() {
     orOutage(() -> queue.collection.withTimeout(0, TimeUnit.SECONDS).deleteMany(DONE));
   }
 
-  /** A loop that runs an iterator on this queue's messages. It has not started. */
+  /** Returns a loop that runs an iterator on this queue's messages. The caller starts it. */
   public ConsumerLoop consumer(MessageIterator iterator) {
     return consumer(iterator, LoopOptions.builder().build());
   }
@@ -186,7 +192,10 @@ public final class MongoQueue {
     return new QueueSource(queue, queue.name);
   }
 
-  /** For an outbox. On the store's own client and database, the commit itself adds the message. */
+  /**
+   * Returns a publisher for an outbox topic. If the queue is on the store's own client and
+   * database, the commit itself adds the message, and no relay is involved.
+   */
   public Publisher publisher() {
     return QueueTransport.of(this);
   }

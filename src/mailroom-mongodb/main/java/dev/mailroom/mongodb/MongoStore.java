@@ -35,7 +35,6 @@ import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.FailedLog;
-import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.store.spi.PipelineServer;
@@ -55,18 +54,21 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store in one database of a MongoDB replica set. Callers that commit together share a
- * transaction.
+ * A store in one database of a MongoDB replica set, version 6.0 or later. It is thread-safe, and
+ * callers that commit at the same time share a transaction.
+ *
+ * <pre>{@code
+ * MongoStore store = MongoStore.connect("mongodb://localhost/shop");
+ * Inbox inbox = Inbox.of(store, "orders", (message, changes) -> ...);
+ * }</pre>
  */
 public final class MongoStore implements DocumentStore {
-
   private final Database connection;
   private final MongoOptions options;
-
   private final MongoSchema schema;
 
-  /** For a caller's transaction, which has its own time-out. */
-  private final MongoSchema usersSchema;
+  /** The same collections without the store's timeout, since a caller's transaction has its own. */
+  private final MongoSchema untimedSchema;
 
   private final MongoFailed failed;
   private final Notes notes;
@@ -81,7 +83,7 @@ public final class MongoStore implements DocumentStore {
   private MongoStore(Database connection, MongoOptions options) {
     this.connection = connection;
     this.options = options;
-    this.usersSchema = new MongoSchema(connection, connection.untimed, options.failed());
+    this.untimedSchema = new MongoSchema(connection, connection.untimed, options.failed());
     this.schema = new MongoSchema(connection, connection.database, options.failed());
     Executor executor = Daemons.named("mongodb");
     this.failed = new MongoFailed(schema, executor);
@@ -107,7 +109,7 @@ public final class MongoStore implements DocumentStore {
     }
   }
 
-  /** Checks the server and makes the indexes, once. */
+  /** Checks the server and creates the indexes on the first call. */
   private MongoSchema schema() {
     if (!checked) {
       MongoErrors.runOrOutage(connection::checkServer);
@@ -142,12 +144,12 @@ public final class MongoStore implements DocumentStore {
     return new MongoStore(Database.of(client, database, options.timeout()), options);
   }
 
-  /** The store's database, for queues and collections that its commits should reach. */
+  /** Returns the store's database, for queues and collections that its commits should write to. */
   public MongoConnection connection() {
     return connection;
   }
 
-  /** It also has a {@link MongoConnection} and a {@link PipelineServer}. */
+  /** The store also unwraps to a {@link MongoConnection} and to a {@link PipelineServer}. */
   @Override
   public <T> Optional<T> unwrap(Class<T> type) {
     return Stream.of(this, connection, pipelines)
@@ -156,7 +158,7 @@ public final class MongoStore implements DocumentStore {
         .findFirst();
   }
 
-  /** Runs the pipelines that the JVM cannot, in this store's database. */
+  /** Returns the server that runs, in this database, the pipelines that the JVM cannot. */
   public PipelineServer pipelines() {
     return pipelines;
   }
@@ -180,7 +182,7 @@ public final class MongoStore implements DocumentStore {
     return lookUps.call(mark.key());
   }
 
-  /** A mark that only the primary has could still be rolled back, so this asks the majority. */
+  /** A mark that only the primary has could be rolled back, so this reads from the majority. */
   private void lookUp(List<Call<String, Boolean>> calls) {
     schema();
     List<String> keys = Call.inputs(calls);
@@ -203,7 +205,7 @@ public final class MongoStore implements DocumentStore {
     MongoSchema ready = schema();
     Set<DocKey> keys = commit.keys();
     keys.forEach(key -> ready.prepare(key.target()));
-    // The usual causes of a conflict. Any other costs a retry, as it does between replicas.
+    // These are the usual causes of a conflict. Any other costs a retry, as between replicas.
     Set<Object> claims = new HashSet<>(keys);
     claims.add(commit.mark());
     claims.addAll(Numbering.countedLanes(Publication.records(commit.publications())));
@@ -220,7 +222,7 @@ public final class MongoStore implements DocumentStore {
     return outbox;
   }
 
-  /** The client, whose sessions {@link #addToOutbox(ClientSession, Object)} takes. */
+  /** Returns the client, whose sessions {@link #addToOutbox(ClientSession, Object)} takes. */
   public MongoClient client() {
     return connection.client;
   }
@@ -236,17 +238,15 @@ public final class MongoStore implements DocumentStore {
     write(session, Publications.of(outbox, topic, key, documents));
   }
 
-  /**
-   * The driver's errors pass as they are, so that the caller's {@code withTransaction} can retry.
-   */
+  /** The driver's errors are not translated, so that {@code withTransaction} can retry them. */
   private void write(ClientSession session, List<Publication> publications) {
     schema();
     if (session.hasActiveTransaction()) {
-      MongoOutbox.write(usersSchema, outbox, session, publications);
+      MongoOutbox.write(untimedSchema, outbox, session, publications);
     } else {
       session.withTransaction(
           () -> {
-            MongoOutbox.write(usersSchema, outbox, session, publications);
+            MongoOutbox.write(untimedSchema, outbox, session, publications);
             return true;
           });
     }

@@ -5,10 +5,9 @@ import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** How a {@link MongoQueue} behaves. {@link Builder} says what each option means. */
+/** The options of a {@link MongoQueue}, as in {@code builder().deadQueue("dead").build()}. */
 public final class QueueOptions {
-
-  /** Later dates would no longer compare as text. */
+  /** A date after the year 9999 would not compare correctly as text. */
   private static final Duration LONGEST = Duration.ofDays(36_500);
 
   final QueueSettings settings;
@@ -54,46 +53,52 @@ public final class QueueOptions {
       }
     }
 
-    /** How long a get or a ping hides a message. The default is 30 s. */
+    /** Sets how long a get or a ping hides a message. The default is 30 s. */
     public Builder visibility(Duration visibility) {
       require(checked("visibility", visibility).toMillis() > 0, "visibility must be more than 0");
       this.visibility = visibility;
       return this;
     }
 
-    /** How long a new message stays hidden. The default is 0. */
+    /** Sets how long a new message stays hidden. The default is 0. */
     public Builder delay(Duration delay) {
       this.delay = checked("delay", delay);
       return this;
     }
 
-    /** The queue in the same database that takes a message after {@link #maxRetries} gets. */
+    /** Names the queue in this database that takes a message after {@link #maxRetries} gets. */
     public Builder deadQueue(String deadQueue) {
       this.deadQueue = Target.checkName("a dead queue", deadQueue);
       return this;
     }
 
-    /** The default is 5. Without a dead queue there is no limit. */
+    /** Sets how many deliveries come before the dead queue, if there is one. The default is 5. */
     public Builder maxRetries(int maxRetries) {
       require(maxRetries >= 1, "maxRetries must be 1 or more");
       this.maxRetries = maxRetries;
       return this;
     }
 
-    /** The most messages that one get moves: {@code QUEUE_GET_RECURSION_LIMIT}, else 500. */
+    /**
+     * Sets the most messages that one get moves to the dead queue. The default is the environment
+     * variable {@code QUEUE_GET_RECURSION_LIMIT}, or else 500.
+     */
     public Builder recursionLimit(int recursionLimit) {
       require(recursionLimit >= 1, "recursionLimit must be 1 or more");
       this.recursionLimit = recursionLimit;
       return this;
     }
 
-    /** Whether new messages get dates, as in {@code MongoQueueV2}. Both forms are always read. */
+    /**
+     * Sets whether new messages store their times as dates, like Node's {@code MongoQueueV2}, and
+     * not as text. The default is false. Mailroom reads both forms, and Node only its own.
+     */
     public Builder dates(boolean dates) {
       this.dates = dates;
       return this;
     }
 
-    /** Whether an acknowledged message is deleted at once. By default it stays until a clean. */
+    /** Sets whether an acknowledgement deletes the message. By default it stays until a clean. */
     public Builder removeDone(boolean removeDone) {
       this.removeDone = removeDone;
       return this;

@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.bson.BsonDocument;
 
-/** A topic on MongoDB queues: one queue, or a queue for each channel. */
+/** A topic on MongoDB queues, for a {@code Topology}. It is thread-safe. */
 public final class QueueTransport implements Transport, DirectPublisher {
   private final Queues<QueueCollection> queues;
 
@@ -30,12 +30,12 @@ public final class QueueTransport implements Transport, DirectPublisher {
     this.queues = queues.map(one -> one.queue);
   }
 
-  /** One queue, which serves one channel. */
+  /** Returns a topic on one queue, which can serve only one channel. */
   public static QueueTransport of(MongoQueue queue) {
     return of(Queues.single(queue));
   }
 
-  /** A publish goes to each of the queues. */
+  /** Returns a topic with a queue for each channel. Publishing adds a message to every queue. */
   public static QueueTransport of(Queues<MongoQueue> queues) {
     return new QueueTransport(queues);
   }
@@ -104,7 +104,7 @@ public final class QueueTransport implements Transport, DirectPublisher {
       }
       return new Receipt(messages, null);
     } catch (Outage e) {
-      return messages.size() == 1 && MongoErrors.isDocumentsFault(e.getCause())
+      return messages.size() == 1 && MongoErrors.isDocumentError(e.getCause())
           ? Receipt.refusing(List.of(), messages.get(0), Text.firstLine(e))
           : new Receipt(List.of(), Text.firstLine(e));
     }

@@ -5,12 +5,12 @@ import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Which of a collection's documents a new channel takes. */
+/** Which of a collection's documents a new channel receives. Only its first start reads this. */
 public final class StartFrom {
-  /** All of them. */
+  /** Every document, including those that exist already. */
   public static final StartFrom BEGINNING = new StartFrom(null);
 
-  /** Those that are written after the channel's first start. */
+  /** The documents that are written after the channel's first start. */
   public static final StartFrom NOW = new StartFrom(null);
 
   private final @Nullable Instant time;
@@ -19,7 +19,7 @@ public final class StartFrom {
     this.time = time;
   }
 
-  /** Those that are written in or after this millisecond. */
+  /** Selects the documents that are written in or after this millisecond, from 1970 to 2038. */
   public static StartFrom time(Instant time) {
     if (time.getEpochSecond() < 1 || time.getEpochSecond() > Integer.MAX_VALUE) {
       throw new IllegalArgumentException("startFrom must lie between 1970 and 2038");
@@ -27,7 +27,7 @@ public final class StartFrom {
     return new StartFrom(time.truncatedTo(ChronoUnit.MILLIS));
   }
 
-  /** The time that was given, if one was. */
+  /** Returns the time, which is empty for {@link #BEGINNING} and {@link #NOW}. */
   public Optional<Instant> time() {
     return Optional.ofNullable(time);
   }

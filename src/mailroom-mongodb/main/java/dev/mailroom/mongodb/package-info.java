@@ -1,6 +1,6 @@
 /**
- * MongoDB as a store, where messages that finish together share a transaction, and as the place for
- * pipelines that the JVM cannot run. Its queues and collections are also sources and destinations.
+ * MongoDB as a store ({@link dev.mailroom.mongodb.MongoStore}), and its queues and collections as
+ * sources and destinations. The store also runs the pipelines that the JVM cannot.
  */
 @NullMarked
 package dev.mailroom.mongodb;

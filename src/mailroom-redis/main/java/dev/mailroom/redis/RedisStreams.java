@@ -20,52 +20,53 @@ import redis.clients.jedis.StreamEntryID;
 import redis.clients.jedis.UnifiedJedis;
 
 /**
- * The streams of one Redis or Valkey, version 7 or later, or of one cluster. It is safe across
- * threads.
+ * Publishes to and consumes the streams of one Redis or Valkey server or cluster, version 7 or
+ * later. It is thread-safe.
+ *
+ * <pre>{@code
+ * RedisStreams streams = RedisStreams.open("redis://localhost:6379");
+ * streams.publishToStream("bills:stream", bill);
+ * streams.consumer("mail", iterator, StreamConfig.forStream("bills:stream").build()).start();
+ * }</pre>
  */
 public final class RedisStreams implements AutoCloseable {
-  /** Where notification intents go. */
+  /** The stream that {@link #publishNotification} adds to. */
   public static final String NOTIFY_STREAM = streamName("notify");
 
   private final RedisServer server;
 
-  /** Its host, port and database, which the caller's own client does not tell. */
-  private final @Nullable String place;
+  /** The host, port and database, or null for a caller's client, which does not reveal them. */
+  private final @Nullable String location;
 
-  private RedisStreams(RedisServer server, @Nullable String place) {
+  private RedisStreams(RedisServer server, @Nullable String location) {
     this.server = server;
-    this.place = place;
+    this.location = location;
   }
 
-  /**
-   * On the caller's {@code RedisClient} or {@code RedisClusterClient}, which {@link #close} leaves
-   * open.
-   */
+  /** Uses a {@code RedisClient} or {@code RedisClusterClient}, which {@link #close} leaves open. */
   public static RedisStreams on(UnifiedJedis client) {
     return new RedisStreams(new RedisServer(client), null);
   }
 
-  /**
-   * With a client of its own, which connects when it is first used. Any node of a cluster will do.
-   */
+  /** Creates a client, which connects on first use. The URL may name any node of a cluster. */
   public static RedisStreams open(String url) {
     RedisUrl parsed = new RedisUrl(url);
     return new RedisStreams(new RedisServer(parsed), parsed.address() + "/" + parsed.database());
   }
 
-  /** A URL's host and port, or {@link IllegalArgumentException}. It asks no server. */
+  /** Returns a URL's host and port, or throws {@link IllegalArgumentException} if it is invalid. */
   public static String addressOf(String url) {
     return new RedisUrl(url).address().toString();
   }
 
-  /** The stream of a service or subject: "orders" gives "orders:stream". */
+  /** Returns the usual key of a service's stream, such as "orders:stream" for "orders". */
   public static String streamName(String name) {
     return name + ":stream";
   }
 
   /**
-   * Adds a value as JSON, and says whether that worked. It logs a failure and never throws, so what
-   * must not be lost goes through an outbox instead.
+   * Adds a value as JSON, and returns whether that worked. It logs a failure, never throws, and
+   * waits for no replica. Send what must not be lost through an outbox and {@link #publisher}.
    */
   public boolean publishToStream(String stream, Object value) {
     String problem;
@@ -88,26 +89,24 @@ public final class RedisStreams implements AutoCloseable {
     return publishToStream(NOTIFY_STREAM, intent);
   }
 
-  /**
-   * For an outbox. Where Redis has replicas, an entry counts as accepted once one of them has it.
-   */
+  /** Returns a publisher for an outbox. If Redis has replicas, it waits until one has the entry. */
   public Publisher publisher(String stream) {
     return new StreamPublisher(server, address(stream));
   }
 
-  /** A loop that runs an iterator on the entries that a group gets. It has not started. */
+  /** Returns a loop that runs an iterator on a consumer group's entries. The caller starts it. */
   public ConsumerLoop consumer(String group, MessageIterator iterator, StreamConfig config) {
     Source source = topic(config).source(config.settings.stream(), group);
     return new ConsumerLoop(source, iterator, config.settings.loop());
   }
 
-  /** A stream as a topic, whose channels are its consumer groups. */
+  /** Returns a stream as a topic for a {@code Topology}. Its channels are consumer groups. */
   public Transport topic(StreamConfig config) {
     return new StreamTransport(server, config.settings, address(config.settings.stream()));
   }
 
   private Address address(String stream) {
-    return new Address("stream", stream, place, null);
+    return new Address("stream", stream, location, null);
   }
 
   @Override

@@ -7,7 +7,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
 
-/** A stream and how to consume it. {@link Builder} says what each option means. */
+/** A Redis stream and the options for consuming it. Start with {@link #forStream}. */
 public final class StreamConfig {
   final StreamSettings settings;
 
@@ -20,9 +20,7 @@ public final class StreamConfig {
     return new Builder(stream);
   }
 
-  /**
-   * Builds a {@link StreamConfig}. A value out of range throws {@link IllegalArgumentException}.
-   */
+  /** Sets the options. A value out of range throws {@link IllegalArgumentException}. */
   public static final class Builder extends LoopOptions.Builder<Builder> {
     private final String stream;
     private String name = "mailroom-" + UUID.randomUUID();
@@ -38,14 +36,17 @@ public final class StreamConfig {
       this.deadLetterStream = stream + ":dead";
     }
 
-    /** This consumer's name in its group. The default is a random one. */
+    /** Sets this consumer's name in its group. The default is a random name. */
     public Builder name(String name) {
       require(!name.isBlank(), "name must not be empty");
       this.name = name;
       return this;
     }
 
-    /** How long an entry goes without a heartbeat before it is reclaimed. The default is 30 s. */
+    /**
+     * Sets how long an entry may go without a heartbeat before another consumer reclaims it. The
+     * default is 30 s. Give all consumers of a group the same value.
+     */
     public Builder visibilityTimeout(Duration visibilityTimeout) {
       require(
           visibilityTimeout.toMillis() > 0 && visibilityTimeout.toDays() < 365,
@@ -54,7 +55,7 @@ public final class StreamConfig {
       return this;
     }
 
-    /** How long a read waits for an entry: 0 to 1 s, the default. */
+    /** Sets how long a read waits for an entry, from 0 to 1 s. The default is 1 s. */
     public Builder waitTime(Duration waitTime) {
       require(
           !waitTime.isNegative() && waitTime.toMillis() <= 1000, "waitTime must be from 0 to 1 s");
@@ -62,24 +63,24 @@ public final class StreamConfig {
       return this;
     }
 
-    /**
-     * After so many deliveries an entry moves to the dead-letter stream. The default is 5; 0 is
-     * off.
-     */
+    /** Sets the deliveries before an entry is dead-lettered. The default is 5; 0 is no limit. */
     public Builder maxDeliveries(int maxDeliveries) {
       require(maxDeliveries >= 0, "maxDeliveries must be 0 or more");
       this.maxDeliveries = maxDeliveries;
       return this;
     }
 
-    /** The default is the stream's key followed by ":dead". */
+    /** Names the dead-letter stream. The default is the stream's key followed by ":dead". */
     public Builder deadLetterStream(String deadLetterStream) {
       StreamSettings.checkDeadLetterStream(deadLetterStream, stream);
       this.deadLetterStream = deadLetterStream;
       return this;
     }
 
-    /** Trims what every group has acknowledged, once these groups exist. By default nothing is. */
+    /**
+     * Trims the entries that every group has acknowledged, once all of these groups exist. By
+     * default nothing is trimmed.
+     */
     public Builder trimFor(Collection<String> groups) {
       this.trimFor = List.copyOf(groups);
       return this;

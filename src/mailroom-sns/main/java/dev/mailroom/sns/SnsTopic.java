@@ -21,7 +21,13 @@ import software.amazon.awssdk.services.sns.model.PublishBatchRequestEntry;
 import software.amazon.awssdk.services.sns.model.PublishBatchResponse;
 import software.amazon.awssdk.services.sns.model.PublishBatchResultEntry;
 
-/** Publishes to an SNS topic, standard or FIFO. It asks SNS nothing until it is first used. */
+/**
+ * Publishes to an SNS topic, standard or FIFO. It is thread-safe, and connects on first use.
+ *
+ * <pre>{@code
+ * store.outbox().addTopic("news", new SnsTopic("arn:aws:sns:eu-west-1:123456789012:news"));
+ * }</pre>
+ */
 public final class SnsTopic implements Publisher, AutoCloseable {
   private static final SendRules RULES = SendRules.SNS;
   private static final Pattern ARN =
@@ -31,7 +37,7 @@ public final class SnsTopic implements Publisher, AutoCloseable {
   private final SnsClient client;
   private final boolean ownsClient;
 
-  /** With a client of its own, in the ARN's region. */
+  /** Creates a client in the ARN's region. A bad ARN throws {@link IllegalArgumentException}. */
   public SnsTopic(String arn) {
     this.arn = arn;
     this.client =
@@ -42,7 +48,7 @@ public final class SnsTopic implements Publisher, AutoCloseable {
     this.ownsClient = true;
   }
 
-  /** On the caller's client, which {@link #close} leaves open. */
+  /** Uses the caller's client, which {@link #close} leaves open. */
   public SnsTopic(String arn, SnsClient client) {
     regionOf(arn);
     this.arn = arn;
@@ -50,7 +56,7 @@ public final class SnsTopic implements Publisher, AutoCloseable {
     this.ownsClient = false;
   }
 
-  /** The region in a topic's ARN, or {@link IllegalArgumentException} if it is not one. */
+  /** Returns the region in a topic's ARN, or throws {@link IllegalArgumentException}. */
   public static String regionOf(String arn) {
     Matcher parts = ARN.matcher(arn);
     if (!parts.matches()) {
@@ -61,12 +67,10 @@ public final class SnsTopic implements Publisher, AutoCloseable {
     return parts.group(1);
   }
 
-  /**
-   * What subscribes to a topic, such as a queue's ARN. SNS sends it nothing until it has confirmed.
-   */
+  /** A subscriber, such as a queue by its ARN. SNS sends it nothing until it is confirmed. */
   public record Subscriber(String endpoint, boolean isConfirmed) {}
 
-  /** Throws an {@link Outage} unless the topic answers. */
+  /** Lists the topic's subscribers, or throws an {@link Outage} if SNS does not answer. */
   public List<Subscriber> subscribers() {
     try {
       return client

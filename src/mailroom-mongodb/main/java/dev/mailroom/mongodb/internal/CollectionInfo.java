@@ -9,9 +9,9 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 
 /**
- * What MongoDB says of a collection.
+ * The kind and collation of a collection, as MongoDB lists them.
  *
- * @param collation its default one, which is empty where text is compared as it is
+ * @param collation the default collation, which is empty if text is compared exactly
  */
 public record CollectionInfo(String name, Kind kind, BsonDocument collation) {
   private static final BsonDocument NONE = new BsonDocument();
@@ -22,16 +22,14 @@ public record CollectionInfo(String name, Kind kind, BsonDocument collation) {
     TIME_SERIES("a time series collection"),
     VIEW("a view");
 
-    private final String words;
+    private final String description;
 
-    Kind(String words) {
-      this.words = words;
+    Kind(String description) {
+      this.description = description;
     }
   }
 
-  /**
-   * One that does not exist yet will be plain, and one that the user may not list is taken to be.
-   */
+  /** A collection counts as plain if it does not exist yet, or the user may not list it. */
   public static CollectionInfo of(MongoDatabase database, String name) {
     BsonDocument found = null;
     try {
@@ -55,7 +53,7 @@ public record CollectionInfo(String name, Kind kind, BsonDocument collation) {
     return BsonBoolean.TRUE.equals(options.get("capped")) ? Kind.CAPPED : Kind.PLAIN;
   }
 
-  /** The collation among the options of a collection or an index. */
+  /** Returns the collation in the options of a collection or an index. */
   public static BsonDocument collationOf(BsonDocument options) {
     BsonDocument collation = options.getDocument("collation", NONE);
     return new BsonString("simple").equals(collation.get("locale")) ? NONE : collation;
@@ -66,7 +64,7 @@ public record CollectionInfo(String name, Kind kind, BsonDocument collation) {
     if (kind != Kind.PLAIN) {
       throw new Outage(
           "\"%s\" is %s, which cannot be %s; use a plain collection"
-              .formatted(name, kind.words, role));
+              .formatted(name, kind.description, role));
     }
   }
 }

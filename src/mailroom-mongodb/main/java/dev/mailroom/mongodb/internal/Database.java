@@ -28,15 +28,15 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 
 /**
- * The requests that every part makes of a {@link MongoConnection}, with the settings that the
- * guarantees rest on.
+ * The implementation of {@link MongoConnection}. It fixes the read and write concerns that the
+ * guarantees depend on, and makes the requests that stores, queues and collections share.
  */
 public final class Database implements MongoConnection {
   private static final int WIRE_VERSION_OF_6_0 = 17;
 
   public final MongoClient client;
 
-  /** For a caller's transaction, which has its own time-out. */
+  /** The database without a timeout, for a caller's transaction, which has its own. */
   public final MongoDatabase untimed;
 
   public final MongoDatabase database;
@@ -58,7 +58,7 @@ public final class Database implements MongoConnection {
                     .writeConcern(WriteConcern.MAJORITY)
                     .build())
             .build();
-    // The guarantees rest on these, so the URI's own settings do not apply.
+    // The guarantees depend on these settings, so they override those in the URI.
     this.untimed =
         client
             .getDatabase(name)
@@ -100,8 +100,7 @@ public final class Database implements MongoConnection {
     return database.getCollection(name, BsonDocument.class);
   }
 
-  /** Another database of the same server. */
-  public MongoDatabase sibling(String name) {
+  public MongoDatabase otherDatabase(String name) {
     return client
         .getDatabase(name)
         .withCodecRegistry(database.getCodecRegistry())
@@ -114,12 +113,12 @@ public final class Database implements MongoConnection {
     CollectionInfo.of(database, collection).checkIsPlain(role);
   }
 
-  /** A collection of this database, whether it serves as a topic or as a queue. */
+  /** Returns a collection's address, which is the same for a topic and for a queue. */
   public Address address(String collection) {
     return new Address("collection", collection, database.getName(), null);
   }
 
-  /** Makes a collection if there is none, and tells which. */
+  /** Creates a collection if it is missing, and returns a line that tells the user the outcome. */
   public String create(String name) {
     return MongoErrors.orOutage(
         () -> {
@@ -131,7 +130,7 @@ public final class Database implements MongoConnection {
         });
   }
 
-  /** The warning for a collection whose documents expire, whether they were applied or not. */
+  /** Returns a warning if a TTL index could delete documents before they are applied. */
   public Optional<String> expiryWarning(String name) {
     List<BsonDocument> indexes =
         MongoErrors.orOutage(
@@ -147,23 +146,23 @@ public final class Database implements MongoConnection {
     return Optional.empty();
   }
 
-  /** Whether one transaction can write to both. */
+  /** Returns whether one transaction can write to both databases. */
   public boolean isSameAs(Database other) {
     return client.equals(other.client) && database.getName().equals(other.database.getName());
   }
 
-  /** Closing the session aborts what was not committed. */
+  /** Runs the body in a transaction, without retries. If it throws, the transaction is aborted. */
   public <T> T transact(Function<ClientSession, T> body) {
     try (ClientSession session = client.startSession(transactions)) {
       session.startTransaction();
       T result = body.apply(session);
-      // Also when nothing was written: it proves that what was read is durable.
+      // A read-only transaction commits too, which proves that what it read is durable.
       session.commitTransaction();
       return result;
     }
   }
 
-  /** As {@link #checkReplicaSet}, for what also needs MongoDB 6.0. */
+  /** Returns the wire version. Throws an {@link Outage} unless it is a 6.0 or later replica set. */
   public int checkServer() {
     int wireVersion = checkReplicaSet().getNumber("maxWireVersion").intValue();
     if (wireVersion < WIRE_VERSION_OF_6_0) {
@@ -173,7 +172,7 @@ public final class Database implements MongoConnection {
     return wireVersion;
   }
 
-  /** What the server says of itself. Throws an {@link Outage} unless it is a replica set. */
+  /** Returns the answer to {@code hello}. Throws an {@link Outage} for a standalone server. */
   public BsonDocument checkReplicaSet() {
     BsonDocument hello =
         database.runCommand(new BsonDocument("hello", new BsonInt32(1)), BsonDocument.class);

@@ -11,15 +11,15 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonDocument;
 
-/** Makes indexes. A build over a large collection takes as long as it takes. */
+/** Creates indexes without a timeout, because a build over a large collection can be slow. */
 public final class IndexBuilds {
   private static final long QUIET_SECONDS = 5;
 
   private IndexBuilds() {}
 
-  /** Returns once they are ready, also if another process has begun to build them. */
+  /** Returns once the indexes are ready, even if another process started the build. */
   public static void create(MongoCollection<BsonDocument> collection, IndexModel... indexes) {
-    // Within the usual time-out, so that a server that hangs is not taken for one that builds.
+    // This request has the usual timeout, so a server that hangs is not mistaken for a slow build.
     collection.listIndexes().first();
     Executor later =
         CompletableFuture.delayedExecutor(QUIET_SECONDS, TimeUnit.SECONDS, Runnable::run);

@@ -24,16 +24,16 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells an outage from a conflict and from a message's own fault. The driver's texts can quote
- * documents, so descriptions are built from codes alone.
+ * Classifies the driver's errors as outages, conflicts or faults of a message. The driver's texts
+ * can quote documents, so descriptions are built from the error codes alone.
  *
- * <p>Only the errors that are known to be about a document blame its message. Any other is an
- * outage, so that it cannot drain a queue into {@code failed}.
+ * <p>Only an error that is known to be about a document fails its message. Any other counts as an
+ * outage, so that an unknown error cannot drain a queue into {@code failed}.
  */
 public final class MongoErrors {
   public static final int DUPLICATE_KEY = 11000;
   public static final int NOT_ON_A_VIEW = 166;
-  public static final String TAKEN =
+  public static final String DUPLICATE_KEY_TEXT =
       "a unique index refused the document: another has the same id or value";
   private static final Pattern WHICH_INDEX =
       Pattern.compile("E11000 duplicate key error collection: [^.]+\\.(\\S+) index: (\\S+)");
@@ -58,7 +58,7 @@ public final class MongoErrors {
    * validators; and values that a unique, multikey, hashed, text or geospatial index, or a shard
    * key, cannot take.
    */
-  private static final Set<Integer> DOCUMENTS_FAULTS =
+  private static final Set<Integer> DOCUMENT_ERRORS =
       Set.of(
           2, 14, 15, 22, 28, 52, 53, 55, 56, 57, 61, 66, 121, 171, 201, 257, 334, 388, 510, 10334,
           11000, 13026, 13027, 13067, 13068, 16746, 16755, 16756, 16766, 16804, 17261, 17262, 17280,
@@ -66,7 +66,7 @@ public final class MongoErrors {
 
   private MongoErrors() {}
 
-  /** Runs a request, and throws its errors as Mailroom's kinds of failure. */
+  /** Runs a request, and throws a {@link Reject} for a bad document, or else an {@link Outage}. */
   public static <T> T translating(Supplier<T> request) {
     try {
       return request.get();
@@ -75,7 +75,7 @@ public final class MongoErrors {
     }
   }
 
-  /** Runs a request that holds nothing of one message's, so that any error is the server's. */
+  /** Runs a request that no message can cause to fail, so that every error is an outage. */
   public static <T> T orOutage(Supplier<T> request) {
     try {
       return request.get();
@@ -93,7 +93,7 @@ public final class MongoErrors {
         });
   }
 
-  /** One line on any error, fit for a log. */
+  /** Describes any error in one line that is safe to log. */
   public static String explain(Throwable error) {
     if (error instanceof MongoException mongo) {
       return describe(mongo);
@@ -110,18 +110,18 @@ public final class MongoErrors {
     if (error instanceof MongoInterruptedException) {
       return new CancellationException("interrupted while waiting for MongoDB");
     }
-    return isDocumentsFault(error)
+    return isDocumentError(error)
         ? new Reject(describe(error), error)
         : new Outage(describe(error), error);
   }
 
-  public static boolean isDocumentsFault(@Nullable Throwable error) {
+  public static boolean isDocumentError(@Nullable Throwable error) {
     return error instanceof MongoException mongo
         && !isOutage(mongo)
-        && DOCUMENTS_FAULTS.contains(code(mongo));
+        && DOCUMENT_ERRORS.contains(code(mongo));
   }
 
-  /** Whether an outage only stands for an error that is not known, which one message may cause. */
+  /** Returns whether an outage wraps an unknown error, which a single message may have caused. */
   public static boolean isUnexplained(Outage outage) {
     return outage.getCause() instanceof MongoException cause && !isOutage(cause);
   }
@@ -165,7 +165,7 @@ public final class MongoErrors {
     return switch (code(error)) {
       case DUPLICATE_KEY -> {
         Matcher index = WHICH_INDEX.matcher(String.valueOf(error.getMessage()));
-        yield TAKEN
+        yield DUPLICATE_KEY_TEXT
             + (index.find()
                 ? Text.oneLine(" (" + index.group(2) + " of " + index.group(1) + ")")
                 : "");

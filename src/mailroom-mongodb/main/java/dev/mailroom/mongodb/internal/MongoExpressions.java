@@ -12,7 +12,7 @@ import org.bson.BsonObjectId;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
-/** Short forms for what queries and updates are made of. */
+/** Builds the values and aggregation expressions that queries and updates use. */
 public final class MongoExpressions {
   public static final ReplaceOptions UPSERT = new ReplaceOptions().upsert(true);
 
@@ -30,7 +30,7 @@ public final class MongoExpressions {
     return new BsonString("$" + name);
   }
 
-  /** The expression for what a query finds at a path, where a step of digits can index an array. */
+  /** Returns the expression for a dotted path. As in a query, a numeric step can index an array. */
   public static BsonValue valueAt(String path) {
     BsonValue value = new BsonString("$$ROOT");
     for (String step : FieldPaths.steps(path)) {

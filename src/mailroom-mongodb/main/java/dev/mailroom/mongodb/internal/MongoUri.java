@@ -3,7 +3,7 @@ package dev.mailroom.mongodb.internal;
 import com.mongodb.ConnectionString;
 import com.mongodb.MongoException;
 
-/** What may be said aloud of a connection string: never its credentials. */
+/** The parts of a connection string that are safe to log. They exclude the credentials. */
 public record MongoUri(String hosts, String database) {
   private static final String SHAPE = "mongodb://user:password@host:27017/database";
 

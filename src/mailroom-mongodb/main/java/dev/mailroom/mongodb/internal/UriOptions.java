@@ -22,7 +22,7 @@ import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
-/** The options that other drivers' URIs have, and that Java's driver ignores or fails on. */
+/** Handles the URI options of other drivers that the Java driver ignores or fails on. */
 final class UriOptions {
   private static final Map<String, String> COMPRESSOR_CLASSES =
       Map.of("snappy", "org.xerial.snappy.Snappy", "zstd", "com.github.luben.zstd.Zstd");
@@ -33,7 +33,7 @@ final class UriOptions {
   static MongoClientSettings.Builder apply(
       ConnectionString uri, MongoClientSettings.Builder settings) {
     settings.applyConnectionString(uri);
-    // Client and server agree on a compressor, so one less changes nothing but the bytes sent.
+    // Client and server negotiate a compressor, so dropping one changes only the bytes sent.
     settings.compressorList(
         uri.getCompressorList().stream().filter(UriOptions::isAvailable).toList());
     Optional<String> authorities =
@@ -43,8 +43,7 @@ final class UriOptions {
       settings.applyToSslSettings(tls -> tls.enabled(!Boolean.FALSE.equals(uri.getSslEnabled())));
     }
     if (System.getProperty("javax.net.ssl.keyStore") != null) {
-      // The JVM's own stores go together, and a context of ours would lack the client's
-      // certificate.
+      // The JVM's key and trust stores apply, since our own context would lack the client's key.
       return settings;
     }
     if (option(uri, "tlsCertificateKeyFile").isPresent()) {

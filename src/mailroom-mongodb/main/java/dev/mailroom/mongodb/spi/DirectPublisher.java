@@ -6,13 +6,13 @@ import java.util.Map;
 import org.bson.BsonDocument;
 
 /**
- * A publisher whose messages are documents, so that a commit in their database can insert them
- * itself.
+ * A publisher whose messages are MongoDB documents. If they belong in the store's database, the
+ * commit inserts them itself and skips the outbox. It must be thread-safe.
  */
 public interface DirectPublisher extends Publisher {
-  /** Whether a transaction on this connection reaches all its collections. */
+  /** Returns whether a transaction on this connection can write to all of its collections. */
   boolean isOn(MongoConnection connection);
 
-  /** The document that each collection gets for a message, by the collection's name. */
+  /** Returns the documents to insert for a message, by the name of their collection. */
   Map<String, BsonDocument> documents(Outgoing message);
 }

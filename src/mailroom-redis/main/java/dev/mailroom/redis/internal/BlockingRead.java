@@ -13,24 +13,24 @@ import redis.clients.jedis.exceptions.JedisException;
 
 /**
  * Waits for a stream to grow, on a connection outside the caller's pool. It reads outside any
- * group, so a wait that breaks has taken nothing.
+ * consumer group, so a wait that breaks leaves no entry pending.
  */
 final class BlockingRead implements AutoCloseable {
-  private static final int PATIENCE_MILLIS = 10_000;
+  private static final int SOCKET_TIMEOUT_MILLIS = 10_000;
 
   private final ReentrantLock lock = new ReentrantLock();
   private @Nullable Connection connection;
   private boolean closed;
   private volatile boolean isStale;
 
-  /** Has the next wait connect anew, as the primary may be another by now. */
+  /** Makes the next wait open a new connection, because the primary may have changed. */
   void reconnect() {
     isStale = true;
   }
 
   /**
-   * Says whether an entry came after that id in time. It does not wait while another thread does,
-   * or on a client that cannot make a connection apart.
+   * Returns whether an entry arrived after the id in time. It returns false at once if another
+   * thread is waiting, or if the client cannot open a separate connection.
    */
   boolean await(UnifiedJedis client, String stream, Supplier<String> afterId, Duration time) {
     if (time.toMillis() == 0 || !(client instanceof RedisClient pooled) || !lock.tryLock()) {
@@ -68,7 +68,7 @@ final class BlockingRead implements AutoCloseable {
   private static Connection connect(RedisClient client) {
     try {
       Connection made = client.getPool().getFactory().makeObject().getObject();
-      made.setSoTimeout(PATIENCE_MILLIS);
+      made.setSoTimeout(SOCKET_TIMEOUT_MILLIS);
       return made;
     } catch (Exception e) {
       throw new JedisConnectionException(e);

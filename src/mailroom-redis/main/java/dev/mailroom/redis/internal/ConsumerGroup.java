@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import redis.clients.jedis.StreamEntryID;
 
-/** Makes a stream's consumer group. */
+/** A consumer group of a stream, and the commands that act on it. */
 record ConsumerGroup(RedisServer server, String stream, String name) implements ChannelAdmin {
   @Override
   public boolean exists() {
@@ -21,7 +21,7 @@ record ConsumerGroup(RedisServer server, String stream, String name) implements 
                 && jedis.xinfoGroups(stream).stream().anyMatch(one -> one.getName().equals(name)));
   }
 
-  /** The stream's other groups may be any program's. */
+  /** Returns none, because the stream's other groups may belong to any program. */
   @Override
   public Set<String> others() {
     return Set.of();
@@ -29,7 +29,7 @@ record ConsumerGroup(RedisServer server, String stream, String name) implements 
 
   @Override
   public void create(ChannelStart start) {
-    // A Redis that is full refuses to be asked to create, also if the group is there.
+    // A Redis that is out of memory refuses XGROUP CREATE, even if the group exists.
     if (exists()) {
       return;
     }

@@ -1,13 +1,13 @@
 package dev.mailroom.redis.internal;
 
 /**
- * What must happen in one step on the server. Each script takes the stream as its only key, so that
- * it runs in a cluster, and the group as its first argument. The time is an argument too, as some
- * services keep TIME from scripts.
+ * The operations that must be atomic on the server. Each script takes the stream as its only key,
+ * so that it runs in a cluster, and the group as its first argument. The time is an argument too,
+ * because some services do not allow TIME in scripts.
  *
- * <p>Redis never checks who holds an entry, so the scripts compare its count of deliveries. And it
- * cannot hide an entry for longer than the idle time that a sweep waits for, so a longer hold goes
- * to a consumer whose name says until when.
+ * <p>Redis never checks who holds an entry, so the scripts compare its count of deliveries. Redis
+ * also cannot hide an entry for longer than the idle time that a sweep waits for, so a longer hold
+ * moves the entry to a consumer whose name contains the hold's end.
  */
 final class LuaScripts {
   private static final String COMMON =
@@ -25,8 +25,9 @@ final class LuaScripts {
       """;
 
   /**
-   * Takes consumer, lease, the time, and then id, deliveries and milliseconds of each entry; gives
-   * 1 or 0 for each. A claim would take a trimmed entry off the pending list, and so hide its loss.
+   * Takes consumer, lease, time, and each entry's id, deliveries and milliseconds. Returns 1 for
+   * each entry that it held, or else 0. It skips a trimmed entry, because XCLAIM would take that
+   * off the pending list and so hide its loss.
    */
   static final String HOLD =
       COMMON
@@ -48,9 +49,7 @@ final class LuaScripts {
           return results
           """;
 
-  /**
-   * Takes id and deliveries. Gives 1 if the stream has lost the entry and no other consumer has it.
-   */
+  /** Takes id and deliveries. Returns 1 if the entry is gone and no other consumer holds it. */
   static final String TRIMMED =
       COMMON
           + """
@@ -61,8 +60,8 @@ final class LuaScripts {
           """;
 
   /**
-   * Takes consumer, lease and fields. Adds an entry that this consumer holds, and gives its id.
-   * That reads the entries before it too, which are left to the next sweep.
+   * Takes consumer, lease and fields. Adds an entry that this consumer holds, and returns its id.
+   * Holding it reads the earlier entries too, so the script leaves those for the next sweep.
    */
   static final String ADD_HELD =
       COMMON
@@ -78,8 +77,8 @@ final class LuaScripts {
           """;
 
   /**
-   * Takes consumer, lease, cursor, count and the time. Gives the next cursor, the entries that it
-   * claimed as id, deliveries and fields, and the ids of those that the stream no longer has.
+   * Takes consumer, lease, cursor, count and time. Returns the next cursor, the claimed entries as
+   * id, deliveries and fields, and the ids of pending entries that the stream no longer has.
    */
   static final String SWEEP =
       COMMON
@@ -150,7 +149,7 @@ final class LuaScripts {
           return gone - read
           """;
 
-  /** Gives the entries that the group has not read, those that are pending, and its last id. */
+  /** Returns the counts of unread and of pending entries, and the group's last delivered id. */
   static final String DEPTH =
       COMMON
           + """

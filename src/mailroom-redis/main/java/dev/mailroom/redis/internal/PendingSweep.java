@@ -13,10 +13,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 
-/** Reclaims a group's entries whose lease has ended, and dead-letters those that had too many. */
+/** Reclaims a group's entries whose lease has ended, and dead-letters those delivered too often. */
 final class PendingSweep {
   private static final String START = "-";
-  private static final long REST_MILLIS = 500;
+  private static final long SWEEP_MILLIS = 500;
   private static final long TIDY_MILLIS = 5000;
 
   private final StreamSettings config;
@@ -36,17 +36,17 @@ final class PendingSweep {
     this.trouble = new TroubleLog(log, SteadyClock.INSTANCE, entries.topic());
   }
 
-  void hurry() {
+  void sweepSoon() {
     dueAt = Long.MIN_VALUE;
   }
 
-  /** Goes on through the pending entries, past pages that give nothing, if a sweep is due. */
+  /** If a sweep is due, pages through the pending entries until it has reclaimed some. */
   synchronized List<Delivery> reclaim(int max) {
     long now = SteadyClock.INSTANCE.millis();
     if (now < dueAt && cursor.equals(START)) {
       return List.of();
     }
-    dueAt = now + REST_MILLIS;
+    dueAt = now + SWEEP_MILLIS;
     reportMissed();
     if (now >= tidyAt) {
       tidyAt = now + TIDY_MILLIS;
@@ -97,7 +97,7 @@ final class PendingSweep {
     return claimed;
   }
 
-  /** In a cluster the two streams lie on different nodes, so a kill in between repeats the copy. */
+  /** In a cluster the streams can be on different nodes, so a crash midway repeats the copy. */
   private void deadLetter(String id, List<?> fields) {
     String dead = config.deadLetterStream();
     List<Object> copy = new ArrayList<>(fields);

@@ -8,16 +8,14 @@ import javax.net.ssl.SSLException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.exceptions.JedisException;
 
-/**
- * Words Redis's errors. Their texts can quote a command's arguments, so they are never repeated.
- */
+/** Describes Redis's errors. Their own texts can quote a message's data, so they are never used. */
 final class RedisErrors {
   private static final Pattern REFUSED_BY_ACL =
       Pattern.compile("NOPERM.*|ERR (ACL failure in script|The user executing the script).*");
 
   private RedisErrors() {}
 
-  /** The word that starts the server's answer, or "" if there was none. */
+  /** Returns the first word of the server's answer, or "" if there was no answer. */
   static String code(JedisException error) {
     return REFUSED_BY_ACL.matcher(answer(error)).matches()
         ? "NOPERM"

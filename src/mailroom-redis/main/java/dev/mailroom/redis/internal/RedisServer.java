@@ -24,12 +24,12 @@ import redis.clients.jedis.util.JedisClusterCRC16;
 
 /** Makes requests to one Redis, and follows its primary through fail-overs and across a cluster. */
 public final class RedisServer implements AutoCloseable {
-  /** Null where the client is the caller's. */
+  /** This is null if the client belongs to the caller. */
   private final @Nullable RedisUrl url;
 
   private final UnifiedJedis first;
 
-  /** The first one, until a redirection shows that the URL is one node of a cluster. */
+  /** The first client, until a redirection shows that the URL names one node of a cluster. */
   private volatile UnifiedJedis client;
 
   public RedisServer(UnifiedJedis callersClient) {
@@ -76,14 +76,14 @@ public final class RedisServer implements AutoCloseable {
         });
   }
 
-  /** Adds an entry of any bytes, whose names and values alternate. */
+  /** Adds an entry from raw fields, in which names and values alternate. */
   void add(String stream, List<byte[]> fields) {
     CommandArguments command =
         new CommandArguments(Protocol.Command.XADD).key(stream).add("*").addObjects(fields);
     call(stream, jedis -> jedis.executeCommand(command));
   }
 
-  /** A section of {@code INFO} from the node that has the stream. */
+  /** Returns a section of {@code INFO} from the node that holds the stream. */
   Map<String, String> info(String stream, String section) {
     String text =
         onOneConnection(

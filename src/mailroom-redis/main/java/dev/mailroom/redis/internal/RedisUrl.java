@@ -13,14 +13,14 @@ import redis.clients.jedis.RedisClusterClient;
 import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.util.JedisURIHelper;
 
-/** A URL of a Redis, and the clients that reach it. */
+/** A Redis URL, which creates the clients for its server. */
 public final class RedisUrl {
   private static final int TIMEOUT_MILLIS = 10_000;
   private static final int CONNECTIONS = 32;
 
   private final URI uri;
 
-  /** Throws {@link IllegalArgumentException} if it is not valid. It asks no server. */
+  /** Throws {@link IllegalArgumentException} if the URL is invalid. It makes no request. */
   public RedisUrl(String url) {
     this.uri = parse(url);
   }
@@ -33,7 +33,7 @@ public final class RedisUrl {
     return JedisURIHelper.getDBIndex(uri);
   }
 
-  /** It connects when it is first used. */
+  /** The client connects on first use. */
   UnifiedJedis newClient() {
     return RedisClient.builder()
         .hostAndPort(address())
@@ -42,7 +42,7 @@ public final class RedisUrl {
         .build();
   }
 
-  /** It asks this node for the others at once. */
+  /** The client asks this node for the cluster's other nodes at once. */
   UnifiedJedis newClusterClient() {
     return RedisClusterClient.builder()
         .nodes(Set.of(address()))

@@ -17,24 +17,22 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * A group's stream together with a second one that only this group reads. Anything added to the
- * first would reach every group, so a redrive goes to the second, as does the copy of an entry that
- * was trimmed.
+ * Reads a group's main stream and a ticket stream that only this group reads. An entry added to the
+ * main stream would reach every group, so redrives go to the ticket stream. So does the copy of an
+ * entry that was trimmed while this consumer held it.
  */
 final class RedrivableSource implements Source {
   private static final String PREFIX = "ticket ";
-  private static final long REST_MILLIS = 1000;
+  private static final long TICKET_POLL_MILLIS = 1000;
   private static final long FORGET_MILLIS = 600_000;
 
   private final StreamSource main;
   private final StreamSource tickets;
-  private volatile long lookAt = Long.MIN_VALUE;
-
   private final Origin origin;
-
   private final Runnable verifyKeys;
+  private volatile long nextTicketPoll = Long.MIN_VALUE;
 
-  /** The copies of trimmed entries, by the handles that the loop has for those entries. */
+  /** The copies of trimmed entries, by the handles that the loop still uses for the originals. */
   private final Map<String, Copy> copies = new ConcurrentHashMap<>();
 
   private record Copy(String handle, long heldUntil) {}
@@ -75,13 +73,13 @@ final class RedrivableSource implements Source {
   @Override
   public List<Delivery> receive(int max) {
     long now = SteadyClock.INSTANCE.millis();
-    if (now >= lookAt) {
-      // The loop says nothing when it lets a lease run out.
+    if (now >= nextTicketPoll) {
+      // The loop does not report a lease that it lets expire, so old copies are dropped here.
       copies.values().removeIf(copy -> copy.heldUntil < now - FORGET_MILLIS);
-      lookAt = now + REST_MILLIS;
+      nextTicketPoll = now + TICKET_POLL_MILLIS;
       List<Delivery> redriven = tickets.exists() ? tickets.receive(max) : List.of();
       if (!redriven.isEmpty()) {
-        lookAt = now;
+        nextTicketPoll = now;
         return redriven.stream()
             .map(one -> new Delivery(PREFIX + one.sourceId(), PREFIX + one.handle(), one.message()))
             .toList();
@@ -147,6 +145,7 @@ final class RedrivableSource implements Source {
     return new Hold(handle, hold.duration());
   }
 
+  /** Sends each entry to the stream that its handle belongs to, and merges the results in order. */
   private <T> List<Result> split(
       List<T> entries,
       Function<T, String> handle,

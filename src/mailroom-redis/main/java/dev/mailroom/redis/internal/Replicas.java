@@ -10,27 +10,24 @@ import redis.clients.jedis.Response;
 import redis.clients.jedis.exceptions.JedisDataException;
 
 /**
- * The replicas of the node that has a stream. A fail-over loses what none of them has, so an entry
- * counts as accepted only once one has it.
+ * The replicas of the node that holds a stream. A failover loses the entries that no replica has,
+ * so an entry counts as accepted only once a replica has it.
  */
 final class Replicas {
   static final String ALL_GONE =
       "Redis has lost its replicas, or they are still syncing, so a fail-over could lose new entries; this waits up to 5 minutes for one";
 
-  /** A fail-over would have happened by then, so the replicas were probably removed. */
-  private static final long PATIENCE_MILLIS = 300_000;
+  /** A failover would have happened by then, so the replicas were probably removed on purpose. */
+  private static final long MAX_LOST_MILLIS = 300_000;
 
   private static final long WAIT_MILLIS = 5000;
-  private static final long TRUST_MILLIS = 1000;
+  private static final long CACHE_MILLIS = 1000;
 
-  /** What a primary has. */
+  /** Whether the primary has replicas. */
   enum State {
     NONE,
     CONNECTED,
-    /**
-     * It has fed one within about an hour, and has none in step. That one may be about to be
-     * promoted.
-     */
+    /** It had a replica within about an hour, which may soon be promoted, but none is in sync. */
     LOST
   }
 
@@ -48,7 +45,7 @@ final class Replicas {
     if (SteadyClock.INSTANCE.millis() < noneUntil) {
       return State.NONE;
     }
-    // A node of a cluster tells of itself, so this first finds the stream's.
+    // INFO describes only the node that answers, so this command first finds the stream's node.
     server.call(stream, jedis -> jedis.xlen(stream));
     Map<String, String> replication = server.info(stream, "replication");
     if (replication.values().stream().anyMatch(replica -> replica.contains("state=online"))) {
@@ -56,15 +53,15 @@ final class Replicas {
       return State.CONNECTED;
     }
     long now = SteadyClock.INSTANCE.millis();
-    // A replica that was just promoted has a backlog too, and so has a primary after a backup.
-    // Neither has answered PSYNC.
+    // A newly promoted replica has a backlog too, and so has a primary after a backup. Neither has
+    // lost a replica, and neither has answered PSYNC.
     if (!"1".equals(replication.get("repl_backlog_active"))
         || !server.info(stream, "commandstats").containsKey("cmdstat_psync")) {
       lostSince.set(Long.MAX_VALUE);
-    } else if (now - lostSince.accumulateAndGet(now, Math::min) < PATIENCE_MILLIS) {
+    } else if (now - lostSince.accumulateAndGet(now, Math::min) < MAX_LOST_MILLIS) {
       return State.LOST;
     }
-    noneUntil = now + TRUST_MILLIS;
+    noneUntil = now + CACHE_MILLIS;
     return State.NONE;
   }
 
@@ -75,13 +72,13 @@ final class Replicas {
     }
   }
 
-  /** Whether a replica gets in time all that was written on this connection. */
+  /** Returns whether a replica received, in time, everything written on this connection. */
   boolean confirm(AbstractPipeline connection) {
     // A service without WAIT, such as ElastiCache Serverless, has no way to tell.
     return await(connection, 1).map(count -> count > 0).orElse(true);
   }
 
-  /** Whether Redis has WAIT. */
+  /** Returns whether the server has the WAIT command. */
   boolean canConfirm() {
     return server.onOneConnection(stream, connection -> await(connection, 0).isPresent());
   }

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Turns a stream's entries into messages. A handle is an id and its count of deliveries. */
+/** Converts stream entries to messages. A handle is the entry's id and its count of deliveries. */
 record StreamEntries(String topic, Map<String, String> systemAttributes) {
   /** The field in which the copy of a trimmed entry keeps that entry's id. */
   private static final String COPY_OF = "mailroom.copyOf";
@@ -23,10 +23,7 @@ record StreamEntries(String topic, Map<String, String> systemAttributes) {
   private static final Pattern ID = Pattern.compile("\\d{1,18}-\\d{1,18}");
   private static final String BINARY = "Binary";
 
-  /**
-   * The field {@code payload} is the body, and the others are attributes. Names and values
-   * alternate.
-   */
+  /** Names and values alternate. The field {@code payload} is the body; others are attributes. */
   Delivery toDelivery(String id, long deliveries, List<?> fields) {
     String body = "";
     Map<String, String> attributes = new HashMap<>();
@@ -36,7 +33,7 @@ record StreamEntries(String topic, Map<String, String> systemAttributes) {
       byte[] value = (byte[]) fields.get(i + 1);
       String text = text(value);
       if (text.indexOf('\uFFFD') >= 0 && !Arrays.equals(text.getBytes(UTF_8), value)) {
-        // It is not UTF-8, and as text it would be changed without a word.
+        // The value is not UTF-8, so decoding it as text would silently corrupt it.
         attributes.put(name, Base64.getEncoder().encodeToString(value));
         types.put(name, BINARY);
       } else if (name.equals(StreamPublisher.PAYLOAD)) {
@@ -63,9 +60,7 @@ record StreamEntries(String topic, Map<String, String> systemAttributes) {
     return new Delivery(id, id + ":" + deliveries, message);
   }
 
-  /**
-   * The fields of an entry in another stream that gives this message again, with its id and time.
-   */
+  /** Returns the fields of a copy that is delivered with this message's own id and time. */
   static List<byte[]> copyOf(String id, Message message) {
     Map<String, String> fields =
         new LinkedHashMap<>(Map.of(StreamPublisher.PAYLOAD, message.body()));

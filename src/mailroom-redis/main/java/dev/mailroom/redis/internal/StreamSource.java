@@ -30,7 +30,7 @@ final class StreamSource implements Source {
   private final byte[] groupBytes;
   private final StreamEntries entries;
   private final PendingSweep sweep;
-  private final BlockingRead waiter = new BlockingRead();
+  private final BlockingRead blockingRead = new BlockingRead();
 
   private volatile boolean verified;
 
@@ -80,7 +80,7 @@ final class StreamSource implements Source {
     } catch (Outage e) {
       // Redis may have lost the group, or someone deleted it.
       verified = false;
-      waiter.reconnect();
+      blockingRead.reconnect();
       throw e;
     }
   }
@@ -94,11 +94,12 @@ final class StreamSource implements Source {
       return deliveries;
     }
     Supplier<String> lastId = () -> StreamEntries.text(counts().get(2));
-    boolean grew = call(jedis -> waiter.await(jedis, config.stream(), lastId, config.waitTime()));
+    boolean grew =
+        call(jedis -> blockingRead.await(jedis, config.stream(), lastId, config.waitTime()));
     return grew ? read(max) : deliveries;
   }
 
-  /** It reads the reply as it comes, since Jedis would first build a map of each entry. */
+  /** Parses the raw reply, because Jedis would otherwise build a map for each entry. */
   @SuppressWarnings("unchecked") // The generic array of streams.
   private List<Delivery> read(int max) {
     byte[] consumer = config.name().getBytes(UTF_8);
@@ -123,7 +124,7 @@ final class StreamSource implements Source {
     return deliveries;
   }
 
-  /** The work is done, so it counts also if another consumer has reclaimed the entry meanwhile. */
+  /** The work is done, so this succeeds even if another consumer has reclaimed the entry. */
   @Override
   public List<Result> acknowledge(List<String> handles) {
     group.acknowledge(handles.stream().map(StreamEntries::id));
@@ -147,17 +148,17 @@ final class StreamSource implements Source {
   @Override
   public List<Result> release(List<Hold> holds) {
     List<Result> results = extend(holds);
-    sweep.hurry();
+    sweep.sweepSoon();
     return results;
   }
 
-  /** Whether the stream has lost an entry whose last delivery was this one. */
+  /** Returns whether the entry is gone from the stream, and this was its last delivery. */
   boolean wasTrimmed(String handle) {
     List<String> arguments = List.of(StreamEntries.id(handle), StreamEntries.deliveries(handle));
     return group.run(LuaScripts.TRIMMED, arguments).equals(1L);
   }
 
-  /** Adds an entry that this consumer holds from the start, and gives its handle. */
+  /** Adds an entry that this consumer holds from the start, and returns its handle. */
   String addHeld(List<byte[]> fields) {
     group.create(ChannelStart.BEGINNING);
     List<Object> arguments =
@@ -193,6 +194,6 @@ final class StreamSource implements Source {
 
   @Override
   public void close() {
-    waiter.close();
+    blockingRead.close();
   }
 }

@@ -11,7 +11,7 @@ import dev.mailroom.spi.Transport;
 import java.util.List;
 import java.util.Set;
 
-/** The topics that are Redis streams in a config file. */
+/** Reads the topics of a config file that have the key {@code redisStream}. */
 public final class StreamTopicKind implements TopicKind {
   @Override
   public List<String> keys() {
@@ -40,7 +40,7 @@ public final class StreamTopicKind implements TopicKind {
   private record Definition(Section section, Setting url, String stream)
       implements TopicDefinition {
     private StreamConfig config(Set<String> channels) {
-      // Dead letters go to failed, so a limit is only for a message that takes its process down.
+      // Workers move failures to failed, so a limit matters only if a message crashes its process.
       StreamConfig.Builder config = StreamConfig.forStream(stream).maxDeliveries(0);
       section.read(
           "visibilityTimeout", config, value -> config.visibilityTimeout(value.duration()));

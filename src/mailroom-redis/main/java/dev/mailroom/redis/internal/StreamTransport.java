@@ -58,7 +58,7 @@ public record StreamTransport(RedisServer server, StreamSettings config, Address
     verifyKeys(channel);
   }
 
-  /** The streams beside its own that a group writes to. */
+  /** Checks the ticket and dead-letter streams, which a group also writes to. */
   private void verifyKeys(String channel) {
     server.verify(ticketStream(channel));
     if (config.maxDeliveries() > 0) {

@@ -9,13 +9,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** An SNS topic of a config, with the queues that are meant to get its messages. */
+/** An SNS topic of a config file, with the queues that should receive its messages. */
 record SnsFeed(String arn, List<FedQueue> queues) {
   SnsFeed(String arn, Transport transport) {
     this(arn, transport.unwrap(SqsQueues.class).map(queues -> queues.fedBy(arn)).orElse(List.of()));
   }
 
-  /** Lets the topic send to each queue, and tells of each change in a line. */
+  /** Allows the topic to send to each queue, and returns a line for each policy that it changed. */
   List<String> connect() {
     List<String> lines = new ArrayList<>();
     for (FedQueue queue : queues) {
@@ -26,7 +26,7 @@ record SnsFeed(String arn, List<FedQueue> queues) {
     return lines;
   }
 
-  /** Throws an {@link Outage} unless what is published reaches every queue, and gives warnings. */
+  /** Returns warnings. Throws an {@link Outage} unless a published message reaches every queue. */
   List<String> verify() {
     List<SnsTopic.Subscriber> subscribers;
     try (SnsTopic topic = new SnsTopic(arn)) {

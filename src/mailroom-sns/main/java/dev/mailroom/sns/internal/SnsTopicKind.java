@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The topics on SNS in a config file, with the queues that workers read them through. */
+/** Reads the topics of a config file that have the key {@code sns}, and their SQS queues. */
 public final class SnsTopicKind implements TopicKind {
   private final SqsTopicKind sqs = new SqsTopicKind();
 

@@ -20,9 +20,7 @@ import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Some changes of a collection, cut down to each document's last write and the deletes around it.
- */
+/** A page of a change stream, reduced to each document's last write and the deletes around it. */
 final class ChangePage {
   private record Write(
       BsonValue id,
@@ -30,16 +28,16 @@ final class ChangePage {
       long time,
       long sentAt,
       BigInteger sequence,
-      boolean isBeforeTheCut) {
+      boolean isBeforeCutoff) {
     Sighting as(BsonDocument seen, long next, Kind kind) {
       return new Sighting(
-          seen, time, next, sentAt, sequence, isBeforeTheCut ? Kind.BEFORE_CUT : kind);
+          seen, time, next, sentAt, sequence, isBeforeCutoff ? Kind.BEFORE_CUTOFF : kind);
     }
   }
 
   private final Map<String, Write> writes = new LinkedHashMap<>();
 
-  /** For a write without its document: the last before it that had one. */
+  /** For a write that came without its document, the last earlier write that had one. */
   private final Map<BsonValue, Write> fallbacks = new HashMap<>();
 
   private final Map<String, Long> deletesBefore = new HashMap<>();
@@ -53,7 +51,7 @@ final class ChangePage {
   }
 
   void add(
-      ChangeStreamDocument<BsonDocument> change, long sentAt, long count, boolean isBeforeTheCut) {
+      ChangeStreamDocument<BsonDocument> change, long sentAt, long count, boolean isBeforeCutoff) {
     BsonValue id = Objects.requireNonNull(change.getDocumentKey()).get(Target.ID, BsonNull.VALUE);
     String key = ChannelQueue.key(id);
     end = Objects.requireNonNull(change.getClusterTime());
@@ -73,7 +71,7 @@ final class ChangePage {
     writes.put(
         key,
         new Write(
-            id, change.getFullDocument(), time, sentAt, sequence(time, count), isBeforeTheCut));
+            id, change.getFullDocument(), time, sentAt, sequence(time, count), isBeforeCutoff));
   }
 
   boolean isEmpty() {
@@ -81,17 +79,17 @@ final class ChangePage {
   }
 
   /**
-   * An update does not bring its document, so that is read as of the page's end, or before a
-   * delete.
+   * An update event lacks its document, so this reads the document as of the page's end. One that
+   * was deleted by then is read as of its last write.
    */
   void copyTo(ChannelQueue entries, SnapshotReader snapshots) {
-    entries.forget(deletesBefore);
-    entries.offer(whole(writes.values()));
+    entries.recordDeletes(deletesBefore);
+    entries.offer(withDocuments(writes.values()));
     Map<BsonValue, Write> unread = new HashMap<>();
     writes.values().stream()
         .filter(write -> write.document == null)
         .forEach(write -> unread.put(write.id, write));
-    ObjLongConsumer<List<BsonDocument>> taker =
+    ObjLongConsumer<List<BsonDocument>> enqueue =
         (documents, time) -> {
           List<Sighting> sightings = new ArrayList<>();
           for (BsonDocument document : documents) {
@@ -102,16 +100,17 @@ final class ChangePage {
           }
           entries.offer(sightings);
         };
-    snapshots.read(List.copyOf(unread.keySet()), end, taker);
+    snapshots.read(List.copyOf(unread.keySet()), end, enqueue);
     for (Write deleted : List.copyOf(unread.values())) {
-      snapshots.read(List.of(deleted.id), new BsonTimestamp(deleted.time), taker);
+      snapshots.read(List.of(deleted.id), new BsonTimestamp(deleted.time), enqueue);
     }
     entries.offer(
-        whole(unread.keySet().stream().map(fallbacks::get).filter(Objects::nonNull).toList()));
-    entries.forget(deletesAfter);
+        withDocuments(
+            unread.keySet().stream().map(fallbacks::get).filter(Objects::nonNull).toList()));
+    entries.recordDeletes(deletesAfter);
   }
 
-  /** The server keeps old states for five minutes, and after that gives the present one. */
+  /** The server keeps old states for five minutes. After that, a read returns the current state. */
   private Kind kindOfReading(long time) {
     readAhead |= time > endTime();
     return time > endTime() ? Kind.AHEAD : Kind.CHANGED;
@@ -121,16 +120,14 @@ final class ChangePage {
     return readAhead;
   }
 
-  /**
-   * The cluster time up to which all changes are known with this page. An empty one has caught up.
-   */
+  /** Returns the cluster time up to which all changes are known. An empty page has caught up. */
   long endTime() {
     return end == null ? Long.MAX_VALUE : end.getValue();
   }
 
-  private static List<Sighting> whole(Collection<Write> some) {
+  private static List<Sighting> withDocuments(Collection<Write> writes) {
     List<Sighting> sightings = new ArrayList<>();
-    for (Write write : some) {
+    for (Write write : writes) {
       if (write.document != null) {
         sightings.add(write.as(write.document, write.time, Kind.CHANGED));
       }

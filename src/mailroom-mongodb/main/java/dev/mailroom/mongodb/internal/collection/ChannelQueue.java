@@ -58,18 +58,19 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A channel's queue: one entry for each document that it has seen. An entry holds a copy of a
- * version until that is done, and afterwards the digest by which a rescan knows it.
+ * A channel's queue, with one entry for each document that the channel has seen. An entry holds a
+ * copy of the latest version until that is applied. Afterwards it keeps only a digest, by which a
+ * later scan recognises the version.
  *
- * <p>Every write here checks what it replaces, so a reader that repeats changes, or has lost its
- * lease without knowing, does no harm.
+ * <p>Every write checks the entry that it replaces, so a reader that repeats changes, or has lost
+ * its lease without knowing, does no harm.
  */
 public final class ChannelQueue {
   static final String DOCUMENT_ID = "documentId";
   public static final String VERSION = "version";
   static final String TYPE = "type";
 
-  /** Of a document that a relay has just inserted, which it may do again once that is removed. */
+  /** The message id of a document from a relay, which may insert it again after its removal. */
   public static final String OUTBOX_ID = "outboxId";
 
   static final String SENT_AT = "sentAt";
@@ -84,52 +85,52 @@ public final class ChannelQueue {
 
   private static final String DIGEST = "digest";
 
-  /** The first cluster time whose changes the entry does not show. It is 0 in a baseline. */
+  /** The first cluster time whose changes the entry lacks, or 0 if it predates startFrom. */
   private static final String NEXT = "next";
 
   private static final String GONE_AT = "goneAt";
 
-  /** The cluster time that the reader must pass before a version knows when it was written. */
+  /** For a version that was read ahead, the cluster time at which its order is known. */
   private static final String AWAITS = "awaits";
 
   private static final BsonDateTime NEVER =
       MongoExpressions.date(Instant.parse("9999-01-01T00:00:00Z"));
 
   /** A larger document does not fit inside an entry, so it is read when it is received. */
-  private static final int LARGEST_COPY = Storable.MOST_BYTES - 1024 * 1024;
+  private static final int MAX_COPY_BYTES = Storable.MOST_BYTES - 1024 * 1024;
 
-  private static final int LONGEST_TYPE = 1000;
-  private static final int MOST_TYPES = 500;
+  private static final int MAX_TYPE_LENGTH = 1000;
+  private static final int MAX_TYPES = 500;
 
   public final MongoCollection<BsonDocument> collection;
   private final String eventTypeField;
   private final boolean insertsOnly;
 
   /**
-   * A state of a document.
+   * One state of a document, as a change or a scan showed it.
    *
-   * @param time the cluster time of its change, or else of its reading
-   * @param next the first cluster time whose changes it does not show
-   * @param sequence orders those that have one {@code sentAt}
+   * @param time the cluster time of the change, or else of the read
+   * @param next the first cluster time whose changes this state lacks
+   * @param sequence the order among sightings with the same {@code sentAt}
    */
   public record Sighting(
       BsonDocument document, long time, long next, long sentAt, BigInteger sequence, Kind kind) {
-    /** A document that was read in a snapshot at this cluster time, and not from a change. */
+    /** Describes a document that was read in a snapshot at this cluster time. */
     static Sighting read(BsonDocument document, long time, long sentAt, long index, Kind kind) {
       return new Sighting(document, time, time + 1, sentAt, ChangePage.sequence(time, index), kind);
     }
   }
 
-  /** How a document came to be seen. */
+  /** How the reader came across a document. */
   public enum Kind {
     CHANGED,
-    /** It was changed, and could only be read as it is later, with changes that are yet to come. */
+    /** It changed, and only a later state could be read, which is ahead of the change stream. */
     AHEAD,
     SCANNED,
-    /** It is from before {@code startFrom}. */
+    /** A scan found it, and it predates {@code startFrom}. */
     OLD,
-    /** It was changed just before {@code startFrom}, in the second that the changes start with. */
-    BEFORE_CUT
+    /** It changed before {@code startFrom}, but in the same second, where the stream starts. */
+    BEFORE_CUTOFF
   }
 
   public ChannelQueue(CollectionSettings config, String channel) {
@@ -139,7 +140,7 @@ public final class ChannelQueue {
     this.insertsOnly = config.insertsOnly();
   }
 
-  /** Entries that are done are in none of these, so finding work never passes them. */
+  /** Finished entries are not in the indexes that find work, so they do not slow the search. */
   void createIndexes(boolean byType) {
     List<IndexModel> indexes = new ArrayList<>();
     for (String field : List.of(VISIBLE, ACK, SKIPPED, AWAITS)) {
@@ -163,14 +164,14 @@ public final class ChannelQueue {
     return digest(Payloads.bytes(new BsonDocument(Target.ID, documentId)));
   }
 
-  /** Queues those that are new versions. They are of distinct documents. */
+  /** Queues the sightings that are new versions. Each must be of a different document. */
   public void offer(List<Sighting> sightings) {
     Map<String, Sighting> byKey = new LinkedHashMap<>();
     sightings.forEach(one -> byKey.put(keyOf(one.document), one));
     if (byKey.isEmpty()) {
       return;
     }
-    Map<String, BsonDocument> known = heads(byKey.keySet());
+    Map<String, BsonDocument> known = findEntries(byKey.keySet());
     List<WriteModel<BsonDocument>> writes = new ArrayList<>();
     byKey.forEach((key, sighting) -> toWrite(key, sighting, known.get(key)).ifPresent(writes::add));
     if (writes.isEmpty()) {
@@ -182,8 +183,8 @@ public final class ChannelQueue {
     }
   }
 
-  /** The entries with these keys, without their copies. */
-  Map<String, BsonDocument> heads(Collection<String> keys) {
+  /** Returns the entries with these keys, without their copies of the documents. */
+  Map<String, BsonDocument> findEntries(Collection<String> keys) {
     return Cursors.byId(
         collection.find(Filters.in(Target.ID, keys)).projection(Projections.exclude(PAYLOAD)),
         keys.size());
@@ -193,7 +194,7 @@ public final class ChannelQueue {
     return entry.getNumber(NEXT).longValue() == 0;
   }
 
-  /** The update that leaves of an entry only what a rescan needs. */
+  /** Returns the update that finishes an entry, and keeps only what a later scan needs. */
   static Bson done() {
     return Updates.combine(
         Updates.set(DONE, true),
@@ -210,11 +211,11 @@ public final class ChannelQueue {
     BsonString digest = digestOf(sighting.document);
     if (entry == null) {
       BsonDocument fresh = new BsonDocument(Target.ID, new BsonString(key)).append(DIGEST, digest);
-      if (sighting.kind == Kind.OLD || sighting.kind == Kind.BEFORE_CUT) {
+      if (sighting.kind == Kind.OLD || sighting.kind == Kind.BEFORE_CUTOFF) {
         fresh.append(NEXT, new BsonInt64(0)).append(DONE, BsonBoolean.TRUE);
       } else {
         fresh.put(VISIBLE, sighting.kind == Kind.AHEAD ? NEVER : now());
-        fresh.putAll(pending(sighting, true));
+        fresh.putAll(versionFields(sighting, true));
       }
       return Optional.of(new InsertOneModel<>(fresh));
     }
@@ -223,7 +224,7 @@ public final class ChannelQueue {
             Filters.eq(key),
             Filters.eq(NEXT, entry.get(NEXT)),
             Filters.eq(DIGEST, entry.get(DIGEST)));
-    if (sighting.kind != Kind.BEFORE_CUT && isNew(sighting, digest, entry)) {
+    if (sighting.kind != Kind.BEFORE_CUTOFF && isNew(sighting, digest, entry)) {
       return Optional.of(new UpdateOneModel<>(unchanged, newVersion(sighting, digest, entry)));
     }
     return sameVersion(sighting, digest, entry)
@@ -233,7 +234,7 @@ public final class ChannelQueue {
   /** Returns the pipeline that replaces an entry's version with the one that was seen. */
   private List<Bson> newVersion(Sighting sighting, BsonString digest, BsonDocument entry) {
     BsonDocument set = new BsonDocument(DIGEST, digest);
-    pending(sighting, entry.containsKey(GONE_AT))
+    versionFields(sighting, entry.containsKey(GONE_AT))
         .forEach((name, value) -> set.put(name, MongoExpressions.literal(value)));
     BsonValue due = sighting.kind == Kind.AHEAD ? NEVER : call("$min", field(VISIBLE), now());
     // A version that is running keeps its lease, so that the next one cannot overtake it.
@@ -246,7 +247,7 @@ public final class ChannelQueue {
   /** Returns what an entry must record, if anything, about a sighting that is no new version. */
   private static Optional<Bson> sameVersion(
       Sighting sighting, BsonString digest, BsonDocument entry) {
-    if (sighting.kind == Kind.BEFORE_CUT) {
+    if (sighting.kind == Kind.BEFORE_CUTOFF) {
       return isFromBeforeTheStart(entry)
           ? Optional.of(Updates.set(DIGEST, digest))
           : Optional.empty();
@@ -256,7 +257,8 @@ public final class ChannelQueue {
       return Optional.of(
           Updates.combine(sentAt, Updates.set(SEQUENCE, sighting.sequence.toString())));
     }
-    // It may have changed and changed back, and a reader that lags must not bring the middle.
+    // The document may have changed and changed back. Advancing next keeps a lagging reader from
+    // queueing the state in between.
     long next = entry.getNumber(NEXT).longValue();
     return next == 0 || next >= sighting.next
         ? Optional.empty()
@@ -269,14 +271,14 @@ public final class ChannelQueue {
       return false;
     }
     long next = entry.getNumber(NEXT).longValue();
-    // A baseline may have been read after the change that the stream now brings.
+    // A baseline scan may have read the document after the change that the stream now reports.
     return sighting.time >= next
         && (!digest.equals(entry.get(DIGEST))
             || (next == 0 && (sighting.kind == Kind.CHANGED || sighting.kind == Kind.AHEAD))
             || (entry.containsKey(GONE_AT) && sighting.time > next));
   }
 
-  private BsonDocument pending(Sighting sighting, boolean isFirst) {
+  private BsonDocument versionFields(Sighting sighting, boolean isFirst) {
     BsonDocument fields =
         new BsonDocument(DOCUMENT_ID, sighting.document.get(Target.ID, BsonNull.VALUE))
             .append(VERSION, new BsonString(ObjectIds.next().getValue().toHexString()))
@@ -293,23 +295,23 @@ public final class ChannelQueue {
     }
     List<BsonString> types =
         Payloads.eventTypes(sighting.document, eventTypeField).stream()
-            .filter(type -> type.length() <= LONGEST_TYPE)
-            .limit(MOST_TYPES)
+            .filter(type -> type.length() <= MAX_TYPE_LENGTH)
+            .limit(MAX_TYPES)
             .map(BsonString::new)
             .toList();
     if (!types.isEmpty()) {
       fields.put(TYPE, types.size() == 1 ? types.get(0) : new BsonArray(types));
     }
     byte[] copy = Payloads.bytes(sighting.document);
-    return copy.length > LARGEST_COPY ? fields : fields.append(PAYLOAD, new BsonBinary(copy));
+    return copy.length > MAX_COPY_BYTES ? fields : fields.append(PAYLOAD, new BsonBinary(copy));
   }
 
-  /** An entry that stands for no document, and so expires once it is done. */
+  /** Builds an entry that redrives a failed message. It expires once it is done. */
   BsonDocument ticket(Publisher.Outgoing ticket) {
     BsonDateTime now = now();
     Sighting empty =
         new Sighting(new BsonDocument(), 0, 0, now.getValue(), BigInteger.ZERO, Kind.SCANNED);
-    return pending(empty, false)
+    return versionFields(empty, false)
         .append(Target.ID, new BsonString(ticket.id()))
         .append(TYPE, new BsonString(TICKET))
         .append(VISIBLE, now)
@@ -317,15 +319,15 @@ public final class ChannelQueue {
         .append(QueueFormat.ATTRIBUTES, QueueFormat.toBson(ticket.attributes()));
   }
 
-  /** Offers the versions that were read ahead, now that the changes up to this time are known. */
-  void reached(long time) {
+  /** Shows the versions that were read ahead, once the changes up to this time are known. */
+  void revealUpTo(long time) {
     BsonValue visible = call("$cond", call("$eq", field(VISIBLE), NEVER), now(), field(VISIBLE));
     Bson show = new BsonDocument("$set", new BsonDocument(VISIBLE, visible));
     collection.updateMany(Filters.lte(AWAITS, time), List.of(show, Aggregates.unset(AWAITS)));
   }
 
-  /** Notes deletes, by key and cluster time. A version that waits is still delivered. */
-  void forget(Map<String, Long> deletes) {
+  /** Records deletes, given as cluster times by key. A waiting version is still delivered. */
+  void recordDeletes(Map<String, Long> deletes) {
     List<WriteModel<BsonDocument>> writes = new ArrayList<>();
     for (Map.Entry<String, Long> delete : deletes.entrySet()) {
       Bson older = Filters.and(Filters.eq(delete.getKey()), Filters.lte(NEXT, delete.getValue()));
@@ -336,7 +338,7 @@ public final class ChannelQueue {
     }
   }
 
-  /** Whether the document is still the version that the entry stands for. */
+  /** Returns whether the document is still the version that the entry records. */
   static boolean isCurrent(BsonDocument entry, BsonDocument document) {
     return digestOf(document).equals(entry.get(DIGEST));
   }

@@ -22,16 +22,16 @@ import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 
 /**
- * Copies a collection's changes into a channel's entries, whenever this replica holds the lease. It
- * saves its position after the entries, so a kill makes it repeat changes and never skip any.
+ * Copies a collection's changes into a channel's queue while this replica holds the lease. It saves
+ * its position after the entries, so after a crash it repeats changes and never skips any.
  */
 final class CollectionReader implements Runnable {
   private static final long SAVE_MILLIS = 2000;
-  private static final long REST_MILLIS = 1000;
+  private static final long RETRY_MILLIS = 1000;
   private static final int PAGE = 500;
-  private static final long MOST_PATIENCE = 4096;
+  private static final long MAX_TIMEOUT_FACTOR = 4096;
 
-  /** An event over 16 MB would end the stream for good, so it leaves large documents behind. */
+  /** An event over 16 MB would end the stream for good, so events omit large documents. */
   private static final BsonDocument PROJECTION =
       BsonDocument.parse(
 """
@@ -50,10 +50,10 @@ final class CollectionReader implements Runnable {
   private long count;
 
   /**
-   * How many times the usual time-out a request for changes gets. MongoDB answers only once it has
-   * searched the oplog up to the next change, and a search that is cut off starts over.
+   * The multiple of the usual timeout that a request for changes gets. MongoDB answers only once it
+   * has searched the oplog up to the next change, and a search that times out starts over.
    */
-  private long patience = 1;
+  private long timeoutFactor = 1;
 
   CollectionReader(
       CollectionSettings config, ChannelQueue entries, ReaderLease lease, String name) {
@@ -73,13 +73,13 @@ final class CollectionReader implements Runnable {
           failing = false;
         } catch (RuntimeException | Error e) {
           if (MongoErrors.isTimeOut(e)) {
-            patience = Math.min(MOST_PATIENCE, patience * 4);
+            timeoutFactor = Math.min(MAX_TIMEOUT_FACTOR, timeoutFactor * 4);
           }
           failing = true;
           trouble.failed(
               "reading the collection failed, and is retried: " + MongoErrors.explain(e));
         }
-      } while (!stop.await(REST_MILLIS, TimeUnit.MILLISECONDS));
+      } while (!stop.await(RETRY_MILLIS, TimeUnit.MILLISECONDS));
       lease.giveUp();
     } catch (InterruptedException | MongoException | IllegalStateException leaseRunsOut) {
       // The next reader starts at the saved position.
@@ -88,7 +88,7 @@ final class CollectionReader implements Runnable {
     }
   }
 
-  /** Waits a moment, so that the lease is free before the client closes. */
+  /** Waits up to a second for the reader, so that it frees the lease before the client closes. */
   void stop() {
     stop.countDown();
     try {
@@ -102,7 +102,7 @@ final class CollectionReader implements Runnable {
     return failing;
   }
 
-  /** Whether every change so far is in the entries, whichever replica reads. */
+  /** Returns whether every change so far is in the queue, whichever replica holds the lease. */
   boolean isCaughtUp() {
     Optional<ReaderPosition> saved = lease.read().filter(position -> position.scan() == Scan.NONE);
     if (saved.isEmpty()) {
@@ -117,25 +117,25 @@ final class CollectionReader implements Runnable {
 
   private void lead(ReaderPosition start) {
     if (start.scan() == Scan.BASELINE
-        && start.cut() > ReaderPosition.clock(config.connection().checkReplicaSet())) {
+        && start.cutoff() > ReaderPosition.serverTime(config.connection().checkReplicaSet())) {
       return;
     }
     ReaderPosition position = start;
     if (start.scan() != Scan.NONE) {
-      // What the scan must take depends on whether the changes since its start can be had.
+      // Which documents the scan must queue depends on whether the oplog still reaches its start.
       if (!canFollow(start)
-          || !new CollectionScan(config, entries, start, name).run(() -> goesOn(start))) {
+          || !new CollectionScan(config, entries, start, name).run(() -> keepGoing(start))) {
         return;
       }
       position = start.scanned();
     }
-    if (goesOn(position)) {
+    if (keepGoing(position)) {
       follow(position);
     }
   }
 
   private boolean canFollow(ReaderPosition position) {
-    try (var stream = open(position, patience)) {
+    try (var stream = open(position, timeoutFactor)) {
       stream.tryNext();
       return true;
     } catch (MongoServerException e) {
@@ -147,8 +147,8 @@ final class CollectionReader implements Runnable {
   private void follow(ReaderPosition start) {
     ReaderPosition position = start;
     long saveAt = Long.MIN_VALUE;
-    boolean mayAwait = true;
-    try (var stream = open(start, patience)) {
+    boolean mayHaveHidden = true;
+    try (var stream = open(start, timeoutFactor)) {
       while (stop.getCount() > 0) {
         ChangePage page = new ChangePage();
         long sentAt = position.sentAt();
@@ -157,13 +157,13 @@ final class CollectionReader implements Runnable {
           long wallTime = Objects.requireNonNull(change.getWallTime()).getValue();
           sentAt = Math.max(sentAt, wallTime);
           BsonTimestamp clusterTime = Objects.requireNonNull(change.getClusterTime());
-          page.add(change, sentAt, count++, start.isJustBeforeTheCut(clusterTime, wallTime));
+          page.add(change, sentAt, count++, start.isJustBeforeCutoff(clusterTime, wallTime));
           change = stream.available() > 0 ? stream.next() : null;
         }
         MongoErrors.runOrOutage(() -> page.copyTo(entries, new SnapshotReader(config)));
-        if (mayAwait || page.hasReadAhead()) {
-          entries.reached(page.endTime());
-          mayAwait = !page.isEmpty();
+        if (mayHaveHidden || page.hasReadAhead()) {
+          entries.revealUpTo(page.endTime());
+          mayHaveHidden = !page.isEmpty();
         }
         position = position.at(stream.getResumeToken(), sentAt);
         if (change != null) {
@@ -179,11 +179,10 @@ final class CollectionReader implements Runnable {
           failing = false;
           trouble.ended("reading the collection works again");
         }
-        if (patience > 1 && page.isEmpty()) {
-          // It has caught up, and a connection that falls silent should be noticed in the usual
-          // time again.
+        if (timeoutFactor > 1 && page.isEmpty()) {
+          // The reader has caught up, so it reopens the stream with the usual timeout.
           lease.save(position);
-          patience = 1;
+          timeoutFactor = 1;
           return;
         }
       }
@@ -204,12 +203,13 @@ final class CollectionReader implements Runnable {
     lease.save(position.afterLoss(config.connection().checkReplicaSet()));
   }
 
-  private boolean goesOn(ReaderPosition position) {
+  /** Saves the position, and returns false if the lease is lost or the reader must stop. */
+  private boolean keepGoing(ReaderPosition position) {
     return lease.save(position) && stop.getCount() > 0;
   }
 
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(
-      ReaderPosition position, long timeOuts) {
+      ReaderPosition position, long factor) {
     List<String> operations =
         config.insertsOnly()
             ? List.of("insert", "delete", "invalidate")
@@ -217,7 +217,7 @@ final class CollectionReader implements Runnable {
     ChangeStreamIterable<BsonDocument> changes =
         config
             .documents()
-            .withTimeout(config.connection().timeout.toMillis() * timeOuts, TimeUnit.MILLISECONDS)
+            .withTimeout(config.connection().timeout.toMillis() * factor, TimeUnit.MILLISECONDS)
             .withReadConcern(ReadConcern.MAJORITY)
             .watch(List.of(Aggregates.match(Filters.in("operationType", operations)), PROJECTION))
             .batchSize(PAGE)

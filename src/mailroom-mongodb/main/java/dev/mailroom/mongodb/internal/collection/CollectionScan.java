@@ -25,8 +25,8 @@ import org.bson.BsonValue;
 import org.slf4j.Logger;
 
 /**
- * One pass over a collection, which queues what the channel has not seen. It goes in the order of
- * insertion, which no index gives, so one that is cut short starts over.
+ * One scan of a collection, which queues the documents that the channel has not seen. It reads in
+ * insertion order, which no index provides, so an interrupted scan starts over.
  */
 final class CollectionScan {
   private static final int PAGE = 500;
@@ -34,26 +34,26 @@ final class CollectionScan {
 
   private final CollectionSettings config;
   private final ChannelQueue entries;
-  private final ReaderPosition bookmark;
+  private final ReaderPosition start;
   private final String name;
-  private long position;
+  private long scanned;
 
   CollectionScan(
-      CollectionSettings config, ChannelQueue entries, ReaderPosition bookmark, String name) {
+      CollectionSettings config, ChannelQueue entries, ReaderPosition start, String name) {
     this.config = config;
     this.entries = entries;
-    this.bookmark = bookmark;
+    this.start = start;
     this.name = name;
   }
 
-  /** Asks after each page whether to go on, and says whether it got to the end. */
-  boolean run(BooleanSupplier goesOn) {
+  /** Returns whether it reached the end. It stops after a page if {@code keepGoing} is false. */
+  boolean run(BooleanSupplier keepGoing) {
     Logger log = config.loop().logger();
     MongoCollection<BsonDocument> collection = config.documents();
     long total = collection.estimatedDocumentCount();
     log.info("{}: scanning about {} documents", name, total);
-    BsonTimestamp cut =
-        bookmark.scan() == Scan.BASELINE ? new BsonTimestamp(bookmark.from().getValue() - 1) : null;
+    BsonTimestamp asOf =
+        start.scan() == Scan.BASELINE ? new BsonTimestamp(start.from().getValue() - 1) : null;
     long reportAt = SteadyClock.INSTANCE.millis() + REPORT_MILLIS;
     try (MongoCursor<BsonDocument> ids =
         collection
@@ -67,53 +67,54 @@ final class CollectionScan {
       while (ids.hasNext()) {
         Map<BsonValue, Long> page = new HashMap<>();
         while (page.size() < PAGE && ids.hasNext()) {
-          page.put(ids.next().get(Target.ID), position++);
+          page.put(ids.next().get(Target.ID), scanned++);
         }
         new SnapshotReader(config)
-            .read(page.keySet(), cut, (found, time) -> offer(found, time, page));
-        if (!goesOn.getAsBoolean()) {
+            .read(page.keySet(), asOf, (found, time) -> offer(found, time, page));
+        if (!keepGoing.getAsBoolean()) {
           return false;
         }
         if (SteadyClock.INSTANCE.millis() >= reportAt) {
-          log.info("{}: scanned {} of about {} documents", name, position, total);
+          log.info("{}: scanned {} of about {} documents", name, scanned, total);
           reportAt = SteadyClock.INSTANCE.millis() + REPORT_MILLIS;
         }
       }
     }
-    log.info("{}: scanned {} documents; following changes", name, position);
+    log.info("{}: scanned {} documents; following changes", name, scanned);
     return true;
   }
 
-  private void offer(List<BsonDocument> documents, long time, Map<BsonValue, Long> places) {
+  private void offer(List<BsonDocument> documents, long time, Map<BsonValue, Long> indexes) {
     List<Sighting> sightings = new ArrayList<>();
     for (BsonDocument document : documents) {
-      long place = places.getOrDefault(document.get(Target.ID), position);
-      sight(document, time, place).ifPresent(sightings::add);
+      long index = indexes.getOrDefault(document.get(Target.ID), scanned);
+      sight(document, time, index).ifPresent(sightings::add);
     }
     sightings.sort(Comparator.comparing(Sighting::sequence));
     entries.offer(sightings);
   }
 
-  private Optional<Sighting> sight(BsonDocument document, long time, long place) {
-    Optional<Long> madeAt =
+  private Optional<Sighting> sight(BsonDocument document, long time, long index) {
+    Optional<Long> createdAt =
         Optional.ofNullable(document.get(Target.ID))
             .filter(BsonValue::isObjectId)
             .map(id -> MongoExpressions.timeOf(id.asObjectId()).toEpochMilli());
     Kind kind = Kind.SCANNED;
-    if (bookmark.scan() == Scan.BASELINE) {
-      boolean readAtTheCut = time < bookmark.from().getValue();
-      if (!readAtTheCut && madeAt.filter(made -> made >= bookmark.secondOfCut()).isPresent()) {
+    if (start.scan() == Scan.BASELINE) {
+      boolean readAtCutoff = time < start.from().getValue();
+      if (!readAtCutoff
+          && createdAt.filter(created -> created >= start.cutoffSecond()).isPresent()) {
         return Optional.empty();
       }
       kind = Kind.OLD;
-    } else if (bookmark.scan() == Scan.SINCE_CUT
-        && madeAt.filter(made -> made < bookmark.secondOfCut()).isPresent()) {
+    } else if (start.scan() == Scan.SINCE_CUT
+        && createdAt.filter(created -> created < start.cutoffSecond()).isPresent()) {
       kind = Kind.OLD;
     }
     long sentAt =
-        bookmark.scan() == Scan.AGAIN
-            ? bookmark.sentAt()
-            : Math.min(bookmark.sentAt(), madeAt.orElse(Long.MAX_VALUE));
-    return Optional.of(Sighting.read(document, time, sentAt, place, kind));
+        start.scan() == Scan.AGAIN
+            ? start.sentAt()
+            : Math.min(start.sentAt(), createdAt.orElse(Long.MAX_VALUE));
+    return Optional.of(Sighting.read(document, time, sentAt, index, kind));
   }
 }

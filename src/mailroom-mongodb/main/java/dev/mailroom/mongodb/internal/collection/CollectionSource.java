@@ -51,9 +51,7 @@ import org.bson.BsonValue;
 import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One channel of a collection as a source. A handle is a token followed by the version it is for.
- */
+/** One channel of a collection as a source. A handle is a lease token, a colon and a version. */
 public final class CollectionSource implements Source {
   private static final long LONGEST_SEARCH_MILLIS = 2000;
 
@@ -61,8 +59,8 @@ public final class CollectionSource implements Source {
   private final String topic;
   private final String channel;
   private final ChannelQueue entries;
-  private final QueueLeases claims;
-  private final ReaderLease lease;
+  private final QueueLeases leases;
+  private final ReaderLease readerLease;
   private final CollectionReader reader;
   private volatile @Nullable Set<String> types;
   private volatile SkippedEntries skipped;
@@ -75,13 +73,13 @@ public final class CollectionSource implements Source {
     this.topic = topic;
     this.channel = channel;
     this.entries = new ChannelQueue(config, channel);
-    this.claims = new QueueLeases(entries.collection, entry -> ":" + version(entry));
-    this.lease = new ReaderLease(config, channel);
+    this.leases = new QueueLeases(entries.collection, entry -> ":" + version(entry));
+    this.readerLease = new ReaderLease(config, channel);
     this.skipped = new SkippedEntries(entries.collection, Optional.empty());
-    this.reader = new CollectionReader(config, entries, lease, topic);
+    this.reader = new CollectionReader(config, entries, readerLease, topic);
   }
 
-  /** Receives only these event types from now on, or all for null. The others wait. */
+  /** Receives only these event types from now on, or all if it is null. Other types wait. */
   public synchronized void receiveOnly(@Nullable Set<String> types) {
     this.types = types;
     prepared = false;
@@ -99,7 +97,7 @@ public final class CollectionSource implements Source {
 
   @Override
   public Optional<ChannelAdmin> channelAdmin() {
-    return Optional.of(lease);
+    return Optional.of(readerLease);
   }
 
   @Override
@@ -118,7 +116,7 @@ public final class CollectionSource implements Source {
       MongoErrors.runOrOutage(
           () -> {
             checkCanBeRead(config);
-            lease.create(config.startFrom());
+            readerLease.create(config.startFrom());
             entries.createIndexes(types != null);
           });
       prepared = true;
@@ -148,9 +146,9 @@ public final class CollectionSource implements Source {
     return deliveries;
   }
 
-  /** Goes on past pages that hold only types without a route, for a while. */
+  /** Keeps claiming for a short time while the pages hold only types that have no route. */
   private List<Delivery> claim(int max) {
-    skipped.offerAgain();
+    skipped.requeue();
     long until = SteadyClock.INSTANCE.millis() + LONGEST_SEARCH_MILLIS;
     List<Delivery> deliveries = new ArrayList<>();
     List<String> unwanted = new ArrayList<>();
@@ -158,7 +156,7 @@ public final class CollectionSource implements Source {
     do {
       unwanted.clear();
       for (BsonDocument entry :
-          claims.claim(due, max, config.visibilityTimeout(), new BsonDocument())) {
+          leases.claim(due, max, config.visibilityTimeout(), new BsonDocument())) {
         BsonDocument document = documentOf(entry);
         if (document == null) {
           continue;
@@ -178,7 +176,8 @@ public final class CollectionSource implements Source {
   }
 
   /**
-   * The version of an entry. Without a copy that is the stored document, unless that has changed.
+   * Returns an entry's copy of its document, or else the stored document. If that was deleted or
+   * has changed, this settles the entry and returns null.
    */
   private @Nullable BsonDocument documentOf(BsonDocument entry) {
     if (entry.containsKey(PAYLOAD)) {
@@ -189,7 +188,7 @@ public final class CollectionSource implements Source {
     if (document == null) {
       acknowledge(List.of(QueueLeases.token(entry)));
     } else if (!config.insertsOnly() && !ChannelQueue.isCurrent(entry, document)) {
-      // The reader is about to bring this change as a version of its own.
+      // The reader is about to queue this change as a new version.
       release(List.of(new Hold(QueueLeases.token(entry), Duration.ofSeconds(1))));
       return null;
     }
@@ -231,14 +230,16 @@ public final class CollectionSource implements Source {
             carried == null ? Map.of() : Map.of(OutboxRecord.VERSION, BsonToJson.plain(carried)));
   }
 
-  /** An entry that has got a newer version meanwhile becomes visible instead of done. */
+  /** An entry that has received a newer version meanwhile becomes visible instead of done. */
   @Override
   public List<Result> acknowledge(List<String> handles) {
-    MongoCollection<BsonDocument> quick = entries.collection.withWriteConcern(WriteConcern.W1);
+    MongoCollection<BsonDocument> primaryOnly =
+        entries.collection.withWriteConcern(WriteConcern.W1);
     long finished =
-        orOutage(() -> quick.updateMany(unchanged(handles), ChannelQueue.done())).getMatchedCount();
+        orOutage(() -> primaryOnly.updateMany(unchanged(handles), ChannelQueue.done()))
+            .getMatchedCount();
     if (finished < handles.size()) {
-      MongoErrors.runOrOutage(() -> showNewerVersions(quick, handles));
+      MongoErrors.runOrOutage(() -> showNewerVersions(primaryOnly, handles));
     }
     return Collections.nCopies(handles.size(), Result.DONE);
   }
@@ -258,10 +259,10 @@ public final class CollectionSource implements Source {
 
   @Override
   public List<Result> extend(List<Hold> holds) {
-    return orOutage(() -> claims.hold(holds));
+    return orOutage(() -> leases.hold(holds));
   }
 
-  /** A newer version does not wait out the delay of the one that it has replaced. */
+  /** If a newer version has replaced the released one, it is visible at once, without the delay. */
   @Override
   public List<Result> release(List<Hold> holds) {
     Instant now = Instant.now();
@@ -288,7 +289,7 @@ public final class CollectionSource implements Source {
     orOutage(() -> entries.collection.insertMany(tickets.stream().map(entries::ticket).toList()));
   }
 
-  /** It counts what a reader has copied. */
+  /** Counts only the changes that a reader has already copied into the queue. */
   @Override
   public Depth depth() {
     Bson leased = Filters.and(Filters.gt(VISIBLE, MongoExpressions.now()), Filters.exists(ACK));
@@ -299,8 +300,8 @@ public final class CollectionSource implements Source {
 
   @Override
   public boolean isEmpty() {
-    MongoErrors.runOrOutage(skipped::offerAgain);
-    // The second look finds what the reader copied during the first.
+    MongoErrors.runOrOutage(skipped::requeue);
+    // The second query finds what the reader copied during the first.
     return orOutage(() -> hasNoEntry() && reader.isCaughtUp() && hasNoEntry());
   }
 

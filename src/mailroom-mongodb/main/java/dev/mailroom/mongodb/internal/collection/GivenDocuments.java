@@ -29,9 +29,8 @@ import org.bson.BsonValue;
 import org.bson.conversions.Bson;
 
 /**
- * The documents of a {@code processBatch}, as messages. One that is also in the collection shares
- * its id with its entry in the channel, so that the batch and the watcher apply it once between
- * them.
+ * Assigns message ids to the documents passed to {@code processBatch}. A document that is also in
+ * the collection gets the id of its channel entry, so the batch and the watcher apply it only once.
  */
 public final class GivenDocuments {
   private static final int TRIES = 10;
@@ -46,12 +45,12 @@ public final class GivenDocuments {
     List<BsonDocument> withIds =
         documents.stream().filter(one -> one.containsKey(Target.ID)).toList();
     for (int from = 0; from < withIds.size(); from += QueueLeases.BATCH) {
-      findEntries(withIds.subList(from, Math.min(withIds.size(), from + QueueLeases.BATCH)));
+      loadEntries(withIds.subList(from, Math.min(withIds.size(), from + QueueLeases.BATCH)));
     }
   }
 
-  /** The watcher may be making the same entries, and then the next try finds them. */
-  private void findEntries(List<BsonDocument> page) {
+  /** The watcher may be creating the same entries. If so, the next try finds them. */
+  private void loadEntries(List<BsonDocument> page) {
     Set<BsonDocument> given = page.stream().map(Bookkeeping::without).collect(toSet());
     List<BsonValue> ids = page.stream().map(one -> one.get(Target.ID)).toList();
     for (int tries = 1; ; tries++) {
@@ -69,7 +68,7 @@ public final class GivenDocuments {
     }
   }
 
-  /** Queues those that are stored as they are given, as a scan would. */
+  /** Queues the stored documents that equal a given one, as a scan would. */
   private void queue(List<BsonDocument> stored, long time, Set<BsonDocument> given) {
     List<BsonDocument> same =
         stored.stream().filter(one -> given.contains(Bookkeeping.without(one))).toList();
@@ -77,29 +76,29 @@ public final class GivenDocuments {
     entries.offer(
         same.stream().map(one -> Sighting.read(one, time, now, 0, Kind.SCANNED)).toList());
     if (!same.isEmpty()) {
-      entries.collection.bulkWrite(same.stream().map(GivenDocuments::lendId).toList());
+      entries.collection.bulkWrite(same.stream().map(GivenDocuments::assignBatchId).toList());
     }
-    entriesByKey.putAll(entries.heads(same.stream().map(ChannelQueue::keyOf).toList()));
+    entriesByKey.putAll(entries.findEntries(same.stream().map(ChannelQueue::keyOf).toList()));
   }
 
-  /** An entry that no replica has taken yet gets the id that the document has in every batch. */
-  private static UpdateOneModel<BsonDocument> lendId(BsonDocument document) {
+  /** Gives an entry that was never delivered the message id that its document has in any batch. */
+  private static UpdateOneModel<BsonDocument> assignBatchId(BsonDocument document) {
     return new UpdateOneModel<>(
         Filters.and(
             Filters.eq(ChannelQueue.keyOf(document)),
             Filters.exists(ChannelQueue.VERSION),
             Filters.exists(QueueFormat.TRIES, false),
             Filters.exists(ChannelQueue.OUTBOX_ID, false)),
-        Updates.set(ChannelQueue.OUTBOX_ID, ownId(document)));
+        Updates.set(ChannelQueue.OUTBOX_ID, batchId(document)));
   }
 
-  private static String ownId(BsonDocument document) {
+  private static String batchId(BsonDocument document) {
     return BsonToJson.plain(document.get(Target.ID, BsonNull.VALUE))
         + "@"
         + ChannelQueue.key(document);
   }
 
-  /** The document's id as a message, or nothing if the watcher has applied it. */
+  /** Returns the document's message id, or empty if the watcher has already applied it. */
   public Optional<String> idOf(BsonDocument document) {
     BsonValue own = document.get(Target.ID);
     if (own == null) {
@@ -107,14 +106,14 @@ public final class GivenDocuments {
     }
     BsonDocument entry = entriesByKey.get(ChannelQueue.key(own));
     if (entry == null || ChannelQueue.isFromBeforeTheStart(entry)) {
-      return Optional.of(ownId(document));
+      return Optional.of(batchId(document));
     }
     return entry.containsKey(ChannelQueue.VERSION)
         ? Optional.of(CollectionSource.messageId(entry))
         : Optional.empty();
   }
 
-  /** Notes these documents' entries as done, where no replica has them in hand. */
+  /** Marks the documents' entries as done, except those that a replica has leased. */
   public void finish() {
     List<BsonValue> versions =
         entriesByKey.values().stream()

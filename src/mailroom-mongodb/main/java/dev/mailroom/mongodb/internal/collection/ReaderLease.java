@@ -25,11 +25,11 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.conversions.Bson;
 
-/** The record of a channel's reader: which replica it is, and its bookmark. */
+/** The document that says which replica reads a channel's changes, and how far it has read. */
 final class ReaderLease implements ChannelAdmin {
   private static final Duration LENGTH = Duration.ofSeconds(8);
   private static final Executor RENEWALS = Daemons.named("reader-lease");
-  private static final String BOOKMARK = "bookmark";
+  private static final String POSITION = "bookmark";
 
   private final MongoCollection<BsonDocument> readers;
   private final CollectionSettings config;
@@ -65,7 +65,7 @@ final class ReaderLease implements ChannelAdmin {
         () -> create(start == ChannelStart.NOW ? StartFrom.NOW : StartFrom.BEGINNING));
   }
 
-  /** Fixes where the channel starts, unless it has started before. */
+  /** Records where the channel starts, unless it has started before. */
   void create(StartFrom start) {
     ReaderPosition first = ReaderPosition.first(start, config.connection().checkReplicaSet());
     readers.updateOne(
@@ -74,23 +74,20 @@ final class ReaderLease implements ChannelAdmin {
             new BsonDocument("collection", new BsonString(config.collection()))
                 .append("channel", new BsonString(channel))
                 .append(LeaderLease.UNTIL, new BsonDateTime(0))
-                .append(BOOKMARK, first.toBson())),
+                .append(POSITION, first.toBson())),
         new UpdateOptions().upsert(true));
   }
 
   Optional<ReaderPosition> read() {
-    return Optional.ofNullable(readers.find(id).first()).map(ReaderLease::bookmarkOf);
+    return Optional.ofNullable(readers.find(id).first()).map(ReaderLease::positionOf);
   }
 
-  /** Gives the bookmark if this replica has the lease now. */
+  /** Takes the lease and returns the saved position, or empty if another replica holds it. */
   Optional<ReaderPosition> take() {
-    return lease.take(LENGTH, false).map(ReaderLease::bookmarkOf);
+    return lease.take(LENGTH, false).map(ReaderLease::positionOf);
   }
 
-  /**
-   * Renews the lease from another thread until the work or the reader ends, as one request may
-   * outlast it.
-   */
+  /** Runs the work while another thread renews the lease, which one request may outlast. */
   void keepWhile(Runnable work, CountDownLatch stop) {
     CountDownLatch done = new CountDownLatch(1);
     RENEWALS.execute(() -> renewUntil(done, stop));
@@ -115,16 +112,16 @@ final class ReaderLease implements ChannelAdmin {
     }
   }
 
-  /** Saves and renews, and says whether this replica still has the lease. */
-  boolean save(ReaderPosition bookmark) {
-    return lease.renew(LENGTH, Updates.set(BOOKMARK, bookmark.toBson()));
+  /** Saves the position and renews the lease, or returns false if another replica has taken it. */
+  boolean save(ReaderPosition position) {
+    return lease.renew(LENGTH, Updates.set(POSITION, position.toBson()));
   }
 
   void giveUp() {
     lease.renew(Duration.ZERO);
   }
 
-  private static ReaderPosition bookmarkOf(BsonDocument record) {
-    return ReaderPosition.fromBson(record.getDocument(BOOKMARK));
+  private static ReaderPosition positionOf(BsonDocument record) {
+    return ReaderPosition.fromBson(record.getDocument(POSITION));
   }
 }

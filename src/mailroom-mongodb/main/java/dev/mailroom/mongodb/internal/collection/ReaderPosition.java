@@ -8,40 +8,41 @@ import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a channel's reader has got.
+ * How far a channel's reader has read.
  *
- * @param scan the pass over the collection that must end before its changes are read
- * @param from where the changes start, until there is a token
- * @param sentAt the latest time that a version was given, so that none goes back
- * @param cut the time of {@code startFrom}, in milliseconds
+ * @param scan the scan that must finish before the change stream is read
+ * @param from where the change stream starts, until there is a resume token
+ * @param sentAt the latest time that a version was given, so that times never go backwards
+ * @param cutoff the time of {@code startFrom}, in epoch milliseconds
  */
 record ReaderPosition(
-    Scan scan, BsonTimestamp from, @Nullable BsonDocument token, long sentAt, long cut) {
-  /** What a pass does with a document that the channel has not seen. */
+    Scan scan, BsonTimestamp from, @Nullable BsonDocument token, long sentAt, long cutoff) {
+  /** What a scan does with a document that the channel has not seen. The names are stored. */
   enum Scan {
     NONE,
-    /** Takes it, with the time of its ObjectId. */
+    /** Queues it, with the time of its ObjectId. */
     BACKLOG,
-    /** Notes it as done, so that a later pass leaves it. The changes bring what is new. */
+    /** Marks it as done, so that a later scan skips it. The change stream reports what is new. */
     BASELINE,
-    /** As the changes since the cut are gone, takes it unless its ObjectId is older. */
+    /** Queues it unless its ObjectId predates the cutoff, which the oplog no longer reaches. */
     SINCE_CUT,
-    /** Takes it as new, since changes were missed. */
+    /** Queues it as new, because changes were missed. */
     AGAIN
   }
 
-  /** The start of a new channel, by the server's answer to {@code hello}. */
+  /** Returns the start of a new channel, given the server's answer to {@code hello}. */
   static ReaderPosition first(StartFrom start, BsonDocument hello) {
     if (start.time().isPresent()) {
-      long cut = start.time().get().toEpochMilli();
+      long cutoff = start.time().get().toEpochMilli();
       return new ReaderPosition(
-          Scan.BASELINE, new BsonTimestamp((int) (cut / 1000), 0), null, cut, cut);
+          Scan.BASELINE, new BsonTimestamp((int) (cutoff / 1000), 0), null, cutoff, cutoff);
     }
     Scan scan = start.equals(StartFrom.NOW) ? Scan.BASELINE : Scan.BACKLOG;
-    return new ReaderPosition(scan, next(hello), null, clock(hello), clock(hello) / 1000 * 1000);
+    return new ReaderPosition(
+        scan, next(hello), null, serverTime(hello), serverTime(hello) / 1000 * 1000);
   }
 
-  /** Starts again from the present, when the changes since this position cannot be had. */
+  /** Returns a position at the present, for when the oplog no longer reaches this one. */
   ReaderPosition afterLoss(BsonDocument hello) {
     Scan next =
         switch (scan) {
@@ -49,28 +50,30 @@ record ReaderPosition(
           case BASELINE -> Scan.SINCE_CUT;
           default -> scan;
         };
-    return new ReaderPosition(next, next(hello), null, Math.max(sentAt, clock(hello)), cut);
+    return new ReaderPosition(next, next(hello), null, Math.max(sentAt, serverTime(hello)), cutoff);
   }
 
-  /** Cluster times and ObjectIds tell only the second. */
-  long secondOfCut() {
-    return cut / 1000 * 1000;
+  /** Rounds the cutoff down, because cluster times and ObjectIds tell only the second. */
+  long cutoffSecond() {
+    return cutoff / 1000 * 1000;
   }
 
-  /** Whether a change is from the second in which the changes start, but before the cut. */
-  boolean isJustBeforeTheCut(BsonTimestamp clusterTime, long wallTime) {
-    return clusterTime.getTime() == cut / 1000 && wallTime >= secondOfCut() && wallTime < cut;
+  /** Returns whether a change is in the same second as the cutoff, but before it. */
+  boolean isJustBeforeCutoff(BsonTimestamp clusterTime, long wallTime) {
+    return clusterTime.getTime() == cutoff / 1000
+        && wallTime >= cutoffSecond()
+        && wallTime < cutoff;
   }
 
   ReaderPosition scanned() {
-    return new ReaderPosition(Scan.NONE, from, token, sentAt, cut);
+    return new ReaderPosition(Scan.NONE, from, token, sentAt, cutoff);
   }
 
   ReaderPosition at(@Nullable BsonDocument newToken, long newSentAt) {
-    return new ReaderPosition(scan, from, newToken == null ? token : newToken, newSentAt, cut);
+    return new ReaderPosition(scan, from, newToken == null ? token : newToken, newSentAt, cutoff);
   }
 
-  static long clock(BsonDocument hello) {
+  static long serverTime(BsonDocument hello) {
     return hello.getDateTime("localTime").getValue();
   }
 
@@ -83,7 +86,7 @@ record ReaderPosition(
         new BsonDocument("scan", new BsonString(scan.name()))
             .append("from", from)
             .append("sentAt", new BsonDateTime(sentAt))
-            .append("cut", new BsonDateTime(cut));
+            .append("cut", new BsonDateTime(cutoff));
     return token == null ? document : document.append("token", token);
   }
 

@@ -23,18 +23,18 @@ import org.bson.BsonDocument;
 import org.bson.conversions.Bson;
 
 /**
- * The entries of a channel whose type its worker has no route for. They keep their place in the
- * order and lose their copy, and they are offered again when the worker's types change.
+ * The entries of a channel whose event type the worker has no route for. They keep their order but
+ * drop their copy of the document, and are queued again when the worker's types change.
  */
 final class SkippedEntries {
 
-  /** A replica with the old routes goes on skipping until it is replaced. */
-  private static final long LOOK_MILLIS = 10_000;
+  /** The check repeats, since a replica with the old routes keeps skipping until it is replaced. */
+  private static final long CHECK_MILLIS = 10_000;
 
   private final MongoCollection<BsonDocument> entries;
   private final Optional<EventTypes> types;
   private final String digest;
-  private volatile long lookAt = Long.MIN_VALUE;
+  private volatile long nextCheck = Long.MIN_VALUE;
 
   SkippedEntries(MongoCollection<BsonDocument> entries, Optional<EventTypes> types) {
     this.entries = entries;
@@ -53,16 +53,16 @@ final class SkippedEntries {
             types.get().names(), Payloads.eventTypes(document, types.get().field()));
   }
 
-  /** Sets aside the claimed entries that these select. */
+  /** Sets aside the claimed entries that the filter selects. */
   void skip(Bson claimed) {
     Bson skipped = Updates.combine(Updates.set(SKIPPED, digest), Updates.set(DONE, true));
     entries.updateMany(
         claimed, Updates.combine(skipped, ChannelQueue.unset(VISIBLE, ACK, TRIES, PAYLOAD)));
   }
 
-  /** Queues again what other types have skipped, if a look is due. */
-  void offerAgain() {
-    if (SteadyClock.INSTANCE.millis() < lookAt) {
+  /** Requeues the entries that a worker with other types skipped, at most once per interval. */
+  void requeue() {
+    if (SteadyClock.INSTANCE.millis() < nextCheck) {
       return;
     }
     Bson byOthers = Filters.or(Filters.lt(SKIPPED, digest), Filters.gt(SKIPPED, digest));
@@ -72,6 +72,6 @@ final class SkippedEntries {
         Updates.combine(
             ChannelQueue.unset(SKIPPED, DONE), Updates.set(VISIBLE, MongoExpressions.now()));
     entries.withTimeout(0, TimeUnit.SECONDS).updateMany(skipped, show);
-    lookAt = SteadyClock.INSTANCE.millis() + LOOK_MILLIS;
+    nextCheck = SteadyClock.INSTANCE.millis() + CHECK_MILLIS;
   }
 }

@@ -19,19 +19,17 @@ import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
-/** Reads documents together with the exact cluster time that they are from. */
+/** Reads documents by id, and hands them over in pages with the cluster time of the snapshot. */
 record SnapshotReader(CollectionSettings config) {
-  private static final int MOST_BYTES = 4 * 1024 * 1024;
+  private static final int PAGE_BYTES = 4 * 1024 * 1024;
   private static final ClientSessionOptions SNAPSHOT =
       ClientSessionOptions.builder().snapshot(true).build();
 
-  /**
-   * Reads as of that time if the server still has it, which is for 5 minutes, and else as of now.
-   */
+  /** Reads as of the time if the server still has it, which is for 5 minutes, or else as of now. */
   void read(
       Collection<BsonValue> ids,
       @Nullable BsonTimestamp time,
-      ObjLongConsumer<List<BsonDocument>> taker) {
+      ObjLongConsumer<List<BsonDocument>> pages) {
     if (ids.isEmpty()) {
       return;
     }
@@ -39,17 +37,17 @@ record SnapshotReader(CollectionSettings config) {
       if (time != null) {
         session.setSnapshotTimestamp(time);
       }
-      readIn(session, ids, taker);
+      readIn(session, ids, pages);
     } catch (MongoException e) {
       if (time == null || !MongoErrors.isSnapshotGone(e)) {
         throw e;
       }
-      read(ids, null, taker);
+      read(ids, null, pages);
     }
   }
 
   private void readIn(
-      ClientSession session, Collection<BsonValue> ids, ObjLongConsumer<List<BsonDocument>> taker) {
+      ClientSession session, Collection<BsonValue> ids, ObjLongConsumer<List<BsonDocument>> pages) {
     try (MongoCursor<RawBsonDocument> cursor =
         config
             .documents()
@@ -58,8 +56,8 @@ record SnapshotReader(CollectionSettings config) {
             .batchSize(ids.size() + 1)
             .cursor()) {
       while (cursor.hasNext()) {
-        List<BsonDocument> documents = Cursors.nextPage(cursor, MOST_BYTES);
-        taker.accept(documents, Objects.requireNonNull(session.getSnapshotTimestamp()).getValue());
+        List<BsonDocument> documents = Cursors.nextPage(cursor, PAGE_BYTES);
+        pages.accept(documents, Objects.requireNonNull(session.getSnapshotTimestamp()).getValue());
       }
     }
   }

@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** The topics that are MongoDB collections in a config file. */
+/** Reads the topics of a config file that have the key {@code collection}. */
 public final class CollectionTopicKind implements TopicKind {
   @Override
   public List<String> keys() {

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The MongoDB store of a config file, by its URI or by a secret that holds that. */
+/** Reads a config file's MongoDB store, which has a URI or the name of a secret that holds one. */
 public final class MongoStoreKind implements StoreKind {
   static final String KEY = "mongodb";
   private static final String SECRET = "mongodbSecret";

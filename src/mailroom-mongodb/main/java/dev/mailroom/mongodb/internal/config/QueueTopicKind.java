@@ -15,7 +15,7 @@ import dev.mailroom.store.spi.Target;
 import java.util.List;
 import java.util.Set;
 
-/** The topics on MongoDB queues in a config file. */
+/** Reads the topics of a config file that have the key {@code mongoQueue}. */
 public final class QueueTopicKind implements TopicKind {
   @Override
   public List<String> keys() {

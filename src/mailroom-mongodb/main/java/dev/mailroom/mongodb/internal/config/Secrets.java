@@ -6,11 +6,11 @@ import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.secretsmanager.SecretsManagerClient;
 
 /** Reads from Secrets Manager. */
-public final class Secrets {
+final class Secrets {
   private Secrets() {}
 
-  /** The text of the secret with this name or ARN, or an {@link Outage} that names the cause. */
-  public static String read(String name) {
+  /** Returns the text of the secret with this name or ARN, or throws an {@link Outage}. */
+  static String read(String name) {
     try (SecretsManagerClient client =
         SecretsManagerClient.builder()
             .region(Aws.region(Aws.regionOf(name)))

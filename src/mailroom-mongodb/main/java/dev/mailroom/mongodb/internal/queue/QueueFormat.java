@@ -29,9 +29,7 @@ import org.bson.BsonValue;
 import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A queue's documents, as ts-mongo-queue has them. Their times are either all text or all dates.
- */
+/** The document format of ts-mongo-queue. A document's times are either all text or all dates. */
 public final class QueueFormat {
   public static final String PAYLOAD = "payload";
   public static final String VISIBLE = "visible";
@@ -47,9 +45,9 @@ public final class QueueFormat {
   public static final Bson NOT_DONE = Filters.eq(DELETED, null);
 
   /** Leaves room for the fields that a get and the move to a dead queue add. */
-  private static final int MOST_BYTES = Storable.MOST_BYTES - 16 * 1024;
+  private static final int MAX_BYTES = Storable.MOST_BYTES - 16 * 1024;
 
-  /** The text is compared as text, so it always has three fraction digits. */
+  /** MongoDB compares these times as text, so they always have three fraction digits. */
   private static final DateTimeFormatter TEXT =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)
           .withZone(ZoneOffset.UTC);
@@ -77,7 +75,7 @@ public final class QueueFormat {
   /** Throws {@link Reject} if the message cannot be stored. */
   public static BsonDocument checked(BsonDocument message) {
     Storable.check(message);
-    if (Storable.size(Storable.encode(message)) > MOST_BYTES) {
+    if (Storable.size(Storable.encode(message)) > MAX_BYTES) {
       throw new Reject("a queue's message would be larger than 16 MiB");
     }
     return message;
@@ -96,8 +94,8 @@ public final class QueueFormat {
         Filters.or(Filters.gt(VISIBLE, text(time)), Filters.gt(VISIBLE, date(time))));
   }
 
-  /** An expression for a time, in the form of the document that it goes into. */
-  public static BsonValue inOwnForm(Instant time) {
+  /** Returns an expression for a time, as text or as a date to match the document it goes into. */
+  public static BsonValue matchingTime(Instant time) {
     BsonValue isDate =
         call("$eq", new BsonDocument("$type", field(VISIBLE)), new BsonString("date"));
     return call("$cond", isDate, date(time), text(time));
@@ -105,7 +103,7 @@ public final class QueueFormat {
 
   /** Returns an update that sets a field to a time, as text or as a date to match the document. */
   public static List<BsonDocument> setTime(String field, Instant time) {
-    return List.of(new BsonDocument("$set", new BsonDocument(field, inOwnForm(time))));
+    return List.of(new BsonDocument("$set", new BsonDocument(field, matchingTime(time))));
   }
 
   public static List<BsonDocument> markDone() {
@@ -134,7 +132,7 @@ public final class QueueFormat {
     return attributes;
   }
 
-  /** The id tells the second. A delay would put the first visible time past it. */
+  /** A delay moves the first visible time, so the result is capped at the ObjectId's second. */
   public static Instant sentAt(BsonDocument message) {
     Optional<Instant> stated =
         time(message.get(CREATED_AT)).or(() -> time(message.get(FIRST_VISIBLE)));

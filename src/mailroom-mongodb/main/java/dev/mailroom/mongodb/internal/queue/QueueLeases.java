@@ -48,7 +48,7 @@ import org.bson.conversions.Bson;
 /** Leases on the documents of a queue, taken and renewed a batch at a time. */
 public final class QueueLeases {
   public static final int BATCH = 200;
-  private static final int MOST_BYTES = 2 * 1024 * 1024;
+  private static final int PAGE_BYTES = 2 * 1024 * 1024;
   private static final SecureRandom RANDOM = new SecureRandom();
   private static final BsonDocument ONE_MORE_TRY =
       BsonDocument.parse("{$add: [{$cond: [{$isNumber: ['$tries']}, '$tries', 0]}, 1]}");
@@ -57,12 +57,10 @@ public final class QueueLeases {
   private final MongoCollection<BsonDocument> collection;
   private final Function<BsonDocument, String> tokenSuffix;
 
-  /**
-   * Whether another replica went for the same ones last time, so that the next claim steps aside.
-   */
+  /** Whether the last claim raced with another replica. If so, the next one skips ahead. */
   private boolean contested;
 
-  /** A lease that a fail-over takes back costs a repeat, so leases wait for no majority. */
+  /** Leases do not wait for a majority, since losing one in a failover only costs a redelivery. */
   public QueueLeases(
       MongoCollection<BsonDocument> collection, Function<BsonDocument, String> tokenSuffix) {
     this.collection = collection.withWriteConcern(WriteConcern.W1);
@@ -70,20 +68,20 @@ public final class QueueLeases {
   }
 
   /**
-   * Claims those that have been due the longest, and gives them with their new token and count.
-   * Callers in one process take turns, or they would all go for the same ones.
+   * Leases the documents that have been due the longest, and returns them with their new token and
+   * count of tries. It is synchronized so that threads do not compete for the same documents.
    *
-   * @param alsoSet expressions for more fields
+   * @param alsoSet expressions for further fields to set
    */
   public synchronized List<BsonDocument> claim(
       Function<Instant, Bson> dueAt, int max, Duration lease, BsonDocument alsoSet) {
     while (true) {
       Instant now = Instant.now();
-      int passedOver = contested ? max * ThreadLocalRandom.current().nextInt(1, 5) : 0;
+      int skip = contested ? max * ThreadLocalRandom.current().nextInt(1, 5) : 0;
       contested = false;
-      List<BsonDocument> wanted = durable(candidates(dueAt.apply(now), passedOver, max));
+      List<BsonDocument> wanted = durable(candidates(dueAt.apply(now), skip, max));
       if (wanted.isEmpty()) {
-        if (passedOver == 0) {
+        if (skip == 0) {
           return wanted;
         }
         continue;
@@ -101,18 +99,18 @@ public final class QueueLeases {
           Values.copyOf(alsoSet)
               .append(ACK, call("$arrayElemAt", literal(tokens), index))
               .append(TRIES, ONE_MORE_TRY)
-              .append(VISIBLE, QueueFormat.inOwnForm(now.plus(lease)));
-      long won =
+              .append(VISIBLE, QueueFormat.matchingTime(now.plus(lease)));
+      long claimed =
           collection
               .updateMany(
                   Filters.and(Filters.in(Target.ID, ids), dueAt.apply(now)),
                   List.of(new BsonDocument("$set", set)),
                   new UpdateOptions().hint(Indexes.ascending(Target.ID)))
               .getMatchedCount();
-      if (won < wanted.size()) {
+      if (claimed < wanted.size()) {
         contested = true;
         List<String> tried = wanted.stream().map(QueueLeases::token).toList();
-        Set<String> ours = won == 0 ? Set.of() : existing(tried, Filters.empty());
+        Set<String> ours = claimed == 0 ? Set.of() : existing(tried, Filters.empty());
         wanted.removeIf(one -> !ours.contains(token(one)));
       }
       if (!wanted.isEmpty()) {
@@ -130,13 +128,13 @@ public final class QueueLeases {
             .limit(max)
             .batchSize(max)
             .cursor()) {
-      return Cursors.nextPage(cursor, MOST_BYTES);
+      return Cursors.nextPage(cursor, PAGE_BYTES);
     }
   }
 
   /**
-   * Leaves out those that a fail-over could still take back, together with the commit that added
-   * them. The candidates themselves cannot be read from the majority, as leases do not wait for it.
+   * Drops the candidates that a failover could still roll back, with the commit that added them.
+   * The first query cannot read from the majority itself, because leases do not wait for it.
    */
   private List<BsonDocument> durable(List<BsonDocument> candidates) {
     if (candidates.isEmpty()) {
@@ -160,7 +158,7 @@ public final class QueueLeases {
         .append(ChannelQueue.VERSION, document.get(ChannelQueue.VERSION, BsonNull.VALUE));
   }
 
-  /** Hides each for its duration from now, if its token is still the newest and it is not done. */
+  /** Hides each document for its duration from now, if the token is current and it is not done. */
   public List<Result> hold(List<Hold> holds) {
     Instant now = Instant.now();
     List<WriteModel<BsonDocument>> updates = new ArrayList<>();
@@ -185,7 +183,7 @@ public final class QueueLeases {
     return results;
   }
 
-  /** Returns the result for each token after an update. If some did not match, it finds which. */
+  /** Returns each token's result after an update. If some did not match, a query finds which. */
   private List<Result> results(List<String> tokens, long matched, Bson state) {
     return matched == tokens.size()
         ? Collections.nCopies(tokens.size(), Result.DONE)

@@ -20,7 +20,7 @@ import org.bson.BsonDocument;
 
 /** A MongoDB queue as a source. A handle is a message's {@code ack} token. */
 public record QueueSource(QueueCollection queue, String name) implements Source {
-  /** A claim overwrites the only exact time that a message in the text form has. */
+  /** Saves the first visible time before a claim overwrites it. The text form has no createdAt. */
   private static final BsonDocument KEEP_FIRST_VISIBLE =
       BsonDocument.parse(
           "{firstVisible: {$cond: [{$or: ['$tries', '$createdAt']}, '$firstVisible', '$visible']}}");
@@ -61,7 +61,7 @@ public record QueueSource(QueueCollection queue, String name) implements Source 
             .receiveCount(tries)
             .sentAt(QueueFormat.sentAt(claimed));
     if (claimed.isObjectId(Target.ID)) {
-      // One producer's ids count up, which orders what it adds within a millisecond.
+      // One producer's ids increase, which orders the messages that it adds within a millisecond.
       message.position(new Message.Position(null, new BigInteger(id, 16)));
     }
     return new Delivery(id, QueueLeases.token(claimed), message.build());

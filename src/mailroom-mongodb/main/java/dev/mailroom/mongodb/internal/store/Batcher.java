@@ -19,21 +19,21 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * Lets callers that arrive together share one request. A batch runs on a thread of its own, so that
- * interrupting one caller cannot fail the others. When a full batch is waiting, those of its calls
- * that claim nothing of the running one may start beside it.
+ * Combines concurrent calls into one request. A batch runs on its own thread, so interrupting one
+ * caller cannot fail the others. When a full batch is waiting, its calls may start beside the
+ * running batch if they share no claim with it.
  */
 public final class Batcher<I, O> {
-  /** One caller's input, what it needs for itself, and where it waits for its answer. */
+  /** One caller's input, the keys that it needs exclusively, and the future for its answer. */
   public record Call<I, O>(I input, Set<?> claims, CompletableFuture<O> answer) {
     public static <I, O> List<I> inputs(List<Call<I, O>> calls) {
       return calls.stream().map(Call::input).toList();
     }
   }
 
-  private static final int MOST_WORKERS = 2;
+  private static final int MAX_WORKERS = 2;
 
-  /** What calls claim if their batches must run one at a time. */
+  /** The claim of calls whose batches must run one at a time. */
   private static final Set<?> EVERYTHING = Set.of(new Object());
 
   private final int size;
@@ -46,7 +46,7 @@ public final class Batcher<I, O> {
   private int running;
   private boolean hurried;
 
-  /** The handler answers every call, or throws what the unanswered ones should throw. */
+  /** The handler must answer every call. If it throws, the unanswered calls throw the same. */
   public Batcher(int size, Duration linger, Executor threads, Consumer<List<Call<I, O>>> handler) {
     this.size = size;
     this.linger = linger;
@@ -73,7 +73,7 @@ public final class Batcher<I, O> {
     }
   }
 
-  /** Lets the callers that are waiting now go without waiting for more. */
+  /** Sends the calls that are waiting now, without lingering for a full batch. */
   public synchronized void hurry() {
     hurried = !waiting.isEmpty();
     notifyAll();
@@ -82,7 +82,7 @@ public final class Batcher<I, O> {
   private synchronized void enqueue(Call<I, O> call) {
     waiting.add(call);
     boolean filled = waiting.size() % size == 0;
-    if (workers == 0 || (filled && workers < MOST_WORKERS)) {
+    if (workers == 0 || (filled && workers < MAX_WORKERS)) {
       executor.execute(this::work);
       workers++;
     }
@@ -102,17 +102,15 @@ public final class Batcher<I, O> {
     }
   }
 
-  /**
-   * Gives nothing if this worker is to stop. Then none waits, or another will come back for them.
-   */
+  /** Returns an empty list to stop this worker, if no call waits or another worker will take it. */
   private synchronized List<Call<I, O>> next() {
     linger();
-    List<Call<I, O>> batch = free();
+    List<Call<I, O>> batch = runnable();
     if (batch.isEmpty() || (running > 0 && (waiting.size() < size || batch.size() * 2 < size))) {
       workers--;
       return List.of();
     }
-    // Those that it leaves out were part of a full batch, and have waited for company enough.
+    // The calls left behind were part of a full batch, so they must not linger again.
     hurried = running > 0 && batch.size() < size;
     running++;
     Set<Call<I, O>> taken = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -137,24 +135,22 @@ public final class Batcher<I, O> {
     }
   }
 
-  /**
-   * The calls that can run now. None passes an earlier one with the same claim, which could starve.
-   */
-  private List<Call<I, O>> free() {
+  /** Returns the calls that can run now. None overtakes one with its claim, which could starve. */
+  private List<Call<I, O>> runnable() {
     waiting.removeIf(call -> call.answer.isCancelled());
     Set<Object> blocked = new HashSet<>(claimed);
-    List<Call<I, O>> free = new ArrayList<>();
+    List<Call<I, O>> runnable = new ArrayList<>();
     for (Call<I, O> call : waiting) {
       if (call.claims.stream().anyMatch(blocked::contains)) {
         blocked.addAll(call.claims);
       } else {
-        free.add(call);
+        runnable.add(call);
       }
-      if (free.size() == size) {
+      if (runnable.size() == size) {
         break;
       }
     }
-    return free;
+    return runnable;
   }
 
   private synchronized void end(List<Call<I, O>> batch) {

@@ -26,22 +26,22 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 
 /**
- * One transaction's guards. In two races the transactions write no common document: an insert
- * against the delete of a missing document, and two that each write what the other only read. For
- * those, both sides write the document's guard. A deleted document's guard is its tombstone.
+ * Makes racing transactions conflict when they write no common document. That happens when an
+ * insert races with the delete of a missing document, and when each writes what the other only
+ * read. Both sides then write the document's guard. A deleted document's guard is its tombstone.
  */
 final class ConflictGuards {
   private static final String DELETED = "deleted";
   private static final String NONCE = "nonce";
 
-  /** Longer than any transaction. */
+  /** A guard must outlive any transaction. */
   private static final Duration LIFETIME = Duration.ofHours(1);
 
   private final MongoSchema schema;
   private final ClientSession session;
   private final BsonDateTime expiry = MongoExpressions.date(Instant.now().plus(LIFETIME));
 
-  /** The keys that were looked for and have no guard, with the id that it would have. */
+  /** The keys that {@link #load} found no guard for, each with the id that its guard would have. */
   private final Map<DocKey, String> unguarded = new HashMap<>();
 
   private final Map<String, List<Target>> indexed = new HashMap<>();
@@ -72,20 +72,20 @@ final class ConflictGuards {
   void write(MergeWorkspace workspace) {
     List<MergedDocument> guarded = new ArrayList<>(workspace.onlyRead());
     boolean reliesOnReads = workspace.reliesOnReads();
-    for (MergedDocument draft : workspace.changed()) {
-      if (reliesOnReads || draft.before().isEmpty() || draft.tombstone().isPresent()) {
-        guarded.add(draft);
+    for (MergedDocument merged : workspace.changed()) {
+      if (reliesOnReads || merged.before().isEmpty() || merged.tombstone().isPresent()) {
+        guarded.add(merged);
       }
     }
     List<WriteModel<BsonDocument>> inserts = new ArrayList<>();
     List<WriteModel<BsonDocument>> writes = new ArrayList<>();
-    for (MergedDocument draft : guarded) {
-      String newId = unguarded.remove(draft.key());
-      String id = newId == null ? draft.key().digest() : newId;
-      // A write that changes nothing conflicts with nothing, hence the nonce.
+    for (MergedDocument merged : guarded) {
+      String newId = unguarded.remove(merged.key());
+      String id = newId == null ? merged.key().digest() : newId;
+      // MongoDB sees no conflict in a write that changes nothing, so each has a new nonce.
       BsonDocument guard =
           new BsonDocument(Target.ID, new BsonString(id)).append(NONCE, ObjectIds.next());
-      draft
+      merged
           .tombstone()
           .ifPresentOrElse(
               version -> guard.put(DELETED, version),
@@ -106,18 +106,18 @@ final class ConflictGuards {
   }
 
   /**
-   * Another transaction may use another docIdField. So a stored document is also guarded by its
-   * _id. A key that a document gains, or that a read missed, is guarded under each unique index, in
-   * that index's order of fields.
+   * Returns the further keys to guard, since another transaction may use another docIdField. A
+   * stored document is also guarded by its _id. A key that a document gains, or that a read missed,
+   * is guarded under each unique index, in that index's order of fields.
    */
-  private Stream<DocKey> otherKeys(MergedDocument draft) {
-    DocKey own = draft.key();
-    BsonDocument before = draft.before().orElseGet(BsonDocument::new);
-    BsonDocument after = draft.after().orElseGet(BsonDocument::new);
+  private Stream<DocKey> otherKeys(MergedDocument merged) {
+    DocKey own = merged.key();
+    BsonDocument before = merged.before().orElseGet(BsonDocument::new);
+    BsonDocument after = merged.after().orElseGet(BsonDocument::new);
     if (after.isEmpty()) {
       own.putInto(after);
     }
-    // Listing takes no lock, and no new index can be finished while this transaction is open.
+    // Listing indexes takes no lock, and no index build can finish while this transaction is open.
     Stream<DocKey> gained =
         indexed.computeIfAbsent(own.target().name(), schema::indexedTargets).stream()
             .flatMap(target -> DocKey.in(after, target).stream())
@@ -125,7 +125,7 @@ final class ConflictGuards {
     return Stream.concat(own.byIdOf(before).stream(), gained).filter(key -> !key.equals(own));
   }
 
-  /** A tombstone there stays. */
+  /** Writes a key's guard, and keeps its tombstone if it has one. */
   private WriteModel<BsonDocument> touch(DocKey key) {
     return new UpdateOneModel<>(
         Filters.eq(key.digest()),

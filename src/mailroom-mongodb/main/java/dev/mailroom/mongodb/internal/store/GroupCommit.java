@@ -13,14 +13,14 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Commits a batch of messages in one transaction, and halves a batch that is refused, locked out or
- * too slow until the message to blame stands alone. A commit whose result is unknown counts as an
- * outage: when the messages run again, their marks tell.
+ * Commits a batch of messages in one transaction. If the batch is refused, keeps conflicting or is
+ * too slow, it is halved until the message that causes this is alone. A commit with an unknown
+ * result counts as an outage. When its messages run again, their marks show whether it succeeded.
  */
 public final class GroupCommit {
   private static final int TRIES = 5;
 
-  /** When most of a batch is locked out, finding the few that are not is not worth long. */
+  /** Limits the halving after conflicts, which gains little when most of a batch conflicts. */
   private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(2);
 
   private static final Backoff BACKOFF = new Backoff(4, 100);
@@ -44,7 +44,7 @@ public final class GroupCommit {
     Optional<List<Outcome>> outcomes = Optional.empty();
     boolean refused = false;
     try {
-      outcomes = timeouts.blame("the commit", () -> transactUnlessLocked(commits, tries));
+      outcomes = timeouts.run("the commit", () -> transactUnlessLocked(commits, tries));
     } catch (RuntimeException refusal) {
       if (refusal instanceof Outage outage && !MongoErrors.isUnexplained(outage)) {
         throw outage;
@@ -67,11 +67,10 @@ public final class GroupCommit {
     }
   }
 
-  /** Gives nothing if every try met another transaction's write. */
+  /** Returns empty if every try conflicted with another transaction. */
   private Optional<List<Outcome>> transactUnlessLocked(List<Commit> commits, int tries) {
     boolean hadDuplicate = false;
     for (int conflicts = 0; ; ) {
-
       try {
         return Optional.of(
             schema.connection.transact(

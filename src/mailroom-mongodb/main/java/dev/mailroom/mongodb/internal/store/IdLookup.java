@@ -20,24 +20,25 @@ import org.bson.BsonValue;
 import org.bson.conversions.Bson;
 
 /**
- * Finds the documents of one target by their ids, in its unique index. Each value is an operand,
- * never an operator.
+ * Finds the documents of one target by id, through its unique index. An id is always sent as an
+ * operand, so MongoDB cannot take it for an operator.
  *
  * @param overridesCollation whether the index has no collation, though the collection has one
- * @param isLoose whether the index takes different texts for one id
+ * @param isLoose whether the index treats different strings, such as "a" and "A", as one id
  */
 public record IdLookup(Target target, boolean overridesCollation, boolean isLoose) {
   static final Collation EXACT = Collation.builder().locale("simple").build();
 
   /**
-   * The stored documents by their own keys. Throws {@link Reject} if only a key's twin is stored.
+   * Returns the stored documents by key. Throws {@link Reject} if an ObjectId is stored only as its
+   * hex text, or the reverse.
    */
   public Map<DocKey, BsonDocument> find(
       List<DocKey> keys, Function<Bson, FindIterable<BsonDocument>> query) {
     if (isLoose && keys.stream().map(DocKey::id).anyMatch(IdLookup::holdsText)) {
       throw new Reject(looseCollation(target));
     }
-    // MongoDB also matches inside arrays and by collation, and neither is taken for the key.
+    // MongoDB also matches inside arrays and by collation, so each result is filed by its own key.
     Map<DocKey, BsonDocument> found = new HashMap<>();
     for (Bson filter : filters(keys)) {
       query

@@ -31,7 +31,7 @@ import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.conversions.Bson;
 
-/** The failed messages in MongoDB. Documents that another program put there are left out. */
+/** The collection of failed messages. Reads ignore the documents that other programs put there. */
 public final class MongoFailed implements FailedLog {
   static final String FAILED_AT = "failedAt";
   private static final int BATCH = 100;
@@ -40,7 +40,7 @@ public final class MongoFailed implements FailedLog {
 
   private final MongoSchema schema;
 
-  // A wrong pipeline fails every message that runs, so those that come together share a request.
+  // A wrong pipeline fails every message, so concurrent calls share a request.
   private final Batcher<BsonDocument, Boolean> additions;
   private final Batcher<String, Optional<BsonDocument>> readings;
   private final Batcher<List<String>, Boolean> removals;

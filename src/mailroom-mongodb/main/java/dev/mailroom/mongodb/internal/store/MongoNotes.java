@@ -27,8 +27,8 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store's notes in MongoDB, one document each. Every redelivered message gets a note, and a
- * killed replica leaves hundreds of those, so callers that arrive together share a request.
+ * The store's notes, one document each. Every redelivered message gets a note, and a killed replica
+ * causes hundreds of redeliveries, so concurrent calls share a request.
  */
 public final class MongoNotes implements Notes {
   private static final String TEXT = "text";
@@ -69,14 +69,14 @@ public final class MongoNotes implements Notes {
     MongoErrors.orOutage(() -> removals.call(key));
   }
 
-  /** It goes alone, because a bulk write does not say which of its filters matched. */
+  /** This is not batched, because a bulk write does not report which of its filters matched. */
   private boolean replaceOne(String key, String expected, BsonDocument note) {
     Bson unchanged = Filters.and(Filters.eq(key), Filters.eq(TEXT, expected));
     return notes().replaceOne(unchanged, note).getMatchedCount() == 1;
   }
 
   private void addAll(List<Call<BsonDocument, Boolean>> calls) {
-    Set<Integer> taken = new HashSet<>();
+    Set<Integer> duplicates = new HashSet<>();
     try {
       notes().insertMany(Call.inputs(calls), new InsertManyOptions().ordered(false));
     } catch (MongoBulkWriteException e) {
@@ -87,11 +87,11 @@ public final class MongoNotes implements Notes {
         if (error.getCode() != MongoErrors.DUPLICATE_KEY) {
           throw e;
         }
-        taken.add(error.getIndex());
+        duplicates.add(error.getIndex());
       }
     }
     for (int i = 0; i < calls.size(); i++) {
-      calls.get(i).answer().complete(!taken.contains(i));
+      calls.get(i).answer().complete(!duplicates.contains(i));
     }
   }
 

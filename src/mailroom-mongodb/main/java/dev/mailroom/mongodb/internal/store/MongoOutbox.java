@@ -55,9 +55,7 @@ import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.bson.conversions.Bson;
 
-/**
- * The outbox in MongoDB. A record's {@code _id} is its lane and its sequence, so it sorts in order.
- */
+/** The outbox collection. A record's {@code _id} is its lane and sequence, so ids sort in order. */
 public final class MongoOutbox implements OutboxLog {
   private static final String SEQUENCE = "sequence";
   private static final String PROBLEM = "problem";
@@ -72,8 +70,8 @@ public final class MongoOutbox implements OutboxLog {
   }
 
   /**
-   * Writes inside a transaction, straight into a queue where that is in reach. Two that publish
-   * under one key conflict on its counter.
+   * Writes publications inside a transaction. One for a queue in the same database goes straight
+   * into that queue. Two transactions that publish under one key conflict on the key's counter.
    */
   public static void write(
       MongoSchema schema,
@@ -138,9 +136,7 @@ public final class MongoOutbox implements OutboxLog {
     return page(Filters.in(Target.ID, prefixes), Target.ID);
   }
 
-  /**
-   * An ordinary read could pass a record's place just before its commit, and then find the next.
-   */
+  /** Reads a snapshot. An ordinary read could miss a record as it commits, and find the next. */
   private List<OutboxRecord> page(Bson filter, String order) {
     List<OutboxRecord> page = new ArrayList<>();
     long characters = 0;
@@ -189,8 +185,8 @@ public final class MongoOutbox implements OutboxLog {
 
   @Override
   public void noteProblem(OutboxRecord record, String problem) {
-    MongoCollection<BsonDocument> quick = outbox().withWriteConcern(WriteConcern.W1);
-    orOutage(() -> quick.updateOne(Filters.eq(id(record)), Updates.set(PROBLEM, problem)));
+    MongoCollection<BsonDocument> primaryOnly = outbox().withWriteConcern(WriteConcern.W1);
+    orOutage(() -> primaryOnly.updateOne(Filters.eq(id(record)), Updates.set(PROBLEM, problem)));
   }
 
   @Override
@@ -206,7 +202,7 @@ public final class MongoOutbox implements OutboxLog {
     return translating(() -> leader.take(lease, true)).isPresent();
   }
 
-  /** The relay also looks once a second, so a stream that breaks costs time and nothing else. */
+  /** The relay also polls once a second, so a broken change stream only causes a delay. */
   @Override
   public Runnable watch(Consumer<String> onCommit) {
     AtomicBoolean stopped = new AtomicBoolean();

@@ -30,8 +30,8 @@ import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 
 /**
- * Runs pipelines in MongoDB. Messages that arrive together share a request, in which each runs
- * through the pipeline on its own. If that request fails, each message makes its own.
+ * Runs pipelines in MongoDB. Concurrent messages share a request, in which each runs through the
+ * pipeline separately. If that request fails, each message is retried in a request of its own.
  */
 public final class MongoPipelines implements PipelineServer {
   private static final int WIRE_VERSION_OF_7_0 = 21;
@@ -39,9 +39,7 @@ public final class MongoPipelines implements PipelineServer {
   private static final int BATCH_SIZE = 100;
   private static final String RESULTS = "results";
 
-  /**
-   * Inside a {@code $lookup}, these would be worked out once for a whole batch, or are not allowed.
-   */
+  /** Inside a {@code $lookup}, these operators are evaluated once per batch or are not allowed. */
   private static final Pattern UNSAFE_IN_A_BATCH =
       Pattern.compile("\"\\$(sample|rand|sampleRate|function|accumulator|where)\"");
 
@@ -88,7 +86,7 @@ public final class MongoPipelines implements PipelineServer {
     };
   }
 
-  /** Answers each call with its results, or with nothing if it must run alone. */
+  /** Answers each call with its results, or with empty if it must run alone. */
   private void runTogether(
       List<Call<BsonDocument, Optional<List<BsonDocument>>>> calls, List<BsonDocument> stages) {
     try {
@@ -106,7 +104,7 @@ public final class MongoPipelines implements PipelineServer {
         }
       }
     } catch (RuntimeException oneMessageMayBeToBlame) {
-      // Alone, each meets its own error or none.
+      // Each message now runs alone, so only the one that caused the error fails.
     }
     calls.forEach(call -> call.answer().complete(Optional.empty()));
   }
@@ -126,15 +124,13 @@ public final class MongoPipelines implements PipelineServer {
   private List<BsonDocument> runAlone(BsonDocument document, List<BsonDocument> stages) {
     singleRequests.acquireUninterruptibly();
     try {
-      return timeouts.blame("the pipeline", () -> aggregateOrOutage(document, stages));
+      return timeouts.run("the pipeline", () -> aggregateOrOutage(document, stages));
     } finally {
       singleRequests.release();
     }
   }
 
-  /**
-   * Expressions have hundreds of error codes. One is the message's if the pipeline runs without it.
-   */
+  /** Error codes are too many to list, so a message is at fault if an empty input succeeds. */
   private List<BsonDocument> aggregateOrOutage(BsonDocument document, List<BsonDocument> stages) {
     try {
       return aggregate(List.of(document), stages);

@@ -27,6 +27,7 @@ import org.bson.BsonDocument;
 public final class MongoSchema {
   static final String EXPIRE_AT = "expireAt";
 
+  /** How long the list of a collection's indexes is cached. */
   private static final long LISTING_MILLIS = 10_000;
 
   private record Listing(List<Target> targets, long at) {}
@@ -77,8 +78,7 @@ public final class MongoSchema {
   }
 
   /**
-   * Makes the target's unique index, once. Its absence would fail every message, so it is an
-   * outage.
+   * Creates the target's unique index once. A failure affects every message, so it is an outage.
    */
   public IdLookup prepare(Target target) {
     if (target.name().equals(failed.getNamespace().getCollectionName())) {
@@ -104,9 +104,7 @@ public final class MongoSchema {
     return prepared.containsKey(target);
   }
 
-  /**
-   * Each docIdField but {@code _id} that any process may be using on a collection, by its indexes.
-   */
+  /** Returns every docIdField but {@code _id} that the collection's unique indexes allow for. */
   List<Target> indexedTargets(String name) {
     return indexedTargets(name, index -> true);
   }
@@ -125,9 +123,7 @@ public final class MongoSchema {
     }
   }
 
-  /**
-   * A collection's docIdFields: this process's, and those that Mailroom had indexed a moment ago.
-   */
+  /** Returns this process's docIdFields for a collection, and those with a Mailroom index. */
   List<Target> recentDocIdFields(String name) {
     long now = SteadyClock.INSTANCE.millis();
     Listing known = listings.get(name);

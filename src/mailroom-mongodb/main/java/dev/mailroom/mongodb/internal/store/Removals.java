@@ -17,11 +17,11 @@ import java.util.stream.Collectors;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
-/** Takes settled documents out of their source collections, inside a transaction. */
+/** Deletes settled documents from their source collections, unless they have changed since. */
 final class Removals {
   private Removals() {}
 
-  /** A change that the snapshot does not show makes the delete conflict. */
+  /** If a document changed after the transaction's snapshot, its delete raises a conflict. */
   static void apply(MongoSchema schema, ClientSession session, List<Removal> removals) {
     removals.stream()
         .collect(groupingBy(Removal::collection, Collectors.mapping(Removal::document, toSet())))

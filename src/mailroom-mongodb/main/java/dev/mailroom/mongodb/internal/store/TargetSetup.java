@@ -34,12 +34,12 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** Checks that a collection can be a target, and sees to its unique index. */
+/** Checks that a collection can be a target, and creates its unique index. */
 public final class TargetSetup {
   private static final int CANNOT_CREATE_INDEX = 67;
   private static final int BAD_HINT = 2;
   private static final int SAMPLE = 100;
-  private static final Backoff LOOKS = new Backoff(200, 2000);
+  private static final Backoff BACKOFF = new Backoff(200, 2000);
 
   private final MongoSchema schema;
   private final Target target;
@@ -53,14 +53,14 @@ public final class TargetSetup {
     this.info = CollectionInfo.of(schema.connection.database, target.name());
   }
 
-  /** Makes the index, or waits for whoever is building it, and gives the way to use it. */
+  /** Creates the index, or waits for another process's build, and returns a lookup that uses it. */
   IdLookup prepare() {
     if (info.kind() == CollectionInfo.Kind.VIEW && target.isKeyedById()) {
-      // An iterator may read one.
+      // An iterator may read from a view, which needs no index for _id.
       return new IdLookup(target, false, false);
     }
     info.checkIsPlain("a target");
-    for (int looks = 1; ; looks++) {
+    for (int checks = 1; ; checks++) {
       List<UniqueIndex> indexes = indexes();
       boolean isLoose = checkCollation(indexes);
       Optional<UniqueIndex> index = usable(indexes, isLoose);
@@ -71,15 +71,15 @@ public final class TargetSetup {
       if (index.isEmpty()) {
         build(indexes);
       } else {
-        if (looks == 1) {
+        if (checks == 1) {
           IndexBuilds.logWait(collection);
         }
-        LOOKS.sleepAfter(looks);
+        BACKOFF.sleepAfter(checks);
       }
     }
   }
 
-  /** Throws where {@link #prepare} or a write would, and changes nothing. */
+  /** Throws what {@link #prepare} or a write would throw, and changes nothing. */
   public void verify() {
     info.checkIsPlain("a target");
     List<UniqueIndex> indexes = indexes();
@@ -89,14 +89,14 @@ public final class TargetSetup {
       if (!key.equals(target.docIdFields().stream().limit(key.size()).toList())) {
         throw cannotIndex(shardedOn(String.join(", ", key)), null);
       }
-      List<String> shared = sharedIds();
-      if (!shared.isEmpty()) {
-        throw cannotIndex(sharing(shared), null);
+      List<String> duplicates = duplicateIds();
+      if (!duplicates.isEmpty()) {
+        throw cannotIndex(describeDuplicates(duplicates), null);
       }
     }
   }
 
-  /** Those without a collation come first. */
+  /** Returns the unique indexes, starting with those that have no collation. */
   private List<UniqueIndex> indexes() {
     return target.isKeyedById()
         ? List.of()
@@ -105,7 +105,7 @@ public final class TargetSetup {
             .toList();
   }
 
-  /** Ids that are not text are found in an index of any collation. */
+  /** Picks an index for lookups. Any collation will do if the ids are not text. */
   private Optional<UniqueIndex> usable(List<UniqueIndex> indexes, boolean hasNoTextIds) {
     return indexes.stream()
         .filter(one -> one.covers(target) && !one.isHidden())
@@ -118,8 +118,8 @@ public final class TargetSetup {
   }
 
   /**
-   * Mailroom orders writes by the exact id, so it cannot serve a target that takes "abc" and "ABC"
-   * for one. Says whether the target does that, but has no text for ids.
+   * Returns whether the target's collation is loose, so that "abc" and "ABC" are one id. Mailroom
+   * orders writes by the exact id, so this throws if such a target may have text for ids.
    */
   private boolean checkCollation(List<UniqueIndex> indexes) {
     if (indexes.stream().anyMatch(one -> one.covers(target) && one.collation().isEmpty())) {
@@ -185,7 +185,7 @@ public final class TargetSetup {
     } catch (MongoException e) {
       String cause =
           switch (MongoErrors.code(e)) {
-            case MongoErrors.DUPLICATE_KEY -> sharing(sharedIds());
+            case MongoErrors.DUPLICATE_KEY -> describeDuplicates(duplicateIds());
             case CANNOT_CREATE_INDEX ->
                 String.valueOf(e.getMessage()).contains("shard key")
                     ? shardedOn("another key")
@@ -209,14 +209,14 @@ public final class TargetSetup {
         + ", and MongoDB keeps only ids unique that start with the shard key; put that key first in docIdField";
   }
 
-  private static String sharing(List<String> ids) {
+  private static String describeDuplicates(List<String> ids) {
     return "some of its documents share a value there"
         + (ids.isEmpty() ? "" : ", such as " + Text.oneLine(String.join(" and ", ids)))
         + "; merge them, or choose another docIdField";
   }
 
-  /** A few of the ids that several documents have. */
-  private List<String> sharedIds() {
+  /** Returns a few of the ids that more than one document has. */
+  private List<String> duplicateIds() {
     BsonArray id =
         new BsonArray(target.docIdFields().stream().map(MongoExpressions::valueAt).toList());
     return collection
@@ -233,12 +233,10 @@ public final class TargetSetup {
         .into(new ArrayList<>());
   }
 
-  /**
-   * It is empty if the collection is not sharded, or the user may not read the cluster's config.
-   */
+  /** Returns no fields if the collection is not sharded, or the user may not read the config. */
   private List<String> shardKey() {
     MongoCollection<BsonDocument> sharded =
-        schema.connection.sibling("config").getCollection("collections", BsonDocument.class);
+        schema.connection.otherDatabase("config").getCollection("collections", BsonDocument.class);
     String name = collection.getNamespace().getFullName();
     try {
       BsonDocument entry =
@@ -249,9 +247,7 @@ public final class TargetSetup {
     }
   }
 
-  /**
-   * The index of an earlier docIdField would refuse documents that differ only in the new fields.
-   */
+  /** An index for an old, shorter docIdField would refuse documents that differ in a new field. */
   private void checkHasNoNarrowerKey(List<UniqueIndex> indexes) {
     for (UniqueIndex index : indexes) {
       Target old = index.isOwn() ? index.target(target.name()).orElse(null) : null;

@@ -14,13 +14,13 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a request that is too slow from a server that is down. Both end in a time-out, and taking
- * the first for an outage would let one message pause its worker for good.
+ * Tells a slow request from a server that is down. Both end in a timeout, and treating a slow
+ * request as an outage would let one message pause its worker for good.
  */
 public final class TimeoutClassifier {
   private static final long PROBE_SECONDS = 5;
 
-  /** A router asks every shard for this. */
+  /** A router sends this command to every shard. */
   private static final BsonDocument ASK_ALL_SHARDS =
       BsonDocument.parse("{listDatabases: 1, nameOnly: true, authorizedDatabases: true}");
 
@@ -29,14 +29,15 @@ public final class TimeoutClassifier {
 
   public TimeoutClassifier(MongoSchema schema) {
     this.probes = schema.leases.withTimeout(PROBE_SECONDS, TimeUnit.SECONDS);
-    this.admin = schema.connection.sibling("admin").withTimeout(PROBE_SECONDS, TimeUnit.SECONDS);
+    this.admin =
+        schema.connection.otherDatabase("admin").withTimeout(PROBE_SECONDS, TimeUnit.SECONDS);
   }
 
   /**
-   * Makes the request. It is to blame if it times out twice while a small write gets through and
-   * every shard answers.
+   * Runs the request, and retries it once after a timeout. A second timeout is the request's own
+   * fault if a small write still succeeds and every shard answers.
    */
-  <T> T blame(String what, Supplier<T> request) {
+  <T> T run(String what, Supplier<T> request) {
     for (int timeOuts = 1; ; timeOuts++) {
       try {
         return request.get();
@@ -65,7 +66,7 @@ public final class TimeoutClassifier {
     }
   }
 
-  /** The last step of a transaction waits for the replicas, which is none of a message's doing. */
+  /** A timeout in the commit itself comes from waiting for replicas, which no message causes. */
   private static boolean isTimeOut(@Nullable Throwable error) {
     return error instanceof MongoException mongo
         && MongoErrors.isTimeOut(mongo)

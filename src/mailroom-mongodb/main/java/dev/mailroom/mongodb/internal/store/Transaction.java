@@ -44,7 +44,6 @@ final class Transaction {
   private final MongoSchema schema;
   private final StoreOutbox outbox;
   private final ClientSession session;
-
   private final ConflictGuards guards;
   private final BsonDateTime markExpiry = MongoExpressions.date(Instant.now().plus(Mark.LIFETIME));
 
@@ -73,7 +72,7 @@ final class Transaction {
       }
     }
     if (!marks.isEmpty()) {
-      // Targets first: if they conflict, the least work is wasted.
+      // Targets are written first, so that a conflict on them wastes the least work.
       writeTargets(workspace.changed());
       guards.write(workspace);
       MongoOutbox.write(schema, outbox, session, publications);
@@ -118,33 +117,33 @@ final class Transaction {
     Map<String, List<WriteModel<BsonDocument>>> writes = new TreeMap<>();
     // The driver sends one command for each run of writes of a kind, so keep the kinds together.
     List<MergedDocument> byKind = new ArrayList<>(changed);
-    byKind.sort(Comparator.comparingInt(Transaction::kind));
-    for (MergedDocument draft : byKind) {
-      toWrite(draft)
+    byKind.sort(Comparator.comparingInt(Transaction::writeOrder));
+    for (MergedDocument merged : byKind) {
+      toWrite(merged)
           .ifPresent(
               write ->
                   writes
-                      .computeIfAbsent(draft.key().target().name(), name -> new ArrayList<>())
+                      .computeIfAbsent(merged.key().target().name(), name -> new ArrayList<>())
                       .add(write));
     }
     writes.forEach((name, models) -> schema.collection(name).bulkWrite(session, models));
   }
 
   /** Deletes and updates go first, as they may free a unique value for an insert. */
-  private static int kind(MergedDocument draft) {
-    if (draft.tombstone().isPresent()) {
+  private static int writeOrder(MergedDocument merged) {
+    if (merged.tombstone().isPresent()) {
       return 0;
     }
-    return draft.before().isPresent() ? 1 : 2;
+    return merged.before().isPresent() ? 1 : 2;
   }
 
-  private static Optional<WriteModel<BsonDocument>> toWrite(MergedDocument draft) {
-    Optional<BsonDocument> after = draft.after().map(Storable::encode);
-    if (draft.before().isEmpty()) {
+  private static Optional<WriteModel<BsonDocument>> toWrite(MergedDocument merged) {
+    Optional<BsonDocument> after = merged.after().map(Storable::encode);
+    if (merged.before().isEmpty()) {
       return after.map(InsertOneModel::new);
     }
     BsonDocument filter =
-        new BsonDocument(Target.ID, new BsonDocument("$eq", draft.before().get().get(Target.ID)));
+        new BsonDocument(Target.ID, new BsonDocument("$eq", merged.before().get().get(Target.ID)));
     if (after.isEmpty()) {
       return Optional.of(new DeleteOneModel<>(filter));
     }

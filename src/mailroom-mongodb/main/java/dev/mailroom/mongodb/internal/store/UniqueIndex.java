@@ -23,15 +23,13 @@ import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
 
-/**
- * One index of a target, as MongoDB lists it, and what it means for finding documents by their ids.
- */
+/** A unique index of a target, as MongoDB lists it. */
 record UniqueIndex(BsonDocument spec) {
   private static final String PREFIX = "mailroom_";
 
   /**
-   * The least value of each type that an id can have. A range holds only values of its own type, so
-   * together they leave out null, and MongoDB still sees that a query for one id is covered.
+   * The least value of each type that an id can have. A range matches only values of its own type,
+   * so together these ranges exclude null, and MongoDB still uses the index to find one id.
    */
   private static final List<BsonValue> LEAST_IDS =
       List.of(
@@ -45,7 +43,7 @@ record UniqueIndex(BsonDocument spec) {
           MongoExpressions.date(Instant.parse("0001-01-01T00:00:00Z")),
           new BsonTimestamp(0));
 
-  /** A collection's unique indexes, those that are still being built too. */
+  /** Lists a collection's unique indexes, including those that are still being built. */
   static List<UniqueIndex> of(MongoCollection<BsonDocument> collection) {
     return collection.listIndexes(BsonDocument.class).into(new ArrayList<>()).stream()
         .filter(spec -> BsonBoolean.TRUE.equals(spec.get("unique")))
@@ -53,7 +51,7 @@ record UniqueIndex(BsonDocument spec) {
         .toList();
   }
 
-  /** The one that Mailroom makes. It is partial, because other documents may have no id. */
+  /** Returns the index that Mailroom creates. It is partial, as a document may have no id. */
   static IndexModel modelFor(Target target) {
     return new IndexModel(
         Indexes.ascending(target.docIdFields()),
@@ -64,7 +62,7 @@ record UniqueIndex(BsonDocument spec) {
             .partialFilterExpression(hasId(target)));
   }
 
-  /** The query for the documents that have an id. */
+  /** Returns the filter for the documents that have an id. */
   static BsonDocument hasId(Target target) {
     BsonArray each = new BsonArray();
     for (String path : target.docIdFields()) {
@@ -92,7 +90,7 @@ record UniqueIndex(BsonDocument spec) {
     return BsonBoolean.TRUE.equals(spec.get("hidden"));
   }
 
-  /** The target whose ids it keeps distinct, with the fields in this index's order. */
+  /** Returns the target whose ids this index keeps unique, with the fields in the index's order. */
   Optional<Target> target(String collection) {
     try {
       return Optional.of(new Target(collection, fields())).filter(this::covers);
@@ -109,7 +107,7 @@ record UniqueIndex(BsonDocument spec) {
     return List.copyOf(spec.getDocument("key").keySet());
   }
 
-  /** Whether it holds every document that has an id in this target. */
+  /** Returns whether the index holds every document that has an id in this target. */
   boolean covers(Target target) {
     if (!hasFieldsOf(target)) {
       return false;
