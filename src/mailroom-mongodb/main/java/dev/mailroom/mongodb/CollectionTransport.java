@@ -3,7 +3,6 @@ package dev.mailroom.mongodb;
 import com.mongodb.MongoBulkWriteException;
 import com.mongodb.MongoException;
 import com.mongodb.ReadConcern;
-import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
@@ -32,7 +31,10 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.conversions.Bson;
 
-/** A topic that is a MongoDB collection. Each channel gets the latest version of every document. */
+/**
+ * A topic that is a MongoDB collection, for a {@code Topology}. Publishing inserts a document, and
+ * each channel receives the latest version of every document. It is thread-safe.
+ */
 public final class CollectionTransport implements DocumentTransport, Publisher {
   private final CollectionSettings config;
 
@@ -64,13 +66,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     MongoErrors.runOrOutage(
         () -> {
           CollectionSource.checkCanBeRead(config);
-          config
-              .connection()
-              .collection(config.collection())
-              .withReadConcern(ReadConcern.MAJORITY)
-              .watch()
-              .cursor()
-              .close();
+          config.documents().withReadConcern(ReadConcern.MAJORITY).watch().cursor().close();
         });
   }
 
@@ -79,7 +75,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     return config.connection().expiryWarning(config.collection()).stream().toList();
   }
 
-  /** A channel is left to its first start, which is what {@code startFrom} counts from. */
+  /** Creates only the collection, because {@code startFrom} counts from a channel's first start. */
   @Override
   public List<String> create(Set<String> channels) {
     return List.of(config.connection().create(config.collection()));
@@ -119,40 +115,40 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
 
   @Override
   public Receipt publish(List<Outgoing> messages) {
-    MongoCollection<BsonDocument> collection = config.connection().collection(config.collection());
+
     List<BsonDocument> documents = messages.stream().map(this::toDocument).toList();
     int sent = 0;
     try {
       while (sent < documents.size()) {
-        sent += insert(collection, documents.subList(sent, documents.size()));
-        if (sent < documents.size()) {
-          BsonDocument refused = documents.get(sent);
-          // An earlier try may have inserted it.
-          Bson own =
-              Filters.and(
-                  Filters.in(Target.ID, List.of(refused.get(Target.ID, BsonNull.VALUE))),
-                  Filters.eq(
-                      Bookkeeping.FIELD + "." + ChannelQueue.OUTBOX_ID, messages.get(sent).id()));
-          if (collection.countDocuments(own) == 0) {
-            return Receipt.refusing(
-                messages.subList(0, sent), messages.get(sent), MongoErrors.TAKEN);
-          }
-          sent++;
+        sent += insert(documents.subList(sent, documents.size()));
+        if (sent == documents.size()) {
+          break;
         }
+        if (!isStored(documents.get(sent), messages.get(sent).id())) {
+          return Receipt.refusing(
+              messages.subList(0, sent), messages.get(sent), MongoErrors.DUPLICATE_KEY_TEXT);
+        }
+        sent++;
       }
       return new Receipt(messages, null);
     } catch (MongoException e) {
-      return messages.size() == 1 && MongoErrors.isDocumentsFault(e)
+      return messages.size() == 1 && MongoErrors.isDocumentError(e)
           ? Receipt.refusing(List.of(), messages.get(0), MongoErrors.describe(e))
           : new Receipt(messages.subList(0, sent), MongoErrors.describe(e));
     }
   }
 
-  /** Says how many came before the first duplicate key. */
-  private static int insert(
-      MongoCollection<BsonDocument> collection, List<BsonDocument> documents) {
+  /** Returns whether a duplicate key comes from an earlier try to publish the same message. */
+  private boolean isStored(BsonDocument document, String outboxId) {
+    Bson sameId = Filters.in(Target.ID, List.of(document.get(Target.ID, BsonNull.VALUE)));
+    Bson sameMessage = Filters.eq(Bookkeeping.FIELD + "." + ChannelQueue.OUTBOX_ID, outboxId);
+    return config.documents().countDocuments(Filters.and(sameId, sameMessage)) > 0;
+  }
+
+  /** Inserts in order, and returns how many were inserted before the first duplicate key. */
+  private int insert(List<BsonDocument> documents) {
     try {
-      collection.insertMany(documents);
+      config.documents().insertMany(documents);
       return documents.size();
     } catch (MongoBulkWriteException e) {
       if (MongoErrors.code(e) != MongoErrors.DUPLICATE_KEY || e.getWriteConcernError() != null) {
@@ -162,7 +158,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     }
   }
 
-  /** From an outbox it needs an id that is the same on every try. */
+  /** A message from an outbox gets an id that is the same on every try. */
   private BsonDocument toDocument(Outgoing message) {
     boolean relayed = message.attributes().containsKey(Message.OUTBOX_ID);
     BsonDocument document =

@@ -1,31 +1,18 @@
 package dev.mailroom.redis;
 
 import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.redis.internal.StreamSettings;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
 
-/** A stream and how to consume it. {@link Builder} says what each option means. */
+/** A Redis stream and the options for consuming it. Start with {@link #forStream}. */
 public final class StreamConfig {
-  private final String stream;
-  private final String name;
-  private final Duration visibilityTimeout;
-  private final Duration waitTime;
-  private final int maxDeliveries;
-  private final String deadLetterStream;
-  private final List<String> trimFor;
-  private final LoopOptions loop;
+  final StreamSettings settings;
 
-  private StreamConfig(Builder builder, LoopOptions loop) {
-    this.stream = builder.stream;
-    this.name = builder.name;
-    this.visibilityTimeout = builder.visibilityTimeout;
-    this.waitTime = builder.waitTime;
-    this.maxDeliveries = builder.maxDeliveries;
-    this.deadLetterStream = builder.deadLetterStream;
-    this.trimFor = builder.trimFor;
-    this.loop = loop;
+  private StreamConfig(StreamSettings settings) {
+    this.settings = settings;
   }
 
   /** Starts the config of the stream with this key. */
@@ -33,41 +20,7 @@ public final class StreamConfig {
     return new Builder(stream);
   }
 
-  public String stream() {
-    return stream;
-  }
-
-  public String name() {
-    return name;
-  }
-
-  public Duration visibilityTimeout() {
-    return visibilityTimeout;
-  }
-
-  public Duration waitTime() {
-    return waitTime;
-  }
-
-  public int maxDeliveries() {
-    return maxDeliveries;
-  }
-
-  public String deadLetterStream() {
-    return deadLetterStream;
-  }
-
-  public List<String> trimFor() {
-    return trimFor;
-  }
-
-  public LoopOptions loop() {
-    return loop;
-  }
-
-  /**
-   * Builds a {@link StreamConfig}. A value out of range throws {@link IllegalArgumentException}.
-   */
+  /** Sets the options. A value out of range throws {@link IllegalArgumentException}. */
   public static final class Builder extends LoopOptions.Builder<Builder> {
     private final String stream;
     private String name = "mailroom-" + UUID.randomUUID();
@@ -83,14 +36,17 @@ public final class StreamConfig {
       this.deadLetterStream = stream + ":dead";
     }
 
-    /** This consumer's name in its group. The default is a random one. */
+    /** Sets this consumer's name in its group. The default is a random name. */
     public Builder name(String name) {
       require(!name.isBlank(), "name must not be empty");
       this.name = name;
       return this;
     }
 
-    /** How long an entry goes without a heartbeat before it is reclaimed. The default is 30 s. */
+    /**
+     * Sets how long an entry may go without a heartbeat before another consumer reclaims it. The
+     * default is 30 s. Give all consumers of a group the same value.
+     */
     public Builder visibilityTimeout(Duration visibilityTimeout) {
       require(
           visibilityTimeout.toMillis() > 0 && visibilityTimeout.toDays() < 365,
@@ -99,7 +55,7 @@ public final class StreamConfig {
       return this;
     }
 
-    /** How long a read waits for an entry: 0 to 1 s, the default. */
+    /** Sets how long a read waits for an entry, from 0 to 1 s. The default is 1 s. */
     public Builder waitTime(Duration waitTime) {
       require(
           !waitTime.isNegative() && waitTime.toMillis() <= 1000, "waitTime must be from 0 to 1 s");
@@ -107,33 +63,40 @@ public final class StreamConfig {
       return this;
     }
 
-    /**
-     * After so many deliveries an entry moves to the dead-letter stream. The default is 5; 0 is
-     * off.
-     */
+    /** Sets the deliveries before an entry is dead-lettered. The default is 5; 0 is no limit. */
     public Builder maxDeliveries(int maxDeliveries) {
       require(maxDeliveries >= 0, "maxDeliveries must be 0 or more");
       this.maxDeliveries = maxDeliveries;
       return this;
     }
 
-    /** The default is the stream's key followed by ":dead". */
+    /** Names the dead-letter stream. The default is the stream's key followed by ":dead". */
     public Builder deadLetterStream(String deadLetterStream) {
-      require(
-          !deadLetterStream.isBlank() && !deadLetterStream.equals(stream),
-          "deadLetterStream must be another stream");
+      StreamSettings.checkDeadLetterStream(deadLetterStream, stream);
       this.deadLetterStream = deadLetterStream;
       return this;
     }
 
-    /** Trims what every group has acknowledged, once these groups exist. By default nothing is. */
+    /**
+     * Trims the entries that every group has acknowledged, once all of these groups exist. By
+     * default nothing is trimmed.
+     */
     public Builder trimFor(Collection<String> groups) {
       this.trimFor = List.copyOf(groups);
       return this;
     }
 
     public StreamConfig build() {
-      return new StreamConfig(this, loopOptions());
+      return new StreamConfig(
+          new StreamSettings(
+              stream,
+              name,
+              visibilityTimeout,
+              waitTime,
+              maxDeliveries,
+              deadLetterStream,
+              trimFor,
+              loopOptions()));
     }
 
     @Override

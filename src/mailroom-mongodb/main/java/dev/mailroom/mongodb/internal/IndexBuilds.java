@@ -7,33 +7,27 @@ import com.mongodb.client.model.Indexes;
 import dev.mailroom.internal.LogContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonDocument;
 
-/** Makes indexes. A build over a large collection takes as long as it takes. */
+/** Creates indexes without a timeout, because a build over a large collection can be slow. */
 public final class IndexBuilds {
   private static final long QUIET_SECONDS = 5;
 
   private IndexBuilds() {}
 
-  /** Returns once they are ready, also if another process has begun to build them. */
+  /** Returns once the indexes are ready, even if another process started the build. */
   public static void create(MongoCollection<BsonDocument> collection, IndexModel... indexes) {
-    // Within the usual time-out, so that a server that hangs is not taken for one that builds.
+    // This request has the usual timeout, so a server that hangs is not mistaken for a slow build.
     collection.listIndexes().first();
-    CompletableFuture<Boolean> ended = new CompletableFuture<>();
-    var unused =
-        ended
-            .completeOnTimeout(false, QUIET_SECONDS, TimeUnit.SECONDS)
-            .thenAccept(
-                inTime -> {
-                  if (!inTime) {
-                    logWait(collection);
-                  }
-                });
+    Executor later =
+        CompletableFuture.delayedExecutor(QUIET_SECONDS, TimeUnit.SECONDS, Runnable::run);
+    CompletableFuture<Void> notice = CompletableFuture.runAsync(() -> logWait(collection), later);
     try {
       collection.withTimeout(0, TimeUnit.SECONDS).createIndexes(List.of(indexes));
     } finally {
-      ended.complete(true);
+      notice.cancel(false);
     }
   }
 

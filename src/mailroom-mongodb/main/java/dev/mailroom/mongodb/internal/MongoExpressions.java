@@ -12,7 +12,7 @@ import org.bson.BsonObjectId;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
-/** Short forms for what queries and updates are made of. */
+/** Builds the values and aggregation expressions that queries and updates use. */
 public final class MongoExpressions {
   public static final ReplaceOptions UPSERT = new ReplaceOptions().upsert(true);
 
@@ -22,34 +22,36 @@ public final class MongoExpressions {
     return new BsonDocument(operator, new BsonArray(List.of(operands)));
   }
 
+  public static BsonDocument literal(BsonValue value) {
+    return new BsonDocument("$literal", value);
+  }
+
   public static BsonString field(String name) {
     return new BsonString("$" + name);
   }
 
-  /** The expression for what a query finds at a path, where a step of digits can index an array. */
+  /** Returns the expression for a dotted path. As in a query, a numeric step can index an array. */
   public static BsonValue valueAt(String path) {
     BsonValue value = new BsonString("$$ROOT");
     for (String step : FieldPaths.steps(path)) {
       BsonValue next = new BsonString("$$parent." + step);
       if (FieldPaths.index(step) >= 0) {
         BsonString parent = new BsonString("$$parent");
-        next =
-            call(
-                "$cond",
-                call("$isArray", parent),
-                call("$arrayElemAt", parent, new BsonInt32(FieldPaths.index(step))),
-                next);
+        BsonValue element = call("$arrayElemAt", parent, new BsonInt32(FieldPaths.index(step)));
+        next = call("$cond", call("$isArray", parent), element, next);
       }
-      value =
-          new BsonDocument(
-              "$let",
-              new BsonDocument("vars", new BsonDocument("parent", value)).append("in", next));
+      BsonDocument variables = new BsonDocument("parent", value);
+      value = new BsonDocument("$let", new BsonDocument("vars", variables).append("in", next));
     }
     return value;
   }
 
   public static BsonDateTime date(Instant time) {
     return new BsonDateTime(time.toEpochMilli());
+  }
+
+  public static BsonDateTime now() {
+    return date(Instant.now());
   }
 
   public static Instant timeOf(BsonObjectId id) {

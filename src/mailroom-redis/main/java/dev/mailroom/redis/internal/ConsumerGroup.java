@@ -1,12 +1,16 @@
 package dev.mailroom.redis.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mailroom.ChannelStart;
 import dev.mailroom.Outage;
 import dev.mailroom.spi.ChannelAdmin;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import redis.clients.jedis.StreamEntryID;
 
-/** Makes a stream's consumer group. */
+/** A consumer group of a stream, and the commands that act on it. */
 record ConsumerGroup(RedisServer server, String stream, String name) implements ChannelAdmin {
   @Override
   public boolean exists() {
@@ -17,7 +21,7 @@ record ConsumerGroup(RedisServer server, String stream, String name) implements 
                 && jedis.xinfoGroups(stream).stream().anyMatch(one -> one.getName().equals(name)));
   }
 
-  /** The stream's other groups may be any program's. */
+  /** Returns none, because the stream's other groups may belong to any program. */
   @Override
   public Set<String> others() {
     return Set.of();
@@ -25,7 +29,7 @@ record ConsumerGroup(RedisServer server, String stream, String name) implements 
 
   @Override
   public void create(ChannelStart start) {
-    // A Redis that is full refuses to be asked to create, also if the group is there.
+    // A Redis that is out of memory refuses XGROUP CREATE, even if the group exists.
     if (exists()) {
       return;
     }
@@ -39,5 +43,24 @@ record ConsumerGroup(RedisServer server, String stream, String name) implements 
         throw e;
       }
     }
+  }
+
+  /** Runs one of the {@link LuaScripts}. Strings in the result are byte arrays. */
+  Object run(String script, List<?> arguments) {
+    List<byte[]> all = bytes(Stream.concat(Stream.of(name), arguments.stream()));
+    return server.call(
+        stream, jedis -> jedis.eval(script.getBytes(UTF_8), bytes(Stream.of(stream)), all));
+  }
+
+  void acknowledge(Stream<String> ids) {
+    byte[][] all = bytes(ids).toArray(byte[][]::new);
+    server.call(stream, jedis -> jedis.xack(stream.getBytes(UTF_8), name.getBytes(UTF_8), all));
+  }
+
+  /** Encodes each value's text in UTF-8, and leaves byte arrays as they are. */
+  static List<byte[]> bytes(Stream<?> values) {
+    return values
+        .map(value -> value instanceof byte[] bytes ? bytes : value.toString().getBytes(UTF_8))
+        .toList();
   }
 }

@@ -6,23 +6,21 @@ import dev.mailroom.mongodb.internal.collection.ChannelQueue.Kind;
 import dev.mailroom.mongodb.internal.collection.ChannelQueue.Sighting;
 import dev.mailroom.store.spi.Target;
 import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.ObjLongConsumer;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Some changes of a collection, cut down to each document's last write and the deletes around it.
- */
+/** A page of a change stream, reduced to each document's last write and the deletes around it. */
 final class ChangePage {
   private record Write(
       BsonValue id,
@@ -30,16 +28,16 @@ final class ChangePage {
       long time,
       long sentAt,
       BigInteger sequence,
-      boolean isBeforeTheCut) {
+      boolean isBeforeCutoff) {
     Sighting as(BsonDocument seen, long next, Kind kind) {
       return new Sighting(
-          seen, time, next, sentAt, sequence, isBeforeTheCut ? Kind.BEFORE_CUT : kind);
+          seen, time, next, sentAt, sequence, isBeforeCutoff ? Kind.BEFORE_CUTOFF : kind);
     }
   }
 
   private final Map<String, Write> writes = new LinkedHashMap<>();
 
-  /** For a write without its document: the last before it that had one. */
+  /** For a write that came without its document, the last earlier write that had one. */
   private final Map<BsonValue, Write> fallbacks = new HashMap<>();
 
   private final Map<String, Long> deletesBefore = new HashMap<>();
@@ -53,7 +51,7 @@ final class ChangePage {
   }
 
   void add(
-      ChangeStreamDocument<BsonDocument> change, long sentAt, long count, boolean isBeforeTheCut) {
+      ChangeStreamDocument<BsonDocument> change, long sentAt, long count, boolean isBeforeCutoff) {
     BsonValue id = Objects.requireNonNull(change.getDocumentKey()).get(Target.ID, BsonNull.VALUE);
     String key = ChannelQueue.key(id);
     end = Objects.requireNonNull(change.getClusterTime());
@@ -62,8 +60,10 @@ final class ChangePage {
       deletesAfter.put(key, time);
       return;
     }
-    Optional.ofNullable(deletesAfter.remove(key))
-        .ifPresent(deleted -> deletesBefore.put(key, deleted));
+    Long deleted = deletesAfter.remove(key);
+    if (deleted != null) {
+      deletesBefore.put(key, deleted);
+    }
     Write earlier = writes.remove(key);
     if (earlier != null && earlier.document != null) {
       fallbacks.put(id, earlier);
@@ -71,7 +71,7 @@ final class ChangePage {
     writes.put(
         key,
         new Write(
-            id, change.getFullDocument(), time, sentAt, sequence(time, count), isBeforeTheCut));
+            id, change.getFullDocument(), time, sentAt, sequence(time, count), isBeforeCutoff));
   }
 
   boolean isEmpty() {
@@ -79,35 +79,38 @@ final class ChangePage {
   }
 
   /**
-   * An update does not bring its document, so that is read as of the page's end, or before a
-   * delete.
+   * An update event lacks its document, so this reads the document as of the page's end. One that
+   * was deleted by then is read as of its last write.
    */
   void copyTo(ChannelQueue entries, SnapshotReader snapshots) {
-    entries.forget(deletesBefore);
-    entries.offer(whole(writes.values()));
+    entries.recordDeletes(deletesBefore);
+    entries.offer(withDocuments(writes.values()));
     Map<BsonValue, Write> unread = new HashMap<>();
     writes.values().stream()
         .filter(write -> write.document == null)
         .forEach(write -> unread.put(write.id, write));
-    SnapshotReader.Taker taker =
-        (documents, time) ->
-            entries.offer(
-                documents.stream()
-                    .flatMap(
-                        one ->
-                            Stream.ofNullable(unread.remove(one.get(Target.ID)))
-                                .map(write -> write.as(one, time + 1, kindOfReading(time))))
-                    .toList());
-    snapshots.read(List.copyOf(unread.keySet()), end, taker);
+    ObjLongConsumer<List<BsonDocument>> enqueue =
+        (documents, time) -> {
+          List<Sighting> sightings = new ArrayList<>();
+          for (BsonDocument document : documents) {
+            Write write = unread.remove(document.get(Target.ID));
+            if (write != null) {
+              sightings.add(write.as(document, time + 1, kindOfReading(time)));
+            }
+          }
+          entries.offer(sightings);
+        };
+    snapshots.read(List.copyOf(unread.keySet()), end, enqueue);
     for (Write deleted : List.copyOf(unread.values())) {
-      snapshots.read(List.of(deleted.id), new BsonTimestamp(deleted.time), taker);
+      snapshots.read(List.of(deleted.id), new BsonTimestamp(deleted.time), enqueue);
     }
     entries.offer(
-        whole(unread.keySet().stream().map(fallbacks::get).filter(Objects::nonNull).toList()));
-    entries.forget(deletesAfter);
+        withDocuments(
+            unread.keySet().stream().map(fallbacks::get).filter(Objects::nonNull).toList()));
+    entries.recordDeletes(deletesAfter);
   }
 
-  /** The server keeps old states for five minutes, and after that gives the present one. */
+  /** The server keeps old states for five minutes. After that, a read returns the current state. */
   private Kind kindOfReading(long time) {
     readAhead |= time > endTime();
     return time > endTime() ? Kind.AHEAD : Kind.CHANGED;
@@ -117,19 +120,18 @@ final class ChangePage {
     return readAhead;
   }
 
-  /**
-   * The cluster time up to which all changes are known with this page. An empty one has caught up.
-   */
+  /** Returns the cluster time up to which all changes are known. An empty page has caught up. */
   long endTime() {
     return end == null ? Long.MAX_VALUE : end.getValue();
   }
 
-  private static List<Sighting> whole(Collection<Write> some) {
-    return some.stream()
-        .flatMap(
-            write ->
-                Stream.ofNullable(write.document)
-                    .map(document -> write.as(document, write.time, Kind.CHANGED)))
-        .toList();
+  private static List<Sighting> withDocuments(Collection<Write> writes) {
+    List<Sighting> sightings = new ArrayList<>();
+    for (Write write : writes) {
+      if (write.document != null) {
+        sightings.add(write.as(write.document, write.time, Kind.CHANGED));
+      }
+    }
+    return sightings;
   }
 }

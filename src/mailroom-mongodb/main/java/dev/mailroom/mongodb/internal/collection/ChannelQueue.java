@@ -1,5 +1,8 @@
 package dev.mailroom.mongodb.internal.collection;
 
+import static dev.mailroom.mongodb.internal.MongoExpressions.call;
+import static dev.mailroom.mongodb.internal.MongoExpressions.field;
+import static dev.mailroom.mongodb.internal.MongoExpressions.now;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.PAYLOAD;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.TRIES;
@@ -8,18 +11,21 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.mongodb.bulk.BulkWriteResult;
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Aggregates;
 import com.mongodb.client.model.BulkWriteOptions;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import com.mongodb.client.model.InsertOneModel;
+import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.Updates;
 import com.mongodb.client.model.WriteModel;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.internal.Digest;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.IndexBuilds;
 import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.mongodb.internal.queue.QueueFormat;
@@ -33,7 +39,6 @@ import java.math.BigInteger;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,18 +58,19 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A channel's queue: one entry for each document that it has seen. An entry holds a copy of a
- * version until that is done, and afterwards the digest by which a rescan knows it.
+ * A channel's queue, with one entry for each document that the channel has seen. An entry holds a
+ * copy of the latest version until that is applied. Afterwards it keeps only a digest, by which a
+ * later scan recognises the version.
  *
- * <p>Every write here checks what it replaces, so a reader that repeats changes, or has lost its
- * lease without knowing, does no harm.
+ * <p>Every write checks the entry that it replaces, so a reader that repeats changes, or has lost
+ * its lease without knowing, does no harm.
  */
 public final class ChannelQueue {
   static final String DOCUMENT_ID = "documentId";
   public static final String VERSION = "version";
   static final String TYPE = "type";
 
-  /** Of a document that a relay has just inserted, which it may do again once that is removed. */
+  /** The message id of a document from a relay, which may insert it again after its removal. */
   public static final String OUTBOX_ID = "outboxId";
 
   static final String SENT_AT = "sentAt";
@@ -74,49 +80,57 @@ public final class ChannelQueue {
   /** The type of an entry that redrives a failed message. */
   static final String TICKET = "mailroom.ticket";
 
+  /** A digest of the event types of the worker that skipped the entry. */
+  static final String SKIPPED = "skipped";
+
   private static final String DIGEST = "digest";
 
-  /** The first cluster time whose changes the entry does not show. It is 0 in a baseline. */
+  /** The first cluster time whose changes the entry lacks, or 0 if it predates startFrom. */
   private static final String NEXT = "next";
 
   private static final String GONE_AT = "goneAt";
 
-  /** The cluster time that the reader must pass before a version knows when it was written. */
+  /** For a version that was read ahead, the cluster time at which its order is known. */
   private static final String AWAITS = "awaits";
 
   private static final BsonDateTime NEVER =
       MongoExpressions.date(Instant.parse("9999-01-01T00:00:00Z"));
 
   /** A larger document does not fit inside an entry, so it is read when it is received. */
-  private static final int LARGEST_COPY = Storable.MOST_BYTES - 1024 * 1024;
+  private static final int MAX_COPY_BYTES = Storable.MOST_BYTES - 1024 * 1024;
 
-  private static final int LONGEST_TYPE = 1000;
-  private static final int MOST_TYPES = 500;
+  private static final int MAX_TYPE_LENGTH = 1000;
+  private static final int MAX_TYPES = 500;
 
   public final MongoCollection<BsonDocument> collection;
   private final String eventTypeField;
   private final boolean insertsOnly;
 
   /**
-   * A state of a document.
+   * One state of a document, as a change or a scan showed it.
    *
-   * @param time the cluster time of its change, or else of its reading
-   * @param next the first cluster time whose changes it does not show
-   * @param sequence orders those that have one {@code sentAt}
+   * @param time the cluster time of the change, or else of the read
+   * @param next the first cluster time whose changes this state lacks
+   * @param sequence the order among sightings with the same {@code sentAt}
    */
   public record Sighting(
-      BsonDocument document, long time, long next, long sentAt, BigInteger sequence, Kind kind) {}
+      BsonDocument document, long time, long next, long sentAt, BigInteger sequence, Kind kind) {
+    /** Describes a document that was read in a snapshot at this cluster time. */
+    static Sighting read(BsonDocument document, long time, long sentAt, long index, Kind kind) {
+      return new Sighting(document, time, time + 1, sentAt, ChangePage.sequence(time, index), kind);
+    }
+  }
 
-  /** How a document came to be seen. */
+  /** How the reader came across a document. */
   public enum Kind {
     CHANGED,
-    /** It was changed, and could only be read as it is later, with changes that are yet to come. */
+    /** It changed, and only a later state could be read, which is ahead of the change stream. */
     AHEAD,
     SCANNED,
-    /** It is from before {@code startFrom}. */
+    /** A scan found it, and it predates {@code startFrom}. */
     OLD,
-    /** It was changed just before {@code startFrom}, in the second that the changes start with. */
-    BEFORE_CUT
+    /** It changed before {@code startFrom}, but in the same second, where the stream starts. */
+    BEFORE_CUTOFF
   }
 
   public ChannelQueue(CollectionSettings config, String channel) {
@@ -126,40 +140,38 @@ public final class ChannelQueue {
     this.insertsOnly = config.insertsOnly();
   }
 
-  /** Entries that are done are in none of these, so finding work never passes them. */
+  /** Finished entries are not in the indexes that find work, so they do not slow the search. */
   void createIndexes(boolean byType) {
     List<IndexModel> indexes = new ArrayList<>();
-    for (String field : List.of(VISIBLE, ACK, SkippedEntries.SKIPPED, AWAITS)) {
+    for (String field : List.of(VISIBLE, ACK, SKIPPED, AWAITS)) {
       indexes.add(IndexBuilds.index(field, new IndexOptions().sparse(true)));
     }
-    indexes.add(
-        IndexBuilds.index(
-            GONE_AT,
-            new IndexOptions()
-                .expireAfter(1L, TimeUnit.DAYS)
-                .partialFilterExpression(
-                    Filters.and(Filters.exists(GONE_AT), Filters.eq(DONE, true)))));
+    Bson finished = Filters.and(Filters.exists(GONE_AT), Filters.eq(DONE, true));
+    IndexOptions expiring = new IndexOptions().expireAfter(1L, TimeUnit.DAYS);
+    indexes.add(IndexBuilds.index(GONE_AT, expiring.partialFilterExpression(finished)));
     if (byType) {
-      indexes.add(
-          new IndexModel(
-              Indexes.ascending(TYPE, VISIBLE),
-              new IndexOptions().partialFilterExpression(Filters.exists(VISIBLE))));
+      IndexOptions waiting = new IndexOptions().partialFilterExpression(Filters.exists(VISIBLE));
+      indexes.add(new IndexModel(Indexes.ascending(TYPE, VISIBLE), waiting));
     }
     IndexBuilds.create(collection, indexes.toArray(IndexModel[]::new));
+  }
+
+  static String keyOf(BsonDocument document) {
+    return key(document.get(Target.ID, BsonNull.VALUE));
   }
 
   static String key(BsonValue documentId) {
     return digest(Payloads.bytes(new BsonDocument(Target.ID, documentId)));
   }
 
-  /** Queues those that are new versions. They are of distinct documents. */
+  /** Queues the sightings that are new versions. Each must be of a different document. */
   public void offer(List<Sighting> sightings) {
     Map<String, Sighting> byKey = new LinkedHashMap<>();
-    sightings.forEach(one -> byKey.put(key(one.document.get(Target.ID, BsonNull.VALUE)), one));
+    sightings.forEach(one -> byKey.put(keyOf(one.document), one));
     if (byKey.isEmpty()) {
       return;
     }
-    Map<String, BsonDocument> known = heads(byKey.keySet());
+    Map<String, BsonDocument> known = findEntries(byKey.keySet());
     List<WriteModel<BsonDocument>> writes = new ArrayList<>();
     byKey.forEach((key, sighting) -> toWrite(key, sighting, known.get(key)).ifPresent(writes::add));
     if (writes.isEmpty()) {
@@ -171,40 +183,27 @@ public final class ChannelQueue {
     }
   }
 
-  /** The entries with these keys, without their copies. */
-  Map<String, BsonDocument> heads(Collection<String> keys) {
-    Map<String, BsonDocument> known = new HashMap<>();
-    collection
-        .find(Filters.in(Target.ID, keys))
-        .projection(new BsonDocument(PAYLOAD, BsonBoolean.FALSE))
-        .batchSize(keys.size() + 1)
-        .forEach(entry -> known.put(entry.getString(Target.ID).getValue(), entry));
-    return known;
+  /** Returns the entries with these keys, without their copies of the documents. */
+  Map<String, BsonDocument> findEntries(Collection<String> keys) {
+    return Cursors.byId(
+        collection.find(Filters.in(Target.ID, keys)).projection(Projections.exclude(PAYLOAD)),
+        keys.size());
   }
 
   static boolean isFromBeforeTheStart(BsonDocument entry) {
     return entry.getNumber(NEXT).longValue() == 0;
   }
 
-  /** The update that leaves of an entry only what a rescan needs. */
+  /** Returns the update that finishes an entry, and keeps only what a later scan needs. */
   static Bson done() {
     return Updates.combine(
-        Stream.concat(
-                Stream.of(Updates.set(DONE, true)),
-                Stream.of(
-                        VISIBLE,
-                        ACK,
-                        PAYLOAD,
-                        TRIES,
-                        DOCUMENT_ID,
-                        VERSION,
-                        OUTBOX_ID,
-                        TYPE,
-                        SENT_AT,
-                        SEQUENCE,
-                        SkippedEntries.SKIPPED)
-                    .map(Updates::unset))
-            .toList());
+        Updates.set(DONE, true),
+        unset(VISIBLE, ACK, PAYLOAD, TRIES),
+        unset(DOCUMENT_ID, VERSION, OUTBOX_ID, TYPE, SENT_AT, SEQUENCE, SKIPPED));
+  }
+
+  static Bson unset(String... fields) {
+    return Updates.combine(Stream.of(fields).map(Updates::unset).toList());
   }
 
   private Optional<WriteModel<BsonDocument>> toWrite(
@@ -212,13 +211,11 @@ public final class ChannelQueue {
     BsonString digest = digestOf(sighting.document);
     if (entry == null) {
       BsonDocument fresh = new BsonDocument(Target.ID, new BsonString(key)).append(DIGEST, digest);
-      if (sighting.kind == Kind.OLD || sighting.kind == Kind.BEFORE_CUT) {
+      if (sighting.kind == Kind.OLD || sighting.kind == Kind.BEFORE_CUTOFF) {
         fresh.append(NEXT, new BsonInt64(0)).append(DONE, BsonBoolean.TRUE);
       } else {
-        fresh
-            .append(
-                VISIBLE, sighting.kind == Kind.AHEAD ? NEVER : MongoExpressions.date(Instant.now()))
-            .putAll(pending(sighting, true));
+        fresh.put(VISIBLE, sighting.kind == Kind.AHEAD ? NEVER : now());
+        fresh.putAll(versionFields(sighting, true));
       }
       return Optional.of(new InsertOneModel<>(fresh));
     }
@@ -227,54 +224,45 @@ public final class ChannelQueue {
             Filters.eq(key),
             Filters.eq(NEXT, entry.get(NEXT)),
             Filters.eq(DIGEST, entry.get(DIGEST)));
-    if (sighting.kind == Kind.BEFORE_CUT) {
+    if (sighting.kind != Kind.BEFORE_CUTOFF && isNew(sighting, digest, entry)) {
+      return Optional.of(new UpdateOneModel<>(unchanged, newVersion(sighting, digest, entry)));
+    }
+    return sameVersion(sighting, digest, entry)
+        .map(update -> new UpdateOneModel<>(unchanged, update));
+  }
+
+  /** Returns the pipeline that replaces an entry's version with the one that was seen. */
+  private List<Bson> newVersion(Sighting sighting, BsonString digest, BsonDocument entry) {
+    BsonDocument set = new BsonDocument(DIGEST, digest);
+    versionFields(sighting, entry.containsKey(GONE_AT))
+        .forEach((name, value) -> set.put(name, MongoExpressions.literal(value)));
+    BsonValue due = sighting.kind == Kind.AHEAD ? NEVER : call("$min", field(VISIBLE), now());
+    // A version that is running keeps its lease, so that the next one cannot overtake it.
+    set.put(VISIBLE, call("$cond", field(ACK), field(VISIBLE), due));
+    return List.of(
+        Aggregates.unset(DONE, AWAITS, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SKIPPED),
+        new BsonDocument("$set", set));
+  }
+
+  /** Returns what an entry must record, if anything, about a sighting that is no new version. */
+  private static Optional<Bson> sameVersion(
+      Sighting sighting, BsonString digest, BsonDocument entry) {
+    if (sighting.kind == Kind.BEFORE_CUTOFF) {
       return isFromBeforeTheStart(entry)
-          ? Optional.of(new UpdateOneModel<>(unchanged, Updates.set(DIGEST, digest)))
+          ? Optional.of(Updates.set(DIGEST, digest))
           : Optional.empty();
     }
-    if (entry.containsKey(AWAITS)
-        && entry.containsKey(VERSION)
-        && !isNew(sighting, digest, entry)
-        && sighting.kind != Kind.SCANNED) {
+    if (entry.containsKey(AWAITS) && entry.containsKey(VERSION) && sighting.kind != Kind.SCANNED) {
+      Bson sentAt = Updates.max(SENT_AT, new BsonDateTime(sighting.sentAt));
       return Optional.of(
-          new UpdateOneModel<>(
-              unchanged,
-              Updates.combine(
-                  Updates.max(SENT_AT, new BsonDateTime(sighting.sentAt)),
-                  Updates.set(SEQUENCE, sighting.sequence.toString()))));
+          Updates.combine(sentAt, Updates.set(SEQUENCE, sighting.sequence.toString())));
     }
-    if (!isNew(sighting, digest, entry)) {
-      // It may have changed and changed back, and a reader that lags must not bring the middle.
-      long next = entry.getNumber(NEXT).longValue();
-      return next == 0 || next >= sighting.next
-          ? Optional.empty()
-          : Optional.of(new UpdateOneModel<>(unchanged, Updates.max(NEXT, sighting.next)));
-    }
-    BsonDocument set = new BsonDocument(DIGEST, digest);
-    pending(sighting, entry.containsKey(GONE_AT))
-        .forEach((name, value) -> set.put(name, new BsonDocument("$literal", value)));
-    // A version that is running keeps its lease, so that the next one cannot overtake it.
-    set.put(
-        VISIBLE,
-        MongoExpressions.call(
-            "$cond",
-            MongoExpressions.field(ACK),
-            MongoExpressions.field(VISIBLE),
-            sighting.kind == Kind.AHEAD
-                ? NEVER
-                : MongoExpressions.call(
-                    "$min",
-                    MongoExpressions.field(VISIBLE),
-                    MongoExpressions.date(Instant.now()))));
-    List<BsonString> stale =
-        Stream.of(DONE, AWAITS, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SkippedEntries.SKIPPED)
-            .map(BsonString::new)
-            .toList();
-    return Optional.of(
-        new UpdateOneModel<>(
-            unchanged,
-            List.of(
-                new BsonDocument("$unset", new BsonArray(stale)), new BsonDocument("$set", set))));
+    // The document may have changed and changed back. Advancing next keeps a lagging reader from
+    // queueing the state in between.
+    long next = entry.getNumber(NEXT).longValue();
+    return next == 0 || next >= sighting.next
+        ? Optional.empty()
+        : Optional.of(Updates.max(NEXT, sighting.next));
   }
 
   private boolean isNew(Sighting sighting, BsonString digest, BsonDocument entry) {
@@ -283,14 +271,14 @@ public final class ChannelQueue {
       return false;
     }
     long next = entry.getNumber(NEXT).longValue();
-    // A baseline may have been read after the change that the stream now brings.
+    // A baseline scan may have read the document after the change that the stream now reports.
     return sighting.time >= next
         && (!digest.equals(entry.get(DIGEST))
             || (next == 0 && (sighting.kind == Kind.CHANGED || sighting.kind == Kind.AHEAD))
             || (entry.containsKey(GONE_AT) && sighting.time > next));
   }
 
-  private BsonDocument pending(Sighting sighting, boolean isFirst) {
+  private BsonDocument versionFields(Sighting sighting, boolean isFirst) {
     BsonDocument fields =
         new BsonDocument(DOCUMENT_ID, sighting.document.get(Target.ID, BsonNull.VALUE))
             .append(VERSION, new BsonString(ObjectIds.next().getValue().toHexString()))
@@ -307,65 +295,50 @@ public final class ChannelQueue {
     }
     List<BsonString> types =
         Payloads.eventTypes(sighting.document, eventTypeField).stream()
-            .filter(type -> type.length() <= LONGEST_TYPE)
-            .limit(MOST_TYPES)
+            .filter(type -> type.length() <= MAX_TYPE_LENGTH)
+            .limit(MAX_TYPES)
             .map(BsonString::new)
             .toList();
     if (!types.isEmpty()) {
       fields.put(TYPE, types.size() == 1 ? types.get(0) : new BsonArray(types));
     }
     byte[] copy = Payloads.bytes(sighting.document);
-    return copy.length > LARGEST_COPY ? fields : fields.append(PAYLOAD, new BsonBinary(copy));
+    return copy.length > MAX_COPY_BYTES ? fields : fields.append(PAYLOAD, new BsonBinary(copy));
   }
 
-  /** An entry that stands for no document, and so expires once it is done. */
+  /** Builds an entry that redrives a failed message. It expires once it is done. */
   BsonDocument ticket(Publisher.Outgoing ticket) {
-    Instant now = Instant.now();
-    BsonDocument entry =
-        pending(
-            new Sighting(
-                new BsonDocument(), 0, 0, now.toEpochMilli(), BigInteger.ZERO, Kind.SCANNED),
-            false);
-    return entry
+    BsonDateTime now = now();
+    Sighting empty =
+        new Sighting(new BsonDocument(), 0, 0, now.getValue(), BigInteger.ZERO, Kind.SCANNED);
+    return versionFields(empty, false)
         .append(Target.ID, new BsonString(ticket.id()))
         .append(TYPE, new BsonString(TICKET))
-        .append(VISIBLE, MongoExpressions.date(now))
-        .append(GONE_AT, MongoExpressions.date(now))
+        .append(VISIBLE, now)
+        .append(GONE_AT, now)
         .append(QueueFormat.ATTRIBUTES, QueueFormat.toBson(ticket.attributes()));
   }
 
-  /** Offers the versions that were read ahead, now that the changes up to this time are known. */
-  void reached(long time) {
-    collection.updateMany(
-        Filters.lte(AWAITS, time),
-        List.of(
-            new BsonDocument(
-                "$set",
-                new BsonDocument(
-                    VISIBLE,
-                    MongoExpressions.call(
-                        "$cond",
-                        MongoExpressions.call("$eq", MongoExpressions.field(VISIBLE), NEVER),
-                        MongoExpressions.date(Instant.now()),
-                        MongoExpressions.field(VISIBLE)))),
-            new BsonDocument("$unset", new BsonString(AWAITS))));
+  /** Shows the versions that were read ahead, once the changes up to this time are known. */
+  void revealUpTo(long time) {
+    BsonValue visible = call("$cond", call("$eq", field(VISIBLE), NEVER), now(), field(VISIBLE));
+    Bson show = new BsonDocument("$set", new BsonDocument(VISIBLE, visible));
+    collection.updateMany(Filters.lte(AWAITS, time), List.of(show, Aggregates.unset(AWAITS)));
   }
 
-  /** Notes deletes, by key and cluster time. A version that waits is still delivered. */
-  void forget(Map<String, Long> deletes) {
+  /** Records deletes, given as cluster times by key. A waiting version is still delivered. */
+  void recordDeletes(Map<String, Long> deletes) {
     List<WriteModel<BsonDocument>> writes = new ArrayList<>();
-    deletes.forEach(
-        (key, time) ->
-            writes.add(
-                new UpdateOneModel<>(
-                    Filters.and(Filters.eq(key), Filters.lte(NEXT, time)),
-                    Updates.set(GONE_AT, MongoExpressions.date(Instant.now())))));
+    for (Map.Entry<String, Long> delete : deletes.entrySet()) {
+      Bson older = Filters.and(Filters.eq(delete.getKey()), Filters.lte(NEXT, delete.getValue()));
+      writes.add(new UpdateOneModel<>(older, Updates.set(GONE_AT, now())));
+    }
     if (!writes.isEmpty()) {
       collection.bulkWrite(writes);
     }
   }
 
-  /** Whether the document is still the version that the entry stands for. */
+  /** Returns whether the document is still the version that the entry records. */
   static boolean isCurrent(BsonDocument entry, BsonDocument document) {
     return digestOf(document).equals(entry.get(DIGEST));
   }

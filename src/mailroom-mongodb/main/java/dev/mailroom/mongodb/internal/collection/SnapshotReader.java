@@ -6,69 +6,58 @@ import com.mongodb.ReadConcern;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.model.Filters;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.MongoErrors;
-import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.spi.Target;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.ObjLongConsumer;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
-/** Reads documents together with the exact cluster time that they are from. */
+/** Reads documents by id, and hands them over in pages with the cluster time of the snapshot. */
 record SnapshotReader(CollectionSettings config) {
-  private static final int MOST_BYTES = 4 * 1024 * 1024;
+  private static final int PAGE_BYTES = 4 * 1024 * 1024;
+  private static final ClientSessionOptions SNAPSHOT =
+      ClientSessionOptions.builder().snapshot(true).build();
 
-  /** Takes some of the documents, and their time. */
-  interface Taker {
-    void take(List<BsonDocument> documents, long time);
-  }
-
-  /**
-   * Reads as of that time if the server still has it, which is for 5 minutes, and else as of now.
-   */
-  void read(Collection<BsonValue> ids, @Nullable BsonTimestamp time, Taker taker) {
+  /** Reads as of the time if the server still has it, which is for 5 minutes, or else as of now. */
+  void read(
+      Collection<BsonValue> ids,
+      @Nullable BsonTimestamp time,
+      ObjLongConsumer<List<BsonDocument>> pages) {
     if (ids.isEmpty()) {
       return;
     }
-    try (ClientSession session =
-        config
-            .connection()
-            .client
-            .startSession(ClientSessionOptions.builder().snapshot(true).build())) {
+    try (ClientSession session = config.connection().client.startSession(SNAPSHOT)) {
       if (time != null) {
         session.setSnapshotTimestamp(time);
       }
-      readIn(session, ids, taker);
+      readIn(session, ids, pages);
     } catch (MongoException e) {
       if (time == null || !MongoErrors.isSnapshotGone(e)) {
         throw e;
       }
-      read(ids, null, taker);
+      read(ids, null, pages);
     }
   }
 
-  private void readIn(ClientSession session, Collection<BsonValue> ids, Taker taker) {
+  private void readIn(
+      ClientSession session, Collection<BsonValue> ids, ObjLongConsumer<List<BsonDocument>> pages) {
     try (MongoCursor<RawBsonDocument> cursor =
         config
-            .connection()
-            .collection(config.collection())
+            .documents()
             .withReadConcern(ReadConcern.DEFAULT)
             .find(session, Filters.in(Target.ID, ids), RawBsonDocument.class)
             .batchSize(ids.size() + 1)
             .cursor()) {
       while (cursor.hasNext()) {
-        List<BsonDocument> documents = new ArrayList<>();
-        for (int bytes = 0; bytes < MOST_BYTES && cursor.hasNext(); ) {
-          RawBsonDocument next = cursor.next();
-          bytes += Storable.size(next);
-          documents.add(Storable.decode(next));
-        }
-        taker.take(documents, Objects.requireNonNull(session.getSnapshotTimestamp()).getValue());
+        List<BsonDocument> documents = Cursors.nextPage(cursor, PAGE_BYTES);
+        pages.accept(documents, Objects.requireNonNull(session.getSnapshotTimestamp()).getValue());
       }
     }
   }

@@ -2,6 +2,7 @@ package dev.mailroom.mongodb.internal.queue;
 
 import static dev.mailroom.mongodb.internal.MongoExpressions.call;
 import static dev.mailroom.mongodb.internal.MongoExpressions.field;
+import static dev.mailroom.mongodb.internal.MongoExpressions.literal;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.TRIES;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
@@ -13,14 +14,15 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Indexes;
+import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.Sorts;
 import com.mongodb.client.model.UpdateManyModel;
 import com.mongodb.client.model.UpdateOptions;
 import com.mongodb.client.model.WriteModel;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.collection.ChannelQueue;
 import dev.mailroom.spi.Source.Hold;
 import dev.mailroom.spi.Source.Result;
-import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.spi.Target;
 import java.security.SecureRandom;
@@ -35,7 +37,6 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import org.bson.BsonArray;
-import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonNull;
@@ -47,18 +48,19 @@ import org.bson.conversions.Bson;
 /** Leases on the documents of a queue, taken and renewed a batch at a time. */
 public final class QueueLeases {
   public static final int BATCH = 200;
-  private static final int MOST_BYTES = 2 * 1024 * 1024;
+  private static final int PAGE_BYTES = 2 * 1024 * 1024;
   private static final SecureRandom RANDOM = new SecureRandom();
+  private static final BsonDocument ONE_MORE_TRY =
+      BsonDocument.parse("{$add: [{$cond: [{$isNumber: ['$tries']}, '$tries', 0]}, 1]}");
+  private static final UpdateOptions BY_TOKEN = new UpdateOptions().hint(Indexes.ascending(ACK));
 
   private final MongoCollection<BsonDocument> collection;
   private final Function<BsonDocument, String> tokenSuffix;
 
-  /**
-   * Whether another replica went for the same ones last time, so that the next claim steps aside.
-   */
+  /** Whether the last claim raced with another replica. If so, the next one skips ahead. */
   private boolean contested;
 
-  /** A lease that a fail-over takes back costs a repeat, so leases wait for no majority. */
+  /** Leases do not wait for a majority, since losing one in a failover only costs a redelivery. */
   public QueueLeases(
       MongoCollection<BsonDocument> collection, Function<BsonDocument, String> tokenSuffix) {
     this.collection = collection.withWriteConcern(WriteConcern.W1);
@@ -66,20 +68,20 @@ public final class QueueLeases {
   }
 
   /**
-   * Claims those that have been due the longest, and gives them with their new token and count.
-   * Callers in one process take turns, or they would all go for the same ones.
+   * Leases the documents that have been due the longest, and returns them with their new token and
+   * count of tries. It is synchronized so that threads do not compete for the same documents.
    *
-   * @param alsoSet expressions for more fields
+   * @param alsoSet expressions for further fields to set
    */
   public synchronized List<BsonDocument> claim(
       Function<Instant, Bson> dueAt, int max, Duration lease, BsonDocument alsoSet) {
     while (true) {
       Instant now = Instant.now();
-      int passedOver = contested ? max * ThreadLocalRandom.current().nextInt(1, 5) : 0;
+      int skip = contested ? max * ThreadLocalRandom.current().nextInt(1, 5) : 0;
       contested = false;
-      List<BsonDocument> wanted = durable(candidates(dueAt.apply(now), passedOver, max));
+      List<BsonDocument> wanted = durable(candidates(dueAt.apply(now), skip, max));
       if (wanted.isEmpty()) {
-        if (passedOver == 0) {
+        if (skip == 0) {
           return wanted;
         }
         continue;
@@ -92,31 +94,23 @@ public final class QueueLeases {
         tokens.add(token);
         one.append(ACK, token).append(TRIES, new BsonInt32(QueueFormat.tries(one) + 1));
       }
-      BsonValue place = call("$indexOfArray", new BsonDocument("$literal", ids), field(Target.ID));
+      BsonValue index = call("$indexOfArray", literal(ids), field(Target.ID));
       BsonDocument set =
           Values.copyOf(alsoSet)
-              .append(ACK, call("$arrayElemAt", new BsonDocument("$literal", tokens), place))
-              .append(
-                  TRIES,
-                  call(
-                      "$add",
-                      call(
-                          "$cond", call("$isNumber", field(TRIES)), field(TRIES), new BsonInt32(0)),
-                      new BsonInt32(1)))
-              .append(VISIBLE, QueueFormat.inOwnForm(now.plus(lease)));
-      long won =
+              .append(ACK, call("$arrayElemAt", literal(tokens), index))
+              .append(TRIES, ONE_MORE_TRY)
+              .append(VISIBLE, QueueFormat.matchingTime(now.plus(lease)));
+      long claimed =
           collection
               .updateMany(
                   Filters.and(Filters.in(Target.ID, ids), dueAt.apply(now)),
                   List.of(new BsonDocument("$set", set)),
                   new UpdateOptions().hint(Indexes.ascending(Target.ID)))
               .getMatchedCount();
-      if (won < wanted.size()) {
+      if (claimed < wanted.size()) {
         contested = true;
-        Set<String> ours =
-            won == 0
-                ? Set.of()
-                : existing(wanted.stream().map(QueueLeases::token).toList(), Filters.empty());
+        List<String> tried = wanted.stream().map(QueueLeases::token).toList();
+        Set<String> ours = claimed == 0 ? Set.of() : existing(tried, Filters.empty());
         wanted.removeIf(one -> !ours.contains(token(one)));
       }
       if (!wanted.isEmpty()) {
@@ -126,7 +120,6 @@ public final class QueueLeases {
   }
 
   private List<BsonDocument> candidates(Bson due, int skip, int max) {
-    List<BsonDocument> found = new ArrayList<>();
     try (MongoCursor<RawBsonDocument> cursor =
         collection
             .find(due, RawBsonDocument.class)
@@ -135,18 +128,13 @@ public final class QueueLeases {
             .limit(max)
             .batchSize(max)
             .cursor()) {
-      for (int bytes = 0; bytes < MOST_BYTES && cursor.hasNext(); ) {
-        RawBsonDocument next = cursor.next();
-        bytes += Storable.size(next);
-        found.add(Storable.decode(next));
-      }
+      return Cursors.nextPage(cursor, PAGE_BYTES);
     }
-    return found;
   }
 
   /**
-   * Leaves out those that a fail-over could still take back, together with the commit that added
-   * them. The candidates themselves cannot be read from the majority, as leases do not wait for it.
+   * Drops the candidates that a failover could still roll back, with the commit that added them.
+   * The first query cannot read from the majority itself, because leases do not wait for it.
    */
   private List<BsonDocument> durable(List<BsonDocument> candidates) {
     if (candidates.isEmpty()) {
@@ -157,7 +145,7 @@ public final class QueueLeases {
             .withReadConcern(ReadConcern.MAJORITY)
             .find(
                 Filters.in(Target.ID, candidates.stream().map(one -> one.get(Target.ID)).toList()))
-            .projection(new BsonDocument(ChannelQueue.VERSION, BsonBoolean.TRUE))
+            .projection(Projections.include(ChannelQueue.VERSION))
             .batchSize(candidates.size() + 1)
             .map(QueueLeases::identity)
             .into(new HashSet<>());
@@ -170,42 +158,45 @@ public final class QueueLeases {
         .append(ChannelQueue.VERSION, document.get(ChannelQueue.VERSION, BsonNull.VALUE));
   }
 
-  /** Hides each for its duration from now, if its token is still the newest and it is not done. */
+  /** Hides each document for its duration from now, if the token is current and it is not done. */
   public List<Result> hold(List<Hold> holds) {
     Instant now = Instant.now();
     List<WriteModel<BsonDocument>> updates = new ArrayList<>();
-    holds.stream()
-        .collect(groupingBy(Hold::duration))
-        .forEach(
-            (duration, alike) ->
-                updates.add(
-                    new UpdateManyModel<>(
-                        held(alike.stream().map(Hold::handle).toList()),
-                        set(VISIBLE, QueueFormat.inOwnForm(now.plus(duration))),
-                        new UpdateOptions().hint(Indexes.ascending(ACK)))));
+    for (List<Hold> alike : holds.stream().collect(groupingBy(Hold::duration)).values()) {
+      Bson held = held(alike.stream().map(Hold::handle).toList());
+      Instant until = now.plus(alike.get(0).duration());
+      updates.add(new UpdateManyModel<>(held, QueueFormat.setTime(VISIBLE, until), BY_TOKEN));
+    }
     long matched = collection.bulkWrite(updates).getMatchedCount();
     return results(holds.stream().map(Hold::handle).toList(), matched, QueueFormat.NOT_DONE);
   }
 
-  /** The answers for tokens, of which an update matched so many, and left them in this state. */
-  public List<Result> results(List<String> tokens, long matched, Bson state) {
+  List<Result> markDone(List<String> tokens) {
+    long matched =
+        collection.updateMany(held(tokens), QueueFormat.markDone(), BY_TOKEN).getMatchedCount();
+    return results(tokens, matched, Filters.empty());
+  }
+
+  List<Result> delete(List<String> tokens) {
+    List<Result> results = lookUp(tokens, QueueFormat.NOT_DONE);
+    collection.deleteMany(held(tokens));
+    return results;
+  }
+
+  /** Returns each token's result after an update. If some did not match, a query finds which. */
+  private List<Result> results(List<String> tokens, long matched, Bson state) {
     return matched == tokens.size()
         ? Collections.nCopies(tokens.size(), Result.DONE)
         : lookUp(tokens, state);
   }
 
-  /** The answers for tokens, by whether their documents are in this state. */
-  public List<Result> lookUp(List<String> tokens, Bson state) {
+  private List<Result> lookUp(List<String> tokens, Bson state) {
     Set<String> good = existing(tokens, state);
     return tokens.stream().map(token -> good.contains(token) ? Result.DONE : Result.STALE).toList();
   }
 
   public static Bson held(List<String> tokens) {
     return Filters.and(Filters.in(ACK, tokens), QueueFormat.NOT_DONE);
-  }
-
-  public static List<BsonDocument> set(String field, BsonValue expression) {
-    return List.of(new BsonDocument("$set", new BsonDocument(field, expression)));
   }
 
   public static String token(BsonDocument claimed) {
@@ -215,7 +206,7 @@ public final class QueueLeases {
   private Set<String> existing(List<String> tokens, Bson state) {
     return collection
         .find(Filters.and(Filters.in(ACK, tokens), state))
-        .projection(new BsonDocument(ACK, BsonBoolean.TRUE))
+        .projection(Projections.include(ACK))
         .batchSize(tokens.size() + 1)
         .map(QueueLeases::token)
         .into(new HashSet<>());

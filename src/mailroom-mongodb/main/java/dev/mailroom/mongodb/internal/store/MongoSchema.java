@@ -9,12 +9,12 @@ import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.IndexBuilds;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.store.spi.Target;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,6 +27,7 @@ import org.bson.BsonDocument;
 public final class MongoSchema {
   static final String EXPIRE_AT = "expireAt";
 
+  /** How long the list of a collection's indexes is cached. */
   private static final long LISTING_MILLIS = 10_000;
 
   private record Listing(List<Target> targets, long at) {}
@@ -77,8 +78,7 @@ public final class MongoSchema {
   }
 
   /**
-   * Makes the target's unique index, once. Its absence would fail every message, so it is an
-   * outage.
+   * Creates the target's unique index once. A failure affects every message, so it is an outage.
    */
   public IdLookup prepare(Target target) {
     if (target.name().equals(failed.getNamespace().getCollectionName())) {
@@ -104,9 +104,7 @@ public final class MongoSchema {
     return prepared.containsKey(target);
   }
 
-  /**
-   * Each docIdField but {@code _id} that any process may be using on a collection, by its indexes.
-   */
+  /** Returns every docIdField but {@code _id} that the collection's unique indexes allow for. */
   List<Target> indexedTargets(String name) {
     return indexedTargets(name, index -> true);
   }
@@ -125,21 +123,14 @@ public final class MongoSchema {
     }
   }
 
-  /**
-   * A collection's docIdFields: this process's, and those that Mailroom had indexed a moment ago.
-   */
+  /** Returns this process's docIdFields for a collection, and those with a Mailroom index. */
   List<Target> recentDocIdFields(String name) {
     long now = SteadyClock.INSTANCE.millis();
     Listing known = listings.get(name);
     if (known == null || now - known.at > LISTING_MILLIS) {
-      known =
-          new Listing(
-              Stream.concat(
-                      prepared.keySet().stream().filter(target -> target.name().equals(name)),
-                      indexedTargets(name, UniqueIndex::isOwn).stream())
-                  .distinct()
-                  .toList(),
-              now);
+      Stream<Target> own = prepared.keySet().stream().filter(target -> target.name().equals(name));
+      List<Target> indexed = indexedTargets(name, UniqueIndex::isOwn);
+      known = new Listing(Stream.concat(own, indexed.stream()).distinct().toList(), now);
       listings.put(name, known);
     }
     return known.targets;
@@ -148,13 +139,8 @@ public final class MongoSchema {
   /** Reads these marks, guards or counters in a transaction, and returns them by their ids. */
   static Map<String, BsonDocument> findByIds(
       MongoCollection<BsonDocument> collection, ClientSession session, Collection<String> ids) {
-    Map<String, BsonDocument> found = new HashMap<>();
-    if (!ids.isEmpty()) {
-      collection
-          .find(session, Filters.in(Target.ID, ids))
-          .batchSize(ids.size() + 1)
-          .forEach(document -> found.put(document.getString(Target.ID).getValue(), document));
-    }
-    return found;
+    return ids.isEmpty()
+        ? Map.of()
+        : Cursors.byId(collection.find(session, Filters.in(Target.ID, ids)), ids.size());
   }
 }

@@ -23,15 +23,13 @@ import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
 
-/**
- * One index of a target, as MongoDB lists it, and what it means for finding documents by their ids.
- */
+/** A unique index of a target, as MongoDB lists it. */
 record UniqueIndex(BsonDocument spec) {
   private static final String PREFIX = "mailroom_";
 
   /**
-   * The least value of each type that an id can have. A range holds only values of its own type, so
-   * together they leave out null, and MongoDB still sees that a query for one id is covered.
+   * The least value of each type that an id can have. A range matches only values of its own type,
+   * so together these ranges exclude null, and MongoDB still uses the index to find one id.
    */
   private static final List<BsonValue> LEAST_IDS =
       List.of(
@@ -45,7 +43,7 @@ record UniqueIndex(BsonDocument spec) {
           MongoExpressions.date(Instant.parse("0001-01-01T00:00:00Z")),
           new BsonTimestamp(0));
 
-  /** A collection's unique indexes, those that are still being built too. */
+  /** Lists a collection's unique indexes, including those that are still being built. */
   static List<UniqueIndex> of(MongoCollection<BsonDocument> collection) {
     return collection.listIndexes(BsonDocument.class).into(new ArrayList<>()).stream()
         .filter(spec -> BsonBoolean.TRUE.equals(spec.get("unique")))
@@ -53,7 +51,7 @@ record UniqueIndex(BsonDocument spec) {
         .toList();
   }
 
-  /** The one that Mailroom makes. It is partial, because other documents may have no id. */
+  /** Returns the index that Mailroom creates. It is partial, as a document may have no id. */
   static IndexModel modelFor(Target target) {
     return new IndexModel(
         Indexes.ascending(target.docIdFields()),
@@ -64,17 +62,14 @@ record UniqueIndex(BsonDocument spec) {
             .partialFilterExpression(hasId(target)));
   }
 
-  /** The query for the documents that have an id. */
+  /** Returns the filter for the documents that have an id. */
   static BsonDocument hasId(Target target) {
     BsonArray each = new BsonArray();
     for (String path : target.docIdFields()) {
-      each.add(
-          new BsonDocument(
-              "$or",
-              new BsonArray(
-                  LEAST_IDS.stream()
-                      .map(least -> new BsonDocument(path, new BsonDocument("$gte", least)))
-                      .toList())));
+      BsonArray anyType = new BsonArray();
+      LEAST_IDS.forEach(
+          least -> anyType.add(new BsonDocument(path, new BsonDocument("$gte", least))));
+      each.add(new BsonDocument("$or", anyType));
     }
     return new BsonDocument("$and", each);
   }
@@ -95,11 +90,10 @@ record UniqueIndex(BsonDocument spec) {
     return BsonBoolean.TRUE.equals(spec.get("hidden"));
   }
 
-  /** The target whose ids it keeps distinct, with the fields in this index's order. */
+  /** Returns the target whose ids this index keeps unique, with the fields in the index's order. */
   Optional<Target> target(String collection) {
     try {
-      return Optional.of(new Target(collection, List.copyOf(spec.getDocument("key").keySet())))
-          .filter(this::covers);
+      return Optional.of(new Target(collection, fields())).filter(this::covers);
     } catch (IllegalArgumentException cannotBeADocIdField) {
       return Optional.empty();
     }
@@ -109,7 +103,11 @@ record UniqueIndex(BsonDocument spec) {
     return spec.getDocument("key").keySet().equals(Set.copyOf(target.docIdFields()));
   }
 
-  /** Whether it holds every document that has an id in this target. */
+  private List<String> fields() {
+    return List.copyOf(spec.getDocument("key").keySet());
+  }
+
+  /** Returns whether the index holds every document that has an id in this target. */
   boolean covers(Target target) {
     if (!hasFieldsOf(target)) {
       return false;
@@ -119,8 +117,6 @@ record UniqueIndex(BsonDocument spec) {
         .docIdFields()
         .forEach(path -> exists.put(path, new BsonDocument("$exists", BsonBoolean.TRUE)));
     BsonDocument filter = spec.getDocument("partialFilterExpression", exists);
-    return filter.equals(exists)
-        || filter.equals(
-            hasId(new Target(target.name(), List.copyOf(spec.getDocument("key").keySet()))));
+    return filter.equals(exists) || filter.equals(hasId(new Target(target.name(), fields())));
   }
 }
