@@ -2,7 +2,6 @@ package dev.mailroom.lambda;
 
 import static dev.mailroom.testing.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.amazonaws.services.lambda.runtime.api.client.AWSLambda;
@@ -20,6 +19,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,17 +55,15 @@ final class LambdaRuntime implements AutoCloseable {
     all.put("AWS_LAMBDA_RUNTIME_API", "127.0.0.1:" + api.getAddress().getPort());
     all.put("AWS_LAMBDA_FUNCTION_NAME", "under-test");
     all.put("LAMBDA_TASK_ROOT", TASK_ROOT.toString());
-    // A nested class is a handler of the benchmark's.
-    String classPath =
-        Stream.concat(
-                Stream.of(TASK_ROOT.toString()),
-                Stream.of(System.getProperty("java.class.path").split(":", 0))
-                    .filter(jar -> jar.contains("aws-lambda-java-")))
-            .collect(
-                joining(
-                    ":",
-                    "",
-                    handler.contains("$") ? ":" + JAR.resolveSibling("test-classes") : ""));
+    List<String> classPath = new ArrayList<>(List.of(TASK_ROOT.toString()));
+    // A nested class is a handler that a test or the benchmark has written.
+    boolean ownHandler = handler.contains("$");
+    Stream.of(System.getProperty("java.class.path").split(":", 0))
+        .filter(
+            entry ->
+                entry.contains("aws-lambda-java-")
+                    || (ownHandler && entry.endsWith("test-classes")))
+        .forEach(entry -> classPath.add(Path.of(entry).toAbsolutePath().toString()));
     program =
         new Program(
             folder,
@@ -73,7 +71,7 @@ final class LambdaRuntime implements AutoCloseable {
             List.of(
                 "--add-opens=java.base/java.util=ALL-UNNAMED",
                 "-cp",
-                classPath,
+                String.join(":", classPath),
                 AWSLambda.class.getName(),
                 handler));
     // Every client unpacks its native library to the same path, so two must not start at once.

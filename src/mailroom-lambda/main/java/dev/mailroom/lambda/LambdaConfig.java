@@ -8,13 +8,16 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** How an {@link SqsEventHandler} runs its records. */
+/**
+ * The options of an {@link SqsEventHandler}, such as {@code
+ * LambdaConfig.builder().concurrency(20).build()}.
+ */
 public final class LambdaConfig {
   final LoopOptions loop;
   final EmbeddedMetrics embedded;
   final UnaryOperator<String> topicOfQueue;
 
-  /** Where a config file says which queue a topic is, that counts, and not the event. */
+  /** The queue that a config file gives for a topic. It takes precedence over the event's ARN. */
   final Function<String, Optional<Origin>> originOfTopic;
 
   private LambdaConfig(Builder builder, LoopOptions loop) {
@@ -24,15 +27,16 @@ public final class LambdaConfig {
     this.originOfTopic = builder.originOfTopic;
   }
 
-  /**
-   * Of the loop's options, concurrency, retryDelays, messageTimeout, objectMapper, worker,
-   * intercept, inbox, metrics, logger and clock apply.
-   */
+  /** Starts from the defaults, which write metrics to the log in CloudWatch's embedded format. */
   public static Builder builder() {
     return new Builder();
   }
 
-  /** Builds a {@link LambdaConfig}. */
+  /**
+   * Builds a {@link LambdaConfig}. Of the inherited options, these apply on Lambda: {@code
+   * concurrency}, {@code retryDelays}, {@code messageTimeout}, {@code objectMapper}, {@code
+   * worker}, {@code intercept}, {@code inbox}, {@code metrics}, {@code logger} and {@code clock}.
+   */
   public static final class Builder extends LoopOptions.Builder<Builder> {
     private UnaryOperator<String> topicOfQueue = UnaryOperator.identity();
 
@@ -43,7 +47,7 @@ public final class LambdaConfig {
       metrics(embedded);
     }
 
-    /** The topic that messages report. The default is the queue's name. */
+    /** Sets what {@link dev.mailroom.Message#topic()} returns. The default is the queue's name. */
     public Builder topic(String topic) {
       require(!topic.isBlank(), "topic must not be empty");
       return topicOfQueue(queue -> topic);
@@ -59,6 +63,7 @@ public final class LambdaConfig {
       return this;
     }
 
+    /** Returns the options, to pass to the handler's constructor. */
     public LambdaConfig build() {
       // The invocation's deadline takes the place of the batch time-out.
       batchTimeout(Duration.ZERO);

@@ -1,6 +1,6 @@
 package dev.mailroom.lambda;
 
-import static dev.mailroom.lambda.internal.WireFormat.required;
+import static dev.mailroom.lambda.internal.Invocations.required;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.amazonaws.services.lambda.runtime.Context;
@@ -10,10 +10,12 @@ import com.amazonaws.services.lambda.runtime.events.DynamodbEvent.DynamodbStream
 import com.amazonaws.services.lambda.runtime.events.StreamsEventResponse;
 import com.amazonaws.services.lambda.runtime.events.StreamsEventResponse.BatchItemFailure;
 import com.amazonaws.services.lambda.runtime.events.models.dynamodb.AttributeValue;
+import com.amazonaws.services.lambda.runtime.events.models.dynamodb.StreamRecord;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.lambda.internal.EmbeddedMetrics;
 import dev.mailroom.lambda.internal.Environment;
+import dev.mailroom.lambda.internal.Invocations;
 import dev.mailroom.lambda.internal.WireFormat;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.spi.OutboxLog.Slot;
@@ -30,49 +32,55 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The outbox's relay on Lambda. A DynamoDB stream event has it send those records, and any other
- * event, such as a schedule's, has it sweep the store for whatever is left.
+ * The outbox's relay on Lambda: it sends what messages have published to the destinations.
+ *
+ * <p>Give Lambda the handler {@code dev.mailroom.lambda.OutboxHandler::handleRequest}, and trigger
+ * it on a schedule. With DynamoDB, also trigger it from the table's stream, with {@code
+ * ReportBatchItemFailures}, so that records leave as soon as they are committed. If you already
+ * have a handler, keep an instance in a field and call {@link #handleRequest(DynamodbEvent,
+ * Context)} or {@link #sweep}.
  */
 public class OutboxHandler implements RequestStreamHandler {
-  /**
-   * The shard waits meanwhile, so what is slower than this is better left to a retry or the sweep.
-   */
+  /** The stream's shard waits for the answer, so a slower send is left to a retry or the sweep. */
   private static final Duration STREAM_TIME = Duration.ofSeconds(8);
 
   private final Supplier<StoreOutbox> outbox;
 
-  /** For the store and the topics of the config file {@code MAILROOM_CONFIG}. */
+  /**
+   * Takes the store and the topics from the config file that the variable {@code MAILROOM_CONFIG}
+   * names. The default is {@code config/mailroom.yaml} in the function's jar.
+   */
   public OutboxHandler() {
     Wiring mailroom = Environment.load();
     this.outbox = () -> InboxStore.of(mailroom.store()).outbox();
   }
 
-  /** For a store that Java code has built, with its topics added: pass {@code store.outbox()}. */
+  /** Relays for a store that your code has built. Pass {@code store.outbox()}, with its topics. */
   public OutboxHandler(Outbox outbox) {
     StoreOutbox own = (StoreOutbox) outbox;
     this.outbox = () -> own;
   }
 
   /**
-   * Sends the outbox records that a stream event tells of, and lists those that it could not send.
-   * Stream records of different items have no order, so they only say which keys to read.
+   * Sends the outbox records whose inserts the event reports, for up to 8 seconds, and ignores the
+   * table's other changes. The stream does not order different items, so the event only tells which
+   * keys to look at. The records of each key are read from the table and sent in commit order.
+   *
+   * @param context a test may pass null, which allows one minute
+   * @return the sequence numbers of the inserts whose records are unsent. Return this to Lambda.
+   * @throws IllegalArgumentException if the event is not from a DynamoDB stream
    */
-  public final StreamsEventResponse handleRequest(DynamodbEvent event, Context context) {
+  public final StreamsEventResponse handleRequest(DynamodbEvent event, @Nullable Context context) {
     Map<String, Slot> slots = new LinkedHashMap<>();
-    for (DynamodbStreamRecord record : required(event.getRecords(), "Records")) {
+    for (DynamodbStreamRecord record : Invocations.records(event.getRecords())) {
+      StreamRecord change = required(record.getDynamodb(), "dynamodb");
       if ("INSERT".equals(record.getEventName())) {
-        Map<String, AttributeValue> key = record.getDynamodb().getKeys();
-        outbox
-            .get()
-            .log()
-            .slotOf(name -> Optional.ofNullable(key.get(name)).map(AttributeValue::getS).orElse(""))
+        slotOf(change)
             .ifPresent(
-                slot ->
-                    slots.put(
-                        required(record.getDynamodb().getSequenceNumber(), "SequenceNumber"),
-                        slot));
+                slot -> slots.put(required(change.getSequenceNumber(), "SequenceNumber"), slot));
       }
     }
     if (!slots.isEmpty()) {
@@ -92,17 +100,24 @@ public class OutboxHandler implements RequestStreamHandler {
   }
 
   /**
-   * Sends whatever waits, and gives the age of the oldest record that is left, which is also a
-   * metric.
+   * Sends whatever waits in the outbox, on any store, and returns before the invocation's time is
+   * up.
+   *
+   * @param context a test may pass null, which allows one minute
+   * @return the age of the oldest record that is left, or zero. It is also written as the metric
+   *     {@code OutboxAgeSeconds}.
    */
-  public final Duration sweep(Context context) {
+  public final Duration sweep(@Nullable Context context) {
     Duration age = outbox.get().sweep(timeToWork(context));
     reportRefused(context);
-    EmbeddedMetrics.printOutboxAge(age, context.getFunctionName());
+    EmbeddedMetrics.printOutboxAge(age, Invocations.functionName(context));
     return age;
   }
 
-  /** The form that Lambda calls, which takes both kinds of event. */
+  /**
+   * Takes the event as JSON, and is the form that Lambda calls. An event with {@code Records} must
+   * be from a DynamoDB stream. Any other event, such as a schedule's, starts a {@link #sweep}.
+   */
   @Override
   public final void handleRequest(InputStream in, OutputStream answer, Context context)
       throws IOException {
@@ -118,13 +133,25 @@ public class OutboxHandler implements RequestStreamHandler {
     }
   }
 
-  private void reportRefused(Context context) {
-    EmbeddedMetrics.printFailed(
-        outbox.get().relays().takeRefusedCount(), context.getFunctionName());
+  private Optional<Slot> slotOf(StreamRecord change) {
+    return outbox
+        .get()
+        .log()
+        .slotOf(
+            name ->
+                Optional.ofNullable(change.getKeys())
+                    .map(keys -> keys.get(name))
+                    .map(AttributeValue::getS)
+                    .orElse(""));
   }
 
-  private static Duration timeToWork(Context context) {
-    Duration left = WireFormat.timeLeft(context);
+  private void reportRefused(@Nullable Context context) {
+    EmbeddedMetrics.printFailed(
+        outbox.get().relays().takeRefusedCount(), Invocations.functionName(context));
+  }
+
+  private static Duration timeToWork(@Nullable Context context) {
+    Duration left = Invocations.timeLeft(context);
     return left.minus(Collections.min(List.of(Duration.ofSeconds(1), left.dividedBy(5))));
   }
 }

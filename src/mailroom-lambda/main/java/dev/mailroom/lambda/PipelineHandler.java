@@ -11,9 +11,21 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the worker {@code MAILROOM_WORKER} of the config file {@code MAILROOM_CONFIG} on SQS events.
+ * Runs one worker of a config file on SQS events, with no Java of your own. Give Lambda the handler
+ * {@code dev.mailroom.lambda.PipelineHandler::handleRequest}, and these variables:
+ *
+ * <ul>
+ *   <li>{@code MAILROOM_CONFIG} is the file's path in the function's jar. The default is {@code
+ *       config/mailroom.yaml}.
+ *   <li>{@code MAILROOM_WORKER} is the worker's name. It is needed only if the file has several.
+ * </ul>
  */
 public final class PipelineHandler extends SqsEventHandler {
+  /**
+   * Reads the config file. The store is opened at the first message.
+   *
+   * @throws ConfigException if the file is invalid, or the variables do not select a worker
+   */
   public PipelineHandler() {
     this(Environment.load());
   }

@@ -21,12 +21,13 @@ public final class EmbeddedMetrics implements Metrics, Metrics.Meters {
   private static final String DIMENSION = "FunctionName";
   private static final String OUTBOX_AGE = "OutboxAgeSeconds";
 
+  /** CloudWatch takes at most this many values of one metric from a line. */
   private static final int MOST_VALUES = 100;
 
   private final Map<Count, Integer> counts = new EnumMap<>(Count.class);
   private final Map<Time, Deque<Double>> times = new EnumMap<>(Time.class);
 
-  /** A function runs one worker, so its name tells them apart. */
+  /** A function runs only one worker, so the function's name is the only dimension. */
   @Override
   public Meters meters(String worker, String topic) {
     return this;
@@ -44,7 +45,7 @@ public final class EmbeddedMetrics implements Metrics, Metrics.Meters {
         .add(duration.toSeconds() * 1e3 + duration.toNanosPart() / 1e6);
   }
 
-  /** Prints and forgets what it has, if anything. */
+  /** Prints the metrics that were collected since the last call, if there are any. */
   public synchronized void flush(@Nullable String function) {
     while (!counts.isEmpty() || !times.isEmpty()) {
       Line line = new Line(function);

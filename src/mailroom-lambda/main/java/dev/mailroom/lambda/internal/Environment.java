@@ -13,7 +13,10 @@ public final class Environment {
 
   private Environment() {}
 
-  /** The config, with the clients that SnapStart can keep. A path is relative to the jar's root. */
+  /**
+   * Reads the config file, whose path is relative to the jar's root, and makes the AWS clients
+   * early so that a SnapStart snapshot holds them.
+   */
   public static Wiring load() {
     Path root = Path.of(variable("LAMBDA_TASK_ROOT").orElse(""));
     Wiring mailroom = Wiring.load(root.resolve(variable(CONFIG).orElse("config/mailroom.yaml")));
@@ -21,7 +24,7 @@ public final class Environment {
     return mailroom;
   }
 
-  /** The worker that is named, or the only one. */
+  /** Returns the worker that the variable names, or else the config's only worker. */
   public static String worker(Wiring mailroom) {
     List<String> names = mailroom.config().workerNames();
     return variable(WORKER)

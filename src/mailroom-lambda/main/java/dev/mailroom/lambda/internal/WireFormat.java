@@ -2,7 +2,6 @@ package dev.mailroom.lambda.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.amazonaws.services.lambda.runtime.Context;
 import com.amazonaws.services.lambda.runtime.events.DynamodbEvent;
 import com.amazonaws.services.lambda.runtime.events.DynamodbEvent.DynamodbStreamRecord;
 import com.amazonaws.services.lambda.runtime.events.SQSEvent;
@@ -19,17 +18,15 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what the handlers need of Lambda's events, and writes their answers. The names on the wire
- * differ from those of the event classes, and the runtime's own mapper is slow to start.
+ * Turns Lambda's JSON into typed events, and writes the answers. It copies by hand only the fields
+ * that the handlers read, because a mapper that inspects the event classes slows the cold start.
  */
 public final class WireFormat {
   private WireFormat() {}
@@ -44,81 +41,66 @@ public final class WireFormat {
 
   public static SQSEvent toSqsEvent(JsonNode json) {
     SQSEvent event = new SQSEvent();
-    event.setRecords(records(json, "aws:sqs").map(WireFormat::toSqsMessage).toList());
+    event.setRecords(new ArrayList<>());
+    for (JsonNode record : records(json, "aws:sqs")) {
+      SQSMessage message = new SQSMessage();
+      message.setMessageId(record.path("messageId").textValue());
+      message.setBody(record.path("body").textValue());
+      message.setEventSourceArn(record.path("eventSourceARN").textValue());
+      message.setAttributes(new HashMap<>());
+      for (Map.Entry<String, JsonNode> field : record.path("attributes").properties()) {
+        message.getAttributes().put(field.getKey(), field.getValue().asText(null));
+      }
+      message.setMessageAttributes(new HashMap<>());
+      for (Map.Entry<String, JsonNode> field : record.path("messageAttributes").properties()) {
+        message.getMessageAttributes().put(field.getKey(), toAttribute(field.getValue()));
+      }
+      event.getRecords().add(message);
+    }
     return event;
   }
 
-  private static SQSMessage toSqsMessage(JsonNode record) {
-    SQSMessage message = new SQSMessage();
-    message.setMessageId(record.path("messageId").textValue());
-    message.setBody(record.path("body").textValue());
-    message.setEventSourceArn(record.path("eventSourceARN").textValue());
-    message.setAttributes(map(record.path("attributes"), JsonNode::asText));
-    message.setMessageAttributes(map(record.path("messageAttributes"), WireFormat::toAttribute));
-    return message;
-  }
-
-  private static MessageAttribute toAttribute(JsonNode value) {
+  private static MessageAttribute toAttribute(JsonNode json) {
     MessageAttribute attribute = new MessageAttribute();
-    attribute.setDataType(value.path("dataType").asText());
-    attribute.setStringValue(value.path("stringValue").textValue());
-    if (value.path("binaryValue").isTextual()) {
+    attribute.setDataType(json.path("dataType").textValue());
+    attribute.setStringValue(json.path("stringValue").asText(null));
+    if (json.path("dataType").asText().startsWith("Binary")) {
       attribute.setBinaryValue(
-          ByteBuffer.wrap(Base64.getDecoder().decode(value.path("binaryValue").asText())));
+          ByteBuffer.wrap(Base64.getDecoder().decode(json.path("binaryValue").asText(""))));
     }
     return attribute;
   }
 
   public static DynamodbEvent toDynamoDbEvent(JsonNode json) {
     DynamodbEvent event = new DynamodbEvent();
-    event.setRecords(records(json, "aws:dynamodb").map(WireFormat::toStreamRecord).toList());
+    event.setRecords(new ArrayList<>());
+    for (JsonNode record : records(json, "aws:dynamodb")) {
+      StreamRecord change = new StreamRecord();
+      change.setSequenceNumber(record.at("/dynamodb/SequenceNumber").textValue());
+      for (Map.Entry<String, JsonNode> key : record.at("/dynamodb/Keys").properties()) {
+        change.addKeysEntry(key.getKey(), new AttributeValue(key.getValue().path("S").asText()));
+      }
+      DynamodbStreamRecord typed = new DynamodbStreamRecord();
+      typed.setEventName(record.path("eventName").asText());
+      typed.setDynamodb(change);
+      event.getRecords().add(typed);
+    }
     return event;
   }
 
-  private static DynamodbStreamRecord toStreamRecord(JsonNode json) {
-    DynamodbStreamRecord record = new DynamodbStreamRecord();
-    record.setEventName(json.path("eventName").asText());
-    record.setDynamodb(
-        new StreamRecord()
-            .withSequenceNumber(json.at("/dynamodb/SequenceNumber").textValue())
-            .withKeys(
-                map(
-                    json.at("/dynamodb/Keys"),
-                    key -> new AttributeValue().withS(key.path("S").asText()))));
-    return record;
-  }
-
-  /**
-   * The event's records, which must all be from this source: an empty answer would mean success.
-   */
-  private static Stream<JsonNode> records(JsonNode event, String source) {
-    JsonNode records = event.path("Records");
-    if (!records.isArray()) {
+  /** Refuses an event of another kind, because an empty answer would tell Lambda to delete it. */
+  private static JsonNode records(JsonNode event, String source) {
+    if (!event.path("Records").isArray()) {
       throw new IllegalArgumentException(
           "the event has no Records; this handler takes " + source + " events");
     }
-    if (!records
-        .valueStream()
-        .allMatch(record -> record.path("eventSource").asText().equals(source))) {
-      throw new IllegalArgumentException(
-          "a record's eventSource is not " + source + ", which this handler takes");
+    for (JsonNode record : event.path("Records")) {
+      if (!record.path("eventSource").asText().equals(source)) {
+        throw new IllegalArgumentException(
+            "a record's eventSource is not " + source + ", which this handler takes");
+      }
     }
-    return records.valueStream();
-  }
-
-  private static <T> Map<String, T> map(JsonNode object, Function<JsonNode, T> convert) {
-    return object
-        .propertyStream()
-        .filter(field -> !field.getValue().isNull())
-        .collect(Collectors.toMap(Map.Entry::getKey, field -> convert.apply(field.getValue())));
-  }
-
-  /** A part of an event that must be there. */
-  public static <T> T required(@Nullable T value, String name) {
-    if (value == null) {
-      throw new IllegalArgumentException("the event or one of its records has no " + name);
-    }
-    return value;
+    return event.path("Records");
   }
 
   /** Writes a partial batch response. */
@@ -127,9 +109,5 @@ public final class WireFormat {
     ArrayNode failures = answer.putArray("batchItemFailures");
     unfinished.forEach(id -> failures.addObject().put("itemIdentifier", id));
     out.write(answer.toString().getBytes(UTF_8));
-  }
-
-  public static Duration timeLeft(Context context) {
-    return Duration.ofMillis(Math.max(0, context.getRemainingTimeInMillis()));
   }
 }

@@ -1,11 +1,14 @@
 package dev.mailroom.lambda;
 
+import static dev.mailroom.lambda.TestEvents.reported;
+import static dev.mailroom.lambda.TestEvents.sqsEvent;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.amazonaws.services.lambda.runtime.events.SQSBatchResponse.BatchItemFailure;
+import com.amazonaws.services.lambda.runtime.events.SQSEvent;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
@@ -15,7 +18,6 @@ import dev.mailroom.memory.SettableClock;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.testing.Destination;
-import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -33,7 +35,7 @@ class SqsEventHandlerTest {
   private final List<String> done = new CopyOnWriteArrayList<>();
 
   @Test
-  void runsRecordsSideBySideAndReportsThoseThatFail() throws IOException {
+  void runsRecordsSideBySideAndReportsThoseThatFail() {
     CyclicBarrier all = new CyclicBarrier(3);
 
     List<String> reported =
@@ -51,7 +53,7 @@ class SqsEventHandlerTest {
   }
 
   @Test
-  void reportsAFailedMessageAndTheRestOfItsGroupWhileOtherGroupsComplete() throws IOException {
+  void reportsAFailedMessageAndTheRestOfItsGroupWhileOtherGroupsComplete() {
     List<String> reported =
         handle(
             "q.fifo",
@@ -67,7 +69,7 @@ class SqsEventHandlerTest {
   }
 
   @Test
-  void startsNothingNearTheDeadlineAndReportsOnlyWhatIsUnfinished() throws IOException {
+  void startsNothingNearTheDeadlineAndReportsOnlyWhatIsUnfinished() {
     config.concurrency(1);
 
     List<String> reported =
@@ -108,7 +110,7 @@ class SqsEventHandlerTest {
   }
 
   @Test
-  void retriesInsideTheInvocationAndThenStoresTheMessageInFailed() throws IOException {
+  void retriesInsideTheInvocationAndThenStoresTheMessageInFailed() {
     MemoryStore store = new MemoryStore();
     config.retryDelays(ofMillis(1), ofMillis(1));
 
@@ -128,7 +130,7 @@ class SqsEventHandlerTest {
   }
 
   @Test
-  void reportsARetryThatDoesNotFitInsteadOfWaitingForIt() throws IOException {
+  void reportsARetryThatDoesNotFitInsteadOfWaitingForIt() {
     assertThat(
             handle(
                 "q",
@@ -140,7 +142,7 @@ class SqsEventHandlerTest {
   }
 
   @Test
-  void reportsEverythingAfterOneTryInAnOutage() throws IOException {
+  void reportsEverythingAfterOneTryInAnOutage() {
     AtomicInteger tries = new AtomicInteger();
     config.concurrency(1);
 
@@ -158,7 +160,7 @@ class SqsEventHandlerTest {
   }
 
   @Test
-  void sendsWhatItCommittedBeforeItAnswersAndFailsNothingIfThatDoesNotWork() throws IOException {
+  void sendsWhatItCommittedBeforeItAnswersAndFailsNothingIfThatDoesNotWork() {
     MemoryStore store = new MemoryStore();
     Destination out = new Destination();
     out.refuse(message -> "b".equals(message.key()));
@@ -176,41 +178,30 @@ class SqsEventHandlerTest {
   }
 
   @Test
-  void handlesTheLargestBatch() throws IOException {
-    AtomicInteger count = new AtomicInteger();
-    SqsEventHandler handler = new SqsEventHandler(message -> count.incrementAndGet()) {};
+  void takesItsDeadlineFromTheContext() {
+    SqsEventHandler handler =
+        new SqsEventHandler(
+            message -> clock.advance(ofMillis(8500)), config.concurrency(1).build());
+    SQSEvent event = sqsEvent("q", List.of("a", "b"));
 
     assertThat(
-            Events.reported(
-                Events.invoke(
-                    handler, Events.sqs("q", Collections.nCopies(10_000, "a")), ofMinutes(1))))
-        .isEmpty();
+            handler.handleRequest(event, TestEvents.context(ofSeconds(10))).getBatchItemFailures())
+        .containsExactly(new BatchItemFailure("id-1"));
+    assertThat(handler.handleRequest(event, null).getBatchItemFailures()).isEmpty();
+  }
+
+  @Test
+  void handlesTheLargestBatch() {
+    AtomicInteger count = new AtomicInteger();
+    SqsEventHandler handler = new SqsEventHandler(message -> count.incrementAndGet());
+
+    assertThat(reported(handler, sqsEvent("q", Collections.nCopies(10_000, "a")))).isEmpty();
     assertThat(count).hasValue(10_000);
   }
 
   @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-      {}                                             | the event has no Records
-      {"Records": null}                              | the event has no Records
-      {"records": []}                                | the event has no Records
-      {"Records": [{"eventSource": "aws:dynamodb"}]} | eventSource is not aws:sqs
-      {"Records": [{"eventSource": "aws:sqs"}]}      | a record has no
-      secret                                         | the event is not JSON
-      """)
-  void answersAnEventOfAnotherKindWithAnError(String event, String error) {
-    assertThatThrownBy(
-            () -> Events.invoke(new SqsEventHandler(message -> {}) {}, event, ofMinutes(1)))
-        .hasMessageContaining(error)
-        .hasNoCause();
-  }
-
-  @ParameterizedTest
   @CsvSource({"hang, 3, 0", "hang, 4, 1", "fail, 3, 0", "fail, 4, 1"})
-  void storesInFailedAMessageThatNeverGetsThroughItsAttempts(String how, int receives, int failed)
-      throws IOException {
+  void storesInFailedAMessageThatNeverGetsThroughItsAttempts(String how, int receives, int failed) {
     MemoryStore store = new MemoryStore();
     CountDownLatch never = new CountDownLatch(1);
     SqsEventHandler handler =
@@ -230,19 +221,16 @@ class SqsEventHandlerTest {
                   }
                   throw new IllegalStateException();
                 }),
-            config.build()) {};
-    String event =
-        Events.sqs("q", List.of("a"))
-            .replace(
-                "\"SentTimestamp\"",
-                "\"ApproximateReceiveCount\":\"" + receives + "\",\"SentTimestamp\"");
+            config.build());
+    SQSEvent event = sqsEvent("q", List.of("a"));
+    event.getRecords().get(0).getAttributes().put("ApproximateReceiveCount", "" + receives);
 
-    assertThat(Events.reported(Events.invoke(handler, event, ofMinutes(1)))).hasSize(1 - failed);
+    assertThat(reported(handler, event)).hasSize(1 - failed);
     assertThat(store.failed(5)).hasSize(failed);
   }
 
   @Test
-  void alsoSendsWhatTheIteratorAddedToTheOutboxItself() throws IOException {
+  void alsoSendsWhatTheIteratorAddedToTheOutboxItself() {
     MemoryStore store = new MemoryStore();
     Destination out = new Destination();
     store.outbox().addTopic("out", out);
@@ -252,15 +240,14 @@ class SqsEventHandlerTest {
     assertThat(out.bodies()).containsExactly("1");
   }
 
-  private List<String> handle(String queue, List<String> bodies, MessageIterator iterator)
-      throws IOException {
+  private List<String> handle(String queue, List<String> bodies, MessageIterator iterator) {
     SqsEventHandler handler =
         new SqsEventHandler(
             message -> {
               iterator.handle(message);
               done.add(message.body());
             },
-            config.build()) {};
-    return Events.reported(Events.invoke(handler, Events.sqs(queue, bodies), ofMinutes(1)));
+            config.build());
+    return reported(handler, sqsEvent(queue, bodies));
   }
 }
