@@ -12,27 +12,26 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>dev.mailroom</groupId>
+        <artifactId>mailroom-bom</artifactId>
+        <version>0.1.0-SNAPSHOT</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>dev.mailroom</groupId>
-      <artifactId>mailroom</artifactId>
-      <version>0.1.0-SNAPSHOT</version>
-    </dependency>
-    <!-- For any store. -->
-    <dependency>
-      <groupId>org.mongodb</groupId>
-      <artifactId>bson</artifactId>
-      <version>5.15.0</version>
+      <artifactId>mailroom-dynamodb</artifactId>
     </dependency>
     <dependency>
-      <groupId>software.amazon.awssdk</groupId>
-      <artifactId>dynamodb</artifactId>
-      <version>2.59.7</version>
-    </dependency>
-    <dependency>
-      <groupId>com.amazonaws</groupId>
-      <artifactId>aws-lambda-java-core</artifactId>
-      <version>1.4.0</version>
+      <groupId>dev.mailroom</groupId>
+      <artifactId>mailroom-lambda</artifactId>
     </dependency>
     <!-- Mailroom logs through SLF4J, which prints nothing without a provider such as this. -->
     <dependency>
@@ -41,30 +40,11 @@
       <version>2.0.20</version>
       <scope>runtime</scope>
     </dependency>
-
+    <!-- This brings JUnit, AssertJ, Awaitility and ElasticMQ, an embedded SQS. -->
     <dependency>
-      <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter</artifactId>
-      <version>6.1.3</version>
+      <groupId>dev.mailroom</groupId>
+      <artifactId>mailroom-test</artifactId>
       <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.awaitility</groupId>
-      <artifactId>awaitility</artifactId>
-      <version>4.4.0</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.elasticmq</groupId>
-      <artifactId>elasticmq-rest-sqs_2.13</artifactId>
-      <version>1.7.1</version>
-      <scope>test</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>org.elasticmq</groupId>
-          <artifactId>elasticmq-persistence-sql_2.13</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
   </dependencies>
 
@@ -90,7 +70,8 @@
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.5.1</version>
       </plugin>
-      <!-- target/orders-lambda.jar. SLF4J and the SDK find their parts in the merged service files. -->
+      <!-- This builds target/orders-lambda.jar. Mailroom, SLF4J and the AWS SDK find their parts
+           through service files, so those must be merged. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.2</version>

@@ -12,7 +12,7 @@ from pathlib import Path
 from samtranslator.parser.parser import Parser
 from samtranslator.translator.translator import Translator
 
-TEMPLATES = ["template.yaml", "deploy/ecs-task.yaml"]
+TEMPLATES = ["template.yaml", "examples/library/template.yaml", "deploy/ecs-task.yaml"]
 BOTH = {"PipelineFunction", "OutboxFunction"}
 
 
