@@ -7,6 +7,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.amazonaws.services.lambda.runtime.events.SQSBatchResponse;
 import com.amazonaws.services.lambda.runtime.events.SQSBatchResponse.BatchItemFailure;
 import com.amazonaws.services.lambda.runtime.events.SQSEvent;
 import dev.mailroom.MessageIterator;
@@ -188,6 +189,17 @@ class SqsEventHandlerTest {
             handler.handleRequest(event, TestEvents.context(ofSeconds(10))).getBatchItemFailures())
         .containsExactly(new BatchItemFailure("id-1"));
     assertThat(handler.handleRequest(event, null).getBatchItemFailures()).isEmpty();
+  }
+
+  @Test
+  void startsNothingWhenNoTimeIsLeft() {
+    SqsEventHandler handler = new SqsEventHandler(message -> done.add(message.body()));
+
+    SQSBatchResponse response =
+        handler.handleRequest(sqsEvent("q", List.of("a")), TestEvents.context(ofSeconds(0)));
+
+    assertThat(response.getBatchItemFailures()).containsExactly(new BatchItemFailure("id-0"));
+    assertThat(done).isEmpty();
   }
 
   @Test
