@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A JVM of its own that runs the built jar, with AWS settings that reach only the test servers. */
 public final class Program implements AutoCloseable {
@@ -88,7 +90,11 @@ public final class Program implements AutoCloseable {
   /** Runs a test class that uses Mailroom as a library. */
   public static Program main(
       Path folder, Map<String, String> variables, Class<?> main, String... arguments) {
-    String classPath = TARGET.resolve("mailroom.jar") + ":" + TARGET.resolve("test-classes");
+    String classPath =
+        Stream.of(System.getProperty("java.class.path").split(":", 0))
+            .filter(entry -> entry.endsWith("test-classes") || entry.endsWith("-tests.jar"))
+            .map(entry -> Path.of(entry).toAbsolutePath().toString())
+            .collect(Collectors.joining(":", TARGET.resolve("mailroom.jar") + ":", ""));
     return java(folder, variables, List.of("-cp", classPath, main.getName()), arguments);
   }
 
