@@ -22,7 +22,10 @@ import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Target;
-import dev.mailroom.test.StoreConformance;
+import dev.mailroom.test.DocumentReadConformance;
+import dev.mailroom.test.DocumentWriteConformance;
+import dev.mailroom.test.InboxConformance;
+import dev.mailroom.test.OutboxConformance;
 import dev.mailroom.testing.Destination;
 import dev.mailroom.testing.TestAws;
 import dev.mailroom.testing.Threads;
@@ -62,7 +65,11 @@ import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItemsRequest;
 import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
 
-class DynamoStoreIT extends StoreConformance {
+class DynamoStoreIT
+    implements InboxConformance,
+        OutboxConformance,
+        DocumentWriteConformance,
+        DocumentReadConformance {
   private final String table = TestAws.newTable();
   private final List<SdkRequest> requests = new CopyOnWriteArrayList<>();
   private volatile Runnable beforeTransaction = () -> {};
@@ -92,12 +99,12 @@ class DynamoStoreIT extends StoreConformance {
   }
 
   @Override
-  protected DocumentStore store() {
+  public DocumentStore store() {
     return store;
   }
 
   @Override
-  protected void put(String target, BsonDocument document) {
+  public void put(String target, BsonDocument document) {
     ItemAddress place =
         ItemAddress.of(DocKey.of(Target.named(target), document.get("_id")), table, null);
     DYNAMODB.putItem(
@@ -106,7 +113,7 @@ class DynamoStoreIT extends StoreConformance {
   }
 
   @Override
-  protected List<BsonDocument> documents(String target) {
+  public List<BsonDocument> documents(String target) {
     return TestAws.items(table, target + "#").stream()
         .map(
             item -> {
@@ -118,7 +125,7 @@ class DynamoStoreIT extends StoreConformance {
   }
 
   @Override
-  protected BsonDocument asStored(BsonDocument document) {
+  public BsonDocument asStored(BsonDocument document) {
     return Attributes.toDocument(Attributes.toItem(document));
   }
 
@@ -423,5 +430,11 @@ class DynamoStoreIT extends StoreConformance {
             CancellationReason.builder().code("None").build(),
             CancellationReason.builder().code(reason).build())
         .build();
+  }
+
+  private Destination topic(String name) {
+    Destination destination = new Destination();
+    store.outbox().addTopic(name, destination);
+    return destination;
   }
 }

@@ -24,7 +24,7 @@ import org.bson.BsonString;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class CollectionSourceIT extends SourceConformance {
+class CollectionSourceIT implements SourceConformance {
   private final TestMongo mongo = TestMongo.shared();
   private final MongoDatabase database = mongo.newDatabase();
   private final MongoCollection<BsonDocument> inbox =
@@ -37,7 +37,7 @@ class CollectionSourceIT extends SourceConformance {
   }
 
   @Override
-  protected Source open(Duration lease) {
+  public Source open(Duration lease) {
     MongoConnection connection = MongoConnection.of(mongo.client(), database.getName());
     source =
         new CollectionSource(
@@ -52,7 +52,7 @@ class CollectionSourceIT extends SourceConformance {
   }
 
   @Override
-  protected List<String> awkwardBodies() {
+  public List<String> awkwardBodies() {
     return List.of(
         "{\"_id\":1,\"$date\":\"$$NOW\"}",
         "{\"_id\":2,\"a.b\":1234567890123456789}",
@@ -60,7 +60,7 @@ class CollectionSourceIT extends SourceConformance {
   }
 
   @Override
-  protected void add(String... bodies) {
+  public void add(String... bodies) {
     long waiting = source.depth().waiting();
     inbox.insertMany(
         Stream.of(bodies)

@@ -43,7 +43,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class MongoQueueIT extends SourceConformance {
+class MongoQueueIT implements SourceConformance {
   @TempDir Path folder;
   private final TestMongo mongo = TestMongo.shared();
   private final MongoDatabase database = mongo.newDatabase();
@@ -53,12 +53,12 @@ class MongoQueueIT extends SourceConformance {
   private MongoQueue queue = MongoQueue.of(connection, "jobs");
 
   @Override
-  protected Source open(Duration lease) {
+  public Source open(Duration lease) {
     return use(QueueOptions.builder().visibility(lease)).source();
   }
 
   @Override
-  protected void add(String... bodies) {
+  public void add(String... bodies) {
     assertThat(
             queue
                 .publisher()

@@ -44,7 +44,11 @@ import dev.mailroom.store.spi.Pipeline;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.store.spi.Target;
 import dev.mailroom.store.spi.Write;
-import dev.mailroom.test.IndexedStoreConformance;
+import dev.mailroom.test.DocumentIndexConformance;
+import dev.mailroom.test.DocumentReadConformance;
+import dev.mailroom.test.DocumentWriteConformance;
+import dev.mailroom.test.InboxConformance;
+import dev.mailroom.test.OutboxConformance;
 import dev.mailroom.testing.Destination;
 import dev.mailroom.testing.TestMongo;
 import dev.mailroom.testing.TestQueue;
@@ -77,7 +81,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class MongoStoreIT extends IndexedStoreConformance {
+class MongoStoreIT
+    implements InboxConformance,
+        OutboxConformance,
+        DocumentWriteConformance,
+        DocumentReadConformance,
+        DocumentIndexConformance {
   private final TestMongo mongo = TestMongo.shared();
   private final MongoDatabase database = mongo.newDatabase();
   private final MongoStore store =
@@ -85,19 +94,19 @@ class MongoStoreIT extends IndexedStoreConformance {
   private final List<MongoClient> clients = new ArrayList<>();
 
   @Override
-  protected DocumentStore store() {
+  public DocumentStore store() {
     return store;
   }
 
   @Override
-  protected void put(String target, BsonDocument document) {
+  public void put(String target, BsonDocument document) {
     collection(target)
         .replaceOne(
             new BsonDocument("_id", document.get("_id")), document, MongoExpressions.UPSERT);
   }
 
   @Override
-  protected List<BsonDocument> documents(String target) {
+  public List<BsonDocument> documents(String target) {
     return collection(target).find().map(Bookkeeping::without).into(new ArrayList<>());
   }
 
@@ -243,7 +252,7 @@ class MongoStoreIT extends IndexedStoreConformance {
         .isEqualTo(old.equals("counter") ? "1" : "0");
   }
 
-  private static Commit upsertAndPublish(String key) {
+  private Commit upsertAndPublish(String key) {
     return new Commit(
         new Mark("w", "t", key),
         Map.of(),
@@ -724,5 +733,11 @@ class MongoStoreIT extends IndexedStoreConformance {
 
   private MongoCollection<BsonDocument> collection(String name) {
     return database.getCollection(name, BsonDocument.class);
+  }
+
+  private Destination topic(String name) {
+    Destination destination = new Destination();
+    store.outbox().addTopic(name, destination);
+    return destination;
   }
 }

@@ -39,7 +39,7 @@ import redis.clients.jedis.params.XAddParams;
 import redis.clients.jedis.params.XReadGroupParams;
 import redis.clients.jedis.resps.StreamEntry;
 
-class RedisStreamsIT extends SourceConformance {
+class RedisStreamsIT implements SourceConformance {
   private final TestRedis redis = TestRedis.shared();
   private final RedisClient client = redis.client();
   private final RedisStreams streams = RedisStreams.on(client);
@@ -48,12 +48,12 @@ class RedisStreamsIT extends SourceConformance {
   private final RecordedLog log = new RecordedLog();
 
   @Override
-  protected Source open(Duration lease) {
+  public Source open(Duration lease) {
     return source("group", config().visibilityTimeout(lease));
   }
 
   @Override
-  protected void add(String... bodies) {
+  public void add(String... bodies) {
     Stream.of(bodies)
         .forEach(body -> client.xadd(stream, StreamEntryID.NEW_ENTRY, Map.of("payload", body)));
   }

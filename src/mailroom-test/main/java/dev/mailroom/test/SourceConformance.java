@@ -1,6 +1,6 @@
 package dev.mailroom.test;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.test.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Message;
@@ -20,21 +20,49 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
-/** What the loop relies on in every source. */
-public abstract class SourceConformance {
-  /** A new, empty source with this lease, whose receive returns at once when it has nothing. */
-  protected abstract Source open(Duration lease);
+/**
+ * The tests that every {@link Source} must pass. They cover what the consumer loop relies on:
+ * leases, receive counts, stale handles, counting and redrives. They wait for real leases to end,
+ * which takes about six seconds in all.
+ *
+ * <pre>{@code
+ * class MemoryTopicTest implements SourceConformance {
+ *   private MemoryTopic topic;
+ *
+ *   public Source open(Duration lease) {
+ *     topic = new MemoryTopic(InstantSource.system(), lease);
+ *     return topic.source("topic", "channel");
+ *   }
+ *
+ *   public void add(String... bodies) {
+ *     topic.send(bodies);
+ *   }
+ * }
+ * }</pre>
+ */
+public interface SourceConformance {
+  /**
+   * Opens an empty source. Each test calls this once, and most do not close the source, so close it
+   * in an {@code @AfterEach} method if it holds threads or connections.
+   *
+   * @param lease how long a receive hides a message, from one second to one minute
+   * @return a source whose {@link Source#receive} returns at once when it has nothing
+   */
+  Source open(Duration lease);
 
-  /** Adds messages to the source that was opened last. */
-  protected abstract void add(String... bodies);
+  /** Adds messages to the open source, and returns once a single receive would get them all. */
+  void add(String... bodies);
 
-  /** Three awkward bodies of the kind that the source can hold. */
-  protected List<String> awkwardBodies() {
+  /**
+   * Three bodies that the source must deliver unchanged. Override this if the source cannot hold
+   * every text, for example because it holds only JSON objects.
+   */
+  default List<String> awkwardBodies() {
     return List.of("{\"$date\":\"$$NOW\",\"a.b\":1234567890123456789}", "not json", "żółć 🙂");
   }
 
   @Test
-  void deliversBodiesAsSentAndNoMoreThanAsked() {
+  default void deliversBodiesAsSentAndNoMoreThanAsked() {
     Source source = open(Duration.ofMinutes(1));
     add(awkwardBodies().toArray(String[]::new));
 
@@ -48,7 +76,7 @@ public abstract class SourceConformance {
   }
 
   @Test
-  void isEmptyOnlyOnceAHeldMessageIsAcknowledged() {
+  default void isEmptyOnlyOnceAHeldMessageIsAcknowledged() {
     Source source = open(Duration.ofMinutes(1));
     add("a");
     Delivery delivery = source.receive(1).get(0);
@@ -60,7 +88,7 @@ public abstract class SourceConformance {
   }
 
   @Test
-  void deliversAReleasedMessageAgainUnderTheSameId() {
+  default void deliversAReleasedMessageAgainUnderTheSameId() {
     Source source = open(Duration.ofMinutes(1));
     add("a");
     Delivery first = source.receive(1).get(0);
@@ -76,7 +104,7 @@ public abstract class SourceConformance {
   }
 
   @Test
-  void bringsBackOnlyTheMessageWhoseLeaseWasNotExtended() {
+  default void bringsBackOnlyTheMessageWhoseLeaseWasNotExtended() {
     Source source = open(Duration.ofSeconds(2));
     add("a", "b");
     List<Delivery> held = source.receive(2);
@@ -89,7 +117,7 @@ public abstract class SourceConformance {
   }
 
   @Test
-  void answersForEachEntryWhenOneHandleIsStale() {
+  default void answersForEachEntryWhenOneHandleIsStale() {
     Source source = open(Duration.ofMinutes(1));
     add("a", "b");
     List<Delivery> held = source.receive(2);
@@ -103,7 +131,7 @@ public abstract class SourceConformance {
   }
 
   @Test
-  void countsWhatWaitsAndWhatIsHeld() {
+  default void countsWhatWaitsAndWhatIsHeld() {
     Source source = open(Duration.ofMinutes(1));
     add("a", "b", "c");
     source.receive(1);
@@ -112,7 +140,7 @@ public abstract class SourceConformance {
   }
 
   @Test
-  void keepsAReleasedMessageHiddenForLongerThanALease() {
+  default void keepsAReleasedMessageHiddenForLongerThanALease() {
     Source source = open(Duration.ofSeconds(1));
     add("a", "b");
     List<Delivery> held = source.receive(2);
@@ -125,7 +153,7 @@ public abstract class SourceConformance {
   }
 
   @Test
-  void letsNoEarlierHolderTakeAMessageBack() {
+  default void letsNoEarlierHolderTakeAMessageBack() {
     Source source = open(Duration.ofMinutes(1));
     add("a");
     String first = source.receive(1).get(0).handle();
@@ -138,7 +166,7 @@ public abstract class SourceConformance {
   }
 
   @Test
-  void runsOneIteratorThroughARetryAndARunThatOutlastsTheLease() {
+  default void runsOneIteratorThroughARetryAndARunThatOutlastsTheLease() {
     Source source = open(Duration.ofSeconds(2));
     add("a", "b", "c");
     AtomicInteger runs = new AtomicInteger();
@@ -165,7 +193,7 @@ public abstract class SourceConformance {
   }
 
   @Test
-  void deliversATicketWithItsAttributes() {
+  default void deliversATicketWithItsAttributes() {
     Source source = open(Duration.ofMinutes(1));
     source.redrive(
         List.of(new Publisher.Outgoing("1", null, "{}", Map.of("mailroom.redrive", "key"))));

@@ -8,14 +8,15 @@ import dev.mailroom.store.Inbox;
 import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Target;
 import dev.mailroom.store.spi.Write;
-import dev.mailroom.testing.Threads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.types.ObjectId;
@@ -23,10 +24,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What is added for a store that finds a document by any of its fields, as MongoDB does. */
-public abstract class IndexedStoreConformance extends StoreConformance {
+/**
+ * The tests for a {@link DocumentStore} that can find one document by several of its fields, as
+ * MongoDB does with unique indexes. They check that writes and deletes through different {@code
+ * docIdField}s reach the same document. A store that files each document under a single key, as
+ * DynamoDB does, leaves this suite out.
+ */
+public interface DocumentIndexConformance extends DocumentStoreFixture {
   @Test
-  void updatesExistingDocumentsInPlaceByDocIdField() throws Exception {
+  default void updatesExistingDocumentsInPlaceByDocIdField() throws Exception {
     put("stock", json("{_id: 'kept', sku: 'a', count: 1, shelf: 4}"));
     put("stock", json("{_id: 'no sku'}"));
 
@@ -47,7 +53,7 @@ public abstract class IndexedStoreConformance extends StoreConformance {
   }
 
   @Test
-  void losesNoWriteWhenTwoDocIdFieldsLeadToOneDocument() {
+  default void losesNoWriteWhenTwoDocIdFieldsLeadToOneDocument() {
     put("t", json("{_id: 1, shift_id: 7, id: 8}"));
     put("t", json("{_id: 2, id: 7}"));
     Inbox byShift =
@@ -62,14 +68,14 @@ public abstract class IndexedStoreConformance extends StoreConformance {
   }
 
   @Test
-  void findsADocumentByAnIdThatTheSameCommitGaveIt() {
+  default void findsADocumentByAnIdThatTheSameCommitGaveIt() {
     commit("1", 0, upsert(byId(1), "{sku: 'a'}"), upsert(bySku("a"), "{count: 2}"));
 
     assertHolds("t", "{_id: 1, sku: 'a', count: 2}");
   }
 
   @Test
-  void makesANewDocumentForAnIdThatTheSameCommitTookAway() {
+  default void makesANewDocumentForAnIdThatTheSameCommitTookAway() {
     commit("1", 0, upsert(bySku("a"), "{}"));
     DocKey first = DocKey.in(documents("t").get(0), Target.named("t")).orElseThrow();
 
@@ -82,7 +88,8 @@ public abstract class IndexedStoreConformance extends StoreConformance {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void remembersADeleteUnderItsOwnDocIdFieldThoughAnotherLedToTheDocument(boolean deletesById) {
+  default void remembersADeleteUnderItsOwnDocIdFieldThoughAnotherLedToTheDocument(
+      boolean deletesById) {
     put("t", json("{_id: 1, sku: 'a'}"));
     DocKey deleted = deletesById ? byId(1) : bySku("a");
     DocKey other = deletesById ? bySku("a") : byId(1);
@@ -94,7 +101,7 @@ public abstract class IndexedStoreConformance extends StoreConformance {
   }
 
   @Test
-  void remembersADeleteThoughAnotherDocIdFieldThenMakesADocument() {
+  default void remembersADeleteThoughAnotherDocIdFieldThenMakesADocument() {
     put("t", json("{_id: 1, sku: 'a'}"));
 
     commit("1", 9, delete(byId(1)), upsert(bySku("a"), "{count: 2}"));
@@ -104,7 +111,7 @@ public abstract class IndexedStoreConformance extends StoreConformance {
   }
 
   @Test
-  void remembersADeleteOfADocumentThatTheSameCommitMade() {
+  default void remembersADeleteOfADocumentThatTheSameCommitMade() {
     commit(
         "1", 9, upsert(byId(1), "{sku: 'a'}"), delete(byId(1)), upsert(bySku("a"), "{count: 2}"));
     commit("2", 1, upsert(byId(1), "{count: 1}"));
@@ -113,7 +120,7 @@ public abstract class IndexedStoreConformance extends StoreConformance {
   }
 
   @Test
-  void namesATargetWhoseDocumentsShareAnId() {
+  default void namesATargetWhoseDocumentsShareAnId() {
     put("t", json("{_id: 1, sku: 'tea', note: 'secret'}"));
     put("t", json("{_id: 2, sku: 'tea', note: 'secret'}"));
 
@@ -123,34 +130,8 @@ public abstract class IndexedStoreConformance extends StoreConformance {
         .hasMessageNotContaining("secret");
   }
 
-  @SafeVarargs
-  private void commit(String id, long sentAt, Function<Version, Write>... writes) {
-    List<Write> versioned = new ArrayList<>();
-    for (Function<Version, Write> write : writes) {
-      versioned.add(write.apply(Version.of(message(id, sentAt))));
-    }
-    store().prepare(bySku("a").target());
-    store().commit(new Commit(new Mark("w", "t", id), Map.of(), versioned, List.of()));
-  }
-
-  private static Function<Version, Write> upsert(DocKey key, String fields) {
-    return version -> new Write.Upsert(key, version, json(fields), null);
-  }
-
-  private static Function<Version, Write> delete(DocKey key) {
-    return version -> new Write.Delete(key, version, null);
-  }
-
-  private static DocKey byId(int id) {
-    return DocKey.of(Target.named("t"), new BsonInt32(id));
-  }
-
-  private static DocKey bySku(String sku) {
-    return DocKey.of(new Target("t", "sku"), new BsonString(sku));
-  }
-
   @Test
-  void makesNoTwinOfADocumentWhoseIdHasTheOtherType() {
+  default void makesNoTwinOfADocumentWhoseIdHasTheOtherType() {
     String hex = "65a000000000000000000001";
     put("orders", json("{_id: ObjectId('" + hex + "'), n: 1}"));
     put("users", json("{_id: '" + hex + "'}"));
@@ -167,7 +148,7 @@ public abstract class IndexedStoreConformance extends StoreConformance {
   }
 
   @Test
-  void holdsADeleteUnderEachKeyOfItsDocument() {
+  default void holdsADeleteUnderEachKeyOfItsDocument() {
     Target bySku = new Target("t", "sku");
     Target byCode = new Target("t", "code");
     List.of(bySku, byCode).forEach(store()::prepare);
@@ -189,5 +170,31 @@ public abstract class IndexedStoreConformance extends StoreConformance {
         2,
         upsert(DocKey.of(bySku, new BsonInt32(3)), "{code: 1}"));
     assertThat(documents("t")).hasSize(2);
+  }
+
+  @SafeVarargs
+  private void commit(String id, long sentAt, Function<Version, Write>... writes) {
+    List<Write> versioned = new ArrayList<>();
+    for (Function<Version, Write> write : writes) {
+      versioned.add(write.apply(Version.of(message(id, sentAt))));
+    }
+    store().prepare(bySku("a").target());
+    store().commit(new Commit(new Mark("w", "t", id), Map.of(), versioned, List.of()));
+  }
+
+  private static Function<Version, Write> upsert(DocKey key, String fields) {
+    return version -> new Write.Upsert(key, version, BsonDocument.parse(fields), null);
+  }
+
+  private static Function<Version, Write> delete(DocKey key) {
+    return version -> new Write.Delete(key, version, null);
+  }
+
+  private static DocKey byId(int id) {
+    return DocKey.of(Target.named("t"), new BsonInt32(id));
+  }
+
+  private static DocKey bySku(String sku) {
+    return DocKey.of(new Target("t", "sku"), new BsonString(sku));
   }
 }

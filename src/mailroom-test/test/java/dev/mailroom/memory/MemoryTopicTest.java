@@ -5,17 +5,17 @@ import dev.mailroom.test.SourceConformance;
 import java.time.Duration;
 import java.time.InstantSource;
 
-class MemoryTopicTest extends SourceConformance {
+class MemoryTopicTest implements SourceConformance {
   private MemoryTopic topic;
 
   @Override
-  protected Source open(Duration lease) {
+  public Source open(Duration lease) {
     topic = new MemoryTopic(InstantSource.system(), lease);
     return topic.source("topic", "channel");
   }
 
   @Override
-  protected void add(String... bodies) {
+  public void add(String... bodies) {
     topic.send(bodies);
   }
 }
