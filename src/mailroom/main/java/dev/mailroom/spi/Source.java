@@ -13,16 +13,19 @@ import org.jspecify.annotations.Nullable;
  * acknowledged or the lease ends.
  *
  * <p>Every method is called from many threads at once and must return or throw within a deadline of
- * its own. The first line of an exception's message is logged. The settling methods answer with one
- * result for each entry, in order.
+ * its own. The first line of an exception's message is logged. {@link #acknowledge}, {@link
+ * #extend} and {@link #release} answer with one result for each entry, in order.
+ *
+ * <p>{@code SourceConformance} in the artifact {@code mailroom-test} tests a source.
  */
 public interface Source extends AutoCloseable {
   /** The system attribute that names the channel, where a source's own name does not tell it. */
   String CHANNEL = "Channel";
 
-  /** The name that logs use. */
+  /** The name of its topic, which its messages report and logs use. */
   String name();
 
+  /** The sizes and times that the loop keeps to. {@link SourceLimits#of} suits most sources. */
   SourceLimits limits();
 
   /** What it physically reads, so that a store can tell a renamed source from another. */
@@ -57,7 +60,8 @@ public interface Source extends AutoCloseable {
   List<Result> release(List<Hold> holds);
 
   /**
-   * Adds small messages that this source's channel gets, and no other, or throws {@link Outage}.
+   * Adds messages for this source's channel alone, or throws {@link Outage}. Each is a small ticket
+   * that names a failed message in its attributes, so it must be delivered with those.
    */
   void redrive(List<Publisher.Outgoing> tickets);
 
@@ -99,7 +103,11 @@ public interface Source extends AutoCloseable {
       Duration lease,
       Duration longestLease,
       boolean supersedes) {
-    /** Of a source that can hide a message for any time, and that receives and settles alike. */
+    /**
+     * The limits of a source that can hide a message for any time.
+     *
+     * @param batch the most messages in one receive, acknowledge, extend or release
+     */
     public static SourceLimits of(int batch, int maxPolls, Duration lease) {
       return new SourceLimits(batch, batch, maxPolls, 4, lease, Duration.ofDays(36_500), false);
     }
@@ -115,7 +123,12 @@ public interface Source extends AutoCloseable {
    * A received message.
    *
    * @param sourceId the source's own id, the same on every delivery
-   * @param handle what settles this delivery
+   * @param handle what settles this delivery. Once the message is delivered again, extending with
+   *     this handle must give {@link Result#STALE}.
+   * @param message has the attributes that were published, the same id and {@code sentAt} on every
+   *     delivery, and a {@code receiveCount} that starts at 1. Its id must be the {@link
+   *     Message#OUTBOX_ID} attribute where it has one, or the inbox would apply a record that the
+   *     relay sent twice a second time.
    */
   record Delivery(String sourceId, String handle, Message message) {}
 
@@ -133,6 +146,7 @@ public interface Source extends AutoCloseable {
   /** What became of one entry. */
   enum Result {
     DONE,
+    /** The request failed for now, and the loop will repeat it. */
     TRY_AGAIN,
     /** The handle is no longer good, so trying again is pointless. */
     STALE

@@ -7,16 +7,18 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * One topic of a config file, as its {@link TopicKind} has read it. Only the first three methods
- * are required.
+ * One topic of a config file, as its {@link TopicKind} has read it. Only {@link #describe}, {@link
+ * #queueOf} and {@link #open} are required.
  */
 public interface TopicDefinition {
   /** Its kind and address, for people. It must not need a variable that holds a URL. */
   String describe();
 
   /**
-   * What a channel reads, as text that is equal only where two readers would split the messages
-   * between them.
+   * Identifies the queue that a channel reads. A file in which two channels give the same text is
+   * refused, because each would miss the messages that the other takes. The text is compared across
+   * all topics and kinds, so start it with the kind's name. Include the channel only if each
+   * channel gets its own copy of every message.
    *
    * @throws IllegalArgumentException if the channel has nothing to read
    */

@@ -14,6 +14,10 @@ public interface TopicKind {
    */
   List<String> keys();
 
-  /** Reads and checks one topic's keys. It must not ask any server. */
+  /**
+   * Reads and checks one topic's keys. It must not ask any server. It runs for local runs too,
+   * where the variable for a server's URL may not be set, so keep such a {@link Setting} and read
+   * it in {@link TopicDefinition#open}.
+   */
   TopicDefinition read(String name, Section section);
 }

@@ -16,7 +16,11 @@ public interface Transport extends AutoCloseable {
   /** Sends each message to every channel. */
   Publisher publisher();
 
-  /** A new source of one channel, whose messages report this topic. */
+  /**
+   * A new source of one channel, whose messages report this topic. Mailroom also makes a source
+   * just to ask for its {@link Source#origin}, and does not close that one. So a source must start
+   * no thread and open no connection of its own until it is used.
+   */
   Source source(String topic, String channel);
 
   /** Throws {@link IllegalArgumentException} unless each of these can get every message. */
