@@ -4,6 +4,7 @@ import static dev.mailroom.testing.Eventually.eventually;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
@@ -21,6 +22,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
+import org.bson.Document;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -71,6 +73,12 @@ class CollectionSourceIT implements SourceConformance {
                         : new BsonDocument("_id", new BsonString(body)))
             .toList());
     eventually(() -> assertThat(source.depth().waiting()).isEqualTo(waiting + bodies.length));
+    // depth() counts entries that are not yet durable, which receive() leaves out. A later write
+    // that the majority has confirmed shows that they are.
+    database
+        .getCollection("barrier")
+        .withWriteConcern(WriteConcern.MAJORITY)
+        .insertOne(new Document());
   }
 
   @Test
