@@ -4,6 +4,7 @@ import static dev.mailroom.testing.Eventually.eventually;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
@@ -21,10 +22,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
+import org.bson.Document;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class CollectionSourceIT extends SourceConformance {
+class CollectionSourceIT implements SourceConformance {
   private final TestMongo mongo = TestMongo.shared();
   private final MongoDatabase database = mongo.newDatabase();
   private final MongoCollection<BsonDocument> inbox =
@@ -37,7 +39,7 @@ class CollectionSourceIT extends SourceConformance {
   }
 
   @Override
-  protected Source open(Duration lease) {
+  public Source open(Duration lease) {
     MongoConnection connection = MongoConnection.of(mongo.client(), database.getName());
     source =
         new CollectionSource(
@@ -52,7 +54,7 @@ class CollectionSourceIT extends SourceConformance {
   }
 
   @Override
-  protected List<String> awkwardBodies() {
+  public List<String> awkwardBodies() {
     return List.of(
         "{\"_id\":1,\"$date\":\"$$NOW\"}",
         "{\"_id\":2,\"a.b\":1234567890123456789}",
@@ -60,7 +62,7 @@ class CollectionSourceIT extends SourceConformance {
   }
 
   @Override
-  protected void add(String... bodies) {
+  public void add(String... bodies) {
     long waiting = source.depth().waiting();
     inbox.insertMany(
         Stream.of(bodies)
@@ -71,6 +73,12 @@ class CollectionSourceIT extends SourceConformance {
                         : new BsonDocument("_id", new BsonString(body)))
             .toList());
     eventually(() -> assertThat(source.depth().waiting()).isEqualTo(waiting + bodies.length));
+    // depth() counts entries that are not yet durable, which receive() leaves out. A later write
+    // that the majority has confirmed shows that they are.
+    database
+        .getCollection("barrier")
+        .withWriteConcern(WriteConcern.MAJORITY)
+        .insertOne(new Document());
   }
 
   @Test
