@@ -3,19 +3,11 @@ package dev.mailroom.cli;
 import dev.mailroom.cli.internal.Connections;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
-import java.io.PrintWriter;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(name = "check", description = "Checks the config, by default without asking any server.")
-final class CheckCommand implements Runnable {
-  @ParentCommand Main main;
-  @Spec CommandSpec spec;
-
+final class CheckCommand extends Subcommand implements Runnable {
   @Option(names = "--graph", description = "Print the topology as Mermaid, and nothing else.")
   boolean graph;
 
@@ -27,26 +19,25 @@ final class CheckCommand implements Runnable {
   @Override
   public void run() {
     if (graph && connect) {
-      throw new ParameterException(spec.commandLine(), "--graph and --connect do not go together");
+      throw usageError("--graph and --connect do not go together");
     }
-    PrintWriter out = spec.commandLine().getOut();
-    Config config = main.config();
+    Config config = config();
     if (graph) {
-      out.println(config.graph());
+      out().println(config.graph());
       return;
     }
     config.check();
-    config.describe().forEach(out::println);
+    config.describe().forEach(out()::println);
     if (connect) {
-      try (Wiring mailroom = main.connect(config)) {
+      try (Wiring mailroom = connect(config)) {
         Connections connections = Connections.test(mailroom);
-        connections.working().forEach(name -> out.println(name + " answers"));
-        connections.warnings().forEach(warning -> out.println("warning: " + warning));
+        connections.working().forEach(name -> out().println(name + " answers"));
+        connections.warnings().forEach(warning -> out().println("warning: " + warning));
         if (!connections.errors().isEmpty()) {
           throw new CommandFailed(String.join("\n", connections.errors()));
         }
       }
     }
-    out.println(main.configFile + " is valid");
+    out().println(configFile() + " is valid");
   }
 }

@@ -11,7 +11,6 @@ import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -29,14 +28,10 @@ import org.bson.BsonValue;
 import org.slf4j.helpers.NOPLogger;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Spec;
 
 /** Sends the example's events one at a time, and tells what the store saw of each. */
 @Command(name = "demo", description = "Runs the shift-booking example on embedded services.")
-final class DemoCommand implements Callable<Integer> {
-  @Spec CommandSpec spec;
-
+final class DemoCommand extends Subcommand implements Callable<Integer> {
   private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
   private final Map<BsonValue, BsonDocument> lastSeen = new HashMap<>();
 
@@ -46,9 +41,9 @@ final class DemoCommand implements Callable<Integer> {
     folder.toFile().deleteOnExit();
     Config config = Config.read(unpack("mailroom.yaml", folder), Map.of());
     List<Entry> entries = MessageFile.read(unpack("events.jsonl", folder));
-    PrintWriter out = spec.commandLine().getOut();
-    out.println("Shift bookings: embedded SQS -> pipelines -> an in-memory store -> embedded SQS");
-    out.println("The config and the events are in examples/shifts.\n");
+    out()
+        .println("Shift bookings: embedded SQS -> pipelines -> an in-memory store -> embedded SQS");
+    out().println("The config and the events are in examples/shifts.\n");
 
     MemoryStore store = new MemoryStore(this::watch);
     List<String> forwarded;
@@ -61,23 +56,23 @@ final class DemoCommand implements Callable<Integer> {
         Workers workers = new Workers(mailroom, mailroom.config().workerNames())) {
       workers.start();
       for (Entry entry : entries) {
-        out.println(play(entry, mailroom.publisher("shift-events")));
+        out().println(play(entry, mailroom.publisher("shift-events")));
       }
       workers.await(new CountDownLatch(1), true);
       forwarded = sqs.takeAll("shift-changes.fifo");
     }
 
-    out.println("\nshifts");
+    out().println("\nshifts");
     for (BsonDocument shift : store.documents("shifts")) {
       shift.remove("_id");
-      out.println("  " + BsonToJson.text(shift));
+      out().println("  " + BsonToJson.text(shift));
     }
-    out.println("\nfailed");
+    out().println("\nfailed");
     for (FailedMessage failed : store.failed(entries.size())) {
-      out.printf("  %s: %s%n    %s%n", failed.id(), failed.reason(), failed.message().body());
+      out().printf("  %s: %s%n    %s%n", failed.id(), failed.reason(), failed.message().body());
     }
-    out.println("\nforwarded to shift-changes.fifo");
-    forwarded.forEach(body -> out.println("  " + body));
+    out().println("\nforwarded to shift-changes.fifo");
+    forwarded.forEach(body -> out().println("  " + body));
     return ExitCode.OK;
   }
 

@@ -3,6 +3,7 @@ package dev.mailroom.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.internal.Text;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -43,14 +44,11 @@ final class Diff {
           .ifPresentOrElse(left::remove, () -> unmatched.add(one));
     }
     List<JsonNode> paired = new ArrayList<>();
-    for (JsonNode one : unmatched) {
-      left.stream()
-          .min(Comparator.comparingInt(other -> fields("", one, other).size()))
-          .ifPresent(
-              nearest -> {
-                left.remove(nearest);
-                paired.add(nearest);
-              });
+    for (JsonNode one : unmatched.subList(0, Math.min(unmatched.size(), left.size()))) {
+      JsonNode nearest =
+          Collections.min(left, Comparator.comparingInt(other -> fields("", one, other).size()));
+      left.remove(nearest);
+      paired.add(nearest);
     }
     paired.addAll(left);
     return inOrder(what, unmatched, paired);
@@ -68,16 +66,14 @@ final class Diff {
     } else if (expected.isArray() && actual.isArray()) {
       IntStream.range(0, Math.max(expected.size(), actual.size()))
           .forEach(i -> lines.addAll(fields(prefix + i, expected.path(i), actual.path(i))));
-    } else if (!expected.equals(actual)
-        && !(expected.isNumber() && actual.isNumber() && isSameNumber(expected, actual))) {
+    } else if (!expected.equals(actual) && !isSameNumber(expected, actual)) {
       lines.add("%s: expected %s, got %s".formatted(path, show(expected), show(actual)));
     }
     return lines;
   }
 
   private static boolean isSameNumber(JsonNode a, JsonNode b) {
-    return Double.isFinite(a.doubleValue())
-        && Double.isFinite(b.doubleValue())
+    return Stream.of(a, b).allMatch(one -> one.isNumber() && Double.isFinite(one.doubleValue()))
         && a.decimalValue().compareTo(b.decimalValue()) == 0;
   }
 

@@ -38,14 +38,9 @@ final class EmbeddedSqs implements AutoCloseable {
     port = server.waitUntilStarted().localAddress().getPort();
     client = client(port);
     for (String queue : queues) {
-      client.createQueue(
-          request ->
-              request
-                  .queueName(queue)
-                  .attributes(
-                      queue.endsWith(".fifo")
-                          ? Map.of(QueueAttributeName.FIFO_QUEUE, "true")
-                          : Map.of()));
+      Map<QueueAttributeName, String> attributes =
+          queue.endsWith(".fifo") ? Map.of(QueueAttributeName.FIFO_QUEUE, "true") : Map.of();
+      client.createQueue(request -> request.queueName(queue).attributes(attributes));
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.mailroom.cli;
 
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "failed",
@@ -13,8 +12,6 @@ import picocli.CommandLine.ParentCommand;
       PurgeCommand.class
     })
 final class FailedCommand {
-  @ParentCommand Main main;
-
   /** "1 message" or "2 messages". */
   static String messages(long count) {
     return count + (count == 1 ? " message" : " messages");

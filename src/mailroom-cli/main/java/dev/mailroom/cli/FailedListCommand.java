@@ -5,27 +5,21 @@ import dev.mailroom.cli.internal.DeadLetters;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Json;
 import dev.mailroom.store.spi.FailedHead;
-import java.io.PrintWriter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(name = "list", description = "Lists dead letters, the oldest first.")
-final class FailedListCommand implements Runnable {
+final class FailedListCommand extends Subcommand implements Runnable {
   /** Reasons can hold ids, and then there are as many as there are messages. */
   private static final int MOST_REASONS = 1000;
 
-  @ParentCommand FailedCommand parent;
-  @Spec CommandSpec spec;
   @Mixin SelectionOptions options = new SelectionOptions();
 
   @Option(names = "--summary", description = "Count them all by worker and reason instead.")
@@ -45,11 +39,10 @@ final class FailedListCommand implements Runnable {
   @Override
   public void run() {
     if (limit < 1 || !(after.isEmpty() || (options.dlq == null && after.matches("\\d{13}-\\w*")))) {
-      throw new ParameterException(
-          spec.commandLine(),
+      throw usageError(
           "--limit takes 1 or more, and --after the place that an earlier page of the store gave");
     }
-    try (Wiring mailroom = parent.main.connect()) {
+    try (Wiring mailroom = connect(config())) {
       if (summary) {
         summarize(options.open(mailroom));
       } else {
@@ -67,11 +60,10 @@ final class FailedListCommand implements Runnable {
           heads.addAll(page);
           return heads.size() <= limit;
         });
-    PrintWriter out = spec.commandLine().getOut();
     Table table = new Table("FAILED AT", "WORKER", "TOPIC", "ID", "ATTEMPTS", "REASON");
     for (FailedHead head : heads.subList(0, Math.min(limit, heads.size()))) {
       if (json) {
-        out.println(Json.mapper().<ObjectNode>valueToTree(head).put("place", head.place()));
+        out().println(Json.mapper().<ObjectNode>valueToTree(head).put("place", head.place()));
       }
       table.add(
           head.failedAt().truncatedTo(ChronoUnit.SECONDS),
@@ -81,63 +73,51 @@ final class FailedListCommand implements Runnable {
           head.attempts(),
           (head.redriven() ? "(redriven) " : "") + head.reason());
     }
-    print(table, heads.isEmpty());
+    print(table);
     if (heads.size() > limit) {
       String next =
           options.dlq == null
               ? "go on with --after " + heads.get(limit - 1).place()
               : "raise --limit";
-      spec.commandLine()
-          .getErr()
-          .println("there are more; " + next + ", or count them with --summary");
+      err().println("there are more; " + next + ", or count them with --summary");
     }
   }
 
   private void summarize(DeadLetters letters) {
     Map<Cause, Long> counts = new HashMap<>();
-    Progress progress = new Progress(spec.commandLine().getErr(), "counted");
+    Progress progress = new Progress(err(), "counted");
     letters.visit(
         options.selection(),
         after,
         page -> {
-          for (FailedHead head : page) {
-            Cause cause = new Cause(head.worker(), head.reason());
-            counts.merge(
-                counts.size() < MOST_REASONS || counts.containsKey(cause)
-                    ? cause
-                    : new Cause(head.worker(), "(other reasons)"),
-                1L,
-                Long::sum);
-          }
+          page.forEach(head -> count(head, counts));
           progress.add(page.size());
           return true;
         });
     Table table = new Table("MESSAGES", "WORKER", "REASON");
-    counts.entrySet().stream()
-        .sorted(Map.Entry.<Cause, Long>comparingByValue().reversed())
-        .forEach(
-            one -> {
-              if (json) {
-                spec.commandLine()
-                    .getOut()
-                    .println(
-                        Json.mapper()
-                            .<ObjectNode>valueToTree(one.getKey())
-                            .put("messages", one.getValue()));
-              }
-              table.add(one.getValue(), one.getKey().worker, one.getKey().reason);
-            });
-    print(table, counts.isEmpty());
+    List<Cause> causes = new ArrayList<>(counts.keySet());
+    causes.sort(Comparator.<Cause, Long>comparing(counts::get).reversed());
+    for (Cause cause : causes) {
+      if (json) {
+        ObjectNode row = Json.mapper().valueToTree(cause);
+        out().println(row.put("messages", counts.get(cause)));
+      }
+      table.add(counts.get(cause), cause.worker, cause.reason);
+    }
+    print(table);
   }
 
-  private void print(Table table, boolean isEmpty) {
-    if (json) {
-      return;
-    }
-    if (isEmpty) {
-      spec.commandLine().getOut().println("there are no such dead letters");
-    } else {
-      table.print(spec.commandLine().getOut());
+  private static void count(FailedHead head, Map<Cause, Long> counts) {
+    Cause cause = new Cause(head.worker(), head.reason());
+    boolean hasRow = counts.size() < MOST_REASONS || counts.containsKey(cause);
+    counts.merge(hasRow ? cause : new Cause(head.worker(), "(other reasons)"), 1L, Long::sum);
+  }
+
+  private void print(Table table) {
+    if (!json && table.hasRows()) {
+      table.print(out());
+    } else if (!json) {
+      out().println("there are no such dead letters");
     }
   }
 }

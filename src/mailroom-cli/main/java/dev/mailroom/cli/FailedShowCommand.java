@@ -1,5 +1,6 @@
 package dev.mailroom.cli;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mailroom.cli.internal.DeadLetters;
 import dev.mailroom.config.internal.Wiring;
@@ -8,21 +9,14 @@ import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.store.spi.Target;
-import java.io.PrintWriter;
 import java.util.concurrent.atomic.AtomicBoolean;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(name = "show", description = "Prints a dead letter whole, with its body and its error.")
-final class FailedShowCommand implements Runnable {
-  @ParentCommand FailedCommand parent;
-  @Spec CommandSpec spec;
+final class FailedShowCommand extends Subcommand implements Runnable {
   @Mixin SelectionOptions options = new SelectionOptions();
 
   @Parameters(paramLabel = "ID", description = "Its id, as the list or the log gives it.")
@@ -34,11 +28,11 @@ final class FailedShowCommand implements Runnable {
   @Override
   public void run() {
     if (options.id != null) {
-      throw new ParameterException(spec.commandLine(), "give the id once, without --id");
+      throw usageError("give the id once, without --id");
     }
     options.id = id;
     AtomicBoolean found = new AtomicBoolean();
-    try (Wiring mailroom = parent.main.connect()) {
+    try (Wiring mailroom = connect(config())) {
       DeadLetters letters = options.open(mailroom);
       letters.visit(
           options.selection(),
@@ -56,7 +50,6 @@ final class FailedShowCommand implements Runnable {
   }
 
   private void print(FailedMessage failed, boolean follows) {
-    PrintWriter out = spec.commandLine().getOut();
     ObjectNode fields = (ObjectNode) BsonToJson.tree(failed.toBson());
     fields.remove(FailedMessage.DOCUMENT);
     fields.set("key", fields.remove(Target.ID));
@@ -64,19 +57,17 @@ final class FailedShowCommand implements Runnable {
     fields.remove("body");
     fields.put("body", failed.message().body());
     if (json) {
-      out.println(fields);
+      out().println(fields);
       return;
     }
     if (follows) {
-      out.println();
+      out().println();
     }
     // A body must not be able to steer the terminal.
-    fields.forEachEntry(
-        (name, value) ->
-            out.println(
-                name
-                    + ": "
-                    + (value.isTextual() ? value.asText().strip() : value.toString())
-                        .replaceAll("[\\p{Cc}&&[^\\n\\t]]", "?")));
+    for (var field : fields.properties()) {
+      JsonNode value = field.getValue();
+      String text = value.isTextual() ? value.asText().strip() : value.toString();
+      out().println(field.getKey() + ": " + text.replaceAll("[\\p{Cc}&&[^\\n\\t]]", "?"));
+    }
   }
 }

@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.Outage;
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.internal.Config;
-import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.log.LogProvider;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
@@ -40,7 +38,6 @@ import picocli.CommandLine.ScopeType;
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {"0:done", "1:failed", "2:wrong call or config"})
 public final class Main {
-
   @Option(
       names = {"-c", "--config"},
       paramLabel = "FILE",
@@ -65,7 +62,6 @@ public final class Main {
   }
 
   public static void main(String[] args) {
-
     System.exit(
         new CommandLine(new Main())
             .setExpandAtFiles(false)
@@ -76,37 +72,15 @@ public final class Main {
             .execute(args));
   }
 
-  Config config() {
-    return Config.read(configFile, System.getenv());
-  }
-
-  /**
-   * For a command that works on the real store and queues, which someone who asked for local ones
-   * must not reach.
-   */
-  Wiring connect(Config config) {
-    if (Wiring.isLocal()) {
-      throw new ConfigException(
-          "MAILROOM_LOCAL is set, and this command works only on the real store and queues; unset it");
-    }
-    return Wiring.of(config);
-  }
-
-  Wiring connect() {
-    return connect(config());
-  }
-
   private static int report(Exception error, CommandLine command, ParseResult call)
       throws Exception {
-    if (error instanceof ConfigException) {
-      command.getErr().println(error.getMessage());
-      return ExitCode.USAGE;
+    if (!(error instanceof ConfigException
+        || error instanceof Outage
+        || error instanceof CommandFailed)) {
+      throw error;
     }
-    if (error instanceof Outage || error instanceof CommandFailed) {
-      command.getErr().println(error.getMessage());
-      return ExitCode.SOFTWARE;
-    }
-    throw error;
+    command.getErr().println(error.getMessage());
+    return error instanceof ConfigException ? ExitCode.USAGE : ExitCode.SOFTWARE;
   }
 
   static final class Version implements IVersionProvider {

@@ -1,7 +1,6 @@
 package dev.mailroom.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
@@ -63,14 +62,12 @@ final class Monitor implements AutoCloseable {
   }
 
   private String problems(Function<ConsumerLoop, Optional<String>> question) {
-    return Objects.requireNonNullElse(readers, List.<Topology.Reader>of()).stream()
-        .flatMap(
-            reader ->
-                question
-                    .apply(reader.loop())
-                    .map(problem -> reader.worker() + ": " + problem + "\n")
-                    .stream())
-        .collect(joining());
+    StringBuilder problems = new StringBuilder();
+    for (Topology.Reader reader : Objects.requireNonNullElse(readers, List.<Topology.Reader>of())) {
+      Optional<String> problem = question.apply(reader.loop());
+      problem.ifPresent(text -> problems.append(reader.worker() + ": " + text + "\n"));
+    }
+    return problems.toString();
   }
 
   private static void answer(HttpExchange exchange, String problems) throws IOException {

@@ -9,22 +9,15 @@ import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.internal.failed.MovedRecords;
 import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.store.spi.InboxStore;
-import java.io.PrintWriter;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(name = "outbox", description = "Lists, skips and moves outbox records that are stuck.")
-final class OutboxCommand {
-  @ParentCommand Main main;
-  @Spec CommandSpec spec;
-
+final class OutboxCommand extends Subcommand {
   private record Row(
       String id,
       String topic,
@@ -45,51 +38,41 @@ final class OutboxCommand {
           int limit,
       @Option(names = "--json", description = "Print one JSON object a line.") boolean json) {
     if (limit < 1) {
-      throw new ParameterException(spec.commandLine(), "--limit takes 1 or more");
+      throw usageError("--limit takes 1 or more");
     }
     List<Row> rows;
-    try (Wiring mailroom = main.connect()) {
+    try (Wiring mailroom = connect(config())) {
       rows =
           Backlog.of(mailroom.store().outbox().relays(), limit).stream()
               .flatMap(backlog -> backlog.oldest().stream().map(head -> row(backlog, head)))
               .toList();
     }
-    PrintWriter out = spec.commandLine().getOut();
     if (json) {
-      rows.forEach(row -> out.println(Json.text(Json.mapper(), row)));
+      rows.forEach(row -> out().println(Json.text(Json.mapper(), row)));
     } else if (rows.isEmpty()) {
-      out.println("the outbox is empty");
+      out().println("the outbox is empty");
     } else {
       Table table = new Table("ID", "TOPIC", "KEY", "AGE", "BEHIND IT", "WHY IT WAITS");
-      rows.forEach(
-          row ->
-              table.add(
-                  row.id,
-                  row.topic,
-                  row.key,
-                  Table.age(row.ageSeconds),
-                  row.behind,
-                  why(row.problem)));
-      table.print(out);
+      for (Row row : rows) {
+        table.add(
+            row.id, row.topic, row.key, Table.age(row.ageSeconds), row.behind, why(row.problem));
+      }
+      table.print(out());
     }
   }
 
   @Command(name = "skip", description = "Moves a record to failed, so that its key flows again.")
   void skip(
       @Parameters(paramLabel = "ID", description = "Its id, as the list gives it.") String id) {
-    try (Wiring mailroom = main.connect()) {
+    try (Wiring mailroom = connect(config())) {
       InboxStore store = mailroom.store();
-      SkippedRecords.skip(
-          store,
-          Backlog.firstWithId(store.outbox().relays(), id)
-              .orElseThrow(
-                  () ->
-                      new CommandFailed(
-                          "no key waits for a record with the id " + Text.oneLine(id))));
+      Optional<OutboxRecord> record = Backlog.firstWithId(store.outbox().relays(), id);
+      if (record.isEmpty()) {
+        throw new CommandFailed("no key waits for a record with the id " + Text.oneLine(id));
+      }
+      SkippedRecords.skip(store, record.get());
     }
-    spec.commandLine()
-        .getOut()
-        .println("moved " + id + " to failed; `failed redrive --id " + id + "` puts it back");
+    out().println("moved " + id + " to failed; `failed redrive --id " + id + "` puts it back");
   }
 
   @Command(name = "move", description = "Gives the records that no topic claims to a topic.")
@@ -97,8 +80,8 @@ final class OutboxCommand {
       @Parameters(paramLabel = "NAME", description = "What they wait under, as status gives it.")
           String name,
       @Parameters(paramLabel = "TOPIC", description = "A topic of the config.") String topic) {
-    Progress progress = new Progress(spec.commandLine().getErr(), "moved");
-    try (Wiring mailroom = main.connect()) {
+    Progress progress = new Progress(err(), "moved");
+    try (Wiring mailroom = connect(config())) {
       MovedRecords.move(mailroom.store(), name, topic, () -> progress.add(1));
     } catch (Reject refusal) {
       throw new CommandFailed(Text.firstLine(refusal) + " (moved " + progress.count() + ")");
@@ -106,9 +89,7 @@ final class OutboxCommand {
     if (progress.count() == 0) {
       throw new CommandFailed("no record waits under \"" + Text.oneLine(name) + "\"");
     }
-    spec.commandLine()
-        .getOut()
-        .println("moved " + FailedCommand.messages(progress.count()) + " to " + topic);
+    out().println("moved " + FailedCommand.messages(progress.count()) + " to " + topic);
   }
 
   static String why(@Nullable String problem) {

@@ -17,15 +17,10 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(name = "purge", description = "Deletes dead letters for good, after asking.")
-final class PurgeCommand implements Callable<Integer> {
-  @ParentCommand FailedCommand parent;
-  @Spec CommandSpec spec;
+final class PurgeCommand extends Subcommand implements Callable<Integer> {
   @Mixin SelectionOptions options = new SelectionOptions();
 
   @Option(
@@ -36,28 +31,16 @@ final class PurgeCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Selection selection = options.selection().untilNow();
-    try (Wiring mailroom = parent.main.connect()) {
+    try (Wiring mailroom = connect(config())) {
       DeadLetters letters = options.open(mailroom);
       Set<String> confirmed = new HashSet<>();
-      if (!yes) {
-        each(
-            letters,
-            selection,
-            "counted",
-            head -> true,
-            page -> page.forEach(head -> confirmed.add(head.key())));
-      }
-      if (!confirmed.isEmpty()) {
+      Consumer<List<FailedHead>> remember = page -> page.forEach(head -> confirmed.add(head.key()));
+      if (!yes && each(letters, selection, "counted", head -> true, remember) > 0) {
         confirm(confirmed.size());
       }
-      long purged =
-          each(
-              letters,
-              selection,
-              "deleted",
-              head -> yes || confirmed.contains(head.key()),
-              letters::purge);
-      spec.commandLine().getOut().println("deleted " + FailedCommand.messages(purged));
+      Predicate<FailedHead> isConfirmed = head -> yes || confirmed.contains(head.key());
+      long purged = each(letters, selection, "deleted", isConfirmed, letters::purge);
+      out().println("deleted " + FailedCommand.messages(purged));
     }
     return 0;
   }
@@ -69,7 +52,7 @@ final class PurgeCommand implements Callable<Integer> {
       String verb,
       Predicate<FailedHead> wanted,
       Consumer<List<FailedHead>> action) {
-    Progress progress = new Progress(spec.commandLine().getErr(), verb);
+    Progress progress = new Progress(err(), verb);
     letters.visit(
         selection,
         "",
@@ -87,10 +70,7 @@ final class PurgeCommand implements Callable<Integer> {
   }
 
   private void confirm(long count) throws IOException {
-    spec.commandLine()
-        .getErr()
-        .printf("Delete %s for good? [y/N] ", FailedCommand.messages(count))
-        .flush();
+    err().printf("Delete %s for good? [y/N] ", FailedCommand.messages(count)).flush();
     String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
     if (answer == null || !answer.strip().matches("(?i)y|yes")) {
       throw new CommandFailed("nothing was deleted; answer y, or pass --yes");

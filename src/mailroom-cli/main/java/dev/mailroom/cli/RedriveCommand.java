@@ -5,7 +5,6 @@ import dev.mailroom.cli.internal.Selection;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.store.spi.Mark;
-import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -14,17 +13,12 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "redrive",
     description = "Sends dead letters back to the worker that failed on them.")
-final class RedriveCommand implements Runnable {
-  @ParentCommand FailedCommand parent;
-  @Spec CommandSpec spec;
+final class RedriveCommand extends Subcommand implements Runnable {
   @Mixin SelectionOptions options = new SelectionOptions();
 
   @Option(names = "--dry-run", description = "Say what would go where, and send nothing.")
@@ -42,13 +36,12 @@ final class RedriveCommand implements Runnable {
 
   @Override
   public void run() {
-    PrintWriter out = spec.commandLine().getOut();
     Selection selection = options.selection().untilNow();
     Instant marksFrom = Instant.now().minus(Mark.LIFETIME).plus(Duration.ofDays(1));
     AtomicLong tooOld = new AtomicLong();
     Map<String, Long> counts = new TreeMap<>();
-    Progress progress = new Progress(spec.commandLine().getErr(), dryRun ? "counted" : "sent back");
-    try (Wiring mailroom = parent.main.connect()) {
+    Progress progress = new Progress(err(), dryRun ? "counted" : "sent back");
+    try (Wiring mailroom = connect(config())) {
       DeadLetters letters = options.open(mailroom, asNew, overrides);
       letters.visit(
           selection,
@@ -68,22 +61,18 @@ final class RedriveCommand implements Runnable {
           "sent back %s; %d stay, as SQS leaves them no room for two more attributes. SQS's own redrive can move those, under new ids"
               .formatted(FailedCommand.messages(progress.count()), left));
     }
+    String verb = dryRun ? "would send" : "sent";
     counts.forEach(
-        (destination, count) ->
-            out.println(
-                (dryRun ? "would send " : "sent ")
-                    + FailedCommand.messages(count)
-                    + " back to "
-                    + destination));
+        (to, count) -> out().printf("%s %s back to %s%n", verb, FailedCommand.messages(count), to));
     if (tooOld.get() > 0) {
       throw new CommandFailed(
           tooOld
               + " stay, as they are older than marks are kept: a twin that was applied since would count twice. Pass --as-new to send them");
     }
     if (counts.isEmpty()) {
-      out.println("there are no such dead letters");
+      out().println("there are no such dead letters");
     } else if (!dryRun && options.dlq == null) {
-      out.println("each leaves failed once its worker has applied it");
+      out().println("each leaves failed once its worker has applied it");
     }
   }
 }

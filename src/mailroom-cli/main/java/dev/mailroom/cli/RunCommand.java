@@ -1,32 +1,25 @@
 package dev.mailroom.cli;
 
+import static dev.mailroom.internal.LogContext.LOG;
+
 import dev.mailroom.Metrics;
-import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
-import dev.mailroom.internal.LogContext;
 import dev.mailroom.memory.MemoryStore;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(name = "run", description = "Runs workers and the outbox relay until SIGTERM or Ctrl-C.")
-final class RunCommand implements Callable<Integer> {
-  @ParentCommand Main main;
-  @Spec CommandSpec spec;
-
+final class RunCommand extends Subcommand implements Callable<Integer> {
   @Parameters(paramLabel = "WORKER", description = "The workers to run (default: all).")
   List<String> names = new ArrayList<>();
 
@@ -68,21 +61,18 @@ final class RunCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     boolean embedded = local || Wiring.isLocal();
     if (!embedded && (port != null || !files.isEmpty())) {
-      throw new ParameterException(
-          spec.commandLine(),
-          "--port and --send need --local; metrics and health take --http-port");
+      throw usageError("--port and --send need --local; metrics and health take --http-port");
     }
     if (!files.stream().allMatch(file -> file.contains("="))) {
-      throw new ParameterException(spec.commandLine(), "--send takes TOPIC=FILE");
+      throw usageError("--send takes TOPIC=FILE");
     }
-    Config config = main.config();
-    try (Wiring mailroom = Wiring.of(config)) {
+    try (Wiring mailroom = Wiring.of(config())) {
       if (drain) {
         // The exit has to wait for the last poll.
         mailroom.adjustSqs(queue -> queue.waitTime(Duration.ofSeconds(1)));
       }
       if (embedded) {
-        runLocally(config, mailroom);
+        runLocally(mailroom);
       } else {
         run(mailroom);
       }
@@ -90,22 +80,19 @@ final class RunCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
-  private void runLocally(Config config, Wiring mailroom) throws InterruptedException {
-    int defaultPort = drain ? 0 : EmbeddedSqs.DEFAULT_PORT;
-    try (EmbeddedSqs sqs =
-        new EmbeddedSqs(port == null ? defaultPort : port, config.queueNames())) {
+  private void runLocally(Wiring mailroom) throws InterruptedException {
+    int chosenPort = Objects.requireNonNullElse(port, drain ? 0 : EmbeddedSqs.DEFAULT_PORT);
+    try (EmbeddedSqs sqs = new EmbeddedSqs(chosenPort, mailroom.config().queueNames())) {
       mailroom
-          .useStore(new MemoryStore(event -> spec.commandLine().getOut().println(event.toJson())))
+          .useStore(new MemoryStore(event -> out().println(event.toJson())))
           .adjustSqs(sqs::redirect)
           .sqsAlone();
-      log()
-          .info(
-              "local SQS is at {}; nothing is kept after the exit",
-              EmbeddedSqs.endpoint(sqs.port()));
+      LOG.info(
+          "local SQS is at {}; nothing is kept after the exit", EmbeddedSqs.endpoint(sqs.port()));
       for (String file : files) {
         String[] parts = file.split("=", 2);
         new Sender(mailroom.publisher(parts[0]), Sender.ONE_KEY, Map.of())
-            .send(Path.of(parts[1]), spec.commandLine().getErr());
+            .send(Path.of(parts[1]), err());
       }
       run(mailroom);
     }
@@ -127,24 +114,20 @@ final class RunCommand implements Callable<Integer> {
     try (StopSignal signal = new StopSignal()) {
       try (workers) {
         workers.start();
-        log().info("running {}", chosen.isEmpty() ? "the relay alone" : String.join(", ", chosen));
+        LOG.info("running {}", chosen.isEmpty() ? "the relay alone" : String.join(", ", chosen));
         if (monitor != null) {
           monitor.watch(workers.topology);
         }
         workers.await(signal.received, drain);
-        log().info(signal.received.getCount() == 0 ? "stopping" : "the queues are empty; stopping");
+        LOG.info(signal.received.getCount() == 0 ? "stopping" : "the queues are empty; stopping");
       }
       if (workers.lateMessages() > 0 || drain) {
-        log().info("late in all: {}", FailedCommand.messages(workers.lateMessages()));
+        LOG.info("late in all: {}", FailedCommand.messages(workers.lateMessages()));
       }
       if (drain && signal.received.getCount() > 0) {
         workers.checkLeavesNoRecords();
       }
-      log().info("stopped");
+      LOG.info("stopped");
     }
-  }
-
-  private static Logger log() {
-    return LogContext.LOG;
   }
 }

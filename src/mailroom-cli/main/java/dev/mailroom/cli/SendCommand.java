@@ -12,19 +12,12 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 import software.amazon.awssdk.services.sqs.SqsClient;
 
 @Command(name = "send", description = "Sends JSON, a JSON array or JSON Lines to a topic.")
-final class SendCommand implements Runnable {
-  @ParentCommand Main main;
-  @Spec CommandSpec spec;
-
+final class SendCommand extends Subcommand implements Runnable {
   @Parameters(index = "0", paramLabel = "TOPIC", description = "A topic of the config.")
   String topic;
 
@@ -60,11 +53,11 @@ final class SendCommand implements Runnable {
   public void run() {
     boolean embedded = local || Wiring.isLocal();
     if (!embedded && port != null) {
-      throw new ParameterException(spec.commandLine(), "--port needs --local");
+      throw usageError("--port needs --local");
     }
-    Config config = main.config();
+    Config config = config();
     if (embedded && config.queueNames(topic).isEmpty()) {
-      throw new ParameterException(spec.commandLine(), "--local sends only to sqs topics");
+      throw usageError("--local sends only to sqs topics");
     }
     try (Wiring mailroom = Wiring.of(config);
         SqsClient client =
@@ -73,18 +66,17 @@ final class SendCommand implements Runnable {
         mailroom.adjustSqs(queue -> queue.client(client)).sqsAlone();
       }
       Publisher publisher = mailroom.publisher(topic);
-      String path = keyField;
-      long sent =
-          new Sender(
-                  publisher,
-                  path == null ? Sender.ONE_KEY : entry -> key(entry, path),
-                  overrides ? Map.of(Version.OVERRIDE, "true") : Map.of())
-              .send(file, spec.commandLine().getErr());
-      spec.commandLine().getOut().printf("sent %s to %s%n", FailedCommand.messages(sent), topic);
+      Map<String, String> attributes = overrides ? Map.of(Version.OVERRIDE, "true") : Map.of();
+      long sent = new Sender(publisher, this::key, attributes).send(file, err());
+      out().printf("sent %s to %s%n", FailedCommand.messages(sent), topic);
     }
   }
 
-  private String key(Entry entry, String path) {
+  private String key(Entry entry) {
+    String path = keyField;
+    if (path == null) {
+      return Sender.ONE_KEY.apply(entry);
+    }
     JsonNode value = Message.builder(topic, entry.place(), entry.body()).build().json();
     for (String step : FieldPaths.steps(path)) {
       value = value.isArray() ? value.path(FieldPaths.index(step)) : value.path(step);

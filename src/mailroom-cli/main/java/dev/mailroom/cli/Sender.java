@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 
@@ -72,13 +73,10 @@ final class Sender {
         file,
         name,
         entry -> {
-          topic
-              .objection(toMessage(entry))
-              .ifPresent(
-                  objection -> {
-                    throw new CommandFailed(
-                        entry.place() + ": " + objection + "; nothing was sent");
-                  });
+          Optional<String> objection = topic.objection(toMessage(entry));
+          if (objection.isPresent()) {
+            throw new CommandFailed(entry.place() + ": " + objection.get() + "; nothing was sent");
+          }
           checked.add(1);
         });
     Progress sent = new Progress(err, "sent");

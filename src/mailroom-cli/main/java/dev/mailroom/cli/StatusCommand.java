@@ -3,54 +3,40 @@ package dev.mailroom.cli;
 import dev.mailroom.cli.internal.Status;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Json;
-import java.io.PrintWriter;
 import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(name = "status", description = "Shows what waits, what runs and what has failed.")
-final class StatusCommand implements Runnable {
-  @ParentCommand Main main;
-  @Spec CommandSpec spec;
-
+final class StatusCommand extends Subcommand implements Runnable {
   @Option(names = "--json", description = "Print one JSON object.")
   boolean json;
 
   @Override
   public void run() {
     Status status;
-    try (Wiring mailroom = main.connect()) {
+    try (Wiring mailroom = connect(config())) {
       status = Status.of(mailroom);
     }
-    PrintWriter out = spec.commandLine().getOut();
     if (json) {
-      out.println(Json.text(Json.mapper(), status));
+      out().println(Json.text(Json.mapper(), status));
     } else {
-      print(status, out);
+      print(status);
     }
     if (!status.errors().isEmpty()) {
       throw new CommandFailed(String.join("\n", status.errors()));
     }
   }
 
-  private static void print(Status status, PrintWriter out) {
+  private void print(Status status) {
     Table channels =
         new Table("TOPIC", "CHANNEL", "WORKERS", "WAITING", "IN FLIGHT", "SQS DEAD LETTERS");
-    status
-        .channels()
-        .forEach(
-            one ->
-                channels.add(
-                    one.topic(),
-                    one.channel(),
-                    String.join(", ", one.workers()),
-                    one.waiting(),
-                    one.inFlight(),
-                    one.deadLetters()));
+    for (Status.Channel one : status.channels()) {
+      String workers = String.join(", ", one.workers());
+      channels.add(
+          one.topic(), one.channel(), workers, one.waiting(), one.inFlight(), one.deadLetters());
+    }
     Table outbox = new Table("OUTBOX FOR", "RECORDS", "OLDEST", "ITS AGE", "WHY IT WAITS");
     for (Status.OutboxTopic one : status.outbox()) {
       boolean waits = one.oldestId() != null;
@@ -70,9 +56,9 @@ final class StatusCommand implements Runnable {
             .toList();
     for (int i = 0; i < shown.size(); i++) {
       if (i > 0) {
-        out.println();
+        out().println();
       }
-      shown.get(i).print(out);
+      shown.get(i).print(out());
     }
   }
 }

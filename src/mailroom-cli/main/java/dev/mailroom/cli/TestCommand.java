@@ -2,23 +2,16 @@ package dev.mailroom.cli;
 
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.TestCase;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(name = "test", description = "Runs route tests on an in-memory store.")
-final class TestCommand implements Callable<Integer> {
-  @ParentCommand Main main;
-  @Spec CommandSpec spec;
-
+final class TestCommand extends Subcommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "FILE",
       description = "Files of tests (default: mailroom.test.yaml, beside the config).")
@@ -26,23 +19,20 @@ final class TestCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Config config = main.config();
+    Config config = config();
     List<Path> chosen =
-        files.isEmpty() ? List.of(main.configFile.resolveSibling("mailroom.test.yaml")) : files;
+        files.isEmpty() ? List.of(configFile().resolveSibling("mailroom.test.yaml")) : files;
     List<TestCase> tests =
         chosen.stream().flatMap(file -> TestCase.read(file, config).stream()).toList();
-    PrintWriter out = spec.commandLine().getOut();
     int failed = 0;
     for (TestCase test : tests) {
       List<String> differences = new TestRun(config, test).differences();
-      out.println(
-          differences.isEmpty()
-              ? "ok    " + test.name()
-              : "FAIL  " + test.name() + " (" + test.place() + ")");
-      differences.forEach(line -> out.println("        " + line));
+      String failure = "FAIL  " + test.name() + " (" + test.place() + ")";
+      out().println(differences.isEmpty() ? "ok    " + test.name() : failure);
+      differences.forEach(line -> out().println("        " + line));
       failed += differences.isEmpty() ? 0 : 1;
     }
-    out.println((tests.size() - failed) + " passed, " + failed + " failed");
+    out().println((tests.size() - failed) + " passed, " + failed + " failed");
     return failed == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 }

@@ -1,5 +1,7 @@
 package dev.mailroom.cli;
 
+import static dev.mailroom.store.spi.Publication.Plain.CREATED_AT;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
@@ -22,7 +24,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.bson.BsonDocument;
 
 /** One test case, run on a new in-memory store. */
@@ -42,29 +46,17 @@ final class TestRun {
   /** Runs it, and says how the outcome differs from what it expects. */
   List<String> differences() {
     try (Wiring mailroom = Wiring.of(config).useStore(store).offline()) {
-      putGivenDocuments();
+      test.given().forEach(this::putGiven);
       send(mailroom.iterator(test.worker()), test.topic());
     } catch (Outage | Reject e) {
       return List.of("given: " + Text.firstLine(e));
     }
     List<String> lines = new ArrayList<>();
-    test.targets()
-        .forEach(
-            (name, expected) ->
-                lines.addAll(
-                    Diff.inAnyOrder("target " + name, trees(expected), stored(name, expected))));
-    test.published()
-        .forEach(
-            (topic, expected) -> {
-              List<JsonNode> actual =
-                  store
-                      .outbox()
-                      .topics()
-                      .collection(topic)
-                      .map(name -> stored(name, expected))
-                      .orElse(published.getOrDefault(topic, List.of()));
-              lines.addAll(Diff.inOrder("topic " + topic, trees(expected), actual));
-            });
+    for (var target : test.targets().entrySet()) {
+      List<JsonNode> actual = stored(target.getKey(), target.getValue());
+      lines.addAll(Diff.inAnyOrder("target " + target.getKey(), trees(target.getValue()), actual));
+    }
+    test.published().forEach((topic, expected) -> lines.addAll(comparePublished(topic, expected)));
     for (String part : test.failed()) {
       // With MongoDB behind it, an event that only lacked a server might well succeed.
       reasons.entrySet().stream()
@@ -75,34 +67,34 @@ final class TestRun {
           .ifPresentOrElse(
               reasons::remove, () -> lines.add("failed: no event failed with \"" + part + "\""));
     }
-    reasons.forEach(
-        (n, reason) ->
-            lines.add(
-                (reason.startsWith(Plan.NEEDS_SERVER)
-                        ? "cannot be tested offline: event "
-                        : "failed: unexpected event ")
-                    + n
-                    + ": "
-                    + reason));
+    for (var event : reasons.entrySet()) {
+      boolean needsServer = event.getValue().startsWith(Plan.NEEDS_SERVER);
+      String verdict = needsServer ? "cannot be tested offline:" : "failed: unexpected";
+      lines.add(verdict + " event " + event.getKey() + ": " + event.getValue());
+    }
     if (!lines.isEmpty()) {
-      repeats.forEach(
-          id ->
-              lines.add(
-                  "note: an event was dropped as a repeat of the id \"" + Text.oneLine(id) + "\""));
+      for (String id : repeats) {
+        lines.add("note: an event was dropped as a repeat of the id \"" + Text.oneLine(id) + "\"");
+      }
     }
     return lines;
   }
 
-  private void putGivenDocuments() {
-    test.given()
-        .forEach(
-            (target, documents) ->
-                documents.forEach(
-                    document -> {
-                      BsonDocument withId = new BsonDocument(Target.ID, ObjectIds.next());
-                      withId.putAll(document);
-                      store.put(target, withId);
-                    }));
+  private List<String> comparePublished(String topic, List<BsonDocument> expected) {
+    Optional<String> collection = store.outbox().topics().collection(topic);
+    List<JsonNode> actual =
+        collection.isPresent()
+            ? stored(collection.get(), expected)
+            : published.getOrDefault(topic, List.of());
+    return Diff.inOrder("topic " + topic, trees(expected), actual);
+  }
+
+  private void putGiven(String target, List<BsonDocument> documents) {
+    for (BsonDocument document : documents) {
+      BsonDocument withId = new BsonDocument(Target.ID, ObjectIds.next());
+      withId.putAll(document);
+      store.put(target, withId);
+    }
   }
 
   /** Event n has the id "event-n", and is sent a second after the one before it. */
@@ -112,15 +104,12 @@ final class TestRun {
         .ifPresent(file -> MessageFile.read(file).forEach(entry -> bodies.add(entry.body())));
     Instant start = Instant.now();
     for (int n = 1; n <= bodies.size(); n++) {
+      Map<String, String> system =
+          Map.of("SentTimestamp", "" + start.plusSeconds(n).toEpochMilli());
       try {
-        iterator.handle(
-            new SqsRecord(
-                    "event-" + n,
-                    bodies.get(n - 1),
-                    Map.of(),
-                    Map.of(),
-                    Map.of("SentTimestamp", "" + start.plusSeconds(n).toEpochMilli()))
-                .toMessage(topic, false));
+        SqsRecord event =
+            new SqsRecord("event-" + n, bodies.get(n - 1), Map.of(), Map.of(), system);
+        iterator.handle(event.toMessage(topic, false));
       } catch (Exception e) {
         reasons.put(n, Text.firstLine(e));
       }
@@ -142,17 +131,17 @@ final class TestRun {
    */
   private List<JsonNode> stored(String target, List<BsonDocument> expected) {
     List<BsonDocument> documents = store.documents(target);
-    if (expected.stream().noneMatch(document -> document.containsKey(Target.ID))) {
-      documents.stream()
-          .filter(document -> document.isObjectId(Target.ID))
-          .forEach(document -> document.remove(Target.ID));
-    }
-    if (target.equals(Publication.Plain.OUTBOX)
-        && expected.stream()
-            .noneMatch(document -> document.containsKey(Publication.Plain.CREATED_AT))) {
-      documents.stream()
-          .filter(document -> document.isDateTime(Publication.Plain.CREATED_AT))
-          .forEach(document -> document.remove(Publication.Plain.CREATED_AT));
+    Predicate<String> isExpected =
+        field -> expected.stream().anyMatch(one -> one.containsKey(field));
+    boolean dropsId = !isExpected.test(Target.ID);
+    boolean dropsTime = target.equals(Publication.Plain.OUTBOX) && !isExpected.test(CREATED_AT);
+    for (BsonDocument document : documents) {
+      if (dropsId && document.isObjectId(Target.ID)) {
+        document.remove(Target.ID);
+      }
+      if (dropsTime && document.isDateTime(CREATED_AT)) {
+        document.remove(CREATED_AT);
+      }
     }
     return trees(documents);
   }

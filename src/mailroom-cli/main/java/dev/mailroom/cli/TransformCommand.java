@@ -16,19 +16,13 @@ import org.bson.json.JsonMode;
 import org.bson.json.JsonWriterSettings;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "transform",
     description = "Runs a pipeline over events, and prints one result a line.")
-final class TransformCommand implements Callable<Integer> {
-  @ParentCommand Main main;
-  @Spec CommandSpec spec;
-
+final class TransformCommand extends Subcommand implements Callable<Integer> {
   @Parameters(
       index = "0",
       paramLabel = "PIPELINE",
@@ -62,7 +56,7 @@ final class TransformCommand implements Callable<Integer> {
           "%s: the pipeline uses %s, which needs MongoDB; --connect runs it in the config's"
               .formatted(pipelineFile, plan.needsServer().get()));
     }
-    try (Wiring mailroom = connect ? main.connect() : null) {
+    try (Wiring mailroom = connect ? connect(config()) : null) {
       Pipeline pipeline =
           plan.open(mailroom == null ? Optional.empty() : mailroom.pipelineServer());
       JsonWriterSettings form =
@@ -81,12 +75,12 @@ final class TransformCommand implements Callable<Integer> {
     try {
       pipeline
           .run(JsonToBson.document(event.body()))
-          .forEach(result -> spec.commandLine().getOut().println(result.toJson(form)));
+          .forEach(result -> out().println(result.toJson(form)));
     } catch (Outage | InvalidPipeline e) {
       throw e;
     } catch (RuntimeException e) {
       anyFailed = true;
-      spec.commandLine().getErr().println(event.place() + ": " + Text.firstLine(e));
+      err().println(event.place() + ": " + Text.firstLine(e));
     }
   }
 }

@@ -85,13 +85,13 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
 
   /** What a collection gives its documents. */
   private List<String> addedFields() {
-    return collection()
-        .map(
-            own ->
-                own.collection().equals(Publication.Plain.OUTBOX)
-                    ? List.of(Target.ID, Publication.Plain.CREATED_AT)
-                    : List.of(Target.ID))
-        .orElse(List.of());
+    Optional<String> name = collection().map(DocumentTransport::collection);
+    if (name.isEmpty()) {
+      return List.of();
+    }
+    return name.get().equals(Publication.Plain.OUTBOX)
+        ? List.of(Target.ID, Publication.Plain.CREATED_AT)
+        : List.of(Target.ID);
   }
 
   Optional<DocumentTransport> collection() {

@@ -38,17 +38,13 @@ import org.jspecify.annotations.Nullable;
  * other files, and never to the network.
  */
 public final class TopicSchema {
-
   private static final int LONGEST_RULE = 80;
   private static final Pattern BUNDLED =
       Pattern.compile("classpath:.*|https?://json-schema\\.org/.*");
-
   private static final int LONGEST_FIELD = 40;
 
   private final Schema schema;
-
   private final boolean namesId;
-
   private final SchemaFiles files;
   private final Set<String> fields = ConcurrentHashMap.newKeySet();
 
@@ -58,20 +54,17 @@ public final class TopicSchema {
     String location =
         file == null ? "urn:mailroom:schema" : file.toAbsolutePath().toUri().toString();
     List<IllegalArgumentException> refusals = new ArrayList<>();
+    SchemaRegistryConfig options =
+        SchemaRegistryConfig.builder()
+            .formatAssertionsEnabled(true)
+            .regularExpressionFactory(SchemaCheck::pattern)
+            .pathType(PathType.JSON_POINTER)
+            .build();
     SchemaRegistry registry =
         SchemaRegistry.withDefaultDialect(
             SpecificationVersion.DRAFT_2020_12,
-            builder ->
-                builder
-                    .schemas(iri -> load(iri, refusals))
-                    .schemaRegistryConfig(
-                        SchemaRegistryConfig.builder()
-                            .formatAssertionsEnabled(true)
-                            .regularExpressionFactory(SchemaCheck::pattern)
-                            .pathType(PathType.JSON_POINTER)
-                            .build()));
+            builder -> builder.schemas(iri -> load(iri, refusals)).schemaRegistryConfig(options));
     try {
-
       String dialect =
           tree.path("$schema").asText(SpecificationVersion.DRAFT_2020_12.getDialectId());
       List<Error> faults = registry.getSchema(SchemaLocation.of(dialect)).validate(tree);
@@ -83,7 +76,6 @@ public final class TopicSchema {
       this.schema = registry.getSchema(SchemaLocation.of(location), tree);
       schema.initializeValidators();
       noteFields(tree);
-
     } catch (SchemaException e) {
       throw refusals.isEmpty()
           ? new IllegalArgumentException("the schema is not valid: " + Text.firstLine(e))
@@ -145,7 +137,6 @@ public final class TopicSchema {
   private String maskedPath(Error error) {
     Set<Object> named = new HashSet<>(steps(error.getEvaluationPath()).toList());
     String property = error.getProperty();
-
     if (property != null
         && (isStray(error)
             ? isMisspeltField(property)
@@ -163,7 +154,6 @@ public final class TopicSchema {
 
   private void noteFields(JsonNode node) {
     node.path("properties").fieldNames().forEachRemaining(fields::add);
-
     node.forEach(this::noteFields);
   }
 

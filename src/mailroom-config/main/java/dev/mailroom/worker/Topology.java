@@ -5,6 +5,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
 import dev.mailroom.consume.ConsumerLoop;
+import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.Json;
 import dev.mailroom.internal.Suggestions;
@@ -65,14 +66,8 @@ public final class Topology implements AutoCloseable {
         if (iterator.deadLetterSink().orElse(null) instanceof InboxDeadLetters inbox) {
           inbox.claimOf(source).ifPresent(claims::add);
         }
-        readers.add(
-            new Reader(
-                worker.name(),
-                source,
-                new ConsumerLoop(
-                    source,
-                    iterator,
-                    worker.options.forSubscription(worker.name(), one.channel()))));
+        LoopOptions options = worker.options.forSubscription(worker.name(), one.channel());
+        readers.add(new Reader(worker.name(), source, new ConsumerLoop(source, iterator, options)));
       }
     }
     if (builder.store != null) {

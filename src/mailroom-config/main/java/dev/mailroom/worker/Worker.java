@@ -29,6 +29,10 @@ public final class Worker {
   private final UnaryOperator<Inbox> inbox;
   final LoopOptions options;
 
+  private Worker(String name, InboxIterator effects, @Nullable MessageIterator plain) {
+    this(name, effects, plain, List.of(), UnaryOperator.identity(), LoopOptions.builder().build());
+  }
+
   private Worker(
       String name,
       InboxIterator effects,
@@ -49,19 +53,12 @@ public final class Worker {
 
   /** A worker whose writes and publications commit once. {@link Routes} is such an iterator. */
   public static Worker of(String name, InboxIterator iterator) {
-    return new Worker(
-        name, iterator, null, List.of(), UnaryOperator.identity(), LoopOptions.builder().build());
+    return new Worker(name, iterator, null);
   }
 
   /** A worker that ends the flow. With a store it still gets marks, and dead letters in failed. */
   public static Worker of(String name, MessageIterator iterator) {
-    return new Worker(
-        name,
-        (message, changes) -> iterator.handle(message),
-        iterator,
-        List.of(),
-        UnaryOperator.identity(),
-        LoopOptions.builder().build());
+    return new Worker(name, (message, changes) -> iterator.handle(message), iterator);
   }
 
   /** Subscribes on the channel that has the worker's name. */

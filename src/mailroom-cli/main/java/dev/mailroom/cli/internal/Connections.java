@@ -18,15 +18,7 @@ public record Connections(List<String> working, List<String> warnings, List<Stri
   public static Connections test(Wiring mailroom) {
     Probes probes = new Probes();
     Map<String, Supplier<Optional<List<String>>>> answers = new LinkedHashMap<>();
-
-    answers.put(
-        "the store",
-        probes.start(
-            () -> {
-              mailroom.store().verify();
-              mailroom.verifyNames();
-              return mailroom.store().warnings();
-            }));
+    answers.put("the store", probes.start(mailroom::verifyStore));
     for (String topic : mailroom.config().topicNames()) {
       answers.put("the topic " + topic, probes.start(() -> mailroom.verifyTopic(topic)));
     }
@@ -41,16 +33,13 @@ public record Connections(List<String> working, List<String> warnings, List<Stri
     }
     List<String> working = new ArrayList<>();
     List<String> warnings = new ArrayList<>();
-    answers.forEach(
-        (name, answer) ->
-            answer
-                .get()
-                .ifPresent(
-                    found -> {
-                      working.add(name);
-                      found.forEach(warning -> warnings.add(name + ": " + warning));
-                    }));
-
+    for (var answer : answers.entrySet()) {
+      Optional<List<String>> found = answer.getValue().get();
+      if (found.isPresent()) {
+        working.add(answer.getKey());
+        found.get().forEach(warning -> warnings.add(answer.getKey() + ": " + warning));
+      }
+    }
     return new Connections(working, warnings, probes.errors());
   }
 }

@@ -7,6 +7,7 @@ import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.sqs.internal.SqsDeadLetters;
 import dev.mailroom.sqs.internal.SqsQueues;
+import dev.mailroom.store.spi.FailedHead;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -57,17 +58,11 @@ public record Status(
     Config config = mailroom.config();
     List<Supplier<Optional<Channel>>> channels = new ArrayList<>();
     for (String topic : config.topicNames()) {
-      config
-          .channels()
-          .of(topic)
-          .forEach(channel -> channels.add(probes.start(() -> channel(mailroom, topic, channel))));
+      for (String channel : config.channels().of(topic)) {
+        channels.add(probes.start(() -> channel(mailroom, topic, channel)));
+      }
     }
-    Supplier<Optional<List<OutboxTopic>>> outbox =
-        probes.start(
-            () ->
-                Backlog.of(mailroom.store().outbox().relays(), 1).stream()
-                    .map(Status::outboxTopic)
-                    .toList());
+    Supplier<Optional<List<OutboxTopic>>> outbox = probes.start(() -> outbox(mailroom));
     Supplier<Optional<List<Failed>>> failed = probes.start(() -> failed(mailroom));
     return new Status(
         channels.stream().map(Supplier::get).flatMap(Optional::stream).toList(),
@@ -96,43 +91,39 @@ public record Status(
     }
   }
 
+  private static List<OutboxTopic> outbox(Wiring mailroom) {
+    return Backlog.of(mailroom.store().outbox().relays(), 1).stream()
+        .map(Status::outboxTopic)
+        .toList();
+  }
+
   private static OutboxTopic outboxTopic(Backlog backlog) {
-    return backlog.oldest().stream()
-        .findFirst()
-        .map(
-            head ->
-                new OutboxTopic(
-                    backlog.topic(),
-                    backlog.isClaimed(),
-                    backlog.records(),
-                    head.record().id(),
-                    head.record().age().toSeconds(),
-                    backlog.problemOf(head).orElse(null)))
-        .orElseGet(
-            () ->
-                new OutboxTopic(
-                    backlog.topic(), backlog.isClaimed(), backlog.records(), null, 0, null));
+    Optional<Backlog.Head> oldest = backlog.oldest().stream().findFirst();
+    return new OutboxTopic(
+        backlog.topic(),
+        backlog.isClaimed(),
+        backlog.records(),
+        oldest.map(head -> head.record().id()).orElse(null),
+        oldest.map(head -> head.record().age().toSeconds()).orElse(0L),
+        oldest.flatMap(backlog::problemOf).orElse(null));
   }
 
   private static List<Failed> failed(Wiring mailroom) {
     Map<String, Failed> byWorker = new TreeMap<>();
-    mailroom
-        .config()
-        .workerNames()
-        .forEach(worker -> byWorker.put(worker, new Failed(worker, 0, 0)));
-    new StoreLetters(mailroom)
-        .visit(
-            Selection.all(),
-            "",
-            page -> {
-              page.forEach(
-                  head ->
-                      byWorker.merge(
-                          head.worker(),
-                          new Failed(head.worker(), 1, head.redriven() ? 1 : 0),
-                          Failed::plus));
-              return true;
-            });
+    for (String worker : mailroom.config().workerNames()) {
+      byWorker.put(worker, new Failed(worker, 0, 0));
+    }
+    DeadLetters letters = new StoreLetters(mailroom);
+    letters.visit(
+        Selection.all(),
+        "",
+        page -> {
+          for (FailedHead head : page) {
+            Failed one = new Failed(head.worker(), 1, head.redriven() ? 1 : 0);
+            byWorker.merge(head.worker(), one, Failed::plus);
+          }
+          return true;
+        });
     return List.copyOf(byWorker.values());
   }
 }

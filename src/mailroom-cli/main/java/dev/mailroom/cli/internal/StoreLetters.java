@@ -11,7 +11,6 @@ import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.store.internal.failed.Tickets;
 import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.store.spi.FailedLog;
-import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.worker.Subscription;
 import java.util.Collections;
 import java.util.List;
@@ -23,9 +22,7 @@ public final class StoreLetters implements DeadLetters {
   private static final int PAGE = 500;
 
   private final Wiring mailroom;
-  private final InboxStore store;
   private final FailedLog log;
-
   private final RedriveRoutes routes;
   private final boolean overrides;
 
@@ -38,8 +35,7 @@ public final class StoreLetters implements DeadLetters {
     this.overrides = overrides;
     this.routes = new RedriveRoutes(mailroom);
     this.mailroom = mailroom;
-    this.store = mailroom.store();
-    this.log = store.failedLog();
+    this.log = mailroom.store().failedLog();
   }
 
   @Override
@@ -70,11 +66,8 @@ public final class StoreLetters implements DeadLetters {
     boolean isUnread =
         !mailroom.config().workerNames().isEmpty()
             && channels.workersOn(to.topic(), to.channel()).isEmpty();
-    return "the channel "
-        + to.channel()
-        + " of "
-        + to.topic()
-        + (isUnread ? ", which no worker of this config reads" : "");
+    String warning = isUnread ? ", which no worker of this config reads" : "";
+    return "the channel " + to.channel() + " of " + to.topic() + warning;
   }
 
   @Override
@@ -82,7 +75,7 @@ public final class StoreLetters implements DeadLetters {
     page.stream()
         .filter(StoreLetters::isSkipped)
         .flatMap(head -> read(head).stream())
-        .forEach(skipped -> SkippedRecords.putBack(store, skipped));
+        .forEach(skipped -> SkippedRecords.putBack(mailroom.store(), skipped));
     page.stream()
         .filter(head -> !isSkipped(head))
         .collect(groupingBy(routes::of))

@@ -38,15 +38,13 @@ public final class Channels {
   /** The topic of a worker's that this SQS queue carries. Any queue will do where it has one. */
   public String topicOfQueue(String worker, String queueName) {
     List<From> all = config.worker(worker).from();
-    return all.stream()
-        .filter(from -> all.size() == 1 || from.queueName().filter(queueName::equals).isPresent())
-        .map(from -> from.topic().name())
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new ConfigException(
-                    "no topic of the worker \"%s\" has the queue \"%s\""
-                        .formatted(worker, queueName)));
+    for (From from : all) {
+      if (all.size() == 1 || from.queueName().equals(Optional.of(queueName))) {
+        return from.topic().name();
+      }
+    }
+    throw new ConfigException(
+        "no topic of the worker \"%s\" has the queue \"%s\"".formatted(worker, queueName));
   }
 
   /**
@@ -54,12 +52,10 @@ public final class Channels {
    * ConfigException}.
    */
   public String topicReadAs(String name, String channel) {
+    boolean isTopicName = config.topicNames().contains(name);
     TopicConfig topic =
         config.topics().stream()
-            .filter(
-                one ->
-                    !config.topicNames().contains(name)
-                        && one.definition().bareNames().contains(name))
+            .filter(one -> !isTopicName && one.definition().bareNames().contains(name))
             .findFirst()
             .orElseGet(() -> config.topic(name));
     List<String> channels = of(topic.name());
@@ -76,12 +72,8 @@ public final class Channels {
 
   /** The SQS queue that the file gives a worker for a topic, if it gives one. */
   public Optional<Origin> originOf(String worker, String topic) {
-    return config
-        .topic(topic)
-        .definition()
-        .sqsQueues()
-        .flatMap(
-            queues -> ofWorker(worker, topic).map(channel -> new Origin(queues.of(channel), null)));
+    var queues = config.topic(topic).definition().sqsQueues();
+    return queues.flatMap(all -> ofWorker(worker, topic).map(one -> new Origin(all.of(one), null)));
   }
 
   /** The channel on which a worker of the file reads a topic, if it does. */
@@ -97,9 +89,10 @@ public final class Channels {
     return config.workers().stream().flatMap(worker -> channels(worker, topic)).collect(toSet());
   }
 
-  Stream<WorkerConfig> readers(String topic) {
+  List<WorkerConfig> readers(String topic) {
     return config.workers().stream()
-        .filter(worker -> channels(worker, topic).findAny().isPresent());
+        .filter(worker -> channels(worker, topic).findAny().isPresent())
+        .toList();
   }
 
   private static Stream<String> channels(WorkerConfig worker, String topic) {

@@ -115,9 +115,7 @@ final class Clients implements AutoCloseable {
         return builder;
       }
       // A poll must end within the shortest shutdownTimeout of the topic's workers.
-      config
-          .channels()
-          .readers(topic)
+      config.channels().readers(topic).stream()
           .map(worker -> worker.configure(LoopOptions.builder()).build().shutdownTimeout())
           .min(Comparator.naturalOrder())
           .ifPresent(queue::shutdownTimeout);

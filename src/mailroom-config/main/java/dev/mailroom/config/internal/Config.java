@@ -72,13 +72,7 @@ public final class Config {
   public void check() {
     store.describe();
     checkPipelinesCanRun();
-    topics
-        .values()
-        .forEach(
-            topic ->
-                topic
-                    .definition()
-                    .check(store.chosen().kind(), !channels().read(topic.name()).isEmpty()));
+    topics().forEach(topic -> topic.definition().check(store.chosen().kind(), isRead(topic)));
     workers.values().forEach(worker -> worker.code().ifPresent(WorkerClass::check));
   }
 
@@ -129,6 +123,10 @@ public final class Config {
 
   Collection<TopicConfig> topics() {
     return topics.values();
+  }
+
+  boolean isRead(TopicConfig topic) {
+    return !channels().read(topic.name()).isEmpty();
   }
 
   TopicConfig topic(String name) {

@@ -2,6 +2,7 @@ package dev.mailroom.config.internal;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.store.internal.names.Claim;
@@ -10,6 +11,7 @@ import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.store.spi.Target;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -51,18 +53,12 @@ final class ConfigNames {
         String topic = from.topic().name();
         if (topics.contains(topic)) {
           Source source = transports.apply(topic).source(topic, from.channel());
-          source
-              .origin()
-              .ifPresent(
-                  origin ->
-                      claims.add(
-                          new Claim(
-                              from.channel(),
-                              topic,
-                              origin,
-                              true,
-                              Target.docIdFieldsByName(worker.targets()),
-                              source.channelAdmin())));
+          Optional<Origin> origin = source.origin();
+          if (origin.isPresent()) {
+            var keys = Target.docIdFieldsByName(worker.targets());
+            claims.add(
+                new Claim(from.channel(), topic, origin.get(), true, keys, source.channelAdmin()));
+          }
         }
       }
     }

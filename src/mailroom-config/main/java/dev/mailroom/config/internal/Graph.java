@@ -10,10 +10,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Draws a config's topics, workers and targets as a Mermaid flowchart. */
 final class Graph {
+  private static final Pattern SYNTAX = Pattern.compile("[^\\p{javaLetterOrDigit} _.,:/-]");
+
   private final Map<String, String> ids = new HashMap<>();
   private final List<String> nodes = new ArrayList<>();
   private final Set<String> edges = new LinkedHashSet<>();
@@ -22,12 +25,10 @@ final class Graph {
 
   static String of(Collection<TopicConfig> topics, Collection<WorkerConfig> workers) {
     Graph graph = new Graph();
-    topics.forEach(
-        topic ->
-            graph.node(
-                "topic",
-                topic.name(),
-                "([\"%s<br>" + text(topic.definition().describe()) + "\"])"));
+    for (TopicConfig topic : topics) {
+      String shape = "([\"%s<br>" + text(topic.definition().describe()) + "\"])";
+      graph.node("topic", topic.name(), shape);
+    }
     workers.forEach(graph::add);
     return Stream.concat(graph.nodes.stream(), graph.edges.stream())
         .collect(joining("\n  ", "flowchart LR\n  ", ""));
@@ -35,17 +36,13 @@ final class Graph {
 
   private void add(WorkerConfig worker) {
     String id = node("worker", worker.name(), "[\"%s\"]");
-    worker
-        .from()
-        .forEach(
-            from ->
-                edges.add(
-                    "%s -->|\"%s\"| %s"
-                        .formatted(topic(from.topic().name()), text(from.channel()), id)));
-    worker.routes().stream()
-        .map(RouteConfig::target)
-        .filter(Objects::nonNull)
-        .forEach(target -> edges.add(id + " --> " + node("target", target, "[(\"%s\")]")));
+    for (WorkerConfig.From from : worker.from()) {
+      edges.add(
+          "%s -->|\"%s\"| %s".formatted(topic(from.topic().name()), text(from.channel()), id));
+    }
+    for (String target : worker.targetNames()) {
+      edges.add(id + " --> " + node("target", target, "[(\"%s\")]"));
+    }
     worker.publishes().forEach(topic -> edges.add(id + " --> " + topic(topic)));
   }
 
@@ -65,12 +62,6 @@ final class Graph {
 
   /** Anything that Mermaid or HTML could take for syntax becomes an entity. */
   private static String text(String name) {
-    return name.codePoints()
-        .mapToObj(
-            c ->
-                Character.isLetterOrDigit(c) || " -_.,:/".indexOf(c) >= 0
-                    ? Character.toString(c)
-                    : "#" + c + ";")
-        .collect(joining());
+    return SYNTAX.matcher(name).replaceAll(found -> "#" + found.group().codePointAt(0) + ";");
   }
 }

@@ -7,7 +7,6 @@ import dev.mailroom.config.internal.files.YamlSetting;
 import dev.mailroom.pipeline.internal.Plan;
 import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
-import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Pipeline;
@@ -46,12 +45,7 @@ record RouteConfig(
   /** Reads a worker's list of routes, or the file that it names. */
   static List<RouteConfig> readAll(
       Section worker, StoreConfig store, Map<String, TopicConfig> topics) {
-    Setting routes = worker.required("routes");
-    Setting list =
-        routes.isList() || routes.isMap()
-            ? routes
-            : YamlSetting.of(routes).existingFile().readList();
-    return list.list().stream()
+    return YamlSetting.of(worker.required("routes")).inlineOrFromFile().list().stream()
         .map(route -> read(route, worker.optional("target"), store, topics))
         .toList();
   }
@@ -92,10 +86,7 @@ record RouteConfig(
             List.of(target.map(store::docIdField).orElse(Target.ID)),
             RouteConfig::docIdFields),
         route.read("formerDocIdField", List.of(), RouteConfig::docIdFields),
-        route
-            .optional("versionField")
-            .map(field -> field.checked(() -> FieldPaths.check("versionField", field.text())))
-            .orElse(null),
+        route.optional("versionField").map(WorkerConfig::fieldPath).orElse(null),
         delete);
   }
 
@@ -136,9 +127,8 @@ record RouteConfig(
   void checkEnds(String from) {
     if (from.equals(publish) && plan.isEmpty()) {
       throw setting.error(
-          "the route publishes each message of \""
-              + from
-              + "\" to that topic again, which never ends");
+          "the route publishes each message of \"%s\" to that topic again, which never ends"
+              .formatted(from));
     }
   }
 

@@ -37,25 +37,20 @@ record StoreConfig(Section section, Map<String, Section> targets, List<Choice> l
     Map<String, StoreKind> kinds = Kinds.ofStores();
     Section store = YamlSetting.of(setting).section(keys(kinds), Kinds.HINT);
     Map<String, Section> targets = new LinkedHashMap<>();
-    store
-        .read("targets", Map.<String, Setting>of(), Setting::map)
-        .forEach(
-            (name, target) -> {
-              Section entry = target.section(List.of("table", "key"));
-              entry.required("key").checked(() -> new Target(name, entry.required("key").text()));
-              targets.put(name, entry);
-            });
+    for (var target : store.read("targets", Map.<String, Setting>of(), Setting::map).entrySet()) {
+      Section entry = target.getValue().section(List.of("table", "key"));
+      Setting key = entry.required("key");
+      key.checked(() -> new Target(target.getKey(), key.text()));
+      targets.put(target.getKey(), entry);
+    }
     List<Choice> listed = new ArrayList<>();
-    store
-        .entries()
-        .forEach(
-            (key, address) -> {
-              StoreKind kind = kinds.get(key);
-              if (kind != null) {
-                listed.add(
-                    new Choice(kind.addressKeys().get(0), address, kind.read(store, targets)));
-              }
-            });
+    for (var entry : store.entries().entrySet()) {
+      StoreKind kind = kinds.get(entry.getKey());
+      if (kind != null) {
+        listed.add(
+            new Choice(kind.addressKeys().get(0), entry.getValue(), kind.read(store, targets)));
+      }
+    }
     if (listed.isEmpty()) {
       throw setting.error("store needs one of " + String.join(", ", kinds.keySet()));
     }
@@ -85,14 +80,11 @@ record StoreConfig(Section section, Map<String, Section> targets, List<Choice> l
   Choice chosen() {
     List<Choice> given = listed.stream().filter(one -> !one.address.scalar().isBlank()).toList();
     if (given.size() != 1) {
-      throw section
-          .whole()
-          .error(
-              given.isEmpty()
-                  ? "store has no value for "
-                      + names(listed, " or ")
-                      + "; set the variable that it names"
-                  : "store has values for " + names(given, " and ") + ", and takes only one");
+      String problem =
+          given.isEmpty()
+              ? "no value for " + names(listed, " or ") + "; set the variable that it names"
+              : "values for " + names(given, " and ") + ", and takes only one";
+      throw section.whole().error("store has " + problem);
     }
     return given.get(0);
   }

@@ -11,16 +11,25 @@ import java.util.stream.Stream;
 final class Subscriptions {
   private record Reader(WorkerConfig worker, From from, String queue) {
     Optional<TopicDefinition.Collection> collection() {
-      return from.topic().definition().collection();
+      return definition().collection();
     }
 
     boolean sharesACollectionWith(Reader other) {
       return collection().isPresent()
           && other.collection().isPresent()
-          && from.topic()
-              .definition()
-              .queueOf("")
-              .equals(other.from.topic().definition().queueOf(""));
+          && definition().queueOf("").equals(other.definition().queueOf(""));
+    }
+
+    TopicDefinition definition() {
+      return from.topic().definition();
+    }
+
+    String topic() {
+      return from.topic().name();
+    }
+
+    RuntimeException error(String problem) {
+      return from.setting().error(problem);
     }
   }
 
@@ -33,11 +42,9 @@ final class Subscriptions {
 
   void add(WorkerConfig worker) {
     for (From from : worker.from()) {
-      Reader reader =
-          new Reader(
-              worker,
-              from,
-              from.setting().checked(() -> from.topic().definition().queueOf(from.channel())));
+      String queue =
+          from.setting().checked(() -> from.topic().definition().queueOf(from.channel()));
+      Reader reader = new Reader(worker, from, queue);
       checkOwnWrites(reader);
       readers.forEach(other -> check(other, reader));
       readers.add(reader);
@@ -48,52 +55,35 @@ final class Subscriptions {
     TopicDefinition.Collection own =
         reader.collection().filter(TopicDefinition.Collection::isInStore).orElse(null);
     if (own != null
-        && (store.holdsFailed(own.name())
-            || reader.worker.routes().stream()
-                .anyMatch(route -> own.name().equals(route.target())))) {
-      throw reader
-          .from
-          .setting()
-          .error(
-              "the worker \"%s\" writes to \"%s\", so it would read its own writes without end"
-                  .formatted(reader.worker.name(), own.name()));
+        && (store.holdsFailed(own.name()) || reader.worker.targetNames().contains(own.name()))) {
+      throw reader.error(
+          "the worker \"%s\" writes to \"%s\", so it would read its own writes without end"
+              .formatted(reader.worker.name(), own.name()));
     }
   }
 
   private static void check(Reader first, Reader second) {
-    boolean sameTopic = first.from.topic().name().equals(second.from.topic().name());
-    boolean sameChannel = sameTopic && first.from.channel().equals(second.from.channel());
+    boolean sameChannel =
+        first.topic().equals(second.topic()) && first.from.channel().equals(second.from.channel());
     if (sameChannel && !first.worker.canShareWith(second.worker)) {
-      throw second
-          .from
-          .setting()
-          .error(
-              "the workers \"%s\" and \"%s\" share a channel, so either may get any message, but their event types or eventTypeField differ; give each its own channel"
-                  .formatted(first.worker.name(), second.worker.name()));
+      throw second.error(
+          "the workers \"%s\" and \"%s\" share a channel, so either may get any message, but their event types or eventTypeField differ; give each its own channel"
+              .formatted(first.worker.name(), second.worker.name()));
     }
     if (first.queue.equals(second.queue) && !sameChannel) {
-      throw second
-          .from
-          .setting()
-          .error(
-              ("the channels \"%s\" of \"%s\" and \"%s\" of \"%s\" read one queue, so each would miss what the other takes;"
-                      + " name a queue for each channel, as in {%1$s: a-queue, %3$s: another}, or put their routes in one worker")
-                  .formatted(
-                      first.from.channel(),
-                      first.from.topic().name(),
-                      second.from.channel(),
-                      second.from.topic().name()));
+      throw second.error(
+          ("the channels \"%s\" of \"%s\" and \"%s\" of \"%s\" read one queue, so each would miss what the other takes;"
+                  + " name a queue for each channel, as in {%1$s: a-queue, %3$s: another}, or put their routes in one worker")
+              .formatted(
+                  first.from.channel(), first.topic(), second.from.channel(), second.topic()));
     }
     if (!sameChannel
         && first.sharesACollectionWith(second)
         && Stream.of(first, second).anyMatch(one -> one.collection().orElseThrow().removes())
         && first.worker.overlaps(second.worker)) {
-      throw second
-          .from
-          .setting()
-          .error(
-              "with remove, the workers \"%s\" and \"%s\" could take documents from each other; give them distinct event types, or leave remove out"
-                  .formatted(first.worker.name(), second.worker.name()));
+      throw second.error(
+          "with remove, the workers \"%s\" and \"%s\" could take documents from each other; give them distinct event types, or leave remove out"
+              .formatted(first.worker.name(), second.worker.name()));
     }
   }
 }

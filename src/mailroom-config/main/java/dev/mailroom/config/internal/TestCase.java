@@ -12,7 +12,6 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -71,18 +70,8 @@ public record TestCase(
     String[] topics =
         tested.from().stream().map(from -> from.topic().name()).toArray(String[]::new);
     // Nobody can tell which targets a class writes.
-    List<String> targets =
-        tested.code().isPresent()
-            ? null
-            : tested.routes().stream()
-                .map(RouteConfig::target)
-                .filter(Objects::nonNull)
-                .distinct()
-                .toList();
-    List<String> publishes =
-        tested.code().isPresent()
-            ? config.topics().stream().map(TopicConfig::name).toList()
-            : tested.publishes();
+    List<String> targets = tested.code().isPresent() ? null : tested.targetNames();
+    List<String> publishes = tested.code().isPresent() ? config.topicNames() : tested.publishes();
     return new TestCase(
         test.required("name").text(),
         YamlSetting.of(setting).file().path() + ":" + YamlSetting.of(setting).line(),
@@ -90,10 +79,7 @@ public record TestCase(
         test.read("topic", topics[0], topic -> topic.oneOf(topics)),
         documents(test.optional("given"), "target", targets, literals),
         events.isList()
-            ? events.list().stream()
-                .map(
-                    event -> event.isMap() ? BsonToJson.text(literals.data(event)) : event.scalar())
-                .toList()
+            ? events.list().stream().map(event -> body(event, literals)).toList()
             : List.of(),
         events.isList()
             ? Optional.empty()
@@ -104,39 +90,27 @@ public record TestCase(
             "failed", List.of(), reasons -> reasons.list().stream().map(Setting::text).toList()));
   }
 
+  private static String body(Setting event, Literals literals) {
+    return event.isMap() ? BsonToJson.text(literals.data(event)) : event.scalar();
+  }
+
   /**
    * A misspelt name with an empty list would be a check that cannot fail, so names must be known.
    */
   private static Map<String, List<BsonDocument>> documents(
       Optional<Setting> setting, String kind, @Nullable List<String> known, Literals literals) {
-
     Map<String, List<BsonDocument>> all = new LinkedHashMap<>();
-    setting
-        .map(Setting::map)
-        .orElse(Map.of())
-        .forEach(
-            (name, list) -> {
-              if (known != null && !known.contains(name)) {
-                throw list.error(
-                    "no route of the worker has the "
-                        + kind
-                        + " \""
-                        + name
-                        + "\"; "
-                        + Suggestions.suggestion(name, known));
-              }
-              all.put(
-                  name,
-                  list.list().stream()
-                      .map(
-                          item -> {
-                            if (!(literals.extended(item) instanceof BsonDocument document)) {
-                              throw item.error("a document must be a map of keys and values");
-                            }
-                            return document;
-                          })
-                      .toList());
-            });
+    for (var entry : setting.map(Setting::map).orElse(Map.of()).entrySet()) {
+      String name = entry.getKey();
+      Setting list = entry.getValue();
+      if (known != null && !known.contains(name)) {
+        throw list.error(
+            "no route of the worker has the %s \"%s\"; %s"
+                .formatted(kind, name, Suggestions.suggestion(name, known)));
+      }
+      String problem = "a document must be a map of keys and values";
+      all.put(name, list.list().stream().map(item -> literals.document(item, problem)).toList());
+    }
     return all;
   }
 }

@@ -55,33 +55,25 @@ record TopicConfig(
                     setting.error(
                         "the topic \"%s\" needs exactly one of %s"
                             .formatted(name, String.join(", ", kinds.keySet()))));
-    section
-        .entries()
-        .forEach(
-            (key, value) -> {
-              if (!kind.keys().contains(key) && !COMMON.contains(key)) {
-                throw value.error(
-                    "%s does not go with %s, which takes %s, %s"
-                        .formatted(
-                            key,
-                            kind.keys().get(0),
-                            String.join(", ", kind.keys()),
-                            String.join(" and ", COMMON)));
-              }
-            });
+    for (String key : section.entries().keySet()) {
+      if (!kind.keys().contains(key) && !COMMON.contains(key)) {
+        String takes = String.join(", ", kind.keys()) + ", " + String.join(" and ", COMMON);
+        throw section
+            .required(key)
+            .error(key + " does not go with " + kind.keys().get(0) + ", which takes " + takes);
+      }
+    }
     return new TopicConfig(
         name,
         kind.read(name, section),
-        section
-            .optional(SCHEMA)
-            .map(
-                file ->
-                    file.checked(
-                        () -> TopicSchema.read(YamlSetting.of(file).existingFile().path())))
-            .orElse(null),
+        section.optional(SCHEMA).map(TopicConfig::readSchema).orElse(null),
         section.read(
             MOVED_FROM, List.of(), names -> names.oneOrMany().stream().map(Setting::text).toList()),
         section.read(NEW_CHANNELS, Map.of(), Setting::map));
+  }
+
+  private static TopicSchema readSchema(Setting file) {
+    return file.checked(() -> TopicSchema.read(YamlSetting.of(file).existingFile().path()));
   }
 
   /** A name that no worker reads is a slip, unless the workers are built in Java. */

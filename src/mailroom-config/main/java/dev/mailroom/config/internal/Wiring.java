@@ -110,10 +110,9 @@ public final class Wiring implements AutoCloseable {
   public synchronized InboxStore store() {
     InboxStore store = clients.store();
     if (!storeHasTopics) {
-      config
-          .topics()
-          .forEach(
-              topic -> open(topic).addTo(store, !config.channels().read(topic.name()).isEmpty()));
+      for (TopicConfig topic : config.topics()) {
+        open(topic).addTo(store, config.isRead(topic));
+      }
       names.stateTo(store.names());
       storeHasTopics = true;
     }
@@ -143,25 +142,21 @@ public final class Wiring implements AutoCloseable {
     config.channels().read(topic).forEach(transport::verifyReading);
     List<String> warnings = new ArrayList<>(transport.warnings());
     warnings.addAll(config.topic(topic).definition().verify(transport));
-    config
-        .channels()
-        .readers(topic)
-        .filter(worker -> worker.publishes().contains(topic))
-        .forEach(
-            worker ->
-                warnings.add(
-                    "the worker "
-                        + worker.name()
-                        + " reads it and publishes to it, so make sure that each chain of messages ends"));
+    for (WorkerConfig worker : config.channels().readers(topic)) {
+      if (worker.publishes().contains(topic)) {
+        warnings.add(
+            "the worker %s reads it and publishes to it, so make sure that each chain of messages ends"
+                .formatted(worker.name()));
+      }
+    }
     return warnings;
   }
 
-  /**
-   * Throws an {@link Outage} if the store knows the file's names for something else. It changes
-   * nothing.
-   */
-  public void verifyNames() {
+  /** Throws an {@link Outage} unless the store answers and agrees with the file's names. */
+  public List<String> verifyStore() {
+    store().verify();
     names.claim(store(), config.workerNames(), false);
+    return store().warnings();
   }
 
   /**
@@ -171,7 +166,7 @@ public final class Wiring implements AutoCloseable {
     config.worker(worker).routes().forEach(route -> route.verify(store(), pipelineServer()));
   }
 
-  /** As {@link #verifyNames}, and the store remembers them. A topology's start does this too. */
+  /** Checks the file's names and records them in the store, as starting a topology does. */
   public void claimNames() {
     names.claim(store(), config.workerNames(), true);
   }
@@ -244,10 +239,10 @@ public final class Wiring implements AutoCloseable {
   /** As {@link #topology()}, with only these workers. */
   public synchronized Topology topology(List<String> workers) {
     workers.forEach(config::worker);
-    Topology.Builder topology = Topology.builder(store());
+    InboxStore store = store();
+    Topology.Builder topology = Topology.builder(store);
     config.topics().forEach(topic -> topology.topic(open(topic)));
     workers.stream().distinct().forEach(name -> topology.worker(worker(name)));
-    InboxStore store = store();
     return topology.beforeStart(() -> names.claim(store, workers, true)).build();
   }
 

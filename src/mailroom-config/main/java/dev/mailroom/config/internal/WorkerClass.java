@@ -58,12 +58,11 @@ record WorkerClass(Setting name, Optional<Setting> config) {
     List<Constructor<?>> fitting =
         Stream.of(type.getConstructors()).filter(one -> one.getParameterCount() == wanted).toList();
     if (fitting.size() != 1) {
-      throw name.error(
-          name.text()
-              + " needs one public constructor "
-              + (config.isPresent()
-                  ? "with one parameter, for its config"
-                  : "without parameters, or the worker needs config"));
+      String shape =
+          config.isPresent()
+              ? "with one parameter, for its config"
+              : "without parameters, or the worker needs config";
+      throw name.error(name.text() + " needs one public constructor " + shape);
     }
     return fitting.get(0);
   }
@@ -107,11 +106,8 @@ record WorkerClass(Setting name, Optional<Setting> config) {
           ? Worker.of(worker, effects)
           : Worker.of(worker, (MessageIterator) iterator);
     } catch (InvocationTargetException | ExceptionInInitializerError e) {
-      throw name.error(
-          "the constructor of "
-              + name.text()
-              + " threw "
-              + Text.oneLine(String.valueOf(e.getCause())));
+      String cause = Text.oneLine(String.valueOf(e.getCause()));
+      throw name.error("the constructor of " + name.text() + " threw " + cause);
     } catch (ReflectiveOperationException e) {
       throw name.error("cannot make a " + name.text() + ": " + Text.firstLine(e));
     }

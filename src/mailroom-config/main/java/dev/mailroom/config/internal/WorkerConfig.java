@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.toSet;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
-import dev.mailroom.store.InboxIterator;
 import dev.mailroom.store.internal.IdField;
 import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.spi.InboxStore;
@@ -15,6 +14,8 @@ import dev.mailroom.store.spi.Target;
 import dev.mailroom.worker.Worker;
 import dev.mailroom.worker.internal.Route;
 import dev.mailroom.worker.internal.Routes;
+import dev.mailroom.worker.internal.Routes.Unmatched;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,6 +62,10 @@ record WorkerConfig(
     Optional<String> queueName() {
       return topic.definition().sqsQueues().map(queues -> queues.of(channel).name());
     }
+
+    String describe(String worker) {
+      return topic.name() + (channel.equals(worker) ? "" : " (channel " + channel + ")");
+    }
   }
 
   static WorkerConfig read(
@@ -79,14 +84,14 @@ record WorkerConfig(
     if (code.isPresent() == section.optional("routes").isPresent()) {
       throw setting.error("the worker \"" + name + "\" needs either routes or class");
     }
-    for (String key :
+    List<String> misplaced =
         code.isPresent()
             ? List.of("eventTypeField", "unmatched", "target")
-            : List.of("config", "publish")) {
+            : List.of("config", "publish");
+    String other = code.isPresent() ? "routes" : "a class";
+    for (String key : misplaced) {
       if (section.optional(key).isPresent()) {
-        throw section
-            .required(key)
-            .error(key + " is only for a worker with " + (code.isPresent() ? "routes" : "a class"));
+        throw section.required(key).error(key + " is only for a worker with " + other);
       }
     }
     List<RouteConfig> routes =
@@ -95,18 +100,17 @@ record WorkerConfig(
       throw section.required("routes").error("a worker needs at least one route");
     }
     routes.forEach(route -> from.forEach(one -> route.checkEnds(one.topic.name())));
-    List<String> publishes =
-        section.read(
-            "publish",
-            routes.stream().map(RouteConfig::publish).filter(Objects::nonNull).distinct().toList(),
-            all ->
-                all.oneOrMany().stream()
-                    .map(topic -> TopicConfig.named(topic, topics).name())
-                    .toList());
-    WorkerConfig worker = new WorkerConfig(name, section, from, routes, code, publishes);
+    Stream<String> published =
+        code.isPresent()
+            ? section.optional("publish").stream()
+                .flatMap(all -> all.oneOrMany().stream())
+                .map(topic -> TopicConfig.named(topic, topics).name())
+            : routes.stream().map(RouteConfig::publish).filter(Objects::nonNull).distinct();
+    WorkerConfig worker = new WorkerConfig(name, section, from, routes, code, published.toList());
+    // Reading these settings checks them.
     worker.configure(LoopOptions.builder());
     worker.idField();
-    worker.toRoutes(List.of(), from.get(0));
+    worker.toRoutes(List.of());
     return worker;
   }
 
@@ -137,13 +141,7 @@ record WorkerConfig(
   }
 
   Stream<String> describe() {
-    String sources =
-        from.stream()
-            .map(
-                one ->
-                    one.topic.name()
-                        + (one.channel.equals(name) ? "" : " (channel " + one.channel + ")"))
-            .collect(joining(", "));
+    String sources = from.stream().map(one -> one.describe(name)).collect(joining(", "));
     Stream<String> work =
         Stream.concat(
             routes.stream().map(RouteConfig::describe),
@@ -157,11 +155,7 @@ record WorkerConfig(
     return takesAll()
         || other.takesAll()
         || !eventTypeField().equals(other.eventTypeField())
-        || routes.stream()
-            .anyMatch(
-                route ->
-                    other.routes.stream()
-                        .anyMatch(theirs -> Objects.equals(route.eventType(), theirs.eventType())));
+        || !Collections.disjoint(eventTypes().orElseThrow(), other.eventTypes().orElseThrow());
   }
 
   /** Whether each can handle whatever the other can, as far as the file tells. */
@@ -186,31 +180,34 @@ record WorkerConfig(
   Worker open(InboxStore store, Optional<PipelineServer> server) {
     Worker worker =
         code.map(type -> type.toWorker(name))
-            .orElseGet(() -> Worker.of(name, openRoutes(store, server)));
+            .orElseGet(() -> Worker.of(name, toRoutes(openRoutes(store, server))));
     for (From one : from) {
       worker = worker.from(one.topic.name(), one.channel);
     }
     return worker.inbox(inbox -> idField().map(inbox::withIdField).orElse(inbox));
   }
 
-  private InboxIterator openRoutes(InboxStore store, Optional<PipelineServer> server) {
-    List<Route> opened = routes.stream().map(route -> route.open(store, server)).toList();
-    Map<String, Routes> byTopic = new HashMap<>();
-    from.forEach(one -> byTopic.put(one.topic.name(), toRoutes(opened, one)));
-    return new TopicRoutes(byTopic, toRoutes(opened, from.get(0)));
+  private List<Route> openRoutes(InboxStore store, Optional<PipelineServer> server) {
+    return routes.stream().map(route -> route.open(store, server)).toList();
   }
 
-  /** A collection's other documents are for other workers; a queue's would be lost. */
-  private Routes toRoutes(List<Route> opened, From source) {
+  private Routes toRoutes(List<Route> opened) {
+    Map<String, Unmatched> byTopic = new HashMap<>();
+    from.forEach(one -> byTopic.put(one.topic.name(), unmatched(one)));
+    return new Routes(eventTypeField(), opened, unmatched(from.get(0)), byTopic);
+  }
+
+  /** A collection keeps unmatched documents for other workers, but a queue would lose them. */
+  private Unmatched unmatched(From source) {
     boolean isShared = source.topic.definition().collection().isPresent();
     boolean ignores =
         section.read("unmatched", isShared, rule -> rule.oneOf("fail", "ignore").equals("ignore"));
-    Routes.Unmatched ignoring = isShared ? Routes.Unmatched.LEAVE : Routes.Unmatched.IGNORE;
-    return new Routes(eventTypeField(), opened, ignores ? ignoring : Routes.Unmatched.FAIL);
+    Unmatched ignoring = isShared ? Unmatched.LEAVE : Unmatched.IGNORE;
+    return ignores ? ignoring : Unmatched.FAIL;
   }
 
   private String eventTypeField() {
-    return section.read("eventTypeField", "eventType", WorkerConfig::path);
+    return section.read("eventTypeField", "eventType", WorkerConfig::fieldPath);
   }
 
   private Optional<List<String>> idField() {
@@ -221,16 +218,18 @@ record WorkerConfig(
             Optional.of(IdField.check(field.oneOrMany().stream().map(Setting::text).toList())));
   }
 
-  /** The targets of its routes. */
+  /** Returns the targets of the worker's routes. */
   Stream<Target> targets() {
     return routes.stream()
-        .flatMap(
-            route ->
-                Stream.ofNullable(route.target())
-                    .map(target -> new Target(target, route.docIdFields())));
+        .filter(route -> route.target() != null)
+        .map(route -> new Target(Objects.requireNonNull(route.target()), route.docIdFields()));
   }
 
-  private static String path(Setting field) {
-    return FieldPaths.check(field.name(), field.text());
+  List<String> targetNames() {
+    return targets().map(Target::name).distinct().toList();
+  }
+
+  static String fieldPath(Setting field) {
+    return field.checked(() -> FieldPaths.check(field.name(), field.text()));
   }
 }

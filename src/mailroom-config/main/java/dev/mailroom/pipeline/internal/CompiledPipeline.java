@@ -22,11 +22,7 @@ public record CompiledPipeline(List<Stage> stages, Reordering reordering) {
       WorkBudget budget = new WorkBudget();
       List<BsonDocument> documents = List.of(input);
       for (int i = 0; i < stages.size(); i++) {
-        Results results = new Results(budget);
-        for (BsonDocument document : documents) {
-          run(i, new Scope(document, budget, orderMatters), results);
-        }
-        documents = results.all;
+        documents = runStage(i, documents, budget, orderMatters);
       }
       return documents;
     } finally {
@@ -34,33 +30,26 @@ public record CompiledPipeline(List<Stage> stages, Reordering reordering) {
     }
   }
 
-  private void run(int stage, Scope scope, Results results) {
-    int before = results.all.size();
-    reordering.entering(stage, scope);
-    try {
-      stages.get(stage).run(scope, results);
-    } catch (EvaluationFailure e) {
-      reordering.failed(stage, scope);
-      throw e;
+  /** Runs one stage. Its results share one limit on their size. */
+  private List<BsonDocument> runStage(
+      int stage, List<BsonDocument> documents, WorkBudget budget, AtomicBoolean orderMatters) {
+    List<BsonDocument> results = new ArrayList<>();
+    Consumer<BsonDocument> measure = budget.tally()::add;
+    Consumer<BsonDocument> collect = measure.andThen(results::add);
+    for (BsonDocument document : documents) {
+      Scope scope = new Scope(document, budget, orderMatters);
+      int before = results.size();
+      reordering.entering(stage, scope);
+      try {
+        stages.get(stage).run(scope, collect);
+      } catch (EvaluationFailure e) {
+        reordering.failed(stage, scope);
+        throw e;
+      }
+      if (results.size() == before) {
+        reordering.dropped(stage, scope);
+      }
     }
-    if (results.all.size() == before) {
-      reordering.dropped(stage, scope);
-    }
-  }
-
-  /** One stage's results, which share one limit on their size. */
-  private static final class Results implements Consumer<BsonDocument> {
-    final List<BsonDocument> all = new ArrayList<>();
-    private final WorkBudget.Tally size;
-
-    Results(WorkBudget budget) {
-      this.size = budget.tally();
-    }
-
-    @Override
-    public void accept(BsonDocument result) {
-      size.add(result);
-      all.add(result);
-    }
+    return results;
   }
 }

@@ -116,7 +116,7 @@ public record Compiler(List<String> variables) {
     return folded(
         scope -> {
           BsonDocument object = new BsonDocument();
-          fields.forEach((name, field) -> Fields.set(object, name, field.evaluate(scope)));
+          fields.forEach((name, field) -> Types.setField(object, name, field.evaluate(scope)));
           return object;
         },
         fields.values());
@@ -160,10 +160,7 @@ public record Compiler(List<String> variables) {
         }
         return found;
       }
-      value =
-          value instanceof BsonDocument document
-              ? document.get(steps.get(step), Types.MISSING)
-              : Types.MISSING;
+      value = Types.field(value, steps.get(step));
     }
     return value;
   }

@@ -1,5 +1,6 @@
 package dev.mailroom.pipeline.internal;
 
+import java.util.function.BiFunction;
 import org.bson.BsonValue;
 
 /** A compiled aggregation expression. */
@@ -7,6 +8,14 @@ import org.bson.BsonValue;
 public interface Expression {
   /** The value, which may be {@link Types#MISSING}. */
   BsonValue evaluate(Scope scope);
+
+  /** Returns an expression that applies a function to this value, unless it is null or missing. */
+  default Expression unlessNull(BiFunction<BsonValue, Scope, BsonValue> function) {
+    return scope -> {
+      BsonValue value = evaluate(scope);
+      return Types.isNullish(value) ? Types.NULL : function.apply(value, scope);
+    };
+  }
 
   /** One that is the same for every document. */
   record Constant(BsonValue value) implements Expression {

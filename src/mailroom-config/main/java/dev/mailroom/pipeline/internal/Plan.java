@@ -60,12 +60,8 @@ public final class Plan {
   public Pipeline open(Optional<PipelineServer> server) {
     CompiledPipeline local = inJvm;
     if (local == null) {
-      return server
-          .orElseThrow(
-              () ->
-                  new InvalidPipeline(
-                      "the pipeline uses " + serverBecause + ", which needs a MongoDB store"))
-          .prepare(stages);
+      String problem = "the pipeline uses " + serverBecause + ", which needs a MongoDB store";
+      return server.orElseThrow(() -> new InvalidPipeline(problem)).prepare(stages);
     }
     ServerVersion version = server.map(PipelineServer::version).orElse(ServerVersion.V8_0);
     Optional<String> difference = new VersionDifferences(version).first(stages);

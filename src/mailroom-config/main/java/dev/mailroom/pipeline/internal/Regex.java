@@ -47,14 +47,14 @@ public record Regex(Pattern pattern) {
       if (allKnown
           && (options.isEmpty()
               || (options.equals("i") && source.chars().allMatch(c -> c < 128)))) {
-        return new Regex(
-            Pattern.compile(
-                TOKEN
-                    .matcher(source)
-                    .results()
-                    .map(token -> token.group().equals("\\b") ? BOUNDARY : token.group())
-                    .collect(joining()),
-                Pattern.UNIX_LINES | (options.isEmpty() ? 0 : Pattern.CASE_INSENSITIVE)));
+        String translated =
+            TOKEN
+                .matcher(source)
+                .results()
+                .map(token -> token.group().equals("\\b") ? BOUNDARY : token.group())
+                .collect(joining());
+        int flags = Pattern.UNIX_LINES | (options.isEmpty() ? 0 : Pattern.CASE_INSENSITIVE);
+        return new Regex(Pattern.compile(translated, flags));
       }
     } catch (PatternSyntaxException unbalanced) {
       // MongoDB words the error.

@@ -34,10 +34,8 @@ public final class Spelling {
   public static RuntimeException unknown(String name, Collection<String> known, String feature) {
     Optional<String> likely =
         OTHERS.contains(name) ? Optional.empty() : Suggestions.nearest(name, known, 2);
-    return likely
-        .<RuntimeException>map(
-            fix ->
-                new InvalidPipeline("\"" + name + "\" is unknown; did you mean \"" + fix + "\"?"))
-        .orElseGet(() -> new NeedsServer(feature));
+    return likely.isPresent()
+        ? new InvalidPipeline("\"" + name + "\" is unknown; did you mean \"" + likely.get() + "\"?")
+        : new NeedsServer(feature);
   }
 }

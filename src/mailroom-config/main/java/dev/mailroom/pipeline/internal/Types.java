@@ -45,14 +45,10 @@ public final class Types {
     rank(Map.of(BsonType.NULL, "null"));
     rank(
         Map.of(
-            BsonType.INT32,
-            "int",
-            BsonType.INT64,
-            "long",
-            BsonType.DOUBLE,
-            "double",
-            BsonType.DECIMAL128,
-            "decimal"));
+            BsonType.INT32, "int",
+            BsonType.INT64, "long",
+            BsonType.DOUBLE, "double",
+            BsonType.DECIMAL128, "decimal"));
     rank(Map.of(BsonType.STRING, "string"));
     rank(Map.of(BsonType.DOCUMENT, "object"));
     rank(Map.of(BsonType.ARRAY, "array"));
@@ -129,6 +125,20 @@ public final class Types {
 
   public static BsonValue orNull(BsonValue value) {
     return isMissing(value) ? NULL : value;
+  }
+
+  /** Returns a field of a value, or {@link #MISSING} if the value is not a document with it. */
+  public static BsonValue field(BsonValue value, String name) {
+    return value instanceof BsonDocument document ? document.get(name, MISSING) : MISSING;
+  }
+
+  /** Sets a field of a document, or removes the field if the value is missing. */
+  public static void setField(BsonDocument document, String name, BsonValue value) {
+    if (isMissing(value)) {
+      document.remove(name);
+    } else {
+      document.put(name, value);
+    }
   }
 
   public static boolean isTrue(BsonValue value) {

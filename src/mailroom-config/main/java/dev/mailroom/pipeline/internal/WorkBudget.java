@@ -11,7 +11,6 @@ import org.bson.BsonValue;
 
 /** Bounds the size and the work of one document's run, so that a blow-up fails only its message. */
 public final class WorkBudget {
-
   private static final int MOST_LEVELS = 200;
   private static final long MOST_STEPS = 100_000_000;
 
@@ -57,11 +56,8 @@ public final class WorkBudget {
       if (level > MOST_LEVELS) {
         throw new Reject("the pipeline makes more than " + MOST_LEVELS + " levels of this message");
       }
-      bytes =
-          allow(
-              bytes
-                  + VALUE_BYTES
-                  + (value instanceof BsonString text ? text.getValue().length() : 0));
+      int length = value instanceof BsonString text ? text.getValue().length() : 0;
+      bytes = allow(bytes + VALUE_BYTES + length);
       heapBytes += HeapSize.own(value);
       if (heapBytes > MOST_HEAP_BYTES) {
         throw new Reject(

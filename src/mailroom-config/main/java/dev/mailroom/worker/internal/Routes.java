@@ -18,6 +18,7 @@ import dev.mailroom.store.spi.Target;
 import dev.mailroom.store.spi.Write;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -32,9 +33,14 @@ import org.jspecify.annotations.Nullable;
  * Runs every route that matches a message, and merges the results into their targets.
  *
  * @param eventTypeField the path of the event type in a body
- * @param unmatched what becomes of a message that no route takes
+ * @param unmatched what happens to a message that no route matches
+ * @param unmatchedByTopic replaces {@code unmatched} for the messages of these topics
  */
-public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatched)
+public record Routes(
+    String eventTypeField,
+    List<Route> routes,
+    Unmatched unmatched,
+    Map<String, Unmatched> unmatchedByTopic)
     implements InboxIterator {
   /** An event type is logged only if it looks like one, and not like a payload. */
   private static final Pattern LOGGABLE = Pattern.compile("[\\p{L}\\p{N}_.:/ -]{1,80}");
@@ -56,20 +62,25 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
     routes = List.copyOf(routes);
   }
 
+  public Routes(String eventTypeField, List<Route> routes, Unmatched unmatched) {
+    this(eventTypeField, routes, unmatched, Map.of());
+  }
+
   @Override
   public boolean wants(Message message) {
-    if (takesAll()) {
+    Unmatched rule = unmatchedByTopic.getOrDefault(message.topic(), unmatched);
+    if (takesAll(rule)) {
       return true;
     }
     List<String> types = Payloads.eventTypes(Payloads.document(message), eventTypeField);
     return types.isEmpty()
-        ? unmatched == Unmatched.IGNORE
+        ? rule == Unmatched.IGNORE
         : routes.stream().anyMatch(route -> matches(route, types));
   }
 
   @Override
   public Optional<EventTypes> eventTypes(String topic) {
-    return takesAll()
+    return takesAll(unmatchedByTopic.getOrDefault(topic, unmatched))
         ? Optional.empty()
         : Optional.of(
             new EventTypes(
@@ -92,9 +103,8 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
     return route.eventType() == null || types.contains(route.eventType());
   }
 
-  private boolean takesAll() {
-    return unmatched == Unmatched.FAIL
-        || routes.stream().anyMatch(route -> route.eventType() == null);
+  private boolean takesAll(Unmatched rule) {
+    return rule == Unmatched.FAIL || routes.stream().anyMatch(route -> route.eventType() == null);
   }
 
   @Override
@@ -113,10 +123,8 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
     for (Route route : matching) {
       // A pipeline may wait for MongoDB. In the JVM, its own limit on steps bounds it.
       List<BsonDocument> results = message.attempt().offTheClock(() -> route.pipeline().run(event));
-      message
-          .attempt()
-          .reserveMemory(
-              results.stream().mapToLong(result -> RESULT_BYTES + HeapSize.of(result)).sum());
+      long bytes = results.stream().mapToLong(result -> RESULT_BYTES + HeapSize.of(result)).sum();
+      message.attempt().reserveMemory(bytes);
       stage(route, message, results, (StagedChanges) changes);
     }
   }
@@ -172,12 +180,9 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
 
   private String noRoute(@Nullable BsonValue value, List<String> types) {
     if (types.isEmpty()) {
-      return "no route: eventTypeField \"%s\" %s"
-          .formatted(
-              eventTypeField,
-              value == null
-                  ? "is missing"
-                  : "is neither text nor an integer, nor an array of them");
+      String problem =
+          value == null ? "is missing" : "is neither text nor an integer, nor an array of them";
+      return "no route: eventTypeField \"" + eventTypeField + "\" " + problem;
     }
     String type = types.get(0);
     return LOGGABLE.matcher(type).matches()

@@ -43,21 +43,13 @@ public final class Literals {
 
   private static final Map<String, Function<String, BsonValue>> EXTENDED =
       Map.of(
-          "$oid",
-          text -> new BsonObjectId(new ObjectId(text)),
-          "$uuid",
-          Literals::uuid,
-          "$numberInt",
-          text -> new BsonInt32(Integer.parseInt(text)),
-          "$numberLong",
-          text -> new BsonInt64(Long.parseLong(text)),
-          "$numberDouble",
-          text -> new BsonDouble(Double.parseDouble(text)),
-          "$numberDecimal",
-          text -> new BsonDecimal128(Decimal128.parse(text)),
-          "$date",
-          text ->
-              new BsonDateTime(text.matches("-?\\d{5,}|0") ? Long.parseLong(text) : millis(text)));
+          "$oid", text -> new BsonObjectId(new ObjectId(text)),
+          "$uuid", Literals::uuid,
+          "$numberInt", text -> new BsonInt32(Integer.parseInt(text)),
+          "$numberLong", text -> new BsonInt64(Long.parseLong(text)),
+          "$numberDouble", text -> new BsonDouble(Double.parseDouble(text)),
+          "$numberDecimal", text -> new BsonDecimal128(Decimal128.parse(text)),
+          "$date", text -> new BsonDateTime(millis(text)));
 
   private static final Pattern SHELL_FORM =
       Pattern.compile(
@@ -70,9 +62,12 @@ public final class Literals {
     return checked(value, false);
   }
 
-  /** A pipeline's author can also write dates, ObjectIds and so on, in Extended JSON. */
-  public BsonValue extended(Setting value) {
-    return checked(value, true);
+  /** Reads a map that may use Extended JSON, or throws the problem if the value is not a map. */
+  public BsonDocument document(Setting value, String problem) {
+    if (checked(value, true) instanceof BsonDocument document) {
+      return document;
+    }
+    throw value.error(problem);
   }
 
   private BsonValue checked(Setting value, boolean extended) {
@@ -146,6 +141,9 @@ public final class Literals {
 
   /** Compass writes a date as HTTP does. As in the shell, an ISO time without a zone is in UTC. */
   private static long millis(String text) {
+    if (text.matches("-?\\d{5,}|0")) {
+      return Long.parseLong(text);
+    }
     if (text.contains(", ")) {
       return OffsetDateTime.parse(text, DateTimeFormatter.RFC_1123_DATE_TIME)
           .toInstant()

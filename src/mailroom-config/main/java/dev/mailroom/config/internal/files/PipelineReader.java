@@ -20,10 +20,7 @@ public final class PipelineReader {
 
   /** Reads a route's value. */
   public static Plan read(Setting pipeline) {
-    return readStages(
-        (pipeline.isList() || pipeline.isMap())
-            ? pipeline
-            : YamlSetting.of(pipeline).existingFile().readList());
+    return readStages(YamlSetting.of(pipeline).inlineOrFromFile());
   }
 
   private static Plan readStages(Setting stages) {
@@ -34,9 +31,8 @@ public final class PipelineReader {
     Literals literals = new Literals();
     List<BsonDocument> documents = new ArrayList<>();
     for (Setting stage : stages.list()) {
-      if (!(literals.extended(stage) instanceof BsonDocument document)) {
-        throw stage.error("a stage must be a map, such as $project: {...}");
-      }
+      BsonDocument document =
+          literals.document(stage, "a stage must be a map, such as $project: {...}");
       documents.add(document);
       // Alone first, so that an error gets the stage's own line.
       stage.checked(() -> Plan.of(List.of(document)));

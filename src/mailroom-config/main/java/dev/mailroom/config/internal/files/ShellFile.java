@@ -1,6 +1,7 @@
 package dev.mailroom.config.internal.files;
 
 import dev.mailroom.internal.Text;
+import dev.mailroom.spi.Setting;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,13 +27,8 @@ final class ShellFile {
               "['\"]use strict['\"]",
               "use\\(" + QUOTED + "\\)",
               "import\\s[\\w$\\s,{}*]*+" + QUOTED,
-              "(?:const|let|var)\\s*+(?:"
-                  + NAME
-                  + "|"
-                  + NAMES
-                  + ")\\s*+=\\s*+require\\("
-                  + QUOTED
-                  + "\\)[\\w.]*+",
+              "(?:const|let|var)\\s*+(?:%s|%s)\\s*+=\\s*+require\\(%s\\)[\\w.]*+"
+                  .formatted(NAME, NAMES, QUOTED),
               "(?:export|module\\.exports\\s*+=)\\s*+" + NAMES));
 
   /** It may have a type, as in TypeScript. */
@@ -44,13 +40,9 @@ final class ShellFile {
 
   private static final Pattern AGGREGATE =
       Pattern.compile(
-          "(?:await\\s++)?db(?:\\s*+\\.(?!aggregate\\s*+\\()"
-              + NAME
-              + "(?:\\(\\s*+"
-              + QUOTED
-              + "\\s*+\\))?+|\\["
-              + QUOTED
-              + "])*+\\s*+\\.aggregate\\s*+\\(");
+          "(?:await\\s++)?db(?:\\s*+\\.(?!aggregate\\s*+\\()%s(?:\\(\\s*+%s\\s*+\\))?+|\\[%2$s])*+"
+                  .formatted(NAME, QUOTED)
+              + "\\s*+\\.aggregate\\s*+\\(");
 
   private static final Pattern SHOW = Pattern.compile("\\.(?:toArray|pretty)\\(\\)");
 
@@ -62,7 +54,6 @@ final class ShellFile {
   private final ShellSyntax values;
 
   private ShellFile(YamlFile file, String text) {
-
     this.in = new ShellScanner(file, text);
     this.values = new ShellSyntax(in);
   }
@@ -96,16 +87,14 @@ final class ShellFile {
   private Node aggregation() {
     Node stages = values.value();
     if (in.take(',') && in.peek() != ')') {
-      in.entriesOf(values.value())
-          .forEach(
-              (name, option) -> {
-                if (!HARMLESS_OPTIONS.contains(name)) {
-                  throw option.error(
-                      "the option "
-                          + option.name()
-                          + " could change the results, and a pipeline here takes none; remove it");
-                }
-              });
+      for (var entry : in.entriesOf(values.value()).entrySet()) {
+        Setting option = entry.getValue();
+        if (!HARMLESS_OPTIONS.contains(entry.getKey())) {
+          throw option.error(
+              "the option %s could change the results, and a pipeline here takes none; remove it"
+                  .formatted(option.name()));
+        }
+      }
       in.take(',');
     }
     if (!in.take(')')) {

@@ -88,13 +88,11 @@ final class ShellScanner {
       at++;
       return plain;
     }
-    return (char)
-        Integer.parseInt(
-            matchHere(UNICODE)
-                .orElseThrow(
-                    () -> error("a string has an unknown escape; write \\\\ for a backslash"))
-                .group(1),
-            16);
+    Optional<MatchResult> unicode = matchHere(UNICODE);
+    if (unicode.isEmpty()) {
+      throw error("a string has an unknown escape; write \\\\ for a backslash");
+    }
+    return (char) Integer.parseInt(unicode.get().group(1), 16);
   }
 
   private Optional<MatchResult> matchHere(Pattern pattern) {
@@ -113,13 +111,9 @@ final class ShellScanner {
   }
 
   ConfigException unexpected(String wanted) {
-    return error(
-        "expected "
-            + wanted
-            + ", and found "
-            + (isAtEnd()
-                ? "the end of the file"
-                : Text.oneLine(Character.toString(text.codePointAt(at)))));
+    String found =
+        isAtEnd() ? "the end of the file" : Text.oneLine(Character.toString(text.codePointAt(at)));
+    return error("expected " + wanted + ", and found " + found);
   }
 
   ConfigException error(String problem) {

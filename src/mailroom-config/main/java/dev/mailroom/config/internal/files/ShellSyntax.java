@@ -154,25 +154,11 @@ final class ShellSyntax {
     }
     Optional<Mark> start = mark();
     if (in.take('[')) {
-      List<Node> items = new ArrayList<>();
-      each(
-          ']',
-          () ->
-              items.addAll(
-                  in.take(SPREAD).isPresent()
-                      ? spread(SequenceNode.class, level).getValue()
-                      : List.of(value(level + 1))));
+      List<Node> items = listUntil(']', () -> items(level));
       return new SequenceNode(Tag.SEQ, true, items, FlowStyle.FLOW, start, start);
     }
     if (in.take('{')) {
-      List<NodeTuple> entries = new ArrayList<>();
-      each(
-          '}',
-          () ->
-              entries.addAll(
-                  in.take(SPREAD).isPresent()
-                      ? spread(MappingNode.class, level).getValue()
-                      : List.of(entry(level))));
+      List<NodeTuple> entries = listUntil('}', () -> entries(level));
       return new MappingNode(Tag.MAP, true, entries, FlowStyle.FLOW, start, start);
     }
     if (in.take('(')) {
@@ -182,17 +168,19 @@ final class ShellSyntax {
       }
       return inner;
     }
-    return in.take(NUMBER)
-        .map(number -> number.group().replace("_", ""))
-        .map(digits -> scalar(digits.matches("[-+]?\\d+") ? Tag.INT : Tag.FLOAT, digits))
-        .or(
-            () ->
-                in.take(REGEX)
-                    .map(
-                        found ->
-                            pattern(
-                                scalar(Tag.STR, found.group(1)), scalar(Tag.STR, found.group(2)))))
+    Optional<String> digits = in.take(NUMBER).map(number -> number.group().replace("_", ""));
+    if (digits.isPresent()) {
+      return scalar(digits.get().matches("[-+]?\\d+") ? Tag.INT : Tag.FLOAT, digits.get());
+    }
+    return in.take(REGEX)
+        .map(found -> pattern(scalar(Tag.STR, found.group(1)), scalar(Tag.STR, found.group(2))))
         .orElseGet(() -> word(level));
+  }
+
+  private List<Node> items(int level) {
+    return in.take(SPREAD).isPresent()
+        ? spread(SequenceNode.class, level).getValue()
+        : List.of(value(level + 1));
   }
 
   private <T extends Node> T spread(Class<T> kind, int level) {
@@ -210,26 +198,33 @@ final class ShellSyntax {
     }
   }
 
-  private void each(char close, Runnable item) {
+  /** Reads parts with commas between them, up to the closing bracket. A spread is one part. */
+  private <T> List<T> listUntil(char close, Supplier<List<T>> part) {
+    List<T> all = new ArrayList<>();
     int opened = in.line();
     while (!in.take(close)) {
-      item.run();
+      all.addAll(part.get());
       if (!in.take(',') && in.peek() != close) {
         throw in.error("expected , or the " + close + " for line " + opened);
       }
     }
+    return all;
   }
 
-  private NodeTuple entry(int level) {
+  private List<NodeTuple> entries(int level) {
+    if (in.take(SPREAD).isPresent()) {
+      return spread(MappingNode.class, level).getValue();
+    }
     String name =
         in.isAtString()
             ? in.string()
             : in.take(WORD).orElseThrow(() -> in.unexpected("a key")).group();
     Node key = scalar(Tag.STR, name);
-    if (in.take(':')) {
-      return new NodeTuple(key, value(level + 1));
-    }
-    return new NodeTuple(key, constant(name).orElseThrow(() -> in.unexpected("a : after the key")));
+    Node value =
+        in.take(':')
+            ? value(level + 1)
+            : constant(name).orElseThrow(() -> in.unexpected("a : after the key"));
+    return List.of(new NodeTuple(key, value));
   }
 
   /** A constant, or by a dotted name a part of one. */
@@ -276,8 +271,7 @@ final class ShellSyntax {
   }
 
   private Node construct(String word, String key, int level) {
-    List<Node> arguments = new ArrayList<>();
-    each(')', () -> arguments.add(value(level + 1)));
+    List<Node> arguments = listUntil(')', () -> List.of(value(level + 1)));
     if (arguments.isEmpty()) {
       throw in.error(
           word

@@ -115,6 +115,11 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     return named;
   }
 
+  /** Returns this value, or the list in the file that it names if it is a path. */
+  public Setting inlineOrFromFile() {
+    return isList() || isMap() ? this : existingFile().readList();
+  }
+
   @Override
   public int integer() {
     if (!text().matches("-?\\d{1,9}")) {
@@ -197,17 +202,15 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
   /** With an ending for the error about an unknown key. */
   public Section section(List<String> known, String hint) {
     Map<String, Setting> entries = map();
-    entries.forEach(
-        (key, value) -> {
-          if (!known.contains(key)) {
-            throw value.error(
-                "unknown key \""
-                    + value.name()
-                    + "\"; "
-                    + Suggestions.suggestion(key, known)
-                    + (Suggestions.nearest(key, known, 2).isPresent() ? "" : hint));
-          }
-        });
+    for (var entry : entries.entrySet()) {
+      String key = entry.getKey();
+      if (!known.contains(key)) {
+        String advice =
+            Suggestions.suggestion(key, known)
+                + (Suggestions.nearest(key, known, 2).isPresent() ? "" : hint);
+        throw entry.getValue().error("unknown key \"" + entry.getValue().name() + "\"; " + advice);
+      }
+    }
     return new Section(this, entries);
   }
 

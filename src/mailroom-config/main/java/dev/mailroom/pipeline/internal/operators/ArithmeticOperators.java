@@ -183,22 +183,21 @@ final class ArithmeticOperators {
 
   private static Expression rounding(OperatorCall call, RoundingMode mode) {
     List<Expression> operands = call.list(1, 2);
-    return scope -> {
-      BsonValue number = operands.get(0).evaluate(scope);
-      if (Types.isNullish(number)) {
-        return Types.NULL;
-      }
-      check(number);
-      BsonValue place = operands.size() == 1 ? new BsonInt32(0) : operands.get(1).evaluate(scope);
-      if (Types.isNullish(place)) {
-        return Types.NULL;
-      }
-      int digits = Types.integer(place);
-      if (digits < -20 || digits > 100) {
-        throw new EvaluationFailure("takes a place from -20 to 100");
-      }
-      return round(number, digits, mode);
-    };
+    Expression first = operands.get(0);
+    return first.unlessNull(
+        (number, scope) -> {
+          check(number);
+          BsonValue place =
+              operands.size() == 1 ? new BsonInt32(0) : operands.get(1).evaluate(scope);
+          if (Types.isNullish(place)) {
+            return Types.NULL;
+          }
+          int digits = Types.integer(place);
+          if (digits < -20 || digits > 100) {
+            throw new EvaluationFailure("takes a place from -20 to 100");
+          }
+          return round(number, digits, mode);
+        });
   }
 
   private static BsonValue round(BsonValue number, int place, RoundingMode mode) {

@@ -27,14 +27,7 @@ final class ArrayOperators {
     table.unaryOrNull("$last", array -> at(Types.array(array), -1));
     table.unaryOrNull("$reverseArray", ArrayOperators::reverse);
     table.untilNull("$concatArrays", Types::array, ArrayOperators::concat);
-    table.add(
-        "$in",
-        2,
-        2,
-        (values, budget) ->
-            BsonBoolean.valueOf(
-                find(Types.array(values.get(1)), values.get(0), 0, Integer.MAX_VALUE, budget)
-                    >= 0));
+    table.add("$in", 2, 2, ArrayOperators::contains);
     table.add("$indexOfArray", ArrayOperators::indexOf);
     table.add("$slice", ArrayOperators::slice);
     table.add("$range", 2, 3, ArrayOperators::range);
@@ -66,6 +59,11 @@ final class ArrayOperators {
     return all;
   }
 
+  private static BsonValue contains(List<BsonValue> values, WorkBudget budget) {
+    BsonArray array = Types.array(values.get(1));
+    return BsonBoolean.valueOf(find(array, values.get(0), 0, Integer.MAX_VALUE, budget) >= 0);
+  }
+
   private static int find(
       BsonArray array, BsonValue wanted, int start, int end, WorkBudget budget) {
     budget.spend(array.size());
@@ -77,23 +75,21 @@ final class ArrayOperators {
 
   private static Expression indexOf(OperatorCall call) {
     List<Expression> operands = call.list(2, 4);
-    if (operands.get(0) instanceof Constant constant && !constant.value().isArray()) {
+    Expression first = operands.get(0);
+    if (first instanceof Constant constant && !constant.value().isArray()) {
       throw new NeedsServer("$indexOfArray on a constant that is no array");
     }
-    return scope -> {
-      BsonValue input = operands.get(0).evaluate(scope);
-      if (Types.isNullish(input)) {
-        return Types.NULL;
-      }
-      BsonArray array = Types.array(input);
-      int start = operands.size() > 2 ? Types.notNegative(operands.get(2).evaluate(scope)) : 0;
-      int end =
-          operands.size() > 3
-              ? Types.notNegative(operands.get(3).evaluate(scope))
-              : Integer.MAX_VALUE;
-      return new BsonInt32(
-          find(array, operands.get(1).evaluate(scope), start, end, scope.budget()));
-    };
+    return first.unlessNull(
+        (input, scope) -> {
+          BsonArray array = Types.array(input);
+          int start = operands.size() > 2 ? Types.notNegative(operands.get(2).evaluate(scope)) : 0;
+          int end =
+              operands.size() > 3
+                  ? Types.notNegative(operands.get(3).evaluate(scope))
+                  : Integer.MAX_VALUE;
+          return new BsonInt32(
+              find(array, operands.get(1).evaluate(scope), start, end, scope.budget()));
+        });
   }
 
   private static Expression slice(OperatorCall call) {

@@ -30,24 +30,15 @@ import org.bson.BsonValue;
 final class CalendarOperators {
   private static final Map<String, TemporalUnit> UNITS =
       Map.of(
-          "year",
-          ChronoUnit.YEARS,
-          "quarter",
-          IsoFields.QUARTER_YEARS,
-          "month",
-          ChronoUnit.MONTHS,
-          "week",
-          ChronoUnit.WEEKS,
-          "day",
-          ChronoUnit.DAYS,
-          "hour",
-          ChronoUnit.HOURS,
-          "minute",
-          ChronoUnit.MINUTES,
-          "second",
-          ChronoUnit.SECONDS,
-          "millisecond",
-          ChronoUnit.MILLIS);
+          "year", ChronoUnit.YEARS,
+          "quarter", IsoFields.QUARTER_YEARS,
+          "month", ChronoUnit.MONTHS,
+          "week", ChronoUnit.WEEKS,
+          "day", ChronoUnit.DAYS,
+          "hour", ChronoUnit.HOURS,
+          "minute", ChronoUnit.MINUTES,
+          "second", ChronoUnit.SECONDS,
+          "millisecond", ChronoUnit.MILLIS);
 
   private CalendarOperators() {}
 
@@ -63,32 +54,29 @@ final class CalendarOperators {
     Expression amount = call.get("amount");
     TemporalUnit unit = unit(call);
     Function<Scope, Optional<ZoneId>> zones = Dates.zone(call);
-    return scope -> {
-      BsonValue date = start.evaluate(scope);
-      if (Types.isNullish(date)) {
-        return Types.NULL;
-      }
-      BsonValue count = amount.evaluate(scope);
-      Optional<ZoneId> zone = Types.isNullish(count) ? Optional.empty() : zones.apply(scope);
-      if (zone.isEmpty()) {
-        return Types.NULL;
-      }
-      ZonedDateTime time = Dates.at(date, zone.get());
-      if (Math.abs(Values.toDouble(Numbers.check(count))) > (unit.isDateBased() ? 1e6 : 2e9)) {
-        throw new NeedsServer("adding a huge amount to a date");
-      }
-      long steps = (long) sign * Types.integer(count);
-
-      if (Dates.millis(date) < 0
-          || (time.getDayOfMonth() > 28 && unit == IsoFields.QUARTER_YEARS)) {
-        throw new NeedsServer("adding to a date before 1970, or quarters to a day after the 28th");
-      }
-      return unit.isDateBased()
-          ? Dates.of(time.toLocalDateTime().plus(steps, unit), zone.get())
-          : Dates.of(
-              LocalDateTime.ofInstant(time.plus(steps, unit).toInstant(), ZoneOffset.UTC),
-              ZoneOffset.UTC);
-    };
+    return start.unlessNull(
+        (date, scope) -> {
+          BsonValue count = amount.evaluate(scope);
+          Optional<ZoneId> zone = Types.isNullish(count) ? Optional.empty() : zones.apply(scope);
+          if (zone.isEmpty()) {
+            return Types.NULL;
+          }
+          ZonedDateTime time = Dates.at(date, zone.get());
+          if (Math.abs(Values.toDouble(Numbers.check(count))) > (unit.isDateBased() ? 1e6 : 2e9)) {
+            throw new NeedsServer("adding a huge amount to a date");
+          }
+          long steps = (long) sign * Types.integer(count);
+          if (Dates.millis(date) < 0
+              || (time.getDayOfMonth() > 28 && unit == IsoFields.QUARTER_YEARS)) {
+            throw new NeedsServer(
+                "adding to a date before 1970, or quarters to a day after the 28th");
+          }
+          return unit.isDateBased()
+              ? Dates.of(time.toLocalDateTime().plus(steps, unit), zone.get())
+              : Dates.of(
+                  LocalDateTime.ofInstant(time.plus(steps, unit).toInstant(), ZoneOffset.UTC),
+                  ZoneOffset.UTC);
+        });
   }
 
   private static Expression truncate(OperatorCall call) {

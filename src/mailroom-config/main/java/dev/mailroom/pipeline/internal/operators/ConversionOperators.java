@@ -94,8 +94,7 @@ final class ConversionOperators {
         && Types.text(value).length() < 1000) {
       whole = new BigInteger(Types.text(value));
     } else if (Values.isFinite(number)) {
-      BigDecimal exact = Values.exact(number);
-      whole = exact.toBigInteger();
+      whole = Values.exact(number).toBigInteger();
       // MongoDB checks a double's range before it drops the fraction.
       if (number.isDouble()
           && bits == Integer.SIZE

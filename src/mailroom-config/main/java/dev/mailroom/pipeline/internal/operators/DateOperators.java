@@ -14,6 +14,7 @@ import java.time.ZonedDateTime;
 import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.IsoFields;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -75,12 +76,8 @@ final class DateOperators {
       return inZone(call.keys("date", "timezone"), time -> partAsValue(call.name, time));
     }
     Expression date = call.list(1, 1).get(0);
-    return scope -> {
-      BsonValue value = date.evaluate(scope);
-      return Types.isNullish(value)
-          ? Types.NULL
-          : partAsValue(call.name, Dates.at(value, ZoneOffset.UTC));
-    };
+    return date.unlessNull(
+        (value, scope) -> partAsValue(call.name, Dates.at(value, ZoneOffset.UTC)));
   }
 
   /** Applies a function to the operand {@code date} in the operand {@code timezone}. */
@@ -107,25 +104,21 @@ final class DateOperators {
 
   private static BsonValue toParts(ZonedDateTime time) {
     BsonDocument parts = new BsonDocument();
-    FIELDS.forEach(
-        field ->
-            parts.put(
-                field,
-                new BsonInt32(part(field.equals("day") ? "$dayOfMonth" : "$" + field, time))));
+    for (String field : FIELDS) {
+      parts.put(
+          field, new BsonInt32(part(field.equals("day") ? "$dayOfMonth" : "$" + field, time)));
+    }
     return parts;
   }
 
   private static Expression fromParts(OperatorCall call) {
     call.keys(Stream.concat(FIELDS.stream(), Stream.of("timezone")).toArray(String[]::new))
         .raw("year");
-    List<Expression> fields =
-        FIELDS.stream()
-            .map(
-                field ->
-                    call.get(
-                        field,
-                        new BsonInt32((field.equals("month") || field.equals("day")) ? 1 : 0)))
-            .toList();
+    List<Expression> fields = new ArrayList<>();
+    for (String field : FIELDS) {
+      fields.add(
+          call.get(field, new BsonInt32(field.equals("month") || field.equals("day") ? 1 : 0)));
+    }
     Function<Scope, Optional<ZoneId>> zone = Dates.zone(call);
     return scope -> {
       List<BsonValue> values;

@@ -11,7 +11,6 @@ import dev.mailroom.pipeline.internal.stages.Query;
 import dev.mailroom.store.spi.InvalidPipeline;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -61,9 +60,7 @@ final class LogicOperators {
 
   private static Expression cond(OperatorCall call) {
     List<Expression> parts =
-        call.spec.isDocument()
-            ? Stream.of("if", "then", "else").map(call.keys("if", "then", "else")::get).toList()
-            : call.list(3, 3);
+        call.spec.isDocument() ? call.getAll("if", "then", "else") : call.list(3, 3);
     return scope -> parts.get(Types.isTrue(parts.get(0).evaluate(scope)) ? 1 : 2).evaluate(scope);
   }
 

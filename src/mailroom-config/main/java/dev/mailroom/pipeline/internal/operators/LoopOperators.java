@@ -84,13 +84,10 @@ final class LoopOperators {
 
   private static Expression over(OperatorCall call, BiFunction<BsonArray, Scope, BsonValue> loop) {
     Expression input = call.get("input");
-    return scope -> {
-      BsonValue value = input.evaluate(scope);
-      if (Types.isNullish(value)) {
-        return Types.NULL;
-      }
-      scope.budget().spend(Types.array(value).size());
-      return loop.apply(value.asArray(), scope);
-    };
+    return input.unlessNull(
+        (value, scope) -> {
+          scope.budget().spend(Types.array(value).size());
+          return loop.apply(value.asArray(), scope);
+        });
   }
 }

@@ -70,10 +70,7 @@ final class ObjectOperators {
     return scope -> {
       String name = Types.text(field.evaluate(scope));
       BsonValue object = input.evaluate(scope);
-      if (Types.isNullish(object)) {
-        return object;
-      }
-      return object.isDocument() ? object.asDocument().get(name, Types.MISSING) : Types.MISSING;
+      return Types.isNullish(object) ? object : Types.field(object, name);
     };
   }
 }

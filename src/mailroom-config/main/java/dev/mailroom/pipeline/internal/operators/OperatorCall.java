@@ -9,6 +9,7 @@ import dev.mailroom.pipeline.internal.Types;
 import dev.mailroom.store.spi.InvalidPipeline;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.bson.BsonValue;
 
 /** One use of an operator in a pipeline, from which the operator takes its operands. */
@@ -87,6 +88,11 @@ public final class OperatorCall {
 
   public Expression get(String key) {
     return compile(raw(key));
+  }
+
+  /** Compiles an object that has exactly these keys, and returns its operands in that order. */
+  List<Expression> getAll(String... keys) {
+    return Stream.of(keys).map(keys(keys)::get).toList();
   }
 
   Expression get(String key, BsonValue otherwise) {

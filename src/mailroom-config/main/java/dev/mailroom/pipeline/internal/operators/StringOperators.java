@@ -118,24 +118,18 @@ final class StringOperators {
 
   private static Expression indexOf(OperatorCall call) {
     List<Expression> operands = call.list(2, 4);
-    return scope -> {
-      BsonValue input = operands.get(0).evaluate(scope);
-      if (Types.isNullish(input)) {
-        return Types.NULL;
-      }
-      String text = Types.text(input);
-      String wanted = Types.text(operands.get(1).evaluate(scope));
-      if (operands.size() > 2 && (text.isEmpty() || wanted.isEmpty() || operands.size() == 4)) {
-        throw new NeedsServer("$indexOfCP with an end, or with a start and an empty string");
-      }
-      int found =
-          text.indexOf(
-              wanted,
-              operands.size() == 2
-                  ? 0
-                  : offset(text, Types.notNegative(operands.get(2).evaluate(scope))));
-      return new BsonInt32(found < 0 ? -1 : text.codePointCount(0, found));
-    };
+    Expression first = operands.get(0);
+    return first.unlessNull(
+        (input, scope) -> {
+          String text = Types.text(input);
+          String wanted = Types.text(operands.get(1).evaluate(scope));
+          if (operands.size() > 2 && (text.isEmpty() || wanted.isEmpty() || operands.size() == 4)) {
+            throw new NeedsServer("$indexOfCP with an end, or with a start and an empty string");
+          }
+          int start = operands.size() == 2 ? 0 : Types.notNegative(operands.get(2).evaluate(scope));
+          int found = text.indexOf(wanted, start == 0 ? 0 : offset(text, start));
+          return new BsonInt32(found < 0 ? -1 : text.codePointCount(0, found));
+        });
   }
 
   private static BsonValue split(String text, String separator) {
@@ -149,34 +143,28 @@ final class StringOperators {
   private static Expression trim(OperatorCall call, boolean left, boolean right) {
     Expression input = call.keys("input", "chars").get("input");
     Expression chars = call.get("chars", new BsonString(WHITE_SPACE));
-    return scope -> {
-      BsonValue value = input.evaluate(scope);
-      if (Types.isNullish(value)) {
-        return Types.NULL;
-      }
-      String text = Types.text(value);
-      BsonValue unwanted = chars.evaluate(scope);
-      if (Types.isNullish(unwanted)) {
-        return Types.NULL;
-      }
-      Set<Integer> set = Types.text(unwanted).codePoints().boxed().collect(toSet());
-      int start = 0;
-      int end = text.length();
-      while (left && start < end && set.contains(text.codePointAt(start))) {
-        start = text.offsetByCodePoints(start, 1);
-      }
-      while (right && start < end && set.contains(text.codePointBefore(end))) {
-        end = text.offsetByCodePoints(end, -1);
-      }
-      return new BsonString(text.substring(start, end));
-    };
+    return input.unlessNull(
+        (value, scope) -> {
+          String text = Types.text(value);
+          BsonValue unwanted = chars.evaluate(scope);
+          if (Types.isNullish(unwanted)) {
+            return Types.NULL;
+          }
+          Set<Integer> set = Types.text(unwanted).codePoints().boxed().collect(toSet());
+          int start = 0;
+          int end = text.length();
+          while (left && start < end && set.contains(text.codePointAt(start))) {
+            start = text.offsetByCodePoints(start, 1);
+          }
+          while (right && start < end && set.contains(text.codePointBefore(end))) {
+            end = text.offsetByCodePoints(end, -1);
+          }
+          return new BsonString(text.substring(start, end));
+        });
   }
 
   private static Expression replace(OperatorCall call, int times) {
-    List<Expression> operands =
-        Stream.of("input", "find", "replacement")
-            .map(call.keys("input", "find", "replacement")::get)
-            .toList();
+    List<Expression> operands = call.getAll("input", "find", "replacement");
     return scope -> {
       List<BsonValue> values = operands.stream().map(operand -> operand.evaluate(scope)).toList();
       List<String> texts =

@@ -35,17 +35,21 @@ public final class Conditions {
    */
   record Found(List<BsonValue> values, boolean opensArrays, WorkBudget budget) {
     boolean any(Predicate<BsonValue> test) {
-      return values.stream()
-          .anyMatch(
-              value ->
-                  test.test(value)
-                      || (opensArrays
-                          && value.isArray()
-                          && value.asArray().stream().anyMatch(test)));
+      for (BsonValue value : values) {
+        if (test.test(value)
+            || (opensArrays && value.isArray() && value.asArray().stream().anyMatch(test))) {
+          return true;
+        }
+      }
+      return false;
     }
 
     boolean anyArray(Predicate<BsonArray> test) {
       return values.stream().anyMatch(value -> value.isArray() && test.test(value.asArray()));
+    }
+
+    boolean anyElement(Predicate<BsonValue> test) {
+      return anyArray(array -> array.stream().anyMatch(test));
     }
   }
 
@@ -203,25 +207,17 @@ public final class Conditions {
     if (!spec.isEmpty() && TABLE.containsKey(spec.getFirstKey())) {
       Condition condition = compile(spec);
       return found ->
-          found.anyArray(
-              array ->
-                  array.stream()
-                      .anyMatch(
-                          element ->
-                              condition.holds(new Found(List.of(element), false, found.budget))));
+          found.anyElement(one -> condition.holds(new Found(List.of(one), false, found.budget)));
     }
     Predicate<Scope> query = Query.compile(spec);
     if (Query.fields(spec).anyMatch("$expr"::equals)) {
       throw new InvalidPipeline("$expr cannot stand inside $elemMatch");
     }
     return found ->
-        found.anyArray(
-            array ->
-                array.stream()
-                    .anyMatch(
-                        element ->
-                            (element.isDocument() || element.isArray())
-                                && query.test(new Scope(asDocument(element), found.budget))));
+        found.anyElement(
+            one ->
+                (one.isDocument() || one.isArray())
+                    && query.test(new Scope(asDocument(one), found.budget)));
   }
 
   /** An array inside the array counts as a document with positions for keys. */

@@ -1,7 +1,6 @@
 package dev.mailroom.pipeline.internal.stages;
 
 import dev.mailroom.pipeline.internal.Expression;
-import dev.mailroom.pipeline.internal.Fields;
 import dev.mailroom.pipeline.internal.Scope;
 import dev.mailroom.pipeline.internal.Types;
 import dev.mailroom.pipeline.internal.WorkBudget;
@@ -67,14 +66,14 @@ final class ProjectionTree {
         (name, value) -> {
           ProjectionTree child = children.get(name);
           if (listed.contains(name)) {
-            Fields.set(result, name, value);
+            Types.setField(result, name, value);
           } else if (child != null) {
-            Fields.set(result, name, child.includeIn(value, scope));
+            Types.setField(result, name, child.includeIn(value, scope));
           }
         });
     for (String name : computing) {
       if (computed.containsKey(name) || !result.containsKey(name)) {
-        Fields.set(result, name, compute(name, Types.MISSING, scope));
+        Types.setField(result, name, compute(name, Types.MISSING, scope));
       }
     }
     return result;
@@ -94,7 +93,8 @@ final class ProjectionTree {
   BsonDocument set(BsonDocument document, Scope scope) {
     BsonDocument result = Values.copyOf(document);
     computing.forEach(
-        name -> Fields.set(result, name, compute(name, document.get(name, Types.MISSING), scope)));
+        name ->
+            Types.setField(result, name, compute(name, document.get(name, Types.MISSING), scope)));
     return result;
   }
 
@@ -137,7 +137,7 @@ final class ProjectionTree {
         (name, value) -> {
           ProjectionTree child = children.get(name);
           if (listed.contains(name) || child != null) {
-            Fields.set(result, name, child == null ? Types.MISSING : child.excludeIn(value));
+            Types.setField(result, name, child == null ? Types.MISSING : child.excludeIn(value));
           }
         });
     return result;

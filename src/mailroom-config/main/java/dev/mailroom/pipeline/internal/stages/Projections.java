@@ -3,13 +3,13 @@ package dev.mailroom.pipeline.internal.stages;
 import dev.mailroom.pipeline.internal.Compiler;
 import dev.mailroom.pipeline.internal.NeedsServer;
 import dev.mailroom.pipeline.internal.Scope;
+import dev.mailroom.pipeline.internal.Types;
 import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.spi.InvalidPipeline;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.bson.BsonDocument;
-import org.bson.BsonInt32;
 import org.bson.BsonValue;
 
 /** Compiles {@code $project}, {@code $set} and {@code $unset}. */
@@ -27,10 +27,7 @@ final class Projections {
     }
 
     boolean excludes() {
-      return isFlag()
-          && (spec.isBoolean()
-              ? !spec.asBoolean().getValue()
-              : Values.compareNumbers(spec, new BsonInt32(0)) == 0);
+      return isFlag() && !Types.isTrue(spec);
     }
 
     /** Only {@code _id} may be excluded among inclusions, or the other way round. */

@@ -23,16 +23,11 @@ public final class Query {
   /** The comparisons that queries and expressions share, by what each accepts of an order. */
   public static final Map<String, IntPredicate> COMPARISONS =
       Map.of(
-          "$eq",
-          order -> order == 0,
-          "$gt",
-          order -> order > 0,
-          "$gte",
-          order -> order >= 0,
-          "$lt",
-          order -> order < 0,
-          "$lte",
-          order -> order <= 0);
+          "$eq", order -> order == 0,
+          "$gt", order -> order > 0,
+          "$gte", order -> order >= 0,
+          "$lt", order -> order < 0,
+          "$lte", order -> order <= 0);
 
   private Query() {}
 
@@ -136,13 +131,7 @@ public final class Query {
           .filter(BsonValue::isDocument)
           .forEach(element -> collect(element, path, step, found));
     } else {
-      collect(
-          value.isDocument()
-              ? value.asDocument().get(path.get(step), Types.MISSING)
-              : Types.MISSING,
-          path,
-          step + 1,
-          found);
+      collect(Types.field(value, path.get(step)), path, step + 1, found);
     }
   }
 

@@ -31,12 +31,7 @@ public final class Stages {
           "$unset", spec -> map(Projections.unset(spec)),
           "$unwind", Unwind::compile,
           "$replaceWith", spec -> replace(Compiler.TOP.compile(spec)),
-          "$replaceRoot",
-              spec ->
-                  replace(
-                      new OperatorCall("$replaceRoot", spec, Compiler.TOP)
-                          .keys("newRoot")
-                          .get("newRoot")));
+          "$replaceRoot", Stages::replaceRoot);
 
   /** They would write outside the message's transaction. */
   public static final Set<String> REFUSED = Set.of("$out", "$merge");
@@ -116,6 +111,11 @@ public final class Stages {
 
   private static Stage map(Function<Scope, BsonDocument> projection) {
     return (scope, next) -> next.accept(projection.apply(scope));
+  }
+
+  private static Stage replaceRoot(BsonValue spec) {
+    return replace(
+        new OperatorCall("$replaceRoot", spec, Compiler.TOP).keys("newRoot").get("newRoot"));
   }
 
   private static Stage replace(Expression root) {

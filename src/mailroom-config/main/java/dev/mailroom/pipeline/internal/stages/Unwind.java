@@ -1,11 +1,11 @@
 package dev.mailroom.pipeline.internal.stages;
 
 import dev.mailroom.pipeline.internal.Compiler;
-import dev.mailroom.pipeline.internal.Fields;
 import dev.mailroom.pipeline.internal.Scope;
 import dev.mailroom.pipeline.internal.Types;
 import dev.mailroom.pipeline.internal.operators.OperatorCall;
 import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.spi.InvalidPipeline;
 import java.util.List;
 import java.util.Objects;
@@ -51,15 +51,22 @@ record Unwind(List<String> path, Optional<List<String>> indexPath, boolean prese
         next.accept(withIndex(scope.root(), Types.NULL));
       }
     } else if (array.isEmpty() && preserve) {
-      next.accept(withIndex(Fields.with(scope.root(), path, Types.MISSING), Types.NULL));
+      next.accept(withIndex(with(scope.root(), path, Types.MISSING), Types.NULL));
     } else {
       for (int i = 0; i < array.size(); i++) {
-        next.accept(withIndex(Fields.with(scope.root(), path, array.get(i)), new BsonInt64(i)));
+        next.accept(withIndex(with(scope.root(), path, array.get(i)), new BsonInt64(i)));
       }
     }
   }
 
   private BsonDocument withIndex(BsonDocument result, BsonValue index) {
-    return indexPath.map(steps -> Fields.with(result, steps, index)).orElse(result);
+    return indexPath.map(steps -> with(result, steps, index)).orElse(result);
+  }
+
+  /** Returns a copy with a value at a path. It copies or creates the documents along the path. */
+  private static BsonDocument with(BsonDocument document, List<String> path, BsonValue value) {
+    BsonDocument copy = Values.copyOf(document);
+    FieldPaths.put(copy, path, Types.isMissing(value) ? null : value);
+    return copy;
   }
 }
