@@ -29,7 +29,7 @@ import org.slf4j.helpers.NOPLogger;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 
-/** Sends the example's events one at a time, and tells what the store saw of each. */
+/** Sends the example's events one at a time, and prints what the store did with each. */
 @Command(name = "demo", description = "Runs the shift-booking example on embedded services.")
 final class DemoCommand extends Subcommand implements Callable<Integer> {
   private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
@@ -76,7 +76,7 @@ final class DemoCommand extends Subcommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
-  /** What is published is shown in the end, as it arrives on its queue. */
+  /** Leaves out publications, which are printed at the end, after they arrive on their queue. */
   private void watch(Event event) {
     if (!(event instanceof Event.Published)) {
       events.add(event);
@@ -89,15 +89,17 @@ final class DemoCommand extends Subcommand implements Callable<Integer> {
         .orThrow();
     Event event = events.poll(60, TimeUnit.SECONDS);
     if (event == null) {
-      throw new CommandFailed(entry.place() + ": the worker did not handle this event in 60 s");
+      throw new CommandFailed(entry.location() + ": the worker did not handle this event in 60 s");
     }
-    var body = Message.builder("demo", entry.place(), entry.body()).build().json();
+    var body = Message.builder("demo", entry.location(), entry.body()).build().json();
     return "  %-4s %-14s %s"
         .formatted(
-            body.at("/event_id/string").asText(), body.at("/event/string").asText(), tell(event));
+            body.at("/event_id/string").asText(),
+            body.at("/event/string").asText(),
+            describe(event));
   }
 
-  private String tell(Event event) {
+  private String describe(Event event) {
     if (event instanceof Event.Failed failed) {
       return "failed   " + failed.message().reason();
     }

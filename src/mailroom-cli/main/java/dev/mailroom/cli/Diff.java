@@ -10,11 +10,11 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Says how documents differ from those that a test expects. They compare as plain JSON. */
+/** Describes how documents differ from those that a test expects. It compares plain JSON. */
 final class Diff {
   private Diff() {}
 
-  /** Pairs them by position. */
+  /** Compares the documents by position. */
   static List<String> inOrder(String what, List<JsonNode> expected, List<JsonNode> actual) {
     List<String> lines = new ArrayList<>();
     for (int i = 0; i < Math.max(expected.size(), actual.size()); i++) {
@@ -33,7 +33,7 @@ final class Diff {
     return lines;
   }
 
-  /** Sets the equal ones aside, and pairs each of the rest with the one most like it. */
+  /** Matches the equal documents first, and compares each of the rest with the most similar one. */
   static List<String> inAnyOrder(String what, List<JsonNode> expected, List<JsonNode> actual) {
     List<JsonNode> left = new ArrayList<>(actual);
     List<JsonNode> unmatched = new ArrayList<>();

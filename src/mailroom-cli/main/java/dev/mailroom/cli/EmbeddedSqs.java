@@ -19,7 +19,7 @@ import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.sqs.SqsClient;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 
-/** ElasticMQ inside this process, on the loopback address. Its messages end with the process. */
+/** Runs ElasticMQ in this process, on the loopback address. It keeps messages only in memory. */
 final class EmbeddedSqs implements AutoCloseable {
   static final int DEFAULT_PORT = 9324;
   private static final String HOST = "127.0.0.1";
@@ -28,7 +28,7 @@ final class EmbeddedSqs implements AutoCloseable {
   private final SqsClient client;
   private final int port;
 
-  /** Starts it with these queues. Port 0 picks a free one. */
+  /** Starts the server with these queues. Port 0 picks a free port. */
   EmbeddedSqs(int wantedPort, List<String> queues) {
     checkFree(wantedPort);
     // Pekko would stop the server on SIGTERM, before the workers have released their messages.
@@ -44,7 +44,7 @@ final class EmbeddedSqs implements AutoCloseable {
     }
   }
 
-  /** A client that reaches only this machine, whatever the environment says. */
+  /** Returns a client that reaches only this machine, whatever the environment says. */
   static SqsClient client(int port) {
     return SqsClient.builder()
         .endpointOverride(endpoint(port))
@@ -63,7 +63,7 @@ final class EmbeddedSqs implements AutoCloseable {
     return port;
   }
 
-  /** Points a queue here. Polls cost nothing, and short ones let a stop be quick. */
+  /** Points a queue at this server. Polls are free here, and short ones make stopping quick. */
   SqsConfig.Builder redirect(SqsConfig.Builder queue) {
     return queue.client(client).waitTime(Duration.ofSeconds(1));
   }

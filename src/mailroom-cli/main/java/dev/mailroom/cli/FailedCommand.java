@@ -12,7 +12,7 @@ import picocli.CommandLine.Command;
       PurgeCommand.class
     })
 final class FailedCommand {
-  /** "1 message" or "2 messages". */
+  /** Formats a count, such as "1 message" or "2 messages". */
   static String messages(long count) {
     return count + (count == 1 ? " message" : " messages");
   }

@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
 
 @Command(name = "list", description = "Lists dead letters, the oldest first.")
 final class FailedListCommand extends Subcommand implements Runnable {
-  /** Reasons can hold ids, and then there are as many as there are messages. */
+  /** Reasons can contain ids, so without a limit the summary could have a row for each message. */
   private static final int MOST_REASONS = 1000;
 
   @Mixin SelectionOptions options = new SelectionOptions();

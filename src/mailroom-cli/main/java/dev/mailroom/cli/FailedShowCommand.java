@@ -49,7 +49,7 @@ final class FailedShowCommand extends Subcommand implements Runnable {
     }
   }
 
-  private void print(FailedMessage failed, boolean follows) {
+  private void print(FailedMessage failed, boolean needsSeparator) {
     ObjectNode fields = (ObjectNode) BsonToJson.tree(failed.toBson());
     fields.remove(FailedMessage.DOCUMENT);
     fields.set("key", fields.remove(Target.ID));
@@ -60,10 +60,10 @@ final class FailedShowCommand extends Subcommand implements Runnable {
       out().println(fields);
       return;
     }
-    if (follows) {
+    if (needsSeparator) {
       out().println();
     }
-    // A body must not be able to steer the terminal.
+    // Control characters are replaced, so that a body cannot send commands to the terminal.
     for (var field : fields.properties()) {
       JsonNode value = field.getValue();
       String text = value.isTextual() ? value.asText().strip() : value.toString();

@@ -11,7 +11,7 @@ final class InitCommand extends Subcommand implements Runnable {
   public void run() {
     try (Wiring mailroom = connect(config())) {
       mailroom.createStore().forEach(out()::println);
-      // A group that init has made would hide that its worker was renamed.
+      // Names are checked first, because a newly created consumer group would hide a rename.
       mailroom.claimNames();
       for (String topic : mailroom.config().topicNames()) {
         mailroom.createTopic(topic).forEach(out()::println);

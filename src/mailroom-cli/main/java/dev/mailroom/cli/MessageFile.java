@@ -23,7 +23,7 @@ import java.util.function.Consumer;
 /** Reads messages from JSON: one value, one on each line, or the elements of an array. */
 final class MessageFile {
   /** A message's body as compact JSON, and the file and line where it starts. */
-  record Entry(String place, String body) {}
+  record Entry(String location, String body) {}
 
   private static final int MOST_CHARACTERS = 16 * 1024 * 1024;
   private static final JsonFactory JSON =
@@ -58,7 +58,7 @@ final class MessageFile {
     return file.toString().equals("-");
   }
 
-  /** Reads a file under the name that errors should give. */
+  /** Reads a file, and calls it by this name in errors. */
   static void forEach(Path file, String name, Consumer<Entry> action) {
     try (InputStream in = open(file);
         JsonParser parser = JSON.createParser(in)) {
@@ -72,7 +72,7 @@ final class MessageFile {
 
   private static void forEach(String name, JsonParser parser, Consumer<Entry> action)
       throws IOException {
-    String place = name + ":1";
+    String location = name + ":1";
     try {
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
         boolean outerBracket =
@@ -80,18 +80,18 @@ final class MessageFile {
                 || (token == JsonToken.START_ARRAY
                     && parser.getParsingContext().getParent().inRoot());
         if (!outerBracket) {
-          place = name + ":" + parser.currentTokenLocation().getLineNr();
-          action.accept(new Entry(place, copy(parser)));
+          location = name + ":" + parser.currentTokenLocation().getLineNr();
+          action.accept(new Entry(location, copy(parser)));
         }
       }
     } catch (JsonEOFException e) {
-      throw new CommandFailed(place + ": the JSON that starts here is cut off");
+      throw new CommandFailed(location + ": the JSON that starts here is cut off");
     } catch (StreamConstraintsException e) {
       throw new CommandFailed(
-          place
+          location
               + ": a message has at most 16 MiB, 1,000 levels, 1,000 digits in a number and 50,000 characters in a key");
     } catch (JsonProcessingException e) {
-      // Jackson's advice on which of its features to enable is of no use to the reader.
+      // This drops Jackson's advice about parser features, which a user cannot act on.
       String cause =
           e.getOriginalMessage()
               .replaceFirst(
@@ -110,7 +110,7 @@ final class MessageFile {
       do {
         JsonToken token = parser.currentToken();
         if (token.isNumeric()) {
-          // As written, since a trip through a double could change it.
+          // The number is copied as text, because converting it to a double could change it.
           out.writeNumber(parser.getText());
         } else {
           out.copyCurrentEvent(parser);

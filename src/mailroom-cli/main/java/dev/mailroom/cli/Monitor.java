@@ -44,7 +44,7 @@ final class Monitor implements AutoCloseable {
     return new MicrometerMetrics(registry);
   }
 
-  /** Until this is called, the run is live and not ready. */
+  /** Starts to report on these workers. Until then the run is live but not ready. */
   void watch(Topology topology) {
     readers = topology.readers();
   }

@@ -3,14 +3,14 @@ package dev.mailroom.cli;
 import dev.mailroom.internal.SteadyClock;
 import java.io.PrintWriter;
 
-/** Tells now and then how far a long command has got. */
+/** Prints the progress of a long command every two seconds. */
 final class Progress {
   private static final long INTERVAL_MILLIS = 2000;
 
   private final PrintWriter err;
   private final String verb;
   private long count;
-  private long tellAt = SteadyClock.INSTANCE.millis() + INTERVAL_MILLIS;
+  private long nextPrintAt = SteadyClock.INSTANCE.millis() + INTERVAL_MILLIS;
 
   Progress(PrintWriter err, String verb) {
     this.err = err;
@@ -19,9 +19,9 @@ final class Progress {
 
   void add(int more) {
     count += more;
-    if (SteadyClock.INSTANCE.millis() >= tellAt) {
+    if (SteadyClock.INSTANCE.millis() >= nextPrintAt) {
       err.println(verb + " " + count + " so far");
-      tellAt = SteadyClock.INSTANCE.millis() + INTERVAL_MILLIS;
+      nextPrintAt = SteadyClock.INSTANCE.millis() + INTERVAL_MILLIS;
     }
   }
 

@@ -35,18 +35,18 @@ final class PurgeCommand extends Subcommand implements Callable<Integer> {
       DeadLetters letters = options.open(mailroom);
       Set<String> confirmed = new HashSet<>();
       Consumer<List<FailedHead>> remember = page -> page.forEach(head -> confirmed.add(head.key()));
-      if (!yes && each(letters, selection, "counted", head -> true, remember) > 0) {
+      if (!yes && forEachPage(letters, selection, "counted", head -> true, remember) > 0) {
         confirm(confirmed.size());
       }
       Predicate<FailedHead> isConfirmed = head -> yes || confirmed.contains(head.key());
-      long purged = each(letters, selection, "deleted", isConfirmed, letters::purge);
+      long purged = forEachPage(letters, selection, "deleted", isConfirmed, letters::purge);
       out().println("deleted " + FailedCommand.messages(purged));
     }
     return 0;
   }
 
-  /** One that is on its way back is still needed, unless it is named. */
-  private long each(
+  /** Skips a message that is being redriven and so is still needed, unless --id names it. */
+  private long forEachPage(
       DeadLetters letters,
       Selection selection,
       String verb,

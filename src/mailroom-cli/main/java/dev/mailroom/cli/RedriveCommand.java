@@ -37,7 +37,7 @@ final class RedriveCommand extends Subcommand implements Runnable {
   @Override
   public void run() {
     Selection selection = options.selection().untilNow();
-    Instant marksFrom = Instant.now().minus(Mark.LIFETIME).plus(Duration.ofDays(1));
+    Instant oldestMarkTime = Instant.now().minus(Mark.LIFETIME).plus(Duration.ofDays(1));
     AtomicLong tooOld = new AtomicLong();
     Map<String, Long> counts = new TreeMap<>();
     Progress progress = new Progress(err(), dryRun ? "counted" : "sent back");
@@ -48,7 +48,9 @@ final class RedriveCommand extends Subcommand implements Runnable {
           "",
           all -> {
             List<FailedHead> page =
-                all.stream().filter(head -> asNew || head.failedAt().isAfter(marksFrom)).toList();
+                all.stream()
+                    .filter(head -> asNew || head.failedAt().isAfter(oldestMarkTime))
+                    .toList();
             tooOld.addAndGet(all.size() - page.size());
             page.forEach(head -> counts.merge(letters.destination(head), 1L, Long::sum));
             progress.add(dryRun ? page.size() : letters.redrive(page));

@@ -77,13 +77,16 @@ final class SendCommand extends Subcommand implements Runnable {
     if (path == null) {
       return Sender.ONE_KEY.apply(entry);
     }
-    JsonNode value = Message.builder(topic, entry.place(), entry.body()).build().json();
+    JsonNode value = Message.builder(topic, entry.location(), entry.body()).build().json();
     for (String step : FieldPaths.steps(path)) {
       value = value.isArray() ? value.path(FieldPaths.index(step)) : value.path(step);
     }
     if (!value.isTextual() && !value.isNumber()) {
       throw new CommandFailed(
-          entry.place() + ": there is no string or number at \"" + path + "\"; nothing was sent");
+          entry.location()
+              + ": there is no string or number at \""
+              + path
+              + "\"; nothing was sent");
     }
     return value.asText();
   }

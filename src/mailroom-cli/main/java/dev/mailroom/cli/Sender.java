@@ -23,8 +23,8 @@ import java.util.UUID;
 import java.util.function.Function;
 
 /**
- * Sends a file's messages, after checking that the topic can take every one. It reads the file
- * twice and holds little of it. Each message carries its place in the file as its version.
+ * Sends a file's messages after checking that the topic accepts every one. It reads the file twice
+ * and keeps little of it in memory. Each message carries a rising sequence number as its version.
  */
 final class Sender {
   /** Keeps a whole file in order on a FIFO queue. */
@@ -36,7 +36,7 @@ final class Sender {
   private final Publisher topic;
   private final Function<Entry, String> key;
   private final Map<String, String> attributes;
-  private final Map<Outgoing, String> places = new LinkedHashMap<>();
+  private final Map<Outgoing, String> locations = new LinkedHashMap<>();
   private long characters;
   private long sequence;
 
@@ -46,7 +46,7 @@ final class Sender {
     this.attributes = attributes;
   }
 
-  /** Gives how many it has sent. */
+  /** Returns the number of messages that were sent. */
   long send(Path file, PrintWriter progress) {
     String name = MessageFile.nameOf(file);
     if (!MessageFile.isStandardInput(file)
@@ -75,7 +75,8 @@ final class Sender {
         entry -> {
           Optional<String> objection = topic.objection(toMessage(entry));
           if (objection.isPresent()) {
-            throw new CommandFailed(entry.place() + ": " + objection.get() + "; nothing was sent");
+            throw new CommandFailed(
+                entry.location() + ": " + objection.get() + "; nothing was sent");
           }
           checked.add(1);
         });
@@ -84,9 +85,9 @@ final class Sender {
         file,
         name,
         entry -> {
-          places.put(toMessage(entry), entry.place());
+          locations.put(toMessage(entry), entry.location());
           characters += entry.body().length();
-          if (places.size() == MOST_MESSAGES || characters >= MOST_CHARACTERS) {
+          if (locations.size() == MOST_MESSAGES || characters >= MOST_CHARACTERS) {
             flush(sent, checked.count());
           }
         });
@@ -100,26 +101,27 @@ final class Sender {
     all.put(OutboxRecord.SEQUENCE, String.valueOf(sequence));
     Outgoing message =
         new Outgoing(UUID.randomUUID().toString(), key.apply(entry), entry.body(), all);
-    // One that has no room for its place fills a request by itself, so the queue's time orders it.
+    // A message with no room for the sequence number fills a request by itself, so the time at
+    // which the queue receives it keeps it in order.
     return topic.objection(message).isEmpty()
         ? message
         : new Outgoing(message.id(), message.key(), message.body(), attributes);
   }
 
   private void flush(Progress sent, long total) {
-    if (places.isEmpty()) {
+    if (locations.isEmpty()) {
       return;
     }
-    Receipt receipt = topic.publish(List.copyOf(places.keySet()));
+    Receipt receipt = topic.publish(List.copyOf(locations.keySet()));
     sent.add(receipt.accepted().size());
     if (receipt.problem() != null) {
-      receipt.accepted().forEach(places::remove);
+      receipt.accepted().forEach(locations::remove);
       throw new CommandFailed(
           "%s (sent %d of %d messages; the first that is not confirmed is at %s)"
               .formatted(
-                  receipt.problem(), sent.count(), total, places.values().iterator().next()));
+                  receipt.problem(), sent.count(), total, locations.values().iterator().next()));
     }
-    places.clear();
+    locations.clear();
     characters = 0;
   }
 }

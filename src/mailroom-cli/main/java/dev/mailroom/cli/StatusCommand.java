@@ -49,7 +49,7 @@ final class StatusCommand extends Subcommand implements Runnable {
     }
     Table failed = new Table("WORKER", "FAILED", "OF THOSE REDRIVEN");
     status.failed().forEach(one -> failed.add(one.worker(), one.messages(), one.redriven()));
-    // After an error, a table without rows would look like good news.
+    // After an error an empty table is hidden, because it would suggest that nothing waits.
     List<Table> shown =
         Stream.of(channels, outbox, failed)
             .filter(table -> table.hasRows() || status.errors().isEmpty())

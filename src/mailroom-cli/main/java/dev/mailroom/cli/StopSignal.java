@@ -4,7 +4,7 @@ import dev.mailroom.internal.Exits;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 
-/** Turns SIGTERM and Ctrl-C into a request to stop, and holds the JVM until the workers have. */
+/** Turns SIGTERM and Ctrl-C into a request to stop, and delays the exit until workers stop. */
 final class StopSignal implements AutoCloseable {
   final CountDownLatch received = new CountDownLatch(1);
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Columns of text for people. */
+/** Prints rows of text in aligned columns. */
 final class Table {
   private final List<List<String>> rows = new ArrayList<>();
 
@@ -18,7 +18,7 @@ final class Table {
     rows.add(List.of(headings));
   }
 
-  /** A cell may hold what a sender chose, so it is kept to one line. Null shows as a dash. */
+  /** Adds a row. A cell may hold a sender's text, so it is kept to one line. Null shows as "-". */
   void add(@Nullable Object... cells) {
     rows.add(
         Arrays.stream(cells)
@@ -42,7 +42,7 @@ final class Table {
     }
   }
 
-  /** A time in seconds, or from two of them up in minutes or hours. */
+  /** Formats an age: in seconds below two minutes, in minutes below two hours, else in hours. */
   static String age(long seconds) {
     if (seconds < 120) {
       return seconds + " s";

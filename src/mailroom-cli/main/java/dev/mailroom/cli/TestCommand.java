@@ -27,7 +27,7 @@ final class TestCommand extends Subcommand implements Callable<Integer> {
     int failed = 0;
     for (TestCase test : tests) {
       List<String> differences = new TestRun(config, test).differences();
-      String failure = "FAIL  " + test.name() + " (" + test.place() + ")";
+      String failure = "FAIL  " + test.name() + " (" + test.location() + ")";
       out().println(differences.isEmpty() ? "ok    " + test.name() : failure);
       differences.forEach(line -> out().println("        " + line));
       failed += differences.isEmpty() ? 0 : 1;

@@ -43,7 +43,7 @@ final class TestRun {
     this.test = test;
   }
 
-  /** Runs it, and says how the outcome differs from what it expects. */
+  /** Runs the test, and returns a line for each difference from the expected outcome. */
   List<String> differences() {
     try (Wiring mailroom = Wiring.of(config).useStore(store).offline()) {
       test.given().forEach(this::putGiven);
@@ -58,7 +58,7 @@ final class TestRun {
     }
     test.published().forEach((topic, expected) -> lines.addAll(comparePublished(topic, expected)));
     for (String part : test.failed()) {
-      // With MongoDB behind it, an event that only lacked a server might well succeed.
+      // An event that failed only for lack of a pipeline server might succeed in production.
       reasons.entrySet().stream()
           .filter(
               one -> one.getValue().contains(part) && !one.getValue().startsWith(Plan.NEEDS_SERVER))
@@ -126,9 +126,7 @@ final class TestRun {
     }
   }
 
-  /**
-   * A generated _id or createdAt cannot be foretold, so it counts only where the test gives one.
-   */
+  /** Returns a target's documents. A generated _id or createdAt stays only if the test has one. */
   private List<JsonNode> stored(String target, List<BsonDocument> expected) {
     List<BsonDocument> documents = store.documents(target);
     Predicate<String> isExpected =

@@ -70,7 +70,7 @@ final class TransformCommand extends Subcommand implements Callable<Integer> {
     return anyFailed ? ExitCode.SOFTWARE : ExitCode.OK;
   }
 
-  /** An event that fails is reported, and the rest go on. */
+  /** Reports an event that fails, so that the remaining events still run. */
   private void transform(MessageFile.Entry event, Pipeline pipeline, JsonWriterSettings form) {
     try {
       pipeline
@@ -80,7 +80,7 @@ final class TransformCommand extends Subcommand implements Callable<Integer> {
       throw e;
     } catch (RuntimeException e) {
       anyFailed = true;
-      err().println(event.place() + ": " + Text.firstLine(e));
+      err().println(event.location() + ": " + Text.firstLine(e));
     }
   }
 }

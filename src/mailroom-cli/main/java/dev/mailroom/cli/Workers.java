@@ -16,16 +16,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The workers and the relay of one command. Without workers it is the relay alone. */
+/** Runs the workers and the relay of one command. Without workers it runs only the relay. */
 final class Workers implements AutoCloseable {
-  private static final long LOOK_MILLIS = 300;
-  private static final long STOP_LOOK_MILLIS = 20;
+  private static final long CHECK_MILLIS = 300;
+  private static final long STOP_CHECK_MILLIS = 20;
 
-  /**
-   * SQS's counts are approximate, and a message may be between two topics, so one look proves
-   * little.
-   */
-  private static final int EMPTY_LOOKS = 4;
+  /** SQS's counts are approximate and a message may be between topics, so one check is too few. */
+  private static final int EMPTY_CHECKS = 4;
 
   final Topology topology;
   private final StoreOutbox outbox;
@@ -50,15 +47,15 @@ final class Workers implements AutoCloseable {
     }
   }
 
-  /** Waits until the latch opens or, for a drain, until every source and the outbox are empty. */
+  /** Waits for the stop signal or, when draining, until every source and the outbox are empty. */
   void await(CountDownLatch stop, boolean drain) throws InterruptedException {
-    while (awaitEmptyLooks(stop, drain)) {
-      // A poll that is under way can still bring what the counts have missed.
+    while (awaitEmptyChecks(stop, drain)) {
+      // A poll in progress can still return messages that the counts missed.
       long before = receivedMessages();
       loops().forEach(ConsumerLoop::stop);
       while (loops().anyMatch(loop -> loop.state() != State.STOPPED)
           && receivedMessages() == before) {
-        if (stop.await(STOP_LOOK_MILLIS, TimeUnit.MILLISECONDS)) {
+        if (stop.await(STOP_CHECK_MILLIS, TimeUnit.MILLISECONDS)) {
           return;
         }
       }
@@ -69,11 +66,11 @@ final class Workers implements AutoCloseable {
     }
   }
 
-  /** Says whether all seemed empty for some time, or else the latch has opened. */
-  private boolean awaitEmptyLooks(CountDownLatch stop, boolean drain) throws InterruptedException {
-    int emptyLooks = 0;
+  /** Returns true after several empty checks in a row, or false on the stop signal. */
+  private boolean awaitEmptyChecks(CountDownLatch stop, boolean drain) throws InterruptedException {
+    int emptyChecks = 0;
     long received = receivedMessages();
-    while (emptyLooks < EMPTY_LOOKS && !stop.await(LOOK_MILLIS, TimeUnit.MILLISECONDS)) {
+    while (emptyChecks < EMPTY_CHECKS && !stop.await(CHECK_MILLIS, TimeUnit.MILLISECONDS)) {
       for (Topology.Reader reader : topology.readers()) {
         if (reader.loop().isStalledForGood()) {
           throw new CommandFailed(
@@ -84,9 +81,9 @@ final class Workers implements AutoCloseable {
       }
       long before = received;
       received = receivedMessages();
-      emptyLooks = drain && received == before && areDrained() ? emptyLooks + 1 : 0;
+      emptyChecks = drain && received == before && areDrained() ? emptyChecks + 1 : 0;
     }
-    return emptyLooks == EMPTY_LOOKS;
+    return emptyChecks == EMPTY_CHECKS;
   }
 
   private Stream<ConsumerLoop> loops() {
@@ -97,7 +94,7 @@ final class Workers implements AutoCloseable {
     return loops().mapToLong(ConsumerLoop::receivedMessages).sum();
   }
 
-  /** Throws if records wait that no relay will send. */
+  /** Throws if the outbox holds records that no relay will send. */
   void checkLeavesNoRecords() {
     Set<String> orphaned = outbox.relays().orphaned();
     if (!orphaned.isEmpty()) {
@@ -113,7 +110,7 @@ final class Workers implements AutoCloseable {
   private boolean areDrained() {
     try {
       return topology.isDrained();
-    } catch (Outage loopsLogIt) {
+    } catch (Outage loggedByTheLoops) {
       return false;
     }
   }

@@ -1,6 +1,6 @@
 /**
- * Reads the config file and wires the parts that it names. {@link dev.mailroom.config.Mailroom} is
- * the way in.
+ * Builds the store, topics and workers of a config file. Start at {@link
+ * dev.mailroom.config.Mailroom}.
  */
 @NullMarked
 package dev.mailroom.config;

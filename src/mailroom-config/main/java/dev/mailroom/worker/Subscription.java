@@ -1,6 +1,9 @@
 package dev.mailroom.worker;
 
-/** A worker's claim on a topic. Every channel gets every message, and its readers share them. */
+/**
+ * A topic and the channel on which a worker reads it. Every channel gets every message of the
+ * topic, and the workers on one channel divide its messages among themselves.
+ */
 public record Subscription(String topic, String channel) {
   public Subscription {
     if (channel.isBlank()) {

@@ -15,18 +15,18 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A named flow of messages.
+ * A named stream of messages that workers read and publish to. {@link
+ * Topology.Builder#topic(String, Transport)} creates one for you.
  *
- * @param schema checked on publish and on consume
+ * @param transport what carries the messages, such as an SQS queue
+ * @param schema the schema that bodies must match when they are published and read, or null
  */
 public record Topic(String name, Transport transport, @Nullable TopicSchema schema) {
   public Topic(String name, Transport transport) {
     this(name, transport, null);
   }
 
-  /**
-   * Sends straight to the transport, and sends nothing of a call if the schema refuses any of it.
-   */
+  /** Returns a publisher that skips the outbox. If one message is refused, it sends none. */
   public Publisher publisher() {
     Publisher unchecked = transport.publisher();
     return new Publisher() {
@@ -52,9 +52,10 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
   }
 
   /**
-   * Lets a store's commits publish to it.
+   * Adds the topic to a store's outbox. A {@link Topology} does this for each of its topics.
    *
-   * @param isRead whether workers read it, for whom a collection's documents carry their versions
+   * @param isRead whether workers read the topic, so that documents published to a collection must
+   *     carry their versions
    */
   public void addTo(InboxStore store, boolean isRead) {
     StoreOutbox outbox = store.outbox();
@@ -83,7 +84,7 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
     return schema == null ? Optional.empty() : schema.objection(body, addedFields());
   }
 
-  /** What a collection gives its documents. */
+  /** Returns the fields that a collection adds to the documents that are published to it. */
   private List<String> addedFields() {
     Optional<String> name = collection().map(DocumentTransport::collection);
     if (name.isEmpty()) {

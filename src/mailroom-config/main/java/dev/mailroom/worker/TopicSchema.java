@@ -34,8 +34,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A JSON Schema for a topic's bodies, of draft 2020-12 unless it names another. It may refer to
- * other files, and never to the network.
+ * A JSON Schema for the bodies of a topic, in draft 2020-12 unless its {@code $schema} names
+ * another. It may refer to other files, but nothing is ever loaded from the network. A body that
+ * does not match is rejected, both when it is published and when it is read. This class is
+ * thread-safe.
+ *
+ * <pre>{@code
+ * builder.topic("orders", transport, TopicSchema.read(Path.of("order.schema.json")));
+ * }</pre>
  */
 public final class TopicSchema {
   private static final int LONGEST_RULE = 80;
@@ -44,13 +50,13 @@ public final class TopicSchema {
   private static final int LONGEST_FIELD = 40;
 
   private final Schema schema;
-  private final boolean namesId;
+  private final boolean mentionsId;
   private final SchemaFiles files;
   private final Set<String> fields = ConcurrentHashMap.newKeySet();
 
   private TopicSchema(@Nullable Path file, JsonNode tree) {
     this.files = new SchemaFiles(file, tree);
-    this.namesId = tree.toString().contains("\"_id\"");
+    this.mentionsId = tree.toString().contains("\"_id\"");
     String location =
         file == null ? "urn:mailroom:schema" : file.toAbsolutePath().toUri().toString();
     List<IllegalArgumentException> refusals = new ArrayList<>();
@@ -75,7 +81,7 @@ public final class TopicSchema {
       }
       this.schema = registry.getSchema(SchemaLocation.of(location), tree);
       schema.initializeValidators();
-      noteFields(tree);
+      collectFieldNames(tree);
     } catch (SchemaException e) {
       throw refusals.isEmpty()
           ? new IllegalArgumentException("the schema is not valid: " + Text.firstLine(e))
@@ -88,7 +94,7 @@ public final class TopicSchema {
     }
   }
 
-  /** Reads a schema's text, or throws {@link IllegalArgumentException}. */
+  /** Parses a schema, or throws {@link IllegalArgumentException} if it is not valid. */
   public static TopicSchema of(String json) {
     return new TopicSchema(null, SchemaFiles.parse("the schema", json));
   }
@@ -99,20 +105,20 @@ public final class TopicSchema {
   }
 
   /**
-   * Where a body fails and by which rule, if it does. It quotes none of the body's values. A field
-   * that the topic adds is never one too many, and an added {@code _id} counts only if the schema
-   * names it.
+   * Returns where a body fails and by which rule, or empty if it matches. The text quotes no value
+   * from the body. A field that the topic adds never counts as an additional property, and an added
+   * {@code _id} is checked only if the schema mentions it.
    */
   Optional<String> objection(String body, List<String> addedFields) {
     try {
       JsonNode tree = Json.tree(body);
-      if (addedFields.contains(Target.ID) && tree instanceof ObjectNode document && !namesId) {
+      if (addedFields.contains(Target.ID) && tree instanceof ObjectNode document && !mentionsId) {
         document.remove(Target.ID);
       }
       return SchemaCheck.run(schema, tree, body.length()).stream()
           .filter(
               error ->
-                  !(isStray(error)
+                  !(isAdditionalProperty(error)
                       && error.getInstanceLocation().getNameCount() == 0
                       && addedFields.contains(String.valueOf(error.getProperty()))))
           .max(Comparator.comparingInt(error -> error.getInstanceLocation().getNameCount()))
@@ -133,12 +139,12 @@ public final class TopicSchema {
     return Text.oneLine("the body fails its schema at " + maskedPath(error) + " (" + rule + ")");
   }
 
-  /** The keys of a map are payload, so a step that the schema does not name shows as "*". */
+  /** The keys of a map are payload, so a key that the schema does not name is shown as "*". */
   private String maskedPath(Error error) {
     Set<Object> named = new HashSet<>(steps(error.getEvaluationPath()).toList());
     String property = error.getProperty();
     if (property != null
-        && (isStray(error)
+        && (isAdditionalProperty(error)
             ? isMisspeltField(property)
             : !"propertyNames".equals(error.getKeyword()))) {
       named.add(property);
@@ -148,13 +154,13 @@ public final class TopicSchema {
         .collect(joining("/", "/", ""));
   }
 
-  private static boolean isStray(Error error) {
+  private static boolean isAdditionalProperty(Error error) {
     return String.valueOf(error.getKeyword()).matches("(additional|unevaluated)Properties");
   }
 
-  private void noteFields(JsonNode node) {
+  private void collectFieldNames(JsonNode node) {
     node.path("properties").fieldNames().forEachRemaining(fields::add);
-    node.forEach(this::noteFields);
+    node.forEach(this::collectFieldNames);
   }
 
   private boolean isMisspeltField(String key) {
@@ -167,20 +173,20 @@ public final class TopicSchema {
   }
 
   private static String path(Error error) {
-    var place = error.getInstanceLocation();
+    var location = error.getInstanceLocation();
     String path =
-        (error.getProperty() == null ? place : place.append(error.getProperty())).toString();
+        (error.getProperty() == null ? location : location.append(error.getProperty())).toString();
     return path.isEmpty() ? "/" : path;
   }
 
-  /** The validator may swallow what a loader throws, so refusals are noted too. */
+  /** Loads a referenced schema. It records errors too, because the validator may swallow them. */
   private @Nullable String load(String iri, List<IllegalArgumentException> refusals) {
     if (BUNDLED.matcher(iri).matches()) {
       return null;
     }
     try {
       JsonNode tree = files.load(iri);
-      noteFields(tree);
+      collectFieldNames(tree);
       return tree.toString();
     } catch (IllegalArgumentException e) {
       refusals.add(e);

@@ -30,8 +30,19 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Topics and the workers that read them, started and stopped together with the store's relay. It is
- * safe across threads, and closes neither the store nor the transports.
+ * Starts and stops a set of workers together with the store's outbox relay.
+ *
+ * <pre>{@code
+ * try (Topology topology = Topology.builder(store)
+ *     .topic("orders", SqsTransport.of(SqsConfig.forQueue("orders").build()))
+ *     .worker(Worker.of("mail", message -> mailer.send(message.body())).from("orders"))
+ *     .build()) {
+ *   topology.start();
+ *   shutdown.await();
+ * }
+ * }</pre>
+ *
+ * <p>This class is thread-safe. It closes neither the store nor the transports.
  */
 public final class Topology implements AutoCloseable {
   private final @Nullable InboxStore store;
@@ -41,7 +52,7 @@ public final class Topology implements AutoCloseable {
   private final List<Runnable> beforeStart;
   private @Nullable Relay relay;
 
-  /** The loop of one subscription. */
+  /** The source and the consumer loop of one subscription of a worker. */
   public record Reader(String worker, Source source, ConsumerLoop loop) {}
 
   private Topology(Builder builder) {
@@ -77,19 +88,22 @@ public final class Topology implements AutoCloseable {
     }
   }
 
-  /** Starts one whose workers commit to this store, and publish through its outbox. */
+  /** Returns a builder whose workers commit to this store and publish through its outbox. */
   public static Builder builder(Store store) {
     return new Builder(InboxStore.of(store));
   }
 
-  /** Starts one without a store. Messages that fail are left to their source's own means. */
+  /** Returns a builder with no store. Failed messages are left to their source's dead-lettering. */
   public static Builder builder() {
     return new Builder(null);
   }
 
   /**
-   * Checks every name and source, so that none starts unless all can, and throws an {@link Outage}
-   * if not.
+   * Checks every name and source, and then starts the relay and the workers. It does not wait for
+   * messages.
+   *
+   * @throws Outage if a check fails, in which case no worker starts
+   * @throws IllegalStateException if the topology has no workers
    */
   public synchronized void start() {
     if (readers.isEmpty()) {
@@ -107,10 +121,12 @@ public final class Topology implements AutoCloseable {
   }
 
   /**
-   * Sends a value as JSON straight to a topic. A worker publishes with {@code changes} instead.
+   * Sends a value as JSON to a topic, without the outbox. Inside a worker, use {@code
+   * changes.publish} instead.
    *
-   * @throws Reject if the schema or the transport objects, and then nothing is sent
-   * @throws Outage if it was not confirmed
+   * @param key messages with the same key stay in order, if the transport keeps order
+   * @throws Reject if the schema or the transport refuses the message, which is then not sent
+   * @throws Outage if the transport did not confirm the message
    */
   public void publish(String topic, @Nullable String key, Object value) {
     Publisher publisher = topic(topic).publisher();
@@ -123,25 +139,23 @@ public final class Topology implements AutoCloseable {
     publisher.publish(List.of(message)).orThrow();
   }
 
-  /** As {@link #publish(String, String, Object)}, with no key. */
+  /** Calls {@link #publish(String, String, Object)} with no key. */
   public void publish(String topic, Object value) {
     publish(topic, null, value);
   }
 
-  /** Each subscription's loop, to watch or pause it. */
+  /** Returns the loop of each subscription, so that you can watch or pause it. */
   public List<Reader> readers() {
     return List.copyOf(readers);
   }
 
-  /** Whether no source and no outbox has anything left. This asks them. */
+  /** Asks the sources and the outbox, and returns true if none of them has messages left. */
   public boolean isDrained() {
     return readers.stream().allMatch(reader -> reader.loop.isDrained())
         && (store == null || store.outbox().isEmpty());
   }
 
-  /**
-   * Stops the workers side by side, each within its {@code shutdownTimeout}, and then the relay.
-   */
+  /** Stops the workers in parallel, each within its {@code shutdownTimeout}, and then the relay. */
   @Override
   public synchronized void close() {
     Executor threads = Daemons.named("stop");
@@ -162,7 +176,10 @@ public final class Topology implements AutoCloseable {
     return topic;
   }
 
-  /** Builds a {@link Topology}. What cannot work throws {@link IllegalArgumentException}. */
+  /**
+   * Builds a {@link Topology}. Its methods throw {@link IllegalArgumentException} for a duplicate
+   * name, an unknown topic, or a worker that reads no topic. It is not thread-safe.
+   */
   public static final class Builder {
     private final @Nullable InboxStore store;
     private final Map<String, Topic> topics = new LinkedHashMap<>();
@@ -199,13 +216,13 @@ public final class Topology implements AutoCloseable {
       return this;
     }
 
-    /** Adds a check that {@link Topology#start} runs first, and that stops it by throwing. */
+    /** Adds a check that {@link Topology#start} runs first. The check throws to stop the start. */
     public Builder beforeStart(Runnable check) {
       beforeStart.add(check);
       return this;
     }
 
-    /** Adds the topics to the store's outbox. It asks no server. */
+    /** Builds the topology and adds its topics to the store's outbox. It contacts no server. */
     public Topology build() {
       return new Topology(this);
     }

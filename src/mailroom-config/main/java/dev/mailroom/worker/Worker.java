@@ -10,33 +10,47 @@ import dev.mailroom.store.InboxIterator;
 import dev.mailroom.store.Remove;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Target;
-import dev.mailroom.worker.internal.Routes;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An iterator with a name and its subscriptions. Each method gives a changed copy. */
+/**
+ * An iterator with a name and the topics that it reads, for a {@link Topology} to run. A worker is
+ * immutable, so {@code from}, {@code inbox} and {@code options} return a changed copy.
+ *
+ * <pre>{@code
+ * Worker.of("billing", (message, changes) -> changes.publish("bills", bill(message)))
+ *     .from("orders")
+ *     .inbox(inbox -> inbox.withIdField("id"));
+ * }</pre>
+ */
 public final class Worker {
   private final String name;
-  private final InboxIterator effects;
+  private final InboxIterator inboxIterator;
 
-  /** Set if it has no effects on a store, and so can run without one. */
-  private final @Nullable MessageIterator plain;
+  /** The user's iterator if it stages no changes and so can run without a store, or else null. */
+  private final @Nullable MessageIterator storeless;
 
   private final List<Subscription> subscriptions;
   private final UnaryOperator<Inbox> inbox;
   final LoopOptions options;
 
-  private Worker(String name, InboxIterator effects, @Nullable MessageIterator plain) {
-    this(name, effects, plain, List.of(), UnaryOperator.identity(), LoopOptions.builder().build());
+  private Worker(String name, InboxIterator inboxIterator, @Nullable MessageIterator storeless) {
+    this(
+        name,
+        inboxIterator,
+        storeless,
+        List.of(),
+        UnaryOperator.identity(),
+        LoopOptions.builder().build());
   }
 
   private Worker(
       String name,
-      InboxIterator effects,
-      @Nullable MessageIterator plain,
+      InboxIterator inboxIterator,
+      @Nullable MessageIterator storeless,
       List<Subscription> subscriptions,
       UnaryOperator<Inbox> inbox,
       LoopOptions options) {
@@ -44,45 +58,54 @@ public final class Worker {
       throw new IllegalArgumentException("a worker's name must not be empty");
     }
     this.name = name;
-    this.effects = effects;
-    this.plain = plain;
+    this.inboxIterator = inboxIterator;
+    this.storeless = storeless;
     this.subscriptions = subscriptions;
     this.inbox = inbox;
     this.options = options;
   }
 
-  /** A worker whose writes and publications commit once. {@link Routes} is such an iterator. */
+  /** Returns a worker whose writes and publications commit exactly once. It needs a store. */
   public static Worker of(String name, InboxIterator iterator) {
     return new Worker(name, iterator, null);
   }
 
-  /** A worker that ends the flow. With a store it still gets marks, and dead letters in failed. */
+  /**
+   * Returns a worker that stages no changes. If the topology has a store, the worker still skips
+   * repeated messages and keeps its dead letters in {@code failed}.
+   */
   public static Worker of(String name, MessageIterator iterator) {
     return new Worker(name, (message, changes) -> iterator.handle(message), iterator);
   }
 
-  /** Subscribes on the channel that has the worker's name. */
+  /** Subscribes to a topic on the channel that has the worker's name. */
   public Worker from(String topic) {
     return from(topic, name);
   }
 
+  /** Subscribes to a topic on a channel. Workers on one channel divide its messages. */
   public Worker from(String topic, String channel) {
     List<Subscription> more =
         Stream.concat(subscriptions.stream(), Stream.of(new Subscription(topic, channel)))
             .distinct()
             .toList();
-    return new Worker(name, effects, plain, more, inbox, options);
+    return new Worker(name, inboxIterator, storeless, more, inbox, options);
   }
 
-  /** Adjusts its inbox, as in {@code inbox -> inbox.withIdField("id")}. */
+  /** Adjusts the worker's inbox, as in {@code inbox -> inbox.withIdField("id")}. */
   public Worker inbox(UnaryOperator<Inbox> adjustment) {
     return new Worker(
-        name, effects, plain, subscriptions, one -> adjustment.apply(inbox.apply(one)), options);
+        name,
+        inboxIterator,
+        storeless,
+        subscriptions,
+        one -> adjustment.apply(inbox.apply(one)),
+        options);
   }
 
-  /** The options of each subscription's loop. Those on a transport's config do not apply. */
+  /** Sets the options of each subscription's loop. Those on a transport's config do not apply. */
   public Worker options(LoopOptions changed) {
-    return new Worker(name, effects, plain, subscriptions, inbox, changed);
+    return new Worker(name, inboxIterator, storeless, subscriptions, inbox, changed);
   }
 
   public String name() {
@@ -93,22 +116,25 @@ public final class Worker {
     return subscriptions;
   }
 
-  /** What runs on one subscription's messages: the schema, the inbox and the worker's iterator. */
+  /** Returns the iterator for one subscription: the inbox, the schema check and the user's code. */
   public MessageIterator iterator(Topic topic, String channel, @Nullable InboxStore store) {
     return store == null ? withoutStore(topic, channel) : withStore(topic, channel, store);
   }
 
   Optional<EventTypes> eventTypes(String topic) {
-    return effects.eventTypes(topic);
+    return inboxIterator.eventTypes(topic);
   }
 
   private MessageIterator withStore(Topic topic, String channel, InboxStore store) {
-    Inbox once = inbox.apply(Inbox.of(store, name, new Checked(topic, effects))).onChannel(channel);
-    return topic.collection().map(once::removingFrom).orElse(once);
+    Inbox ownInbox =
+        inbox
+            .apply(Inbox.of(store, name, new SchemaChecked(topic, inboxIterator)))
+            .onChannel(channel);
+    return topic.collection().map(ownInbox::removingFrom).orElse(ownInbox);
   }
 
   private MessageIterator withoutStore(Topic topic, String channel) {
-    MessageIterator iterator = plain;
+    MessageIterator iterator = storeless;
     if (iterator == null
         || topic.collection().filter(own -> own.remove() != Remove.NONE).isPresent()) {
       throw new IllegalArgumentException(
@@ -120,26 +146,26 @@ public final class Worker {
     };
   }
 
-  private record Checked(Topic topic, InboxIterator effects) implements InboxIterator {
+  private record SchemaChecked(Topic topic, InboxIterator inboxIterator) implements InboxIterator {
     @Override
     public boolean wants(Message message) {
-      return effects.wants(message);
+      return inboxIterator.wants(message);
     }
 
     @Override
     public List<Target> targets() {
-      return effects.targets();
+      return inboxIterator.targets();
     }
 
     @Override
     public boolean isPure() {
-      return effects.isPure();
+      return inboxIterator.isPure();
     }
 
     @Override
     public void handle(Message message, Changes changes) throws Exception {
       topic.check(message);
-      effects.handle(message, changes);
+      inboxIterator.handle(message, changes);
     }
   }
 }

@@ -1,6 +1,6 @@
 /**
- * Workers and what they read: routes, schemas, topics and the topology that joins them. It knows no
- * technology, so a worker is the same on every transport and store.
+ * Workers, the topics and schemas that they use, and the topology that runs them. A worker is the
+ * same on every transport and store.
  */
 @NullMarked
 package dev.mailroom.worker;

@@ -9,9 +9,9 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * What a try of every connection found.
+ * The result of testing every connection in a config.
  *
- * @param working what answered
+ * @param working the parts that answered
  * @param warnings settings that could lose or repeat work
  */
 public record Connections(List<String> working, List<String> warnings, List<String> errors) {

@@ -7,23 +7,23 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Somewhere that dead letters are kept. Not safe across threads. */
+/** The dead letters in a store or in an SQS dead-letter queue. It is not thread-safe. */
 public interface DeadLetters {
   /**
-   * Shows the visitor each page of those that fit, until it returns false. The other methods take
-   * only what the visitor is being shown.
+   * Passes each page of selected dead letters to the visitor, until it returns false. The other
+   * methods accept only dead letters from the current page.
    *
-   * @param after the {@link FailedHead#place} to go on from, or ""
+   * @param after the {@link FailedHead#place} to continue after, or "" to start at the beginning
    */
   void visit(Selection selection, String after, Predicate<List<FailedHead>> visitor);
 
-  /** The whole of one, unless it has just gone. */
+  /** Returns the full message, or empty if it has been removed since it was listed. */
   Optional<FailedMessage> read(FailedHead head);
 
-  /** Where a redrive would send it. Throws {@link ConfigException} if there is no such place. */
+  /** Describes where a redrive would send the message, or throws {@link ConfigException}. */
   String destination(FailedHead head);
 
-  /** Sends them back, and says how many went. The others stay. */
+  /** Sends messages back to their worker, and returns how many were sent. The others stay. */
   int redrive(List<FailedHead> page);
 
   void purge(List<FailedHead> page);

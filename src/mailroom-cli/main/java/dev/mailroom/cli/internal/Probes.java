@@ -13,12 +13,12 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
-/** Questions to servers, asked side by side so that all of them take no longer than the slowest. */
+/** Queries servers in parallel, so that all the queries take no longer than the slowest one. */
 final class Probes {
   private final Executor executor = Daemons.named("probe");
   private final Set<String> errors = new LinkedHashSet<>();
 
-  /** The result waits for the answer, and is empty after an outage. Call it on one thread. */
+  /** Starts a query. Its supplier waits, and is empty after an outage. Use it on one thread. */
   <T> Supplier<Optional<T>> start(Supplier<T> question) {
     CompletableFuture<T> answer = CompletableFuture.supplyAsync(question, executor);
     return () -> {
@@ -34,7 +34,7 @@ final class Probes {
     };
   }
 
-  /** One line for each distinct outage among the answers that were waited for. */
+  /** Returns a line for each distinct outage among the queries that were awaited. */
   List<String> errors() {
     return List.copyOf(errors);
   }

@@ -19,9 +19,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The dead letters that SQS itself has moved. It keeps no reason, no time of failing and no order.
- */
+/** The messages in an SQS dead-letter queue. SQS keeps no reason, failure time or order. */
 public final class QueueLetters implements DeadLetters {
   private static final String REASON = "SQS moved it after too many receives";
 
@@ -29,10 +27,11 @@ public final class QueueLetters implements DeadLetters {
   private final String topic;
   private final String channel;
   private final boolean asNew;
-  private final Map<String, Letter> shown = new HashMap<>();
+  private final Map<String, Letter> currentPage = new HashMap<>();
 
   /**
-   * Those of a topic's queue, or {@link ConfigException}. A topic with several needs a channel.
+   * Opens a topic's dead-letter queue, or throws {@link ConfigException}. A topic with several
+   * queues needs a channel.
    *
    * @param asNew whether a FIFO message may be redriven with the time of its move as its version
    */
@@ -61,8 +60,8 @@ public final class QueueLetters implements DeadLetters {
       List<Letter> page;
       do {
         page = queue.next();
-        shown.clear();
-        page.forEach(letter -> shown.put(letter.record().messageId(), letter));
+        currentPage.clear();
+        page.forEach(letter -> currentPage.put(letter.record().messageId(), letter));
       } while (!page.isEmpty()
           && visitor.test(page.stream().map(this::head).filter(selection::fits).toList()));
     }
@@ -112,7 +111,7 @@ public final class QueueLetters implements DeadLetters {
     return "the queue of " + topic + ", from " + queue.name();
   }
 
-  /** A new send gets a new id and time, so attributes carry the old ones. */
+  /** A message that is sent again gets a new id and time, so attributes carry the old ones. */
   @Override
   public int redrive(List<FailedHead> page) {
     int sent = 0;
@@ -132,6 +131,6 @@ public final class QueueLetters implements DeadLetters {
   }
 
   private Letter letter(FailedHead head) {
-    return Objects.requireNonNull(shown.get(head.key()));
+    return Objects.requireNonNull(currentPage.get(head.key()));
   }
 }

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Finds the subscription that a failed message goes back to, through any rename since. */
+/** Finds the subscription that a failed message goes back to, even if it has been renamed. */
 final class RedriveRoutes {
   private record Failed(String worker, String topic, String channel) {}
 
@@ -28,7 +28,7 @@ final class RedriveRoutes {
     this.channels = mailroom.config().channels();
   }
 
-  /** Throws {@link ConfigException} if the config has no such place. */
+  /** Returns the subscription, or throws {@link ConfigException} if none in the config fits. */
   Subscription of(FailedHead head) {
     return found.computeIfAbsent(
         new Failed(head.worker(), head.topic(), head.channel()),
@@ -43,7 +43,7 @@ final class RedriveRoutes {
         .flatMap(reader -> candidates(failed).filter(one -> isReadBy(reader, one)).findFirst());
   }
 
-  /** The failed message's own names come first, as several may lead to one origin. */
+  /** Lists the failed message's own names first, because several may share one origin. */
   private Stream<Subscription> candidates(Failed failed) {
     return mailroom.config().topicNames().stream()
         .sorted(Comparator.comparing(topic -> !topic.equals(failed.topic)))
@@ -70,7 +70,7 @@ final class RedriveRoutes {
     }
   }
 
-  /** A message in stored format 1 may lack its channel, which its worker then tells. */
+  /** A message in stored format 1 may lack its channel, so the worker's channel is used. */
   private Subscription byName(Failed failed) {
     String channel =
         failed.channel.equals(failed.worker)

@@ -7,10 +7,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which dead letters a command is about. A part that is null fits all.
+ * Selects the dead letters that a command acts on. A null component matches every message.
  *
- * @param id the message's id, the one that it came with, or its key
- * @param reason a part of the reason
+ * @param id the message's id, the id that it was received with, or its key
+ * @param reason a substring of the reason
  */
 public record Selection(
     @Nullable String worker,
@@ -30,7 +30,7 @@ public record Selection(
         && head.failedAt().isBefore(until);
   }
 
-  /** Leaves out what fails from now on, so that a redrive never meets its own. */
+  /** Excludes messages that fail from now on, so that a redrive never sends one twice. */
   public Selection untilNow() {
     return new Selection(worker, id, reason, since, Collections.min(List.of(until, Instant.now())));
   }

@@ -16,13 +16,13 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What waits, runs and has failed, everywhere that a config names. */
+/** The waiting, running and failed messages of all the topics and workers in a config. */
 public record Status(
     List<Channel> channels, List<OutboxTopic> outbox, List<Failed> failed, List<String> errors) {
   /**
    * One channel of a topic.
    *
-   * @param deadLetters in its SQS queue's own dead-letter queue, if it has one
+   * @param deadLetters the size of its SQS dead-letter queue, or null if it has none
    */
   public record Channel(
       String topic,
@@ -33,7 +33,7 @@ public record Status(
       @Nullable Long deadLetters) {}
 
   /**
-   * What waits for one topic, with the id, the age and the problem of its oldest record.
+   * The outbox records that wait for one topic, with the id, age and problem of the oldest.
    *
    * @param claimed whether a topic of the config sends to the records' destination
    */
@@ -45,14 +45,14 @@ public record Status(
       long oldestSeconds,
       @Nullable String problem) {}
 
-  /** A worker's messages in {@code failed}, and how many of them are on their way back. */
+  /** The number of a worker's messages in {@code failed}, and how many are being redriven. */
   public record Failed(String worker, long messages, long redriven) {
     Failed plus(Failed other) {
       return new Failed(worker, messages + other.messages, redriven + other.redriven);
     }
   }
 
-  /** Asks every server, side by side. One that is down gives an error, and the rest still show. */
+  /** Queries every server in parallel. One that is down adds an error, and the rest still show. */
   public static Status of(Wiring mailroom) {
     Probes probes = new Probes();
     Config config = mailroom.config();

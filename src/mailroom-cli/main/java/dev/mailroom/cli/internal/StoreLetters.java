@@ -83,7 +83,7 @@ public final class StoreLetters implements DeadLetters {
     return page.size();
   }
 
-  /** Noted first, or the note could land on a record that has failed again since. */
+  /** Marks before it sends, or the mark could land on a message that has since failed again. */
   private void sendTickets(Subscription from, List<FailedHead> heads) {
     try (Source source = mailroom.transport(from.topic()).source(from.topic(), from.channel())) {
       log.markRedriven(keys(heads));

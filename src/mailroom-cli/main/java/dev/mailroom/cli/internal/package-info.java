@@ -1,7 +1,4 @@
-/**
- * What someone on call does: see what is stuck, and put it right. It works from the config alone,
- * without the workers' classes.
- */
+/** Inspects and repairs what is stuck. It needs only the config, not the workers' classes. */
 @NullMarked
 package dev.mailroom.cli.internal;
 

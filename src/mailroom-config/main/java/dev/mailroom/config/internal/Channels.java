@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** Who reads what, by a config. */
+/** Answers which workers of a config read which topics, and on which channels. */
 public final class Channels {
   private final Config config;
 
@@ -19,7 +19,7 @@ public final class Channels {
     this.config = config;
   }
 
-  /** Those that the file's workers read, and those that only have a queue. A lone queue's is "". */
+  /** Returns the channels that have a worker or a queue. A single queue without workers is "". */
   public List<String> of(String topic) {
     Set<String> channels = new TreeSet<>(config.topic(topic).definition().queueChannels());
     if (channels.addAll(read(topic))) {
@@ -35,7 +35,7 @@ public final class Channels {
         .toList();
   }
 
-  /** The topic of a worker's that this SQS queue carries. Any queue will do where it has one. */
+  /** Returns the worker's topic that uses this SQS queue. A worker's only topic fits any queue. */
   public String topicOfQueue(String worker, String queueName) {
     List<From> all = config.worker(worker).from();
     for (From from : all) {
@@ -48,8 +48,9 @@ public final class Channels {
   }
 
   /**
-   * The topic that a channel's message came from, by the name that it reported, or {@link
-   * ConfigException}.
+   * Returns the topic that a message came from, given the topic or queue name that it reported.
+   *
+   * @throws ConfigException if the config has no such topic, or no queue for the channel
    */
   public String topicReadAs(String name, String channel) {
     boolean isTopicName = config.topicNames().contains(name);
@@ -59,7 +60,8 @@ public final class Channels {
             .findFirst()
             .orElseGet(() -> config.topic(name));
     List<String> channels = of(topic.name());
-    // A group or a collection's channel can have any name, and a lone queue any reader in Java.
+    // A consumer group or a collection accepts any channel name. So does a single queue without
+    // workers in the file, because Java code may read it.
     if (!topic.definition().queueChannels().isEmpty()
         && !channels.contains(channel)
         && !channels.contains("")) {
@@ -70,13 +72,13 @@ public final class Channels {
     return topic.name();
   }
 
-  /** The SQS queue that the file gives a worker for a topic, if it gives one. */
+  /** Returns the SQS queue from which a worker reads a topic, or empty if it has none. */
   public Optional<Origin> originOf(String worker, String topic) {
     var queues = config.topic(topic).definition().sqsQueues();
     return queues.flatMap(all -> ofWorker(worker, topic).map(one -> new Origin(all.of(one), null)));
   }
 
-  /** The channel on which a worker of the file reads a topic, if it does. */
+  /** Returns the channel on which a worker reads a topic, or empty if it does not read it. */
   public Optional<String> ofWorker(String worker, String topic) {
     return config.workers().stream()
         .filter(one -> one.name().equals(worker))
@@ -84,7 +86,7 @@ public final class Channels {
         .findFirst();
   }
 
-  /** Those that the file's workers read. */
+  /** Returns the channels on which the file's workers read a topic. */
   Set<String> read(String topic) {
     return config.workers().stream().flatMap(worker -> channels(worker, topic)).collect(toSet());
   }

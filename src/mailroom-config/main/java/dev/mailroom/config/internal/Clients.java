@@ -22,22 +22,22 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The store and the clients of one {@link Wiring}, each made once. Not safe across threads. */
+/** Opens the store and the clients of a {@link Wiring}, each once. It is not thread-safe. */
 final class Clients implements AutoCloseable {
-  /** Which services are real. */
-  enum Reach {
+  /** Says which topics use their real service. The others stay in memory. */
+  enum RealServices {
     ALL,
-    /** SQS is whatever the adjustment points at, and every other topic stays in memory. */
+    /** Only SQS topics use a server, which {@link Wiring#adjustSqs} chooses. */
     SQS_ALONE,
     NONE
   }
 
-  private static final long QUIET_MILLIS = 1000;
+  private static final long RETRY_DELAY_MILLIS = 1000;
 
   private final Config config;
   private final Map<List<Object>, AutoCloseable> shared = new HashMap<>();
   private final Deque<AutoCloseable> closers = new ArrayDeque<>();
-  Reach reach = Reach.ALL;
+  RealServices realServices = RealServices.ALL;
   UnaryOperator<SqsConfig.Builder> sqsOptions = UnaryOperator.identity();
   @Nullable InboxStore store;
   private @Nullable Outage failure;
@@ -47,11 +47,11 @@ final class Clients implements AutoCloseable {
     this.config = config;
   }
 
-  /** The topic's transport, or in a local run what stands in for it. */
+  /** Opens the topic's transport, or its substitute in a local run. */
   Transport open(TopicConfig topic) {
     Context context = new Context(topic.name());
     Transport transport =
-        reach == Reach.ALL
+        realServices == RealServices.ALL
             ? topic.definition().open(context)
             : topic.definition().openLocally(context).orElseGet(MemoryTopic::new);
     closers.push(transport);
@@ -62,8 +62,8 @@ final class Clients implements AutoCloseable {
     if (store != null) {
       return store;
     }
-    // Those that waited for a failed try share its failure, instead of each trying in turn.
-    if (failure == null || SteadyClock.INSTANCE.millis() - failedAt > QUIET_MILLIS) {
+    // Callers that waited for a failed attempt share its failure instead of retrying one by one.
+    if (failure == null || SteadyClock.INSTANCE.millis() - failedAt > RETRY_DELAY_MILLIS) {
       try {
         store = config.store.open();
         return store;
@@ -124,7 +124,7 @@ final class Clients implements AutoCloseable {
 
     @Override
     public boolean hasLocalSqs() {
-      return reach == Reach.SQS_ALONE;
+      return realServices == RealServices.SQS_ALONE;
     }
   }
 

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A config file that has been read and checked, without asking any server. */
+/** A config file that has been read and checked without contacting any server. */
 public final class Config {
   final StoreConfig store;
   private final Map<String, TopicConfig> topics = new LinkedHashMap<>();
@@ -36,9 +36,7 @@ public final class Config {
     topics.values().forEach(topic -> topic.checkNewChannels(channels().read(topic.name())));
   }
 
-  /**
-   * Reads a file, filling {@code ${NAME}} from the variables, or throws {@link ConfigException}.
-   */
+  /** Reads a file and fills in each {@code ${NAME}}, or throws {@link ConfigException}. */
   public static Config read(Path file, Map<String, String> variables) {
     Setting root = new YamlFile(file, variables).read();
     Setting misplaced = root.map().get("targets");
@@ -52,7 +50,7 @@ public final class Config {
     return List.copyOf(workers.keySet());
   }
 
-  /** The bare names of the topics' SQS queues. */
+  /** Returns the names, not the URLs, of the topics' SQS queues. */
   public List<String> queueNames() {
     return topics.keySet().stream()
         .flatMap(topic -> queueNames(topic).stream())
@@ -68,7 +66,7 @@ public final class Config {
         .orElse(List.of());
   }
 
-  /** Checks what running needs and reading does not: URLs, classes, and that the store will do. */
+  /** Checks what only a run needs: the URLs, the classes, and that the store suits the topics. */
   public void check() {
     store.describe();
     checkPipelinesCanRun();
@@ -76,7 +74,7 @@ public final class Config {
     workers.values().forEach(worker -> worker.code().ifPresent(WorkerClass::check));
   }
 
-  /** What the file sets up, in lines for people. */
+  /** Returns a summary of the store and the workers, for {@code check} to print. */
   public List<String> describe() {
     return Stream.concat(
             Stream.of("store: " + store.describe()),
@@ -84,7 +82,7 @@ public final class Config {
         .toList();
   }
 
-  /** The topics, workers and targets as a Mermaid flowchart. It needs no URL and no class. */
+  /** Returns the topology as a Mermaid flowchart. It needs no URL and no worker class. */
   public String graph() {
     return Graph.of(topics.values(), workers.values());
   }
@@ -97,12 +95,12 @@ public final class Config {
     return new Channels(this);
   }
 
-  /** The topics that a worker is known to publish to. */
+  /** Returns the topics that a worker is known to publish to. */
   public List<String> publishedBy(String worker) {
     return worker(worker).publishes();
   }
 
-  /** The targets of the routes, and those that the store lists. */
+  /** Returns the targets of the routes and those that are listed under {@code store}. */
   List<Target> targets() {
     return Stream.concat(
             workers.values().stream().flatMap(WorkerConfig::targets),

@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Checks a config's names against what the store remembers of them. */
+/** Checks a config's topic and channel names against those that the store has recorded. */
 final class ConfigNames {
   private final Config config;
   private final Function<String, Transport> transports;
@@ -25,9 +25,9 @@ final class ConfigNames {
     this.transports = transports;
   }
 
-  /** Tells the store what the file says of moves, new channels and changed keys. */
-  void stateTo(NameRegistry names) {
-    config.topics().forEach(topic -> topic.stateTo(names));
+  /** Tells the store which topics moved, which channels are new and which keys changed. */
+  void declareTo(NameRegistry names) {
+    config.topics().forEach(topic -> topic.declareTo(names));
     for (WorkerConfig worker : config.workers()) {
       for (RouteConfig route : worker.routes()) {
         if (route.target() != null && !route.formerDocIdFields().isEmpty()) {
@@ -38,8 +38,9 @@ final class ConfigNames {
   }
 
   /**
-   * Claims what these workers read and publish, or with {@code writes} off only checks. It takes
-   * all the file's channels of their topics, so that none seems new when another process starts it.
+   * Claims the names that these workers read and publish to, or only checks them if {@code writes}
+   * is false. It claims every channel that the file has on their topics, so that a channel does not
+   * look new when another process starts it later.
    */
   void claim(InboxStore store, List<String> workers, boolean writes) {
     Set<String> topics =

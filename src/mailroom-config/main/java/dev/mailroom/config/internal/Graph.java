@@ -26,7 +26,7 @@ final class Graph {
   static String of(Collection<TopicConfig> topics, Collection<WorkerConfig> workers) {
     Graph graph = new Graph();
     for (TopicConfig topic : topics) {
-      String shape = "([\"%s<br>" + text(topic.definition().describe()) + "\"])";
+      String shape = "([\"%s<br>" + escape(topic.definition().describe()) + "\"])";
       graph.node("topic", topic.name(), shape);
     }
     workers.forEach(graph::add);
@@ -38,7 +38,7 @@ final class Graph {
     String id = node("worker", worker.name(), "[\"%s\"]");
     for (WorkerConfig.From from : worker.from()) {
       edges.add(
-          "%s -->|\"%s\"| %s".formatted(topic(from.topic().name()), text(from.channel()), id));
+          "%s -->|\"%s\"| %s".formatted(topic(from.topic().name()), escape(from.channel()), id));
     }
     for (String target : worker.targetNames()) {
       edges.add(id + " --> " + node("target", target, "[(\"%s\")]"));
@@ -55,13 +55,13 @@ final class Graph {
         kind + " " + name,
         unused -> {
           String id = kind + (nodes.size() + 1);
-          nodes.add(id + shape.formatted(text(name)));
+          nodes.add(id + shape.formatted(escape(name)));
           return id;
         });
   }
 
-  /** Anything that Mermaid or HTML could take for syntax becomes an entity. */
-  private static String text(String name) {
+  /** Escapes every character that Mermaid or HTML could read as syntax. */
+  private static String escape(String name) {
     return SYNTAX.matcher(name).replaceAll(found -> "#" + found.group().codePointAt(0) + ";");
   }
 }

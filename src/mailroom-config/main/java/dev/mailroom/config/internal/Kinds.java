@@ -8,19 +8,19 @@ import java.util.TreeMap;
 
 /** The kinds of topic and store that the jars on the class path have registered. */
 final class Kinds {
-  /** How an error about a key that no kind has should end. */
+  /** The end of the error message for a key that no kind accepts. */
   static final String HINT = "; each kind of topic or store needs its artifact on the class path";
 
   private Kinds() {}
 
-  /** By the key that makes a topic that kind. */
+  /** Returns the kinds of topic, by the config key that selects each. */
   static Map<String, TopicKind> ofTopics() {
     Map<String, TopicKind> kinds = new TreeMap<>(Map.of("collection", new StoreCollectionKind()));
     ServiceLoader.load(TopicKind.class).forEach(kind -> kinds.put(kind.keys().get(0), kind));
     return kinds;
   }
 
-  /** By each key that can hold a store's address. */
+  /** Returns the kinds of store, by each config key that can hold a store's address. */
   static Map<String, StoreKind> ofStores() {
     Map<String, StoreKind> kinds = new TreeMap<>();
     ServiceLoader.load(StoreKind.class)

@@ -94,9 +94,7 @@ record RouteConfig(
     return Target.checkDocIdFields(field.oneOrMany().stream().map(Setting::text).toList());
   }
 
-  /**
-   * Checks the pipeline with the server and prepares the target, so no message meets their faults.
-   */
+  /** Checks the pipeline and prepares the target, so that faults show before any message comes. */
   Route open(InboxStore store, Optional<PipelineServer> server) {
     Pipeline pipeline = setting.checked(() -> plan.open(server));
     Route route =
@@ -112,7 +110,7 @@ record RouteConfig(
         });
   }
 
-  /** Throws as {@link #open} would, and changes nothing. */
+  /** Runs the checks of {@link #open} without changing the store. */
   void verify(InboxStore store, Optional<PipelineServer> server) {
     setting.checked(
         () -> {
@@ -123,8 +121,8 @@ record RouteConfig(
         });
   }
 
-  /** Throws if it hands each message of this topic back to itself unchanged. */
-  void checkEnds(String from) {
+  /** Throws if the route publishes each message of this topic, unchanged, to the same topic. */
+  void checkNotEndless(String from) {
     if (from.equals(publish) && plan.isEmpty()) {
       throw setting.error(
           "the route publishes each message of \"%s\" to that topic again, which never ends"

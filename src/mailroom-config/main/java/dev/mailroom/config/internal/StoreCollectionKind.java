@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The kind {@code collection} where no other module brings it: a collection of the store, to
- * publish to.
+ * The fallback for the topic kind {@code collection} when no other module registers it. The topic
+ * is a collection in the store, which workers can publish to but cannot read.
  */
 final class StoreCollectionKind implements TopicKind {
   @Override

@@ -16,8 +16,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The {@code store} section. It may list several kinds, so that variables can choose: the one with
- * a value counts. That is read on use, so local runs and sends need no variable for it.
+ * The {@code store} section. It may list several kinds of store, and the one whose address is not
+ * blank is used. Addresses are read late, so local runs and sends need no variables for them.
  */
 record StoreConfig(Section section, Map<String, Section> targets, List<Choice> listed) {
   /** One of the addresses that the file lists. */
@@ -57,7 +57,7 @@ record StoreConfig(Section section, Map<String, Section> targets, List<Choice> l
     return new StoreConfig(store, targets, listed);
   }
 
-  /** The field that identifies a target's documents where a route names none. */
+  /** Returns the field that identifies a target's documents if a route names none. */
   String docIdField(String target) {
     Section entry = targets.get(target);
     return entry == null ? Target.ID : entry.required("key").text();

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Refuses subscriptions by which a worker would miss messages, or feed on its own writes. */
+/** Refuses subscriptions that would make a worker miss messages or read its own writes. */
 final class Subscriptions {
   private record Reader(WorkerConfig worker, From from, String queue) {
     Optional<TopicDefinition.Collection> collection() {

@@ -18,16 +18,16 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of a user's route tests. Targets and topics that it does not name are not checked.
+ * One case in a user's test file. Targets and topics that it does not name are not checked.
  *
- * @param place its file and line
- * @param events the bodies, in the order of sending
- * @param eventsFile a file of the bodies, in place of those
- * @param failed a part of the reason of each message that must fail
+ * @param location the file and line of the case
+ * @param events the message bodies, in the order in which they are sent
+ * @param eventsFile a file of message bodies, used instead of {@code events}
+ * @param failed a substring of the reason for each message that must fail
  */
 public record TestCase(
     String name,
-    String place,
+    String location,
     String worker,
     String topic,
     Map<String, List<BsonDocument>> given,
@@ -69,7 +69,7 @@ public record TestCase(
     WorkerConfig tested = config.worker(worker);
     String[] topics =
         tested.from().stream().map(from -> from.topic().name()).toArray(String[]::new);
-    // Nobody can tell which targets a class writes.
+    // The config does not say which targets a class writes, so any name is allowed.
     List<String> targets = tested.code().isPresent() ? null : tested.targetNames();
     List<String> publishes = tested.code().isPresent() ? config.topicNames() : tested.publishes();
     return new TestCase(
@@ -94,9 +94,7 @@ public record TestCase(
     return event.isMap() ? BsonToJson.text(literals.data(event)) : event.scalar();
   }
 
-  /**
-   * A misspelt name with an empty list would be a check that cannot fail, so names must be known.
-   */
+  /** Refuses unknown names, because a misspelt name with an empty list would always pass. */
   private static Map<String, List<BsonDocument>> documents(
       Optional<Setting> setting, String kind, @Nullable List<String> known, Literals literals) {
     Map<String, List<BsonDocument>> all = new LinkedHashMap<>();

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One entry under {@code topics}.
  *
- * @param movedFrom the bare names of what carried it before
- * @param newChannels where each of these channels starts
+ * @param movedFrom the names of the queues, streams or collections that carried the topic before
+ * @param newChannels the starting point of each new channel
  */
 record TopicConfig(
     String name,
@@ -45,7 +45,7 @@ record TopicConfig(
   static TopicConfig read(String name, Setting setting, Map<String, TopicKind> kinds) {
     Section section = YamlSetting.of(setting).section(keys(kinds), Kinds.HINT);
     List<String> named = kinds.keySet().stream().filter(section.entries()::containsKey).toList();
-    // One kind can take another's key, as sns takes sqs.
+    // One kind can take another kind's key as an option, so the kind that takes all of them wins.
     TopicKind kind =
         kinds.values().stream()
             .filter(one -> named.contains(one.keys().get(0)) && one.keys().containsAll(named))
@@ -76,7 +76,7 @@ record TopicConfig(
     return file.checked(() -> TopicSchema.read(YamlSetting.of(file).existingFile().path()));
   }
 
-  /** A name that no worker reads is a slip, unless the workers are built in Java. */
+  /** Refuses a new channel that no worker reads, unless all the topic's workers are in Java. */
   void checkNewChannels(Set<String> read) {
     newChannels.forEach(
         (channel, start) -> {
@@ -87,8 +87,8 @@ record TopicConfig(
         });
   }
 
-  /** Tells the store what the file says of this topic's past. */
-  void stateTo(NameRegistry names) {
+  /** Passes the topic's {@code movedFrom} and {@code newChannels} to the store. */
+  void declareTo(NameRegistry names) {
     movedFrom.forEach(former -> names.movedFrom(name, former));
     newChannels.forEach((channel, start) -> names.newChannel(name, channel, startOf(start)));
   }
@@ -97,7 +97,7 @@ record TopicConfig(
     return ChannelStart.valueOf(start.oneOf("beginning", "now").toUpperCase(Locale.ROOT));
   }
 
-  /** The topic that a setting names. */
+  /** Returns the topic that a setting names, or throws an error with the setting's line. */
   static TopicConfig named(Setting name, Map<String, TopicConfig> topics) {
     TopicConfig topic = topics.get(name.text());
     if (topic == null) {

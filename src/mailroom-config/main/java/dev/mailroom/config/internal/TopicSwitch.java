@@ -9,9 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A worker's inboxes as one iterator. A message's topic picks one, and any other name the first.
- */
+/** Passes a message to the worker's inbox for its topic, or to the first if none matches. */
 record TopicSwitch(Map<String, MessageIterator> byTopic)
     implements MessageIterator, DeadLetterSink {
   @Override

@@ -3,8 +3,7 @@ package dev.mailroom.config.internal;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
-import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.internal.Clients.Reach;
+import dev.mailroom.config.internal.Clients.RealServices;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.spi.Transport;
@@ -28,10 +27,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
-/**
- * Builds the store, the topics and the workers of a config. Each connects when it is first asked
- * for.
- */
+/** Builds the store, topics and workers of a config. Each connects when it is first used. */
 public final class Wiring implements AutoCloseable {
   private final Config config;
   private final Clients clients;
@@ -46,16 +42,13 @@ public final class Wiring implements AutoCloseable {
     this.names = new ConfigNames(config, this::transport);
   }
 
-  /**
-   * Reads a file with the process's environment, or throws {@link ConfigException}. With {@code
-   * MAILROOM_LOCAL=true} the store is in memory and prints what happens, and nothing is sent.
-   */
+  /** Implements {@link dev.mailroom.config.Mailroom#load}. */
   public static Wiring load(Path file) {
-    Wiring mailroom = of(Config.read(file, System.getenv()));
+    Wiring wiring = of(Config.read(file, System.getenv()));
     if (isLocal()) {
-      mailroom.useStore(new MemoryStore(event -> System.out.println(event.toJson()))).offline();
+      wiring.useStore(new MemoryStore(event -> System.out.println(event.toJson()))).offline();
     }
-    return mailroom;
+    return wiring;
   }
 
   public static Wiring of(Config config) {
@@ -67,7 +60,7 @@ public final class Wiring implements AutoCloseable {
     return Boolean.parseBoolean(System.getenv("MAILROOM_LOCAL"));
   }
 
-  /** Uses this store in place of the file's, and closes it in the end. */
+  /** Uses this store instead of the one in the file. {@link #close} closes it. */
   public synchronized Wiring useStore(Store store) {
     if (clients.store != null) {
       throw new IllegalStateException("useStore must come before the store is first used");
@@ -76,44 +69,44 @@ public final class Wiring implements AutoCloseable {
     return this;
   }
 
-  /** Has the last word on the options of every SQS queue from now on, such as its client. */
+  /** Overrides the options of each SQS queue that is opened from now on. */
   public synchronized Wiring adjustSqs(UnaryOperator<SqsConfig.Builder> adjustment) {
     UnaryOperator<SqsConfig.Builder> earlier = clients.sqsOptions;
     clients.sqsOptions = builder -> adjustment.apply(earlier.apply(builder));
     return this;
   }
 
-  /** Has the last word on the options of every worker's loop from now on, such as its mapper. */
+  /** Overrides the loop options of each worker that is built from now on. */
   public synchronized Wiring adjustLoops(Consumer<LoopOptions.Builder<?>> adjustment) {
     loopOptions = loopOptions.andThen(adjustment);
     return this;
   }
 
-  /** Keeps every topic but those on SQS in memory, for a run that must stay on this machine. */
+  /** Keeps every topic that is not on SQS in memory, for a run that must stay on this machine. */
   public synchronized Wiring sqsAlone() {
-    clients.reach = Reach.SQS_ALONE;
+    clients.realServices = RealServices.SQS_ALONE;
     return this;
   }
 
-  /** As {@link #sqsAlone}, and what is sent to SQS is dropped. */
+  /** Keeps the run on this machine as {@link #sqsAlone} does, and drops what is sent to SQS. */
   public synchronized Wiring offline() {
-    clients.reach = Reach.NONE;
+    clients.realServices = RealServices.NONE;
     return this;
   }
 
-  /** What runs the pipelines that the JVM cannot, if the store is MongoDB. */
+  /** Returns the server for the pipelines that the JVM cannot run, if the store has one. */
   public synchronized Optional<PipelineServer> pipelineServer() {
     return clients.store().unwrap(PipelineServer.class);
   }
 
-  /** The store, whose outbox knows the file's topics. */
+  /** Returns the store, after adding the file's topics to its outbox. */
   public synchronized InboxStore store() {
     InboxStore store = clients.store();
     if (!storeHasTopics) {
       for (TopicConfig topic : config.topics()) {
         open(topic).addTo(store, config.isRead(topic));
       }
-      names.stateTo(store.names());
+      names.declareTo(store.names());
       storeHasTopics = true;
     }
     return store;
@@ -123,7 +116,6 @@ public final class Wiring implements AutoCloseable {
     return config;
   }
 
-  /** What carries a topic, for tools. */
   public synchronized Transport transport(String topic) {
     return open(config.topic(topic)).transport();
   }
@@ -135,7 +127,7 @@ public final class Wiring implements AutoCloseable {
     transport.unwrap(DocumentTransport.class).ifPresent(collection -> collection.verifyIn(store()));
   }
 
-  /** Throws an {@link Outage} unless a topic answers, and gives warnings on its settings. */
+  /** Throws an {@link Outage} unless a topic answers, and returns warnings about its settings. */
   public List<String> verifyTopic(String topic) {
     verifyDestination(topic);
     Transport transport = transport(topic);
@@ -152,16 +144,14 @@ public final class Wiring implements AutoCloseable {
     return warnings;
   }
 
-  /** Throws an {@link Outage} unless the store answers and agrees with the file's names. */
+  /** Returns the store's warnings. Throws an {@link Outage} if it is down or the names conflict. */
   public List<String> verifyStore() {
     store().verify();
     names.claim(store(), config.workerNames(), false);
     return store().warnings();
   }
 
-  /**
-   * Throws unless the store can run a worker's pipelines and write its targets. It changes nothing.
-   */
+  /** Throws unless the store can run a worker's pipelines and write its targets. It only reads. */
   public void verifyRoutes(String worker) {
     config.worker(worker).routes().forEach(route -> route.verify(store(), pipelineServer()));
   }
@@ -171,12 +161,12 @@ public final class Wiring implements AutoCloseable {
     names.claim(store(), config.workerNames(), true);
   }
 
-  /** Makes what is missing of the store and the targets, and tells of each thing in a line. */
+  /** Creates what the store and the targets lack, and returns a line of text for each item. */
   public List<String> createStore() {
     return store().create(config.targets());
   }
 
-  /** Makes what is missing of a topic, and tells of each thing in a line. */
+  /** Creates what a topic lacks, and returns a line of text for each item. */
   public List<String> createTopic(String topic) {
     Transport transport = transport(topic);
     List<String> lines = new ArrayList<>(transport.create(Set.copyOf(config.channels().of(topic))));
@@ -184,14 +174,12 @@ public final class Wiring implements AutoCloseable {
     return lines;
   }
 
-  /** Sends straight to a topic, without the outbox. */
+  /** Returns a publisher that checks the topic's schema and sends without using the outbox. */
   public synchronized Publisher publisher(String topic) {
     return open(config.topic(topic)).publisher();
   }
 
-  /**
-   * Makes now the clients that need no connection yet, as a SnapStart snapshot should hold them.
-   */
+  /** Creates the clients that need no connection yet, so that a SnapStart snapshot holds them. */
   public synchronized void makeClients() {
     config.topics().stream()
         .filter(topic -> topic.definition().opensWithoutConnecting())
@@ -203,8 +191,8 @@ public final class Wiring implements AutoCloseable {
   }
 
   /**
-   * A worker behind its schemas and its inbox, to run on any source. A message's topic picks the
-   * subscription, and any other name picks the first.
+   * Returns a worker with its schema checks and its inbox, to run on any source. A message's topic
+   * selects the subscription, and an unknown topic selects the first one.
    */
   public synchronized MessageIterator iterator(String name) {
     Worker worker = worker(name);
@@ -219,7 +207,8 @@ public final class Wiring implements AutoCloseable {
   /** Sets a worker's loop options on a builder. It connects to nothing. */
   public synchronized <B extends LoopOptions.Builder<B>> B configure(String name, B loop) {
     WorkerConfig worker = config.worker(name);
-    // Routes only wait for the store, but a class may call what a thousand threads would swamp.
+    // Routes only wait for the store, so they can use its full concurrency. A user's class may call
+    // a service that a thousand threads would overload.
     if (worker.code().isEmpty()) {
       InboxStore store = clients.store;
       loop.concurrency(
@@ -231,12 +220,11 @@ public final class Wiring implements AutoCloseable {
     return loop;
   }
 
-  /** All the file's workers. The caller starts them, and closes them before closing this. */
+  /** Returns all the file's workers. The caller starts them, and closes them before this object. */
   public Topology topology() {
     return topology(config.workerNames());
   }
 
-  /** As {@link #topology()}, with only these workers. */
   public synchronized Topology topology(List<String> workers) {
     workers.forEach(config::worker);
     InboxStore store = store();

@@ -27,11 +27,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A worker's {@code class} and {@code config}. The class is looked for only when it is checked or
- * run, so other commands work without it.
+ * A worker's {@code class} and {@code config}. The class is loaded only when it is checked or run,
+ * so the other commands work without it.
  */
 record WorkerClass(Setting name, Optional<Setting> config) {
-  /** Throws unless it is found and its config fits. */
+  /** Throws unless the class can be loaded and the config fits its constructor. */
   void check() {
     arguments(constructor());
   }
@@ -76,7 +76,7 @@ record WorkerClass(Setting name, Optional<Setting> config) {
       return Json.mapper()
           .readerFor(Json.mapper().constructType(constructor.getGenericParameterTypes()[0]))
           .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .withHandler(new OwnDurations())
+          .withHandler(new ShortDurations())
           .readValue(BsonToJson.tree(new Literals().data(value)));
     } catch (IOException e) {
       // Jackson's text would quote the value, which may be a secret.
@@ -102,8 +102,8 @@ record WorkerClass(Setting name, Optional<Setting> config) {
     Constructor<?> constructor = constructor();
     try {
       Object iterator = constructor.newInstance(arguments(constructor));
-      return iterator instanceof InboxIterator effects
-          ? Worker.of(worker, effects)
+      return iterator instanceof InboxIterator inboxIterator
+          ? Worker.of(worker, inboxIterator)
           : Worker.of(worker, (MessageIterator) iterator);
     } catch (InvocationTargetException | ExceptionInInitializerError e) {
       String cause = Text.oneLine(String.valueOf(e.getCause()));
@@ -113,8 +113,8 @@ record WorkerClass(Setting name, Optional<Setting> config) {
     }
   }
 
-  /** Takes 30s for a duration, as the rest of the file does. */
-  private static final class OwnDurations extends DeserializationProblemHandler {
+  /** Accepts durations such as {@code 30s}, as the rest of the config file does. */
+  private static final class ShortDurations extends DeserializationProblemHandler {
     @Override
     public Object handleWeirdStringValue(
         DeserializationContext context, Class<?> type, String text, String failure) {

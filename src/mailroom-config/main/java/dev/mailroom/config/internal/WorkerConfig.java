@@ -25,9 +25,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * One entry under {@code workers}. It has routes or a class.
+ * One entry under {@code workers}. It has either routes or a class.
  *
- * @param publishes the topics that its routes publish to, or that its class is said to
+ * @param publishes the topics that its routes publish to, or that {@code publish} lists for a class
  */
 record WorkerConfig(
     String name,
@@ -56,9 +56,9 @@ record WorkerConfig(
           "shutdownTimeout",
           "heartbeat");
 
-  /** One subscription, and where it is written. */
+  /** One subscription, with the setting that declares it. */
   record From(Setting setting, TopicConfig topic, String channel) {
-    /** The bare name of its queue, if that is on SQS. */
+    /** Returns the name of the subscription's queue, if the topic is on SQS. */
     Optional<String> queueName() {
       return topic.definition().sqsQueues().map(queues -> queues.of(channel).name());
     }
@@ -99,7 +99,7 @@ record WorkerConfig(
     if (code.isEmpty() && routes.isEmpty()) {
       throw section.required("routes").error("a worker needs at least one route");
     }
-    routes.forEach(route -> from.forEach(one -> route.checkEnds(one.topic.name())));
+    routes.forEach(route -> from.forEach(one -> route.checkNotEndless(one.topic.name())));
     Stream<String> published =
         code.isPresent()
             ? section.optional("publish").stream()
@@ -126,7 +126,7 @@ record WorkerConfig(
         pair.read("channel", channel, Setting::text));
   }
 
-  /** Sets the loop's options that this worker names. */
+  /** Sets the loop options that the worker's entry has. */
   <B extends LoopOptions.Builder<B>> B configure(B loop) {
     section.read("concurrency", loop, value -> loop.concurrency(value.integer()));
     section.read("batchTimeout", loop, value -> loop.batchTimeout(value.duration()));
@@ -150,7 +150,7 @@ record WorkerConfig(
         Stream.of("worker " + name + ": from " + sources), work.map(line -> "  " + line));
   }
 
-  /** Whether some document could be for both workers. */
+  /** Whether both workers could take the same document from a collection. */
   boolean overlaps(WorkerConfig other) {
     return takesAll()
         || other.takesAll()
@@ -158,7 +158,7 @@ record WorkerConfig(
         || !Collections.disjoint(eventTypes().orElseThrow(), other.eventTypes().orElseThrow());
   }
 
-  /** Whether each can handle whatever the other can, as far as the file tells. */
+  /** Whether the two workers accept the same event types, as far as the file shows. */
   boolean canShareWith(WorkerConfig other) {
     return eventTypes().equals(other.eventTypes())
         && (eventTypes().isEmpty() || eventTypeField().equals(other.eventTypeField()));

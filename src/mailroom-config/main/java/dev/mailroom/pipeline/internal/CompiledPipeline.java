@@ -11,11 +11,11 @@ import org.bson.BsonDocument;
 
 /** Compiled stages, run one after the other in the order that they were written. */
 public record CompiledPipeline(List<Stage> stages, Reordering reordering) {
-  /** More runs at once would be no faster, and each may build up to its whole budget. */
+  /** More concurrent runs would be no faster, and each can use its whole memory budget. */
   private static final Semaphore CORES =
       new Semaphore(2 * Runtime.getRuntime().availableProcessors());
 
-  /** Sets the flag if MongoDB's own order of the stages might end otherwise. */
+  /** Runs the stages, and sets the flag if MongoDB's reordering of them could change the result. */
   List<BsonDocument> run(BsonDocument input, AtomicBoolean orderMatters) {
     CORES.acquireUninterruptibly();
     try {

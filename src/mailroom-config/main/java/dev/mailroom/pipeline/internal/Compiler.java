@@ -16,7 +16,7 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
-/** Compiles expressions, within the variables that surround them. */
+/** Compiles expressions. {@code variables} names the variables in scope, innermost first. */
 public record Compiler(List<String> variables) {
   public static final Compiler TOP = new Compiler(List.of());
 
@@ -35,7 +35,7 @@ public record Compiler(List<String> variables) {
     return isOperator(spec.asDocument()) ? operator(spec.asDocument()) : object(spec.asDocument());
   }
 
-  /** A compiler that also knows this variable, as the innermost. */
+  /** Returns a compiler that has this variable in scope too. */
   public Compiler with(String variable) {
     if (!VARIABLE.matcher(variable).matches()) {
       throw new NeedsServer("the variable name \"" + variable + "\"");
@@ -47,7 +47,7 @@ public record Compiler(List<String> variables) {
     return !spec.isEmpty() && spec.getFirstKey().startsWith("$");
   }
 
-  /** The steps of a field path. */
+  /** Splits a field path at its dots, and checks each step. */
   public static List<String> steps(String path) {
     List<String> steps = FieldPaths.steps(path);
     for (String step : steps) {
@@ -79,9 +79,7 @@ public record Compiler(List<String> variables) {
     return folded(body instanceof Constant ? body : named, call.operands());
   }
 
-  /**
-   * MongoDB works constants out before it sees a document, also in a branch that is never taken.
-   */
+  /** Folds constants now, as MongoDB does, even in a branch that is never taken. */
   private static Expression folded(Expression expression, Collection<Expression> operands) {
     if (!operands.stream().allMatch(Constant.class::isInstance)) {
       return expression;
@@ -146,7 +144,7 @@ public record Compiler(List<String> variables) {
     };
   }
 
-  /** A path through an array gives the array of what it finds in the documents there. */
+  /** Follows a path. At an array, it returns an array of what it finds in each document. */
   private static BsonValue follow(BsonValue start, List<String> steps, int from) {
     BsonValue value = start;
     for (int step = from; step < steps.size(); step++) {

@@ -2,7 +2,7 @@ package dev.mailroom.pipeline.internal;
 
 import org.bson.BsonValue;
 
-/** An error that MongoDB raises too for this document. It names types, never values. */
+/** An error that MongoDB also raises for this document. Its text names types, never values. */
 public final class EvaluationFailure extends RuntimeException {
   private static final long serialVersionUID = 1;
 
@@ -18,7 +18,7 @@ public final class EvaluationFailure extends RuntimeException {
     return new EvaluationFailure("needs " + wanted + ", and got " + Types.name(got));
   }
 
-  /** Puts the innermost operator in front. */
+  /** Prefixes the message with the operator's name, unless an inner operator has done so. */
   public EvaluationFailure in(String operator) {
     if (!named) {
       named = true;

@@ -6,7 +6,7 @@ import org.bson.BsonValue;
 /** A compiled aggregation expression. */
 @FunctionalInterface
 public interface Expression {
-  /** The value, which may be {@link Types#MISSING}. */
+  /** Returns the value, which may be {@link Types#MISSING}. */
   BsonValue evaluate(Scope scope);
 
   /** Returns an expression that applies a function to this value, unless it is null or missing. */
@@ -17,7 +17,7 @@ public interface Expression {
     };
   }
 
-  /** One that is the same for every document. */
+  /** An expression that has the same value for every document. */
   record Constant(BsonValue value) implements Expression {
     @Override
     public BsonValue evaluate(Scope scope) {

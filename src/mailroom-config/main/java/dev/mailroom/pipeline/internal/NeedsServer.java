@@ -1,8 +1,8 @@
 package dev.mailroom.pipeline.internal;
 
 /**
- * Ends a compilation, or the run of one document, at something that the JVM cannot promise to do
- * exactly as MongoDB does. The feature never quotes a document.
+ * Thrown while compiling a pipeline or running one document, at a feature for which the JVM cannot
+ * guarantee MongoDB's exact result. The feature's description never quotes a document.
  */
 public final class NeedsServer extends RuntimeException {
   private static final long serialVersionUID = 1;

@@ -11,11 +11,11 @@ import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 
-/** Moves between the four kinds of number as MongoDB does. */
+/** Converts between int, long, double and decimal as MongoDB does. */
 public final class Numbers {
   public static final MathContext DIGITS = MathContext.DECIMAL128;
 
-  /** Well inside a decimal's range, where nothing is clamped or underflows. */
+  /** This scale is well inside a decimal's range, so nothing is clamped or underflows. */
   private static final int LARGEST_SCALE = 6000;
 
   private Numbers() {}
@@ -27,7 +27,7 @@ public final class Numbers {
     return value;
   }
 
-  /** An int if the operands were ints and it fits, else a long. */
+  /** Returns an int if the operands were ints and the number fits, and otherwise a long. */
   public static BsonValue whole(long number, boolean fromInts) {
     return (fromInts && number == (int) number)
         ? new BsonInt32((int) number)
@@ -44,7 +44,7 @@ public final class Numbers {
         : Math.copySign(1, Values.toDouble(number)) < 0;
   }
 
-  /** As an operand beside a decimal. A double has exactly 15 digits there. */
+  /** Converts a number for decimal arithmetic. MongoDB gives a double exactly 15 digits there. */
   public static BigDecimal toDecimal(BsonValue number) {
     if (!Values.isFinite(number) || (isZero(number) && isNegative(number))) {
       throw new NeedsServer("NaN, an infinity or -0 as a decimal");
@@ -57,7 +57,7 @@ public final class Numbers {
     return rounded.setScale(rounded.scale() + 15 - rounded.precision(), RoundingMode.UNNECESSARY);
   }
 
-  /** A decimal result. {@link BigDecimal} has no -0, so the sign of a zero is given apart. */
+  /** Returns a decimal. {@link BigDecimal} has no -0, so the caller passes the sign of a zero. */
   public static BsonValue decimal(BigDecimal number, boolean negativeIfZero) {
     if (Math.abs(number.scale()) > LARGEST_SCALE || number.precision() > DIGITS.getPrecision()) {
       throw new NeedsServer("a decimal at the end of its range");
@@ -68,7 +68,7 @@ public final class Numbers {
             : new Decimal128(number));
   }
 
-  /** The shortest text that reads back as the double, with an exponent below 1e-4 and from 1e16. */
+  /** Returns the shortest text that parses to the double, with an exponent outside [1e-4, 1e16). */
   public static String toText(double number) {
     if (!Double.isFinite(number) || number == 0) {
       return Double.toString(number).replace(".0", "");

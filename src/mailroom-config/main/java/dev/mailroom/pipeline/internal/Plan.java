@@ -17,9 +17,9 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
-/** Where a pipeline will run. */
+/** A checked pipeline, with the decision whether it runs in the JVM or on a MongoDB server. */
 public final class Plan {
-  /** How the reason starts when a message is rejected for want of a server. */
+  /** The start of the reason when a message is rejected because there is no server. */
   public static final String NEEDS_SERVER = "the pipeline needs a MongoDB store for ";
 
   private final List<BsonDocument> stages;
@@ -33,29 +33,32 @@ public final class Plan {
     this.serverBecause = serverBecause;
   }
 
-  /** Checks the stages as far as that needs no server, or throws {@link InvalidPipeline}. */
+  /** Checks the stages as far as it can without a server, or throws {@link InvalidPipeline}. */
   public static Plan of(List<BsonDocument> stages) {
     return Stages.plan(stages);
   }
 
-  /** Whether it has no stages, and so gives each document back. */
+  /** Whether the pipeline has no stages, and so returns each document unchanged. */
   public boolean isEmpty() {
     return stages.isEmpty();
   }
 
-  /** The first stage or operator that needs MongoDB; empty for a pipeline that runs in the JVM. */
+  /** Returns the first stage or operator that needs MongoDB, or empty if there is none. */
   public Optional<String> needsServer() {
     return Optional.ofNullable(serverBecause);
   }
 
   /**
-   * The pipeline, ready to run. One that runs in the JVM hands the server each document with a
-   * value that it cannot treat exactly, and without a server rejects that document. It also hands
-   * over one whose outcome hangs on how MongoDB reorders the stages; without a server the written
-   * order stands. A server of another version than 8.0 gets all that it could {@linkplain
-   * ServerVersion answer otherwise}.
+   * Returns the pipeline, ready to run. A pipeline that runs in the JVM still sends a document to
+   * the server in these cases:
    *
-   * @throws InvalidPipeline if it needs a server and has none, or the server refuses it
+   * <ul>
+   *   <li>The JVM cannot treat one of its values exactly. Without a server, it is rejected.
+   *   <li>The result depends on how MongoDB reorders stages. Without a server, they run as written.
+   *   <li>The server is not version 8.0 and could {@linkplain ServerVersion answer differently}.
+   * </ul>
+   *
+   * @throws InvalidPipeline if the pipeline needs a server and has none, or the server refuses it
    */
   public Pipeline open(Optional<PipelineServer> server) {
     CompiledPipeline local = inJvm;
@@ -94,7 +97,7 @@ public final class Plan {
     };
   }
 
-  /** A refusal of the stages themselves is no fault of the message that came first. */
+  /** Reports a refused pipeline as an outage, because the current message is not at fault. */
   private Pipeline prepareLate(PipelineServer server) {
     try {
       return server.prepare(stages);

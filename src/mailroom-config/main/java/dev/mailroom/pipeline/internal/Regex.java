@@ -9,8 +9,8 @@ import java.util.regex.PatternSyntaxException;
 import org.bson.BsonValue;
 
 /**
- * The regular expressions that Java and MongoDB's PCRE read alike: literals, classes, anchors,
- * alternatives, groups that occur at most once, and repeats of a single character.
+ * A regular expression that Java and MongoDB's PCRE read alike. It may use literals, classes,
+ * anchors, alternatives, groups that occur at most once, and repeats of a single character.
  */
 public record Regex(Pattern pattern) {
   private static final String ESCAPE = "\\\\[dDwWsStnr\\p{Punct}]";
@@ -30,10 +30,10 @@ public record Regex(Pattern pattern) {
               + ATOM
               + ")(?:(?:[*+?]|\\{\\d{1,3}(?:,\\d{0,3})?})\\??)?|\\((?:\\?:)?|\\)\\??|\\\\b|[\\^$|])");
 
-  /** Java's own takes letters of every script for parts of a word. */
+  /** Replaces Java's word boundary, which unlike PCRE's also counts non-ASCII letters. */
   private static final String BOUNDARY = "(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))";
 
-  /** Takes a string or a pattern, with more options. */
+  /** Compiles a string or a BSON pattern with extra options, or throws {@link NeedsServer}. */
   public static Regex of(BsonValue spec, String moreOptions) {
     String source =
         spec.isString() ? spec.asString().getValue() : spec.asRegularExpression().getPattern();
@@ -57,13 +57,13 @@ public record Regex(Pattern pattern) {
         return new Regex(Pattern.compile(translated, flags));
       }
     } catch (PatternSyntaxException unbalanced) {
-      // MongoDB words the error.
+      // The server gets the pattern, and reports the error in its own words.
     }
     throw new NeedsServer("the regular expression /" + Text.oneLine(source) + "/" + options);
   }
 
   public boolean finds(String text, WorkBudget budget) {
-    // PCRE takes the Kelvin sign and the long s for cases of k and s.
+    // PCRE treats the Kelvin sign and the long s as case variants of k and s.
     if ((pattern.flags() & Pattern.CASE_INSENSITIVE) != 0
         && (text.contains("\u212A") || text.contains("\u017F"))) {
       throw new NeedsServer("a match without case on an unusual letter");

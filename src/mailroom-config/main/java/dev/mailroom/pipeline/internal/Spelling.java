@@ -9,12 +9,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Tells a misspelt name from one that MongoDB has and the JVM lacks. */
+/** Distinguishes a misspelt name from one that MongoDB has and the JVM does not implement. */
 public final class Spelling {
-  /**
-   * MongoDB's other operators. A name that is missing here is only refused if it is near one of
-   * ours.
-   */
+  /** MongoDB's other operators. An unlisted name is refused only if it resembles a known one. */
   private static final Set<String> OTHERS =
       Stream.of(
               """
@@ -30,7 +27,7 @@ public final class Spelling {
 
   private Spelling() {}
 
-  /** What to throw for a name that is not among the known ones. */
+  /** Returns the exception to throw for a name that is not among the known ones. */
   public static RuntimeException unknown(String name, Collection<String> known, String feature) {
     Optional<String> likely =
         OTHERS.contains(name) ? Optional.empty() : Suggestions.nearest(name, known, 2);

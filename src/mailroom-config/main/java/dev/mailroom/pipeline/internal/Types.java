@@ -19,16 +19,16 @@ import org.bson.BsonType;
 import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 
-/** What every operator needs to know of values: their types, their truth and their order. */
+/** The names, truth values and sort order of BSON values, as MongoDB defines them. */
 public final class Types {
-  /** What a path gives where there is no field. It is never part of a document. */
+  /** The value of a path that leads to no field. It is never stored in a document. */
   public static final BsonValue MISSING = new BsonUndefined();
 
   public static final BsonValue NULL = BsonNull.VALUE;
 
   /**
-   * MongoDB's names for the types that every operator knows. A document from MongoDB can hold
-   * others. Those are carried along, and binary data and timestamps are also compared.
+   * MongoDB's names for the types that every operator supports. A document from MongoDB can hold
+   * other types. Those pass through unchanged, and binary data and timestamps can also be compared.
    */
   private static final Map<BsonType, String> NAMES = new LinkedHashMap<>();
 
@@ -39,7 +39,7 @@ public final class Types {
           .thenComparingInt(binary -> Byte.toUnsignedInt(binary.getType()))
           .thenComparing(BsonBinary::getData, Arrays::compareUnsigned);
 
-  // From the lowest in MongoDB's order to the highest.
+  // The types are listed in MongoDB's sort order, lowest first.
   static {
     rank(Map.of(BsonType.UNDEFINED, "missing"));
     rank(Map.of(BsonType.NULL, "null"));
@@ -67,10 +67,10 @@ public final class Types {
     equals.keySet().forEach(type -> RANKS.put(type, rank));
   }
 
-  /** A pipeline that spells out a type without a name here is MongoDB's. */
+  /** Throws {@link NeedsServer} if a literal contains a type that the operators do not support. */
   public static BsonValue checkKnown(BsonValue literal) {
     if (isMissing(literal) || !NAMES.containsKey(literal.getBsonType())) {
-      throw foreign(literal);
+      throw unsupported(literal);
     }
     if (literal.isDocument()) {
       literal.asDocument().values().forEach(Types::checkKnown);
@@ -80,18 +80,19 @@ public final class Types {
     return literal;
   }
 
-  private static NeedsServer foreign(BsonValue value) {
+  private static NeedsServer unsupported(BsonValue value) {
     return new NeedsServer(
         "a value of the type " + value.getBsonType().name().toLowerCase(Locale.ROOT));
   }
 
   /**
-   * Every failure names its operand's type, so none is raised over a type that MongoDB may take.
+   * Returns the name of a value's type, or throws {@link NeedsServer} if it is unsupported. Every
+   * type error calls this, so the JVM never fails on a type that MongoDB might accept.
    */
   public static String name(BsonValue value) {
     String name = NAMES.get(value.getBsonType());
     if (name == null || isStoredUndefined(value)) {
-      throw foreign(value);
+      throw unsupported(value);
     }
     return name;
   }
@@ -101,7 +102,7 @@ public final class Types {
     return value instanceof BsonUndefined && value != MISSING;
   }
 
-  /** The type with this name or number. */
+  /** Returns the type that has this name or BSON type number. */
   public static Optional<BsonType> named(BsonValue name) {
     return NAMES.keySet().stream()
         .filter(type -> type != BsonType.UNDEFINED)
@@ -114,7 +115,7 @@ public final class Types {
 
   public static boolean isMissing(BsonValue value) {
     if (isStoredUndefined(value)) {
-      throw foreign(value);
+      throw unsupported(value);
     }
     return value instanceof BsonUndefined;
   }
@@ -150,7 +151,7 @@ public final class Types {
         : !isNullish(value);
   }
 
-  /** Whether a query would compare the two at all. */
+  /** Whether the two values sort as the same type. A query compares only such values. */
   public static boolean areAlike(BsonValue a, BsonValue b) {
     return rankOf(a) == rankOf(b);
   }
@@ -194,7 +195,7 @@ public final class Types {
     return value.asDocument();
   }
 
-  /** A number of any type that is a 32-bit integer. */
+  /** Returns the value as an int. It may be a number of any type that equals a 32-bit integer. */
   public static int integer(BsonValue value) {
     if (value.isInt32()) {
       return value.asInt32().getValue();
@@ -204,7 +205,7 @@ public final class Types {
         return Values.exact(value).intValueExact();
       }
     } catch (ArithmeticException fractionOrTooLarge) {
-      // Fails below, like a value of another type.
+      // It fails below, as a value of another type does.
     }
     throw EvaluationFailure.needs("a 32-bit integer", value);
   }
@@ -220,7 +221,7 @@ public final class Types {
   private static int rankOf(BsonValue value) {
     Integer rank = RANKS.get(value.getBsonType());
     if (rank == null || isStoredUndefined(value)) {
-      throw foreign(value);
+      throw unsupported(value);
     }
     return rank;
   }
@@ -235,7 +236,7 @@ public final class Types {
     return Integer.compare(a.size(), b.size());
   }
 
-  /** Field by field in their order: first the value's type, then the name, then the value. */
+  /** Compares field by field: first the value's type, then the field's name, then the value. */
   private static int compareDocuments(BsonDocument a, BsonDocument b) {
     Iterator<Map.Entry<String, BsonValue>> others = b.entrySet().iterator();
     for (Map.Entry<String, BsonValue> field : a.entrySet()) {

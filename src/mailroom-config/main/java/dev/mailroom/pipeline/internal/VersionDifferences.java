@@ -10,9 +10,9 @@ import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 
-/** Finds what another version of MongoDB could answer otherwise than the JVM does. */
+/** Finds the operators for which a MongoDB version could give other results than the JVM. */
 record VersionDifferences(ServerVersion version) {
-  /** What in these stages could have another result here, if anything. */
+  /** Returns the first stage or operator whose result could differ on this version. */
   Optional<String> first(List<BsonDocument> stages) {
     if (version == ServerVersion.BEFORE_7_0) {
       return stages.stream().findFirst().map(BsonDocument::getFirstKey);

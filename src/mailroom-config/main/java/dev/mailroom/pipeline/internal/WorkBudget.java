@@ -9,12 +9,12 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
-/** Bounds the size and the work of one document's run, so that a blow-up fails only its message. */
+/** Limits the memory and work of one document's run, so that a runaway fails only its message. */
 public final class WorkBudget {
   private static final int MOST_LEVELS = 200;
   private static final long MOST_STEPS = 100_000_000;
 
-  /** About what BSON spends on a value besides its text. */
+  /** The approximate number of bytes that BSON uses for a value, apart from its text. */
   public static final int VALUE_BYTES = 12;
 
   /** Several runs go on at once, and each holds the input and the results of a stage. */
@@ -29,7 +29,7 @@ public final class WorkBudget {
     }
   }
 
-  /** Allows a value of this size to be built, and gives the size back. */
+  /** Returns the size if a value that large may be built, and otherwise throws {@link Reject}. */
   public long allow(long bytes) {
     if (bytes > Storable.MOST_BYTES) {
       throw new Reject("the pipeline makes more than 16 MiB of this message");
@@ -42,7 +42,7 @@ public final class WorkBudget {
     return new Tally();
   }
 
-  /** A total size. Values share parts, so a small one in memory can be a huge one. */
+  /** Adds up sizes. Values share parts, so one that is small in memory can be huge when written. */
   public final class Tally {
     private long bytes;
     private long heapBytes;

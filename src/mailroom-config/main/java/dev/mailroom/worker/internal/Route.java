@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a worker does with one type of event. It has a target, a topic to publish to, or both.
  *
- * @param eventType null for every message
- * @param docIdFields the paths in a result that identify its document, and are its key on the topic
+ * @param eventType the type that the route matches, or null for every message
+ * @param docIdFields the paths in a result that identify its document and form its key on the topic
  * @param delete whether a result removes its document instead of merging into it
- * @param versionField the path of the version in a result, or null to order by the source
+ * @param versionField the path of the version in a result, or null to use the source's order
  */
 public record Route(
     @Nullable String eventType,

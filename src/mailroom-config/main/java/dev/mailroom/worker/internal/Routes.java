@@ -45,15 +45,15 @@ public record Routes(
   /** An event type is logged only if it looks like one, and not like a payload. */
   private static final Pattern LOGGABLE = Pattern.compile("[\\p{L}\\p{N}_.:/ -]{1,80}");
 
-  /** About what the key, the write and the bookkeeping of one result take until its commit. */
+  /** The approximate memory that one result's key, write and bookkeeping hold until the commit. */
   private static final int RESULT_BYTES = 2048;
 
-  /** What becomes of a message that no route takes. */
+  /** What happens to a message that no route matches. */
   public enum Unmatched {
     FAIL,
-    /** It is acknowledged. One with no type at all still fails, as the path is probably wrong. */
+    /** Acknowledges it. A message with no type still fails, as the path is probably wrong. */
     IGNORE,
-    /** It is left in its collection, which may hold documents of any shape. */
+    /** Leaves it in its collection, which may hold documents of any shape. */
     LEAVE
   }
 
@@ -121,7 +121,8 @@ public record Routes(
       throw new Reject(noRoute(FieldPaths.at(event, eventTypeField), types));
     }
     for (Route route : matching) {
-      // A pipeline may wait for MongoDB. In the JVM, its own limit on steps bounds it.
+      // The message's time-out is paused because a pipeline may wait for its server. In the JVM,
+      // the limit on steps bounds a pipeline instead.
       List<BsonDocument> results = message.attempt().offTheClock(() -> route.pipeline().run(event));
       long bytes = results.stream().mapToLong(result -> RESULT_BYTES + HeapSize.of(result)).sum();
       message.attempt().reserveMemory(bytes);
@@ -132,7 +133,7 @@ public record Routes(
   private static void stage(
       Route route, Message message, List<BsonDocument> results, StagedChanges changes) {
     String topic = route.publish();
-    // Without a target, it only serves to tell ids apart.
+    // A route without a target uses this one only to compare the ids of its results.
     Target target =
         new Target(Objects.requireNonNullElse(route.target(), "results"), route.docIdFields());
     Set<DocKey> keys = new HashSet<>();
@@ -160,9 +161,7 @@ public record Routes(
     }
   }
 
-  /**
-   * Under another docIdField, a result's _id is just the message's, which a pipeline keeps unasked.
-   */
+  /** With another docIdField, a result's _id is only the message id that the pipeline kept. */
   private static BsonDocument withoutId(BsonDocument result) {
     BsonDocument copy = Values.copyOf(result);
     copy.remove(Target.ID);

@@ -11,7 +11,7 @@ import dev.mailroom.internal.MeteredText;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** One check of a body against a schema, with limits on its work that grow with the body. */
+/** Checks one body against a schema, within a limit on work that grows with the body's size. */
 public final class SchemaCheck extends ExecutionContext {
   /** A step is one character that a pattern reads. */
   private static final long LEAST_STEPS = 20_000_000;
@@ -20,10 +20,10 @@ public final class SchemaCheck extends ExecutionContext {
   private static final long STEPS_FOR_A_KEYWORD = 20;
   private static final int MOST_ERRORS = 1000;
 
-  /** The validator writes a number out to compare or divide it. */
+  /** The validator expands a number to all its digits to compare or divide it. */
   private static final int LARGEST_EXPONENT = 1000;
 
-  /** The validator gives a pattern no context. */
+  /** The validator passes no context to a pattern, so the pattern finds its check here. */
   private static final ThreadLocal<SchemaCheck> CURRENT = new ThreadLocal<>();
 
   private long stepsLeft;
@@ -33,7 +33,7 @@ public final class SchemaCheck extends ExecutionContext {
     this.stepsLeft = LEAST_STEPS + STEPS_FOR_A_CHARACTER * length;
   }
 
-  /** Throws {@link Reject} past a limit. */
+  /** Returns the body's errors, or throws {@link Reject} if the check exceeds a limit. */
   public static List<Error> run(Schema schema, JsonNode body, int length) {
     checkNumbers(body);
     SchemaCheck check = new SchemaCheck(schema, length);
@@ -46,7 +46,7 @@ public final class SchemaCheck extends ExecutionContext {
     }
   }
 
-  /** A schema's regular expression, whose work counts toward the check that uses it. */
+  /** Compiles a regular expression whose work counts toward the limit of the current check. */
   public static RegularExpression pattern(String source) {
     Pattern pattern =
         Pattern.compile(

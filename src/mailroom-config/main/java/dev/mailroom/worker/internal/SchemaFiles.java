@@ -21,31 +21,31 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a schema's files. A reference by URL leads to the file beside the first one that has that
- * URL as its {@code $id}, and never to the network.
+ * Reads a schema and the files that it refers to. A reference by URL resolves to the file in the
+ * root schema's folder that has that URL as its {@code $id}. Nothing is loaded from the network.
  */
 public final class SchemaFiles {
   private static final int MOST_BYTES = 2 * 1024 * 1024;
 
-  private final @Nullable Path first;
-  private final String firstId;
+  private final @Nullable Path rootFile;
+  private final String rootId;
 
-  /** The files beside the first, by their ids. They are read only if a reference needs them. */
+  /** The files in the root schema's folder, by id. They are read only if a reference needs them. */
   private @Nullable Map<String, List<Path>> byId;
 
   /** The file is null for a schema that was given as text. */
-  public SchemaFiles(@Nullable Path first, JsonNode schema) {
-    this.first = first;
-    this.firstId = idOf(schema);
+  public SchemaFiles(@Nullable Path rootFile, JsonNode schema) {
+    this.rootFile = rootFile;
+    this.rootId = idOf(schema);
   }
 
-  /** The schema that a reference leads to, or {@link IllegalArgumentException}. */
+  /** Returns the schema that a reference points to, or throws {@link IllegalArgumentException}. */
   public JsonNode load(String iri) {
     return read(iri.matches("file:(///|/(?!/)).*") ? Path.of(URI.create(iri)) : find(iri));
   }
 
   private Path find(String iri) {
-    Path root = first;
+    Path root = rootFile;
     List<Path> found = root == null ? List.of() : byId(root).getOrDefault(iri, List.of());
     if (found.size() > 1 && found.stream().map(SchemaFiles::read).distinct().count() > 1) {
       throw new IllegalArgumentException(
@@ -62,9 +62,9 @@ public final class SchemaFiles {
                         .formatted(Text.oneLine(iri))));
   }
 
-  /** The file that lies as far from the first one as the URL does from the first one's id. */
+  /** Resolves a URL against the root schema's id, and follows the same path from the root file. */
   private Optional<Path> relativeTo(Path root, String iri) {
-    URI base = URI.create(firstId).resolve(".");
+    URI base = URI.create(rootId).resolve(".");
     URI wanted = URI.create(iri);
     if (base.getHost() == null || !base.getHost().equals(wanted.getHost())) {
       return Optional.empty();

@@ -34,11 +34,11 @@ import org.bson.types.ObjectId;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
-/** Turns the values of one pipeline or test into BSON. */
+/** Converts the YAML values of one pipeline, test or worker config to BSON. */
 public final class Literals {
   private static final int MOST_LEVELS = 100;
 
-  /** Aliases let a small file spell out a huge tree. */
+  /** YAML aliases let a small file expand to a huge tree. */
   private static final int MOST_VALUES = 500_000;
 
   private static final Map<String, Function<String, BsonValue>> EXTENDED =
@@ -57,7 +57,7 @@ public final class Literals {
 
   private int values;
 
-  /** Plain data, as a message would bring it. */
+  /** Reads a value as plain JSON, as a message body is read. */
   public BsonValue data(Setting value) {
     return checked(value, false);
   }
@@ -139,7 +139,7 @@ public final class Literals {
     return new BsonBinary(BsonBinarySubType.UUID_STANDARD, bytes);
   }
 
-  /** Compass writes a date as HTTP does. As in the shell, an ISO time without a zone is in UTC. */
+  /** Parses a date. Compass uses HTTP's format. A time without a zone is UTC, as in the shell. */
   private static long millis(String text) {
     if (text.matches("-?\\d{5,}|0")) {
       return Long.parseLong(text);

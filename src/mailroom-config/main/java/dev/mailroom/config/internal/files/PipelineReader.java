@@ -13,12 +13,12 @@ import org.bson.BsonDocument;
 public final class PipelineReader {
   private PipelineReader() {}
 
-  /** Reads a YAML file, or one in JSON or the shell's form, or throws {@link ConfigException}. */
+  /** Reads a file in YAML, JSON or MongoDB shell syntax, or throws {@link ConfigException}. */
   public static Plan read(Path file, Map<String, String> variables) {
     return readStages(new YamlFile(file, variables).readList());
   }
 
-  /** Reads a route's value. */
+  /** Reads the {@code pipeline} of a route. */
   public static Plan read(Setting pipeline) {
     return readStages(YamlSetting.of(pipeline).inlineOrFromFile());
   }
@@ -34,7 +34,7 @@ public final class PipelineReader {
       BsonDocument document =
           literals.document(stage, "a stage must be a map, such as $project: {...}");
       documents.add(document);
-      // Alone first, so that an error gets the stage's own line.
+      // Each stage is first compiled by itself, so that an error names that stage's line.
       stage.checked(() -> Plan.of(List.of(document)));
     }
     return stages.checked(() -> Plan.of(documents));

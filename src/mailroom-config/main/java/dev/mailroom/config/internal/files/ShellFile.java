@@ -10,15 +10,15 @@ import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.nodes.Node;
 
 /**
- * Finds the list in a file that was pasted from the shell, Compass or a Node module. It reads
- * constants, and refuses any statement that could change them.
+ * Finds the list in a file that was pasted from the MongoDB shell, Compass or a Node module. It
+ * reads constants, and refuses any statement that could change them.
  */
 final class ShellFile {
   private static final String NAME = "[\\p{L}_$][\\p{L}\\p{N}_$]*+";
   private static final String QUOTED = "(?:'[^'\\n]*+'|\"[^\"\\n]*+\")";
   private static final String NAMES = "\\{[\\w$\\s,]*+}";
 
-  /** Imports, the choice of a database, and exports of constants under their own names. */
+  /** Matches what is skipped: imports, {@code use(...)}, and exports of constants by name. */
   private static final Pattern WITHOUT_EFFECT =
       Pattern.compile(
           String.join(
@@ -31,7 +31,7 @@ final class ShellFile {
                   .formatted(NAME, NAMES, QUOTED),
               "(?:export|module\\.exports\\s*+=)\\s*+" + NAMES));
 
-  /** It may have a type, as in TypeScript. */
+  /** Matches the declaration of a constant, which may have a TypeScript type. */
   private static final Pattern CONSTANT =
       Pattern.compile("(?:export\\s++)?(?:const|let|var)\\s++(" + NAME + ")\\s*+(?::[^=;\\n]*+)?=");
 
@@ -44,7 +44,7 @@ final class ShellFile {
                   .formatted(NAME, QUOTED)
               + "\\s*+\\.aggregate\\s*+\\(");
 
-  private static final Pattern SHOW = Pattern.compile("\\.(?:toArray|pretty)\\(\\)");
+  private static final Pattern PRINT_CALL = Pattern.compile("\\.(?:toArray|pretty)\\(\\)");
 
   /** The options of an aggregation that change none of its results. */
   private static final List<String> HARMLESS_OPTIONS =
@@ -100,7 +100,7 @@ final class ShellFile {
     if (!in.take(')')) {
       throw in.unexpected("the ) of aggregate");
     }
-    in.take(SHOW);
+    in.take(PRINT_CALL);
     return stages;
   }
 

@@ -10,7 +10,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.nodes.Node;
 
-/** Steps through the text of a file in the shell's form, past space and comments. */
+/** Reads the tokens of a file in MongoDB shell syntax, skipping white space and comments. */
 final class ShellScanner {
   static final char END = '\0';
 
@@ -24,7 +24,7 @@ final class ShellScanner {
 
   private final YamlFile file;
   private final String text;
-  private int at;
+  private int position;
   private int line = 1;
 
   ShellScanner(YamlFile file, String text) {
@@ -36,21 +36,21 @@ final class ShellScanner {
     return line;
   }
 
-  /** The next character, or {@link #END}. */
+  /** Returns the next character without consuming it, or {@link #END}. */
   char peek() {
     while (matchHere(SPACE).isPresent()) {
       // Comments and space can follow each other.
     }
-    return at < text.length() ? text.charAt(at) : END;
+    return position < text.length() ? text.charAt(position) : END;
   }
 
   boolean isAtEnd() {
-    return peek() == END && at == text.length();
+    return peek() == END && position == text.length();
   }
 
   boolean take(char expected) {
     boolean there = peek() == expected;
-    at += there ? 1 : 0;
+    position += there ? 1 : 0;
     return there;
   }
 
@@ -64,16 +64,16 @@ final class ShellScanner {
   }
 
   String string() {
-    if (text.startsWith("```", at)) {
+    if (text.startsWith("```", position)) {
       throw error("the file has a Markdown code fence; remove the lines with ```");
     }
-    char quote = text.charAt(at++);
+    char quote = text.charAt(position++);
     StringBuilder value = new StringBuilder();
-    while (at < text.length() && text.charAt(at) != '\n') {
-      if (quote == '`' && text.startsWith("${", at)) {
+    while (position < text.length() && text.charAt(position) != '\n') {
+      if (quote == '`' && text.startsWith("${", position)) {
         throw error("the file cannot fill in a template; write the text out");
       }
-      char next = text.charAt(at++);
+      char next = text.charAt(position++);
       if (next == quote) {
         return value.toString();
       }
@@ -83,9 +83,9 @@ final class ShellScanner {
   }
 
   private char escape() {
-    Character plain = at < text.length() ? ESCAPES.get(text.charAt(at)) : null;
+    Character plain = position < text.length() ? ESCAPES.get(text.charAt(position)) : null;
     if (plain != null) {
-      at++;
+      position++;
       return plain;
     }
     Optional<MatchResult> unicode = matchHere(UNICODE);
@@ -96,23 +96,25 @@ final class ShellScanner {
   }
 
   private Optional<MatchResult> matchHere(Pattern pattern) {
-    Matcher matcher = pattern.matcher(text).region(at, text.length());
+    Matcher matcher = pattern.matcher(text).region(position, text.length());
     if (!matcher.lookingAt()) {
       return Optional.empty();
     }
-    at = matcher.end();
+    position = matcher.end();
     line += (int) matcher.group().chars().filter(c -> c == '\n').count();
     return Optional.of(matcher);
   }
 
-  /** The entries of a map that was read from this file. */
+  /** Returns the entries of a map that was read from this file. */
   Map<String, Setting> entriesOf(Node map) {
     return new YamlSetting(file, "this", map).map();
   }
 
   ConfigException unexpected(String wanted) {
     String found =
-        isAtEnd() ? "the end of the file" : Text.oneLine(Character.toString(text.codePointAt(at)));
+        isAtEnd()
+            ? "the end of the file"
+            : Text.oneLine(Character.toString(text.codePointAt(position)));
     return error("expected " + wanted + ", and found " + found);
   }
 

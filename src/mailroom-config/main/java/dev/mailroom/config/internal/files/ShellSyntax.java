@@ -23,13 +23,13 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
 /**
- * Parses JSON, and the values that the shell, Compass and Node write, into the nodes that YAML
- * gives. {@code ISODate(...)} and its kin become their Extended JSON.
+ * Parses JSON, and the values that the shell, Compass and Node write, into YAML nodes. Constructors
+ * such as {@code ISODate(...)} become Extended JSON.
  */
 final class ShellSyntax {
   private static final int MOST_LEVELS = 100;
 
-  /** Each use of a constant counts in full, or a small file could spell out a huge tree. */
+  /** Each use of a constant counts its full size, or a small file could expand to a huge tree. */
   private static final int MOST_VALUES = 500_000;
 
   /** JavaScript's numbers are exact up to here. */
@@ -44,7 +44,7 @@ final class ShellSyntax {
   private static final Pattern TIMES_OR_OVER = Pattern.compile("[*/]");
   private static final Pattern SPREAD = Pattern.compile("\\.\\.\\.");
 
-  /** What TypeScript may say after a value. */
+  /** Matches a TypeScript type assertion after a value. */
   private static final Pattern TYPE =
       Pattern.compile("(?:as|satisfies) ++[\\w.]++(?:\\[]|<[\\w., \\[\\]]*+>)*+");
 
@@ -83,7 +83,7 @@ final class ShellSyntax {
     return value(1);
   }
 
-  /** Reads a value that later ones can use by this name. */
+  /** Reads the value of a constant, which later values can refer to by this name. */
   void define(String name) {
     int before = values;
     Node value = value();
@@ -95,7 +95,7 @@ final class ShellSyntax {
     }
   }
 
-  /** The constants that are lists, and part of no other value. */
+  /** Returns the constants that are lists and that no other value refers to. */
   Map<String, Node> unusedLists() {
     return unusedLists;
   }
@@ -106,7 +106,7 @@ final class ShellSyntax {
     return value;
   }
 
-  /** Works out operands with these operators between them, as JavaScript does. */
+  /** Evaluates operands with these operators between them, left to right as JavaScript does. */
   private Node chain(Pattern operators, Supplier<Node> operand) {
     Node left = operand.get();
     for (var next = in.take(operators); next.isPresent(); next = in.take(operators)) {
@@ -227,7 +227,7 @@ final class ShellSyntax {
     return List.of(new NodeTuple(key, value));
   }
 
-  /** A constant, or by a dotted name a part of one. */
+  /** Returns the value of a constant, or of a field in it if the name has dots. */
   private Optional<Node> constant(String path) {
     List<String> steps = FieldPaths.steps(path);
     Optional<Constant> known = Optional.ofNullable(constants.get(steps.get(0)));

@@ -24,18 +24,15 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 
-/** A file of settings, with the variables that its values may name; without any, it is all data. */
+/** A file of settings. If {@code variables} is null, a {@code ${NAME}} in it stays as it is. */
 public record YamlFile(Path path, @Nullable Map<String, String> variables) {
   private static final int MOST_BYTES = 2 * 1024 * 1024;
 
-  /**
-   * Text copied from a web page has these in its indents and after its keys. YAML takes them for
-   * text.
-   */
+  /** Text copied from a web page can have no-break spaces, which YAML does not treat as spaces. */
   private static final Pattern NO_BREAK_SPACE =
       Pattern.compile("(?m)^[ -]*+(?:[\\w$.-]++:)?\\u00A0");
 
-  /** The file's one document. */
+  /** Reads the file as one YAML document. */
   public YamlSetting read() {
     return read(this::parseYaml);
   }
@@ -52,7 +49,7 @@ public record YamlFile(Path path, @Nullable Map<String, String> variables) {
         .orElseThrow(() -> new ConfigException(path + ": the file is empty"));
   }
 
-  /** A file of stages or routes is YAML if its name says so, and else JSON or the shell's form. */
+  /** Reads stages or routes: as YAML if the extension says so, else as JSON or shell syntax. */
   public YamlSetting readList() {
     return path.toString().matches("(?i).*\\.ya?ml")
         ? read()
@@ -76,7 +73,7 @@ public record YamlFile(Path path, @Nullable Map<String, String> variables) {
     } catch (IOException e) {
       throw new ConfigException(path + ": cannot read the file: " + Text.firstLine(e));
     } catch (MarkedYamlEngineException e) {
-      // Its full message quotes the line, which may hold a password.
+      // The parser's full message quotes the line, which may hold a password.
       int line = e.getProblemMark().map(Mark::getLine).orElse(0) + 1;
       throw error(line, "not valid YAML: " + Text.oneLine(e.getProblem()));
     } catch (YamlEngineException e) {
@@ -86,7 +83,7 @@ public record YamlFile(Path path, @Nullable Map<String, String> variables) {
     }
   }
 
-  /** Another file, by a path that is relative to this one. */
+  /** Returns the file at a path that is relative to this file. */
   YamlFile sibling(String relative) {
     return new YamlFile(path.resolveSibling(relative), variables);
   }

@@ -30,7 +30,7 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     this(file, name, node, lineOf(node));
   }
 
-  /** Every setting that a config hands out is one of these. */
+  /** Casts a setting. The config reader creates no other implementation. */
   public static YamlSetting of(Setting setting) {
     return (YamlSetting) setting;
   }
@@ -105,7 +105,7 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     return value;
   }
 
-  /** The file that this value names. */
+  /** Returns the file that this value names, or throws if it does not exist. */
   public YamlFile existingFile() {
     YamlFile named = checked(() -> file.sibling(text()));
     if (!Files.exists(named.path())) {
@@ -199,7 +199,7 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     return section(known, "");
   }
 
-  /** With an ending for the error about an unknown key. */
+  /** Works as {@link #section(List)}, and adds a hint to the error for an unknown key. */
   public Section section(List<String> known, String hint) {
     Map<String, Setting> entries = map();
     for (var entry : entries.entrySet()) {

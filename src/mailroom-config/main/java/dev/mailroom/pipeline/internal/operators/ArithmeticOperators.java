@@ -23,7 +23,7 @@ import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 
-/** Arithmetic and rounding. An int grows into a long, and a long that overflows into a double. */
+/** Arithmetic and rounding. On overflow, an int becomes a long and a long becomes a double. */
 final class ArithmeticOperators {
   private ArithmeticOperators() {}
 
@@ -78,7 +78,7 @@ final class ArithmeticOperators {
     return new BsonDateTime(values.stream().mapToLong(ArithmeticOperators::millis).sum());
   }
 
-  /** A date, or a whole number of milliseconds that is too small to overflow beside one. */
+  /** Returns a date's time, or a whole number of milliseconds too small to overflow a date. */
   private static long millis(BsonValue value) {
     double number =
         value.isDateTime() ? (double) value.asDateTime().getValue() : toDouble(check(value));
@@ -90,7 +90,7 @@ final class ArithmeticOperators {
 
   private static BsonValue multiply(List<BsonValue> values) {
     BsonValue product = new BsonInt32(1);
-    // MongoDB keeps this beside the exact product, and goes on with it after an overflow.
+    // MongoDB keeps a double beside the exact product, and continues with it after an overflow.
     double approximate = 1;
     boolean ints = true;
     for (BsonValue value : values) {
@@ -129,7 +129,7 @@ final class ArithmeticOperators {
         return whole(Math.subtractExact(longOf(a), longOf(b)), a.isInt32() && b.isInt32());
       }
     } catch (ArithmeticException overflow) {
-      // Goes on in doubles.
+      // MongoDB falls back to doubles.
     }
     return new BsonDouble(toDouble(a) - toDouble(b));
   }

@@ -14,7 +14,7 @@ import org.bson.BsonBoolean;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
 
-/** Arrays, apart from the operators that loop over one. */
+/** The array operators, except those in {@link LoopOperators}. */
 final class ArrayOperators {
   private ArrayOperators() {}
 
@@ -40,8 +40,8 @@ final class ArrayOperators {
   }
 
   private static BsonValue at(BsonArray array, int index) {
-    int place = index < 0 ? array.size() + index : index;
-    return (place >= 0 && place < array.size()) ? array.get(place) : Types.MISSING;
+    int position = index < 0 ? array.size() + index : index;
+    return (position >= 0 && position < array.size()) ? array.get(position) : Types.MISSING;
   }
 
   private static BsonValue reverse(BsonValue array) {

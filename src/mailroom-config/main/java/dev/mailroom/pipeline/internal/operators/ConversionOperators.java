@@ -32,7 +32,7 @@ final class ConversionOperators {
   private static final Pattern NUMBER =
       Pattern.compile("[-+]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][-+]?[0-9]{1,3})?");
 
-  /** Text that is no plain number, but that the C library might still take for one. */
+  /** Matches text that is not a plain number, but that MongoDB's C library might parse as one. */
   private static final Pattern MAYBE_NUMBER =
       Pattern.compile("(?is)[-+]?(inf|infinity|s?nan(\\(.*)?|0x.*|[0-9.]+e[-+]?[0-9]*|\\.)");
 
@@ -103,7 +103,7 @@ final class ConversionOperators {
         throw new EvaluationFailure("overflows");
       }
     } else {
-      throw cannot(value);
+      throw cannotConvert(value);
     }
     if (whole.bitLength() >= bits) {
       throw new EvaluationFailure("overflows");
@@ -141,7 +141,7 @@ final class ConversionOperators {
       case BOOLEAN -> String.valueOf(value.asBoolean().getValue());
       case OBJECT_ID -> value.asObjectId().getValue().toHexString();
       case DATE_TIME -> DateText.ISO.format(Dates.at(value, ZoneOffset.UTC));
-      default -> throw cannot(value);
+      default -> throw cannotConvert(value);
     };
   }
 
@@ -150,7 +150,7 @@ final class ConversionOperators {
       case INT64, DOUBLE, DECIMAL128 -> toWhole(value, Long.SIZE);
       case DATE_TIME, OBJECT_ID -> Dates.millis(value);
       case STRING -> DateText.parse(Types.text(value), Optional.empty());
-      default -> throw cannot(value);
+      default -> throw cannotConvert(value);
     };
   }
 
@@ -159,12 +159,12 @@ final class ConversionOperators {
       return new BsonObjectId(new ObjectId(Types.text(value)));
     }
     if (!value.isObjectId()) {
-      throw cannot(value);
+      throw cannotConvert(value);
     }
     return value;
   }
 
-  /** A boolean or a date as a number, and anything else as it is. */
+  /** Converts a boolean or a date to a number, and returns any other value unchanged. */
   private static BsonValue plain(BsonValue value) {
     if (value.isBoolean()) {
       return new BsonInt32(value.asBoolean().getValue() ? 1 : 0);
@@ -174,7 +174,7 @@ final class ConversionOperators {
 
   private static BsonValue number(BsonValue value) {
     if (!Values.isNumber(plain(value))) {
-      throw cannot(value);
+      throw cannotConvert(value);
     }
     return plain(value);
   }
@@ -187,10 +187,10 @@ final class ConversionOperators {
     if (text.length() >= 100 || text.contains("\0") || MAYBE_NUMBER.matcher(text).matches()) {
       throw new NeedsServer("an unusual form of number in a string");
     }
-    throw cannot(value);
+    throw cannotConvert(value);
   }
 
-  private static EvaluationFailure cannot(BsonValue value) {
+  private static EvaluationFailure cannotConvert(BsonValue value) {
     boolean extended = value.isDocument() && Compiler.isOperator(value.asDocument());
     return new EvaluationFailure(
         "cannot convert this "

@@ -29,7 +29,7 @@ import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
-/** The parts of a date in a time zone, and dates to and from parts and text. */
+/** The operators that read the parts of a date, and convert dates to and from parts and text. */
 final class DateOperators {
   private static final Map<String, ToIntFunction<ZonedDateTime>> PARTS =
       Map.ofEntries(
@@ -85,7 +85,7 @@ final class DateOperators {
     Expression date = call.get("date");
     Expression onNull = call.get("onNull", Types.NULL);
     Function<Scope, Optional<ZoneId>> zone = Dates.zone(call);
-    // These two look at the zone even when there is no date.
+    // These two operators evaluate the time zone even when the date is null.
     boolean zoneFirst = call.name.equals("$dateToString") || call.name.equals("$dateToParts");
     return scope -> {
       BsonValue value = date.evaluate(scope);
@@ -95,7 +95,7 @@ final class DateOperators {
         return onNull.evaluate(scope);
       }
       if (PARTS.containsKey(call.name)) {
-        // These check the date even when the zone is null.
+        // These operators check the date's type even when the time zone is null.
         Dates.millis(value);
       }
       return known.map(one -> function.apply(Dates.at(value, one))).orElse(Types.NULL);

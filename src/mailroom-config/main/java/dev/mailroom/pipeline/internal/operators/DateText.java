@@ -22,9 +22,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Dates as text: MongoDB's format specifiers, and the ISO 8601 forms among the many that it parses.
- */
+/** Formats dates with MongoDB's specifiers, and parses the ISO 8601 forms that it accepts. */
 record DateText(List<Function<ZonedDateTime, String>> parts) {
   private static final Pattern PIECE = Pattern.compile("(?s)%.?|[^%]+");
   private static final Pattern TEXT =
@@ -41,7 +39,7 @@ record DateText(List<Function<ZonedDateTime, String>> parts) {
     return parts.stream().map(part -> part.apply(time)).collect(joining());
   }
 
-  /** The time of an ISO text, which is in the zone, or UTC, unless it has an offset of its own. */
+  /** Parses ISO text. Text without its own offset is read in the given zone, or else in UTC. */
   static long parse(String text, Optional<ZoneId> zone) {
     if (text.chars().noneMatch(c -> c >= '0' && c <= '9')) {
       throw new EvaluationFailure("cannot read a date in a string without digits");
@@ -58,10 +56,7 @@ record DateText(List<Function<ZonedDateTime, String>> parts) {
         parts::group, offset == null ? zone.orElse(ZoneOffset.UTC) : ZoneOffset.of(offset));
   }
 
-  /**
-   * A parser for a format of a whole date, with or without a whole time, in numbers and
-   * punctuation.
-   */
+  /** Returns a parser for a numeric format that has a full date and optionally a time. */
   static ToLongBiFunction<String, Optional<ZoneId>> parser(String format) {
     String fields = format.replaceAll("%(.)|[-/.:, T]", "$1");
     String sorted = fields.chars().sorted().mapToObj(Character::toString).collect(joining());

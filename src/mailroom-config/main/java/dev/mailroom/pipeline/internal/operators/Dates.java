@@ -19,16 +19,14 @@ import org.bson.BsonDateTime;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
-/**
- * Moves between dates and local times, within the years where Java's and MongoDB's calendars agree.
- */
+/** Converts between dates and local times, in the years where Java and MongoDB agree. */
 final class Dates {
   private static final Pattern OFFSET = Pattern.compile("[+-](0\\d|1[0-7])(:?[0-5]\\d)?");
   private static final Set<String> REGIONS = ZoneId.getAvailableZoneIds();
 
   private Dates() {}
 
-  /** The time of a date or an ObjectId. */
+  /** Returns the time of a date or an ObjectId, in milliseconds since 1970. */
   static long millis(BsonValue value) {
     if (value.isObjectId()) {
       int seconds = value.asObjectId().getValue().getTimestamp();
@@ -47,7 +45,7 @@ final class Dates {
     return checked(Instant.ofEpochMilli(millis(date)).atZone(zone));
   }
 
-  /** The date of a local time that happens exactly once. */
+  /** Returns the date of a local time, unless a change of clocks skips or repeats that time. */
   static BsonValue of(LocalDateTime local, ZoneId zone) {
     if (zone.getRules().getValidOffsets(local).size() != 1) {
       throw new NeedsServer("a local time that a change of clocks skips or repeats");
@@ -55,7 +53,7 @@ final class Dates {
     return new BsonDateTime(checked(local.atZone(zone)).toInstant().toEpochMilli());
   }
 
-  /** Compiles the operand {@code timezone}, which gives nothing where it is null or missing. */
+  /** Compiles the operand {@code timezone}. The result is empty where it is null or missing. */
   static Function<Scope, Optional<ZoneId>> zone(OperatorCall call) {
     Expression name = call.get("timezone", new BsonString("UTC"));
     if (!(name instanceof Constant constant)) {

@@ -105,7 +105,7 @@ final class LogicOperators {
     };
   }
 
-  /** A constant that settles it wins wherever it stands, so that no other operand can fail. */
+  /** A constant that decides the result wins in any position, so no other operand can fail. */
   private static Expression shortCircuit(OperatorCall call, boolean settling) {
     List<Expression> operands = call.list();
     if (operands.stream()

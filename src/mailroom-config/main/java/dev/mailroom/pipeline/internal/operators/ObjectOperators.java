@@ -12,7 +12,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
-/** Objects, and the ways between them and arrays. */
+/** The operators on objects, and those that convert between objects and arrays. */
 final class ObjectOperators {
   private ObjectOperators() {}
 

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonValue;
 
-/** One use of an operator in a pipeline, from which the operator takes its operands. */
+/** One use of an operator in a pipeline. The operator compiles its operands through this class. */
 public final class OperatorCall {
   final String name;
   public final BsonValue spec;
@@ -25,7 +25,7 @@ public final class OperatorCall {
     this.compiler = compiler;
   }
 
-  /** All that were compiled, so that the caller can tell whether the call is constant. */
+  /** Returns the operands compiled so far, so that the caller can tell if the call is constant. */
   public List<Expression> operands() {
     return operands;
   }
@@ -40,7 +40,7 @@ public final class OperatorCall {
     return expression;
   }
 
-  /** The operands of a list, or the one that stands alone. */
+  /** Compiles a list of operands, or a single operand that is not in a list. */
   List<Expression> list(int least, int most) {
     List<BsonValue> specs = spec.isArray() ? spec.asArray() : List.of(spec);
     if (specs.size() < least || specs.size() > most) {
@@ -59,10 +59,7 @@ public final class OperatorCall {
     return list(0, Integer.MAX_VALUE);
   }
 
-  /**
-   * Checks that the operands are an object with no keys but these. Others may be ones that MongoDB
-   * has.
-   */
+  /** Checks that the operand is an object with only these keys. Another key may need MongoDB. */
   public OperatorCall keys(String... known) {
     if (!spec.isDocument()) {
       throw new InvalidPipeline(name + " takes an object with " + String.join(", ", known));
@@ -99,7 +96,7 @@ public final class OperatorCall {
     return has(key) ? get(key) : new Constant(otherwise);
   }
 
-  /** An operand that the JVM takes only as text that is the same for every document. */
+  /** Returns an operand that must be constant text for the JVM to run the operator. */
   String text(String key) {
     if (get(key) instanceof Constant constant && constant.value().isString()) {
       return constant.value().asString().getValue();

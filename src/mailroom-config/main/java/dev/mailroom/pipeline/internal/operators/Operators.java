@@ -16,9 +16,7 @@ import java.util.function.BinaryOperator;
 import java.util.function.UnaryOperator;
 import org.bson.BsonValue;
 
-/**
- * The table of expression operators that run in the JVM. Each family has a file that adds its own.
- */
+/** The table of the expression operators that run in the JVM. Each family adds its own. */
 public final class Operators {
   /** Turns a use of an operator into an expression. */
   @FunctionalInterface
@@ -81,7 +79,7 @@ public final class Operators {
     add(name, 1, 1, (values, budget) -> function.apply(values.get(0)));
   }
 
-  /** As {@link #unary}, giving null for null or a missing value. */
+  /** Adds a unary operator that returns null if its operand is null or missing. */
   void unaryOrNull(String name, UnaryOperator<BsonValue> function) {
     unary(name, value -> Types.isNullish(value) ? Types.NULL : function.apply(value));
   }
@@ -97,8 +95,8 @@ public final class Operators {
   }
 
   /**
-   * Adds an operator that takes its operands one by one, and gives null at the first that is null
-   * or missing, without evaluating the rest.
+   * Adds an operator that evaluates its operands in order. It returns null at the first one that is
+   * null or missing, without evaluating the rest.
    */
   void untilNull(
       String name,
@@ -114,7 +112,7 @@ public final class Operators {
             for (Expression operand : operands) {
               BsonValue value = operand.evaluate(scope);
               if (Types.isNullish(value)) {
-                // What came before the null may fail all the same.
+                // The operands before the null can still make the operator fail.
                 var unused = function.apply(values, scope.budget());
                 return Types.NULL;
               }
@@ -125,7 +123,7 @@ public final class Operators {
         });
   }
 
-  /** MongoDB may combine constants, and so fail on one, before it sees a document. */
+  /** MongoDB may combine constant operands, and fail on one, before it sees a document. */
   private static void checkConstants(
       String name, List<Expression> operands, UnaryOperator<BsonValue> check) {
     try {

@@ -59,7 +59,7 @@ final class StringOperators {
     return new BsonString(values.stream().map(Types::text).collect(joining()));
   }
 
-  /** The older operators take more than strings. */
+  /** Converts a value to text, for the older operators that accept more types than strings. */
   private static String coerce(BsonValue value) {
     return switch (value.getBsonType()) {
       case NULL, UNDEFINED -> "";
@@ -87,7 +87,7 @@ final class StringOperators {
     return text.codePointCount(0, text.length());
   }
 
-  /** The index that lies this many code points in, or the end. */
+  /** Returns the char index after this many code points, or the length of a shorter text. */
   private static int offset(String text, long codePoints) {
     return codePoints >= length(text)
         ? text.length()

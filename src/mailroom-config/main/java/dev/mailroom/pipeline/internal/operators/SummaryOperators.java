@@ -21,7 +21,7 @@ final class SummaryOperators {
     add(table, "$max", values -> extreme(values, 1));
   }
 
-  /** Adds an operator for which a single operand that is an array stands for its elements. */
+  /** Adds an operator that treats a single array operand as the list of its elements. */
   static void add(Operators table, String name, Function<List<BsonValue>, BsonValue> summary) {
     table.add(
         name,
@@ -59,9 +59,7 @@ final class SummaryOperators {
     return new BsonDouble(Double.parseDouble(exact.toString()));
   }
 
-  /**
-   * MongoDB sums doubles with 106 bits, which gives the exact sum unless their sizes lie far apart.
-   */
+  /** MongoDB sums doubles with 106 bits, which is exact unless their magnitudes differ widely. */
   private static void checkSpread(List<BsonValue> numbers) {
     var exponents =
         numbers.stream()
@@ -75,7 +73,7 @@ final class SummaryOperators {
     }
   }
 
-  /** MongoDB sums the decimals apart, rounding as it goes, and adds the integers last. */
+  /** MongoDB sums the decimals separately, rounding at each step, and adds the integers last. */
   private static BigDecimal sumOfDecimals(List<BsonValue> numbers) {
     if (numbers.stream()
         .anyMatch(

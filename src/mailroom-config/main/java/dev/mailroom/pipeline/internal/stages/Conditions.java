@@ -26,18 +26,18 @@ import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 
-/** The query operators that test what one path leads to. */
+/** The query operators that test the values at one path, such as {@code $gt} and {@code $in}. */
 public final class Conditions {
   /**
    * The values at a path.
    *
-   * @param opensArrays whether an array among them also stands for its elements
+   * @param matchesElements whether a condition also tests the elements of an array among them
    */
-  record Found(List<BsonValue> values, boolean opensArrays, WorkBudget budget) {
+  record Found(List<BsonValue> values, boolean matchesElements, WorkBudget budget) {
     boolean any(Predicate<BsonValue> test) {
       for (BsonValue value : values) {
         if (test.test(value)
-            || (opensArrays && value.isArray() && value.asArray().stream().anyMatch(test))) {
+            || (matchesElements && value.isArray() && value.asArray().stream().anyMatch(test))) {
           return true;
         }
       }
@@ -121,7 +121,7 @@ public final class Conditions {
         : comparison(value, order -> order == 0);
   }
 
-  /** A query compares only values of the operand's own kind, and takes missing for null. */
+  /** A query compares only values of the operand's type, and treats a missing field as null. */
   private static Condition comparison(BsonValue operand, IntPredicate accepts) {
     if (Values.isNaN(Types.checkKnown(operand))) {
       throw new NeedsServer("a query for NaN");
@@ -220,7 +220,7 @@ public final class Conditions {
                     && query.test(new Scope(asDocument(one), found.budget)));
   }
 
-  /** An array inside the array counts as a document with positions for keys. */
+  /** MongoDB treats a nested array as a document whose keys are the indexes. */
   private static BsonDocument asDocument(BsonValue element) {
     if (element.isDocument()) {
       return element.asDocument();

@@ -19,38 +19,38 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** The tree of paths that a projection names, and the three things it can do with a document. */
+/** The paths of a projection, as a tree that can include, set or exclude them in a document. */
 final class ProjectionTree {
-  /** The fields here that are included or excluded as they are. */
+  /** The fields at this level that are included or excluded whole. */
   private final Set<String> listed = new HashSet<>();
 
   private final Map<String, Expression> computed = new HashMap<>();
   private final Map<String, ProjectionTree> children = new HashMap<>();
 
-  /** The computed fields, and the children that lead to some, in the order of the stage. */
+  /** The computed fields and the children that contain one, in the order of the stage. */
   private final Set<String> computing = new LinkedHashSet<>();
 
-  /** Adds a path to list, or with an expression one to compute. */
+  /** Adds a path to include or exclude or, if there is an expression, a path to compute. */
   void add(List<String> path, @Nullable Expression expression) {
-    ProjectionTree shape = this;
+    ProjectionTree node = this;
     for (int i = 0; i < path.size(); i++) {
       String name = path.get(i);
       boolean last = i == path.size() - 1;
-      if (shape.listed.contains(name)
-          || shape.computed.containsKey(name)
-          || (last && shape.children.containsKey(name))) {
+      if (node.listed.contains(name)
+          || node.computed.containsKey(name)
+          || (last && node.children.containsKey(name))) {
         throw new InvalidPipeline(
             "the path \"" + String.join(".", path) + "\" overlaps another in the same stage");
       }
       if (expression != null) {
-        shape.computing.add(name);
+        node.computing.add(name);
       }
       if (!last) {
-        shape = shape.children.computeIfAbsent(name, unused -> new ProjectionTree());
+        node = node.children.computeIfAbsent(name, unused -> new ProjectionTree());
       } else if (expression == null) {
-        shape.listed.add(name);
+        node.listed.add(name);
       } else {
-        shape.computed.put(name, expression);
+        node.computed.put(name, expression);
       }
     }
   }
@@ -59,7 +59,7 @@ final class ProjectionTree {
     return listed.contains(field) || computed.containsKey(field) || children.containsKey(field);
   }
 
-  /** Keeps the listed paths alone, and adds the computed ones. */
+  /** Keeps only the listed paths, and adds the computed ones. */
   BsonDocument include(BsonDocument document, Scope scope) {
     BsonDocument result = new BsonDocument();
     document.forEach(
@@ -86,7 +86,7 @@ final class ProjectionTree {
     if (!value.isArray()) {
       return computing.isEmpty() ? Types.MISSING : set(new BsonDocument(), scope);
     }
-    return each(value.asArray(), element -> includeIn(element, scope), scope);
+    return mapElements(value.asArray(), element -> includeIn(element, scope), scope);
   }
 
   /** Adds the computed paths. */
@@ -107,15 +107,13 @@ final class ProjectionTree {
 
   private BsonValue setIn(BsonValue value, Scope scope) {
     if (value.isArray()) {
-      return each(value.asArray(), element -> setIn(element, scope), scope);
+      return mapElements(value.asArray(), element -> setIn(element, scope), scope);
     }
     return set(value.isDocument() ? value.asDocument() : new BsonDocument(), scope);
   }
 
-  /**
-   * A field that is computed for every element can blow up, so the result is measured as it grows.
-   */
-  private BsonArray each(BsonArray array, UnaryOperator<BsonValue> change, Scope scope) {
+  /** Maps an array, and measures it as it grows, since a field in every element can be huge. */
+  private BsonArray mapElements(BsonArray array, UnaryOperator<BsonValue> change, Scope scope) {
     BsonArray result = new BsonArray();
     WorkBudget.Tally size = scope.budget().tally();
     for (BsonValue element : array) {

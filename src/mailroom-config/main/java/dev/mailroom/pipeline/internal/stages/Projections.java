@@ -16,7 +16,7 @@ import org.bson.BsonValue;
 final class Projections {
   private static final List<String> ID = List.of("_id");
 
-  /** A path of the stage, with nested objects spelled out. */
+  /** One full path of the stage. For example, <code>{a: {b: 1}}</code> has the leaf a.b. */
   private record Leaf(List<String> path, BsonValue spec) {
     boolean isFlag() {
       return spec.isBoolean() || Values.isNumber(spec);
@@ -50,12 +50,12 @@ final class Projections {
             .findFirst()
             .orElse(leaves.get(0))
             .excludes();
-    ProjectionTree shape = new ProjectionTree();
+    ProjectionTree tree = new ProjectionTree();
     ProjectionTree all = new ProjectionTree();
     for (Leaf leaf : leaves) {
       all.add(leaf.path, null);
       if (leaf.excludes() == excluding) {
-        shape.add(leaf.path, leaf.isFlag() ? null : Compiler.TOP.compile(leaf.spec));
+        tree.add(leaf.path, leaf.isFlag() ? null : Compiler.TOP.compile(leaf.spec));
       } else if (!leaf.isIdFlag()) {
         // An operator may be one of the few that MongoDB allows among exclusions.
         Compiler.TOP.compile(leaf.spec);
@@ -65,29 +65,29 @@ final class Projections {
       }
     }
     if (excluding) {
-      return scope -> shape.exclude(scope.root());
+      return scope -> tree.exclude(scope.root());
     }
     if (!all.names("_id")) {
-      shape.add(ID, null);
+      tree.add(ID, null);
     }
-    return scope -> shape.include(scope.root(), scope);
+    return scope -> tree.include(scope.root(), scope);
   }
 
   static Function<Scope, BsonDocument> set(BsonDocument spec) {
-    ProjectionTree shape = new ProjectionTree();
+    ProjectionTree tree = new ProjectionTree();
     List<Leaf> leaves = leaves(spec, List.of());
     try {
-      leaves.forEach(leaf -> shape.add(leaf.path, Compiler.TOP.compile(leaf.spec)));
+      leaves.forEach(leaf -> tree.add(leaf.path, Compiler.TOP.compile(leaf.spec)));
     } catch (InvalidPipeline e) {
       // MongoDB overlooks an overlap with an empty object.
       throw leaves.stream().anyMatch(Leaf::isEmptyObject)
           ? new NeedsServer("overlapping paths")
           : e;
     }
-    return scope -> shape.set(scope.root(), scope);
+    return scope -> tree.set(scope.root(), scope);
   }
 
-  /** The paths that a stage computes. */
+  /** Returns the paths that a stage computes. */
   static List<List<String>> computedPaths(BsonDocument spec, boolean isProject) {
     return leaves(spec, List.of()).stream()
         .filter(leaf -> !(isProject && leaf.isFlag()))
@@ -100,9 +100,9 @@ final class Projections {
     if (paths.isEmpty() || !paths.stream().allMatch(BsonValue::isString)) {
       throw new InvalidPipeline("$unset takes a path or a list of paths");
     }
-    ProjectionTree shape = new ProjectionTree();
-    paths.forEach(path -> shape.add(Compiler.steps(path.asString().getValue()), null));
-    return scope -> shape.exclude(scope.root());
+    ProjectionTree tree = new ProjectionTree();
+    paths.forEach(path -> tree.add(Compiler.steps(path.asString().getValue()), null));
+    return scope -> tree.exclude(scope.root());
   }
 
   private static List<Leaf> leaves(BsonDocument spec, List<String> prefix) {

@@ -20,7 +20,7 @@ import org.bson.BsonValue;
 
 /** Compiles the query of a {@code $match}. */
 public final class Query {
-  /** The comparisons that queries and expressions share, by what each accepts of an order. */
+  /** The comparisons of queries and expressions, each as a test on a comparator's result. */
   public static final Map<String, IntPredicate> COMPARISONS =
       Map.of(
           "$eq", order -> order == 0,
@@ -35,12 +35,10 @@ public final class Query {
     List<Predicate<Scope>> conditions = new ArrayList<>();
     query.forEach(
         (key, spec) -> conditions.add(key.startsWith("$") ? logic(key, spec) : field(key, spec)));
-    return until(false, conditions).negate();
+    return anyReturns(false, conditions).negate();
   }
 
-  /**
-   * The top-level fields that a query which has compiled looks at, with "$expr" for an expression.
-   */
+  /** Returns the top-level fields that a valid query reads, with "$expr" for an expression. */
   static Stream<String> fields(BsonDocument query) {
     return query.entrySet().stream()
         .flatMap(
@@ -60,9 +58,9 @@ public final class Query {
     }
     return switch (operator) {
       case "$comment" -> scope -> true;
-      case "$and" -> until(false, branches(operator, spec)).negate();
-      case "$or" -> until(true, branches(operator, spec));
-      case "$nor" -> until(true, branches(operator, spec)).negate();
+      case "$and" -> anyReturns(false, branches(operator, spec)).negate();
+      case "$or" -> anyReturns(true, branches(operator, spec));
+      case "$nor" -> anyReturns(true, branches(operator, spec)).negate();
       default -> throw new NeedsServer(operator);
     };
   }
@@ -77,10 +75,10 @@ public final class Query {
   }
 
   /**
-   * Whether a condition gives this answer. MongoDB tests them in an order of its own, so the rest
-   * are tried too, to learn whether one would have failed.
+   * Tests whether any condition returns this answer. MongoDB chooses its own order, so the
+   * remaining conditions are evaluated too, to learn whether one of them would have failed.
    */
-  private static Predicate<Scope> until(boolean answer, List<Predicate<Scope>> conditions) {
+  private static Predicate<Scope> anyReturns(boolean answer, List<Predicate<Scope>> conditions) {
     return scope -> {
       boolean settled = false;
       for (Predicate<Scope> condition : conditions) {
@@ -101,7 +99,7 @@ public final class Query {
 
   private static Predicate<Scope> field(String name, BsonValue spec) {
     List<String> path = FieldPaths.steps(name);
-    // A position is only followed in the usual test for a long enough array.
+    // The JVM follows an array index only in the usual length test, {"a.2": {$exists: true}}.
     boolean asksExists = spec.isDocument() && spec.asDocument().keySet().equals(Set.of("$exists"));
     List<String> names =
         (asksExists && path.size() > 1 && isPosition(path.get(path.size() - 1)))
@@ -119,7 +117,7 @@ public final class Query {
     };
   }
 
-  /** A path branches at arrays, into the documents there, one level at a time. */
+  /** Collects the values at a path. At an array it continues in each document, one level deep. */
   private static void collect(BsonValue value, List<String> path, int step, List<BsonValue> found) {
     if (step == path.size()) {
       found.add(value);

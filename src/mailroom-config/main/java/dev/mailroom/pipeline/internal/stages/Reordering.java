@@ -16,26 +16,26 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
 /**
- * MongoDB moves a {@code $match} ahead of the stages that it does not depend on. This notices the
- * documents for which that could change the outcome.
+ * MongoDB moves a {@code $match} ahead of the stages that it does not depend on. This class detects
+ * the documents for which that could change the result.
  */
 public final class Reordering {
   private static final Set<String> PROJECTIONS = Set.of("$project", "$set", "$addFields");
 
-  /** For each stage, the later ones whose {@code $expr} could be moved ahead of it. */
-  private final List<List<Stage>> overtakers = new ArrayList<>();
+  /** For each stage, the later matches with a {@code $expr} that could be moved ahead of it. */
+  private final List<List<Stage>> movableMatches = new ArrayList<>();
 
   /** For each stage, the nested paths that it computes inside a field that a later match reads. */
   private final List<List<List<String>>> matchedInside = new ArrayList<>();
 
-  /** The stages that compute inside an object which a later {@code $expr} takes whole. */
-  private final Set<Integer> alwaysInDoubt = new HashSet<>();
+  /** The stages that compute a field inside an object that a later {@code $expr} reads whole. */
+  private final Set<Integer> alwaysOrderDependent = new HashSet<>();
 
   private int lastMatch = -1;
 
   Reordering(List<BsonDocument> specs, List<Stage> stages) {
     for (int i = 0; i < specs.size(); i++) {
-      overtakers.add(new ArrayList<>());
+      movableMatches.add(new ArrayList<>());
       matchedInside.add(new ArrayList<>());
       if (specs.get(i).containsKey("$match")) {
         addMatch(specs.subList(0, i), specs.get(i).getDocument("$match"), stages.get(i));
@@ -43,9 +43,9 @@ public final class Reordering {
     }
   }
 
-  /** Computing inside an array reshapes its elements, so a match before it would see other ones. */
+  /** Computing a field inside an array changes its elements, so a moved match would see others. */
   public void entering(int stage, Scope scope) {
-    if (alwaysInDoubt.contains(stage)) {
+    if (alwaysOrderDependent.contains(stage)) {
       scope.orderMatters().set(true);
     }
     for (List<String> path : matchedInside.get(stage)) {
@@ -59,16 +59,16 @@ public final class Reordering {
     }
   }
 
-  /** A later {@code $expr} might have failed on a document before this stage dropped it. */
+  /** A later {@code $expr}, if moved ahead, might fail on the document that this stage dropped. */
   public void dropped(int stage, Scope scope) {
     try {
-      overtakers.get(stage).forEach(match -> match.run(scope, kept -> {}));
+      movableMatches.get(stage).forEach(match -> match.run(scope, kept -> {}));
     } catch (EvaluationFailure | NeedsServer e) {
       scope.orderMatters().set(true);
     }
   }
 
-  /** A later match might have dropped a document before this stage failed on it. */
+  /** A later match, if moved ahead, might drop the document on which this stage failed. */
   public void failed(int stage, Scope scope) {
     if (stage < lastMatch) {
       scope.orderMatters().set(true);
@@ -79,31 +79,31 @@ public final class Reordering {
     Set<String> reads =
         Stream.concat(Query.fields(query), paths(query).map(path -> path.get(0))).collect(toSet());
     lastMatch = earlier.size();
-    boolean canOvertake = reads.contains("$expr");
+    boolean canMove = reads.contains("$expr");
     for (int i = earlier.size() - 1; i >= 0; i--) {
       String name = earlier.get(i).getFirstKey();
-      canOvertake &= !name.startsWith("$replace");
+      canMove &= !name.startsWith("$replace");
       if (PROJECTIONS.contains(name)) {
         for (List<String> path :
             Projections.computedPaths(earlier.get(i).getDocument(name), name.equals("$project"))) {
-          canOvertake &= !reads.contains(path.get(0));
+          canMove &= !reads.contains(path.get(0));
           if (path.size() > 1 && reads.contains(path.get(0))) {
             matchedInside.get(i).add(path);
           }
           if (paths(query)
               .anyMatch(
                   read -> read.size() < path.size() && read.equals(path.subList(0, read.size())))) {
-            alwaysInDoubt.add(i);
+            alwaysOrderDependent.add(i);
           }
         }
       }
-      if (canOvertake) {
-        overtakers.get(i).add(match);
+      if (canMove) {
+        movableMatches.get(i).add(match);
       }
     }
   }
 
-  /** The paths anywhere in a value. */
+  /** Returns the field paths that appear anywhere in a value. */
   private static Stream<List<String>> paths(BsonValue spec) {
     if (spec.isString()) {
       String text = Types.text(spec).replaceFirst("^\\$\\$(ROOT|CURRENT)\\.", "\\$");

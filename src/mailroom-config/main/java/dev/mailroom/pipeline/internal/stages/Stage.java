@@ -4,9 +4,9 @@ import dev.mailroom.pipeline.internal.Scope;
 import java.util.function.Consumer;
 import org.bson.BsonDocument;
 
-/** A compiled stage. It never changes a document, so its results may share the parts of one. */
+/** A compiled stage. It never changes its input, so its results may share parts with it. */
 @FunctionalInterface
 public interface Stage {
-  /** Passes on each result for the scope's document. */
+  /** Passes each result for the scope's document to {@code next}. */
   void run(Scope scope, Consumer<BsonDocument> next);
 }

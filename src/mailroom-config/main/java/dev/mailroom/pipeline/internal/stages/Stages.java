@@ -33,10 +33,10 @@ public final class Stages {
           "$replaceWith", spec -> replace(Compiler.TOP.compile(spec)),
           "$replaceRoot", Stages::replaceRoot);
 
-  /** They would write outside the message's transaction. */
+  /** These stages would write outside the message's transaction. */
   public static final Set<String> REFUSED = Set.of("$out", "$merge");
 
-  /** The other stages that can follow a document. */
+  /** The stages that only MongoDB can run. */
   public static final Set<String> ON_SERVER =
       Set.of(
           "$bucket",

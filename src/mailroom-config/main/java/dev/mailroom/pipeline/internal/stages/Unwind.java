@@ -17,7 +17,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 
-/** The stage {@code $unwind}. Its path does not look inside arrays on the way. */
+/** The stage {@code $unwind}. Its path does not descend into arrays. */
 record Unwind(List<String> path, Optional<List<String>> indexPath, boolean preserve)
     implements Stage {
   static Unwind compile(BsonValue spec) {
