@@ -1,7 +1,6 @@
 package dev.mailroom.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
@@ -45,7 +44,7 @@ final class Monitor implements AutoCloseable {
     return new MicrometerMetrics(registry);
   }
 
-  /** Until this is called, the run is live and not ready. */
+  /** Starts to report on these workers. Until then the run is live but not ready. */
   void watch(Topology topology) {
     readers = topology.readers();
   }
@@ -63,14 +62,12 @@ final class Monitor implements AutoCloseable {
   }
 
   private String problems(Function<ConsumerLoop, Optional<String>> question) {
-    return Objects.requireNonNullElse(readers, List.<Topology.Reader>of()).stream()
-        .flatMap(
-            reader ->
-                question
-                    .apply(reader.loop())
-                    .map(problem -> reader.worker() + ": " + problem + "\n")
-                    .stream())
-        .collect(joining());
+    StringBuilder problems = new StringBuilder();
+    for (Topology.Reader reader : Objects.requireNonNullElse(readers, List.<Topology.Reader>of())) {
+      Optional<String> problem = question.apply(reader.loop());
+      problem.ifPresent(text -> problems.append(reader.worker() + ": " + text + "\n"));
+    }
+    return problems.toString();
   }
 
   private static void answer(HttpExchange exchange, String problems) throws IOException {

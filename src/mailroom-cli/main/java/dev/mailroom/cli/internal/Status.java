@@ -7,6 +7,7 @@ import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.sqs.internal.SqsDeadLetters;
 import dev.mailroom.sqs.internal.SqsQueues;
+import dev.mailroom.store.spi.FailedHead;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,13 +16,13 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What waits, runs and has failed, everywhere that a config names. */
+/** The waiting, running and failed messages of all the topics and workers in a config. */
 public record Status(
     List<Channel> channels, List<OutboxTopic> outbox, List<Failed> failed, List<String> errors) {
   /**
    * One channel of a topic.
    *
-   * @param deadLetters in its SQS queue's own dead-letter queue, if it has one
+   * @param deadLetters the size of its SQS dead-letter queue, or null if it has none
    */
   public record Channel(
       String topic,
@@ -32,7 +33,7 @@ public record Status(
       @Nullable Long deadLetters) {}
 
   /**
-   * What waits for one topic, with the id, the age and the problem of its oldest record.
+   * The outbox records that wait for one topic, with the id, age and problem of the oldest.
    *
    * @param claimed whether a topic of the config sends to the records' destination
    */
@@ -44,30 +45,24 @@ public record Status(
       long oldestSeconds,
       @Nullable String problem) {}
 
-  /** A worker's messages in {@code failed}, and how many of them are on their way back. */
+  /** The number of a worker's messages in {@code failed}, and how many are being redriven. */
   public record Failed(String worker, long messages, long redriven) {
     Failed plus(Failed other) {
       return new Failed(worker, messages + other.messages, redriven + other.redriven);
     }
   }
 
-  /** Asks every server, side by side. One that is down gives an error, and the rest still show. */
+  /** Queries every server in parallel. One that is down adds an error, and the rest still show. */
   public static Status of(Wiring mailroom) {
     Probes probes = new Probes();
     Config config = mailroom.config();
     List<Supplier<Optional<Channel>>> channels = new ArrayList<>();
     for (String topic : config.topicNames()) {
-      config
-          .channels()
-          .of(topic)
-          .forEach(channel -> channels.add(probes.start(() -> channel(mailroom, topic, channel))));
+      for (String channel : config.channels().of(topic)) {
+        channels.add(probes.start(() -> channel(mailroom, topic, channel)));
+      }
     }
-    Supplier<Optional<List<OutboxTopic>>> outbox =
-        probes.start(
-            () ->
-                Backlog.of(mailroom.store().outbox().relays(), 1).stream()
-                    .map(Status::outboxTopic)
-                    .toList());
+    Supplier<Optional<List<OutboxTopic>>> outbox = probes.start(() -> outbox(mailroom));
     Supplier<Optional<List<Failed>>> failed = probes.start(() -> failed(mailroom));
     return new Status(
         channels.stream().map(Supplier::get).flatMap(Optional::stream).toList(),
@@ -96,43 +91,39 @@ public record Status(
     }
   }
 
+  private static List<OutboxTopic> outbox(Wiring mailroom) {
+    return Backlog.of(mailroom.store().outbox().relays(), 1).stream()
+        .map(Status::outboxTopic)
+        .toList();
+  }
+
   private static OutboxTopic outboxTopic(Backlog backlog) {
-    return backlog.oldest().stream()
-        .findFirst()
-        .map(
-            head ->
-                new OutboxTopic(
-                    backlog.topic(),
-                    backlog.isClaimed(),
-                    backlog.records(),
-                    head.record().id(),
-                    head.record().age().toSeconds(),
-                    backlog.problemOf(head).orElse(null)))
-        .orElseGet(
-            () ->
-                new OutboxTopic(
-                    backlog.topic(), backlog.isClaimed(), backlog.records(), null, 0, null));
+    Optional<Backlog.Head> oldest = backlog.oldest().stream().findFirst();
+    return new OutboxTopic(
+        backlog.topic(),
+        backlog.isClaimed(),
+        backlog.records(),
+        oldest.map(head -> head.record().id()).orElse(null),
+        oldest.map(head -> head.record().age().toSeconds()).orElse(0L),
+        oldest.flatMap(backlog::problemOf).orElse(null));
   }
 
   private static List<Failed> failed(Wiring mailroom) {
     Map<String, Failed> byWorker = new TreeMap<>();
-    mailroom
-        .config()
-        .workerNames()
-        .forEach(worker -> byWorker.put(worker, new Failed(worker, 0, 0)));
-    new StoreLetters(mailroom)
-        .visit(
-            Selection.all(),
-            "",
-            page -> {
-              page.forEach(
-                  head ->
-                      byWorker.merge(
-                          head.worker(),
-                          new Failed(head.worker(), 1, head.redriven() ? 1 : 0),
-                          Failed::plus));
-              return true;
-            });
+    for (String worker : mailroom.config().workerNames()) {
+      byWorker.put(worker, new Failed(worker, 0, 0));
+    }
+    DeadLetters letters = new StoreLetters(mailroom);
+    letters.visit(
+        Selection.all(),
+        "",
+        page -> {
+          for (FailedHead head : page) {
+            Failed one = new Failed(head.worker(), 1, head.redriven() ? 1 : 0);
+            byWorker.merge(head.worker(), one, Failed::plus);
+          }
+          return true;
+        });
     return List.copyOf(byWorker.values());
   }
 }

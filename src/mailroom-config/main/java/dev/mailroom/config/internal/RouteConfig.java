@@ -7,7 +7,6 @@ import dev.mailroom.config.internal.files.YamlSetting;
 import dev.mailroom.pipeline.internal.Plan;
 import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
-import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Pipeline;
@@ -46,12 +45,7 @@ record RouteConfig(
   /** Reads a worker's list of routes, or the file that it names. */
   static List<RouteConfig> readAll(
       Section worker, StoreConfig store, Map<String, TopicConfig> topics) {
-    Setting routes = worker.required("routes");
-    Setting list =
-        routes.isList() || routes.isMap()
-            ? routes
-            : YamlSetting.of(routes).existingFile().readList();
-    return list.list().stream()
+    return YamlSetting.of(worker.required("routes")).inlineOrFromFile().list().stream()
         .map(route -> read(route, worker.optional("target"), store, topics))
         .toList();
   }
@@ -92,10 +86,7 @@ record RouteConfig(
             List.of(target.map(store::docIdField).orElse(Target.ID)),
             RouteConfig::docIdFields),
         route.read("formerDocIdField", List.of(), RouteConfig::docIdFields),
-        route
-            .optional("versionField")
-            .map(field -> field.checked(() -> FieldPaths.check("versionField", field.text())))
-            .orElse(null),
+        route.optional("versionField").map(WorkerConfig::fieldPath).orElse(null),
         delete);
   }
 
@@ -103,9 +94,7 @@ record RouteConfig(
     return Target.checkDocIdFields(field.oneOrMany().stream().map(Setting::text).toList());
   }
 
-  /**
-   * Checks the pipeline with the server and prepares the target, so no message meets their faults.
-   */
+  /** Checks the pipeline and prepares the target, so that faults show before any message comes. */
   Route open(InboxStore store, Optional<PipelineServer> server) {
     Pipeline pipeline = setting.checked(() -> plan.open(server));
     Route route =
@@ -121,7 +110,7 @@ record RouteConfig(
         });
   }
 
-  /** Throws as {@link #open} would, and changes nothing. */
+  /** Runs the checks of {@link #open} without changing the store. */
   void verify(InboxStore store, Optional<PipelineServer> server) {
     setting.checked(
         () -> {
@@ -132,13 +121,12 @@ record RouteConfig(
         });
   }
 
-  /** Throws if it hands each message of this topic back to itself unchanged. */
-  void checkEnds(String from) {
+  /** Throws if the route publishes each message of this topic, unchanged, to the same topic. */
+  void checkNotEndless(String from) {
     if (from.equals(publish) && plan.isEmpty()) {
       throw setting.error(
-          "the route publishes each message of \""
-              + from
-              + "\" to that topic again, which never ends");
+          "the route publishes each message of \"%s\" to that topic again, which never ends"
+              .formatted(from));
     }
   }
 

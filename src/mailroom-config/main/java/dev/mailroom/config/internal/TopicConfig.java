@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One entry under {@code topics}.
  *
- * @param movedFrom the bare names of what carried it before
- * @param newChannels where each of these channels starts
+ * @param movedFrom the names of the queues, streams or collections that carried the topic before
+ * @param newChannels the starting point of each new channel
  */
 record TopicConfig(
     String name,
@@ -45,7 +45,7 @@ record TopicConfig(
   static TopicConfig read(String name, Setting setting, Map<String, TopicKind> kinds) {
     Section section = YamlSetting.of(setting).section(keys(kinds), Kinds.HINT);
     List<String> named = kinds.keySet().stream().filter(section.entries()::containsKey).toList();
-    // One kind can take another's key, as sns takes sqs.
+    // One kind can take another kind's key as an option, so the kind that takes all of them wins.
     TopicKind kind =
         kinds.values().stream()
             .filter(one -> named.contains(one.keys().get(0)) && one.keys().containsAll(named))
@@ -55,36 +55,28 @@ record TopicConfig(
                     setting.error(
                         "the topic \"%s\" needs exactly one of %s"
                             .formatted(name, String.join(", ", kinds.keySet()))));
-    section
-        .entries()
-        .forEach(
-            (key, value) -> {
-              if (!kind.keys().contains(key) && !COMMON.contains(key)) {
-                throw value.error(
-                    "%s does not go with %s, which takes %s, %s"
-                        .formatted(
-                            key,
-                            kind.keys().get(0),
-                            String.join(", ", kind.keys()),
-                            String.join(" and ", COMMON)));
-              }
-            });
+    for (String key : section.entries().keySet()) {
+      if (!kind.keys().contains(key) && !COMMON.contains(key)) {
+        String takes = String.join(", ", kind.keys()) + ", " + String.join(" and ", COMMON);
+        throw section
+            .required(key)
+            .error(key + " does not go with " + kind.keys().get(0) + ", which takes " + takes);
+      }
+    }
     return new TopicConfig(
         name,
         kind.read(name, section),
-        section
-            .optional(SCHEMA)
-            .map(
-                file ->
-                    file.checked(
-                        () -> TopicSchema.read(YamlSetting.of(file).existingFile().path())))
-            .orElse(null),
+        section.optional(SCHEMA).map(TopicConfig::readSchema).orElse(null),
         section.read(
             MOVED_FROM, List.of(), names -> names.oneOrMany().stream().map(Setting::text).toList()),
         section.read(NEW_CHANNELS, Map.of(), Setting::map));
   }
 
-  /** A name that no worker reads is a slip, unless the workers are built in Java. */
+  private static TopicSchema readSchema(Setting file) {
+    return file.checked(() -> TopicSchema.read(YamlSetting.of(file).existingFile().path()));
+  }
+
+  /** Refuses a new channel that no worker reads, unless all the topic's workers are in Java. */
   void checkNewChannels(Set<String> read) {
     newChannels.forEach(
         (channel, start) -> {
@@ -95,8 +87,8 @@ record TopicConfig(
         });
   }
 
-  /** Tells the store what the file says of this topic's past. */
-  void stateTo(NameRegistry names) {
+  /** Passes the topic's {@code movedFrom} and {@code newChannels} to the store. */
+  void declareTo(NameRegistry names) {
     movedFrom.forEach(former -> names.movedFrom(name, former));
     newChannels.forEach((channel, start) -> names.newChannel(name, channel, startOf(start)));
   }
@@ -105,7 +97,7 @@ record TopicConfig(
     return ChannelStart.valueOf(start.oneOf("beginning", "now").toUpperCase(Locale.ROOT));
   }
 
-  /** The topic that a setting names. */
+  /** Returns the topic that a setting names, or throws an error with the setting's line. */
   static TopicConfig named(Setting name, Map<String, TopicConfig> topics) {
     TopicConfig topic = topics.get(name.text());
     if (topic == null) {

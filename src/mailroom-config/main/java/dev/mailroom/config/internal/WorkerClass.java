@@ -27,11 +27,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A worker's {@code class} and {@code config}. The class is looked for only when it is checked or
- * run, so other commands work without it.
+ * A worker's {@code class} and {@code config}. The class is loaded only when it is checked or run,
+ * so the other commands work without it.
  */
 record WorkerClass(Setting name, Optional<Setting> config) {
-  /** Throws unless it is found and its config fits. */
+  /** Throws unless the class can be loaded and the config fits its constructor. */
   void check() {
     arguments(constructor());
   }
@@ -58,12 +58,11 @@ record WorkerClass(Setting name, Optional<Setting> config) {
     List<Constructor<?>> fitting =
         Stream.of(type.getConstructors()).filter(one -> one.getParameterCount() == wanted).toList();
     if (fitting.size() != 1) {
-      throw name.error(
-          name.text()
-              + " needs one public constructor "
-              + (config.isPresent()
-                  ? "with one parameter, for its config"
-                  : "without parameters, or the worker needs config"));
+      String shape =
+          config.isPresent()
+              ? "with one parameter, for its config"
+              : "without parameters, or the worker needs config";
+      throw name.error(name.text() + " needs one public constructor " + shape);
     }
     return fitting.get(0);
   }
@@ -77,7 +76,7 @@ record WorkerClass(Setting name, Optional<Setting> config) {
       return Json.mapper()
           .readerFor(Json.mapper().constructType(constructor.getGenericParameterTypes()[0]))
           .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .withHandler(new OwnDurations())
+          .withHandler(new ShortDurations())
           .readValue(BsonToJson.tree(new Literals().data(value)));
     } catch (IOException e) {
       // Jackson's text would quote the value, which may be a secret.
@@ -103,22 +102,19 @@ record WorkerClass(Setting name, Optional<Setting> config) {
     Constructor<?> constructor = constructor();
     try {
       Object iterator = constructor.newInstance(arguments(constructor));
-      return iterator instanceof InboxIterator effects
-          ? Worker.of(worker, effects)
+      return iterator instanceof InboxIterator inboxIterator
+          ? Worker.of(worker, inboxIterator)
           : Worker.of(worker, (MessageIterator) iterator);
     } catch (InvocationTargetException | ExceptionInInitializerError e) {
-      throw name.error(
-          "the constructor of "
-              + name.text()
-              + " threw "
-              + Text.oneLine(String.valueOf(e.getCause())));
+      String cause = Text.oneLine(String.valueOf(e.getCause()));
+      throw name.error("the constructor of " + name.text() + " threw " + cause);
     } catch (ReflectiveOperationException e) {
       throw name.error("cannot make a " + name.text() + ": " + Text.firstLine(e));
     }
   }
 
-  /** Takes 30s for a duration, as the rest of the file does. */
-  private static final class OwnDurations extends DeserializationProblemHandler {
+  /** Accepts durations such as {@code 30s}, as the rest of the config file does. */
+  private static final class ShortDurations extends DeserializationProblemHandler {
     @Override
     public Object handleWeirdStringValue(
         DeserializationContext context, Class<?> type, String text, String failure) {

@@ -18,6 +18,7 @@ import dev.mailroom.store.spi.Target;
 import dev.mailroom.store.spi.Write;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -32,22 +33,27 @@ import org.jspecify.annotations.Nullable;
  * Runs every route that matches a message, and merges the results into their targets.
  *
  * @param eventTypeField the path of the event type in a body
- * @param unmatched what becomes of a message that no route takes
+ * @param unmatched what happens to a message that no route matches
+ * @param unmatchedByTopic replaces {@code unmatched} for the messages of these topics
  */
-public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatched)
+public record Routes(
+    String eventTypeField,
+    List<Route> routes,
+    Unmatched unmatched,
+    Map<String, Unmatched> unmatchedByTopic)
     implements InboxIterator {
   /** An event type is logged only if it looks like one, and not like a payload. */
   private static final Pattern LOGGABLE = Pattern.compile("[\\p{L}\\p{N}_.:/ -]{1,80}");
 
-  /** About what the key, the write and the bookkeeping of one result take until its commit. */
+  /** The approximate memory that one result's key, write and bookkeeping hold until the commit. */
   private static final int RESULT_BYTES = 2048;
 
-  /** What becomes of a message that no route takes. */
+  /** What happens to a message that no route matches. */
   public enum Unmatched {
     FAIL,
-    /** It is acknowledged. One with no type at all still fails, as the path is probably wrong. */
+    /** Acknowledges it. A message with no type still fails, as the path is probably wrong. */
     IGNORE,
-    /** It is left in its collection, which may hold documents of any shape. */
+    /** Leaves it in its collection, which may hold documents of any shape. */
     LEAVE
   }
 
@@ -56,20 +62,25 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
     routes = List.copyOf(routes);
   }
 
+  public Routes(String eventTypeField, List<Route> routes, Unmatched unmatched) {
+    this(eventTypeField, routes, unmatched, Map.of());
+  }
+
   @Override
   public boolean wants(Message message) {
-    if (takesAll()) {
+    Unmatched rule = unmatchedByTopic.getOrDefault(message.topic(), unmatched);
+    if (takesAll(rule)) {
       return true;
     }
     List<String> types = Payloads.eventTypes(Payloads.document(message), eventTypeField);
     return types.isEmpty()
-        ? unmatched == Unmatched.IGNORE
+        ? rule == Unmatched.IGNORE
         : routes.stream().anyMatch(route -> matches(route, types));
   }
 
   @Override
   public Optional<EventTypes> eventTypes(String topic) {
-    return takesAll()
+    return takesAll(unmatchedByTopic.getOrDefault(topic, unmatched))
         ? Optional.empty()
         : Optional.of(
             new EventTypes(
@@ -92,9 +103,8 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
     return route.eventType() == null || types.contains(route.eventType());
   }
 
-  private boolean takesAll() {
-    return unmatched == Unmatched.FAIL
-        || routes.stream().anyMatch(route -> route.eventType() == null);
+  private boolean takesAll(Unmatched rule) {
+    return rule == Unmatched.FAIL || routes.stream().anyMatch(route -> route.eventType() == null);
   }
 
   @Override
@@ -111,12 +121,11 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
       throw new Reject(noRoute(FieldPaths.at(event, eventTypeField), types));
     }
     for (Route route : matching) {
-      // A pipeline may wait for MongoDB. In the JVM, its own limit on steps bounds it.
+      // The message's time-out is paused because a pipeline may wait for its server. In the JVM,
+      // the limit on steps bounds a pipeline instead.
       List<BsonDocument> results = message.attempt().offTheClock(() -> route.pipeline().run(event));
-      message
-          .attempt()
-          .reserveMemory(
-              results.stream().mapToLong(result -> RESULT_BYTES + HeapSize.of(result)).sum());
+      long bytes = results.stream().mapToLong(result -> RESULT_BYTES + HeapSize.of(result)).sum();
+      message.attempt().reserveMemory(bytes);
       stage(route, message, results, (StagedChanges) changes);
     }
   }
@@ -124,7 +133,7 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
   private static void stage(
       Route route, Message message, List<BsonDocument> results, StagedChanges changes) {
     String topic = route.publish();
-    // Without a target, it only serves to tell ids apart.
+    // A route without a target uses this one only to compare the ids of its results.
     Target target =
         new Target(Objects.requireNonNullElse(route.target(), "results"), route.docIdFields());
     Set<DocKey> keys = new HashSet<>();
@@ -152,9 +161,7 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
     }
   }
 
-  /**
-   * Under another docIdField, a result's _id is just the message's, which a pipeline keeps unasked.
-   */
+  /** With another docIdField, a result's _id is only the message id that the pipeline kept. */
   private static BsonDocument withoutId(BsonDocument result) {
     BsonDocument copy = Values.copyOf(result);
     copy.remove(Target.ID);
@@ -172,12 +179,9 @@ public record Routes(String eventTypeField, List<Route> routes, Unmatched unmatc
 
   private String noRoute(@Nullable BsonValue value, List<String> types) {
     if (types.isEmpty()) {
-      return "no route: eventTypeField \"%s\" %s"
-          .formatted(
-              eventTypeField,
-              value == null
-                  ? "is missing"
-                  : "is neither text nor an integer, nor an array of them");
+      String problem =
+          value == null ? "is missing" : "is neither text nor an integer, nor an array of them";
+      return "no route: eventTypeField \"" + eventTypeField + "\" " + problem;
     }
     String type = types.get(0);
     return LOGGABLE.matcher(type).matches()

@@ -34,30 +34,22 @@ import org.bson.types.ObjectId;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
-/** Turns the values of one pipeline or test into BSON. */
+/** Converts the YAML values of one pipeline, test or worker config to BSON. */
 public final class Literals {
   private static final int MOST_LEVELS = 100;
 
-  /** Aliases let a small file spell out a huge tree. */
+  /** YAML aliases let a small file expand to a huge tree. */
   private static final int MOST_VALUES = 500_000;
 
   private static final Map<String, Function<String, BsonValue>> EXTENDED =
       Map.of(
-          "$oid",
-          text -> new BsonObjectId(new ObjectId(text)),
-          "$uuid",
-          Literals::uuid,
-          "$numberInt",
-          text -> new BsonInt32(Integer.parseInt(text)),
-          "$numberLong",
-          text -> new BsonInt64(Long.parseLong(text)),
-          "$numberDouble",
-          text -> new BsonDouble(Double.parseDouble(text)),
-          "$numberDecimal",
-          text -> new BsonDecimal128(Decimal128.parse(text)),
-          "$date",
-          text ->
-              new BsonDateTime(text.matches("-?\\d{5,}|0") ? Long.parseLong(text) : millis(text)));
+          "$oid", text -> new BsonObjectId(new ObjectId(text)),
+          "$uuid", Literals::uuid,
+          "$numberInt", text -> new BsonInt32(Integer.parseInt(text)),
+          "$numberLong", text -> new BsonInt64(Long.parseLong(text)),
+          "$numberDouble", text -> new BsonDouble(Double.parseDouble(text)),
+          "$numberDecimal", text -> new BsonDecimal128(Decimal128.parse(text)),
+          "$date", text -> new BsonDateTime(millis(text)));
 
   private static final Pattern SHELL_FORM =
       Pattern.compile(
@@ -65,14 +57,17 @@ public final class Literals {
 
   private int values;
 
-  /** Plain data, as a message would bring it. */
+  /** Reads a value as plain JSON, as a message body is read. */
   public BsonValue data(Setting value) {
     return checked(value, false);
   }
 
-  /** A pipeline's author can also write dates, ObjectIds and so on, in Extended JSON. */
-  public BsonValue extended(Setting value) {
-    return checked(value, true);
+  /** Reads a map that may use Extended JSON, or throws the problem if the value is not a map. */
+  public BsonDocument document(Setting value, String problem) {
+    if (checked(value, true) instanceof BsonDocument document) {
+      return document;
+    }
+    throw value.error(problem);
   }
 
   private BsonValue checked(Setting value, boolean extended) {
@@ -144,8 +139,11 @@ public final class Literals {
     return new BsonBinary(BsonBinarySubType.UUID_STANDARD, bytes);
   }
 
-  /** Compass writes a date as HTTP does. As in the shell, an ISO time without a zone is in UTC. */
+  /** Parses a date. Compass uses HTTP's format. A time without a zone is UTC, as in the shell. */
   private static long millis(String text) {
+    if (text.matches("-?\\d{5,}|0")) {
+      return Long.parseLong(text);
+    }
     if (text.contains(", ")) {
       return OffsetDateTime.parse(text, DateTimeFormatter.RFC_1123_DATE_TIME)
           .toInstant()

@@ -13,17 +13,14 @@ import org.bson.BsonDocument;
 public final class PipelineReader {
   private PipelineReader() {}
 
-  /** Reads a YAML file, or one in JSON or the shell's form, or throws {@link ConfigException}. */
+  /** Reads a file in YAML, JSON or MongoDB shell syntax, or throws {@link ConfigException}. */
   public static Plan read(Path file, Map<String, String> variables) {
     return readStages(new YamlFile(file, variables).readList());
   }
 
-  /** Reads a route's value. */
+  /** Reads the {@code pipeline} of a route. */
   public static Plan read(Setting pipeline) {
-    return readStages(
-        (pipeline.isList() || pipeline.isMap())
-            ? pipeline
-            : YamlSetting.of(pipeline).existingFile().readList());
+    return readStages(YamlSetting.of(pipeline).inlineOrFromFile());
   }
 
   private static Plan readStages(Setting stages) {
@@ -34,11 +31,10 @@ public final class PipelineReader {
     Literals literals = new Literals();
     List<BsonDocument> documents = new ArrayList<>();
     for (Setting stage : stages.list()) {
-      if (!(literals.extended(stage) instanceof BsonDocument document)) {
-        throw stage.error("a stage must be a map, such as $project: {...}");
-      }
+      BsonDocument document =
+          literals.document(stage, "a stage must be a map, such as $project: {...}");
       documents.add(document);
-      // Alone first, so that an error gets the stage's own line.
+      // Each stage is first compiled by itself, so that an error names that stage's line.
       stage.checked(() -> Plan.of(List.of(document)));
     }
     return stages.checked(() -> Plan.of(documents));

@@ -1,6 +1,7 @@
 package dev.mailroom.config.internal.files;
 
 import dev.mailroom.internal.Text;
+import dev.mailroom.spi.Setting;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -9,15 +10,15 @@ import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.nodes.Node;
 
 /**
- * Finds the list in a file that was pasted from the shell, Compass or a Node module. It reads
- * constants, and refuses any statement that could change them.
+ * Finds the list in a file that was pasted from the MongoDB shell, Compass or a Node module. It
+ * reads constants, and refuses any statement that could change them.
  */
 final class ShellFile {
   private static final String NAME = "[\\p{L}_$][\\p{L}\\p{N}_$]*+";
   private static final String QUOTED = "(?:'[^'\\n]*+'|\"[^\"\\n]*+\")";
   private static final String NAMES = "\\{[\\w$\\s,]*+}";
 
-  /** Imports, the choice of a database, and exports of constants under their own names. */
+  /** Matches what is skipped: imports, {@code use(...)}, and exports of constants by name. */
   private static final Pattern WITHOUT_EFFECT =
       Pattern.compile(
           String.join(
@@ -26,16 +27,11 @@ final class ShellFile {
               "['\"]use strict['\"]",
               "use\\(" + QUOTED + "\\)",
               "import\\s[\\w$\\s,{}*]*+" + QUOTED,
-              "(?:const|let|var)\\s*+(?:"
-                  + NAME
-                  + "|"
-                  + NAMES
-                  + ")\\s*+=\\s*+require\\("
-                  + QUOTED
-                  + "\\)[\\w.]*+",
+              "(?:const|let|var)\\s*+(?:%s|%s)\\s*+=\\s*+require\\(%s\\)[\\w.]*+"
+                  .formatted(NAME, NAMES, QUOTED),
               "(?:export|module\\.exports\\s*+=)\\s*+" + NAMES));
 
-  /** It may have a type, as in TypeScript. */
+  /** Matches the declaration of a constant, which may have a TypeScript type. */
   private static final Pattern CONSTANT =
       Pattern.compile("(?:export\\s++)?(?:const|let|var)\\s++(" + NAME + ")\\s*+(?::[^=;\\n]*+)?=");
 
@@ -44,15 +40,11 @@ final class ShellFile {
 
   private static final Pattern AGGREGATE =
       Pattern.compile(
-          "(?:await\\s++)?db(?:\\s*+\\.(?!aggregate\\s*+\\()"
-              + NAME
-              + "(?:\\(\\s*+"
-              + QUOTED
-              + "\\s*+\\))?+|\\["
-              + QUOTED
-              + "])*+\\s*+\\.aggregate\\s*+\\(");
+          "(?:await\\s++)?db(?:\\s*+\\.(?!aggregate\\s*+\\()%s(?:\\(\\s*+%s\\s*+\\))?+|\\[%2$s])*+"
+                  .formatted(NAME, QUOTED)
+              + "\\s*+\\.aggregate\\s*+\\(");
 
-  private static final Pattern SHOW = Pattern.compile("\\.(?:toArray|pretty)\\(\\)");
+  private static final Pattern PRINT_CALL = Pattern.compile("\\.(?:toArray|pretty)\\(\\)");
 
   /** The options of an aggregation that change none of its results. */
   private static final List<String> HARMLESS_OPTIONS =
@@ -62,7 +54,6 @@ final class ShellFile {
   private final ShellSyntax values;
 
   private ShellFile(YamlFile file, String text) {
-
     this.in = new ShellScanner(file, text);
     this.values = new ShellSyntax(in);
   }
@@ -96,22 +87,20 @@ final class ShellFile {
   private Node aggregation() {
     Node stages = values.value();
     if (in.take(',') && in.peek() != ')') {
-      in.entriesOf(values.value())
-          .forEach(
-              (name, option) -> {
-                if (!HARMLESS_OPTIONS.contains(name)) {
-                  throw option.error(
-                      "the option "
-                          + option.name()
-                          + " could change the results, and a pipeline here takes none; remove it");
-                }
-              });
+      for (var entry : in.entriesOf(values.value()).entrySet()) {
+        Setting option = entry.getValue();
+        if (!HARMLESS_OPTIONS.contains(entry.getKey())) {
+          throw option.error(
+              "the option %s could change the results, and a pipeline here takes none; remove it"
+                  .formatted(option.name()));
+        }
+      }
       in.take(',');
     }
     if (!in.take(')')) {
       throw in.unexpected("the ) of aggregate");
     }
-    in.take(SHOW);
+    in.take(PRINT_CALL);
     return stages;
   }
 

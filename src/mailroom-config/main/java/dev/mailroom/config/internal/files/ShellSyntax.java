@@ -23,13 +23,13 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
 /**
- * Parses JSON, and the values that the shell, Compass and Node write, into the nodes that YAML
- * gives. {@code ISODate(...)} and its kin become their Extended JSON.
+ * Parses JSON, and the values that the shell, Compass and Node write, into YAML nodes. Constructors
+ * such as {@code ISODate(...)} become Extended JSON.
  */
 final class ShellSyntax {
   private static final int MOST_LEVELS = 100;
 
-  /** Each use of a constant counts in full, or a small file could spell out a huge tree. */
+  /** Each use of a constant counts its full size, or a small file could expand to a huge tree. */
   private static final int MOST_VALUES = 500_000;
 
   /** JavaScript's numbers are exact up to here. */
@@ -44,7 +44,7 @@ final class ShellSyntax {
   private static final Pattern TIMES_OR_OVER = Pattern.compile("[*/]");
   private static final Pattern SPREAD = Pattern.compile("\\.\\.\\.");
 
-  /** What TypeScript may say after a value. */
+  /** Matches a TypeScript type assertion after a value. */
   private static final Pattern TYPE =
       Pattern.compile("(?:as|satisfies) ++[\\w.]++(?:\\[]|<[\\w., \\[\\]]*+>)*+");
 
@@ -83,7 +83,7 @@ final class ShellSyntax {
     return value(1);
   }
 
-  /** Reads a value that later ones can use by this name. */
+  /** Reads the value of a constant, which later values can refer to by this name. */
   void define(String name) {
     int before = values;
     Node value = value();
@@ -95,7 +95,7 @@ final class ShellSyntax {
     }
   }
 
-  /** The constants that are lists, and part of no other value. */
+  /** Returns the constants that are lists and that no other value refers to. */
   Map<String, Node> unusedLists() {
     return unusedLists;
   }
@@ -106,7 +106,7 @@ final class ShellSyntax {
     return value;
   }
 
-  /** Works out operands with these operators between them, as JavaScript does. */
+  /** Evaluates operands with these operators between them, left to right as JavaScript does. */
   private Node chain(Pattern operators, Supplier<Node> operand) {
     Node left = operand.get();
     for (var next = in.take(operators); next.isPresent(); next = in.take(operators)) {
@@ -154,25 +154,11 @@ final class ShellSyntax {
     }
     Optional<Mark> start = mark();
     if (in.take('[')) {
-      List<Node> items = new ArrayList<>();
-      each(
-          ']',
-          () ->
-              items.addAll(
-                  in.take(SPREAD).isPresent()
-                      ? spread(SequenceNode.class, level).getValue()
-                      : List.of(value(level + 1))));
+      List<Node> items = listUntil(']', () -> items(level));
       return new SequenceNode(Tag.SEQ, true, items, FlowStyle.FLOW, start, start);
     }
     if (in.take('{')) {
-      List<NodeTuple> entries = new ArrayList<>();
-      each(
-          '}',
-          () ->
-              entries.addAll(
-                  in.take(SPREAD).isPresent()
-                      ? spread(MappingNode.class, level).getValue()
-                      : List.of(entry(level))));
+      List<NodeTuple> entries = listUntil('}', () -> entries(level));
       return new MappingNode(Tag.MAP, true, entries, FlowStyle.FLOW, start, start);
     }
     if (in.take('(')) {
@@ -182,17 +168,19 @@ final class ShellSyntax {
       }
       return inner;
     }
-    return in.take(NUMBER)
-        .map(number -> number.group().replace("_", ""))
-        .map(digits -> scalar(digits.matches("[-+]?\\d+") ? Tag.INT : Tag.FLOAT, digits))
-        .or(
-            () ->
-                in.take(REGEX)
-                    .map(
-                        found ->
-                            pattern(
-                                scalar(Tag.STR, found.group(1)), scalar(Tag.STR, found.group(2)))))
+    Optional<String> digits = in.take(NUMBER).map(number -> number.group().replace("_", ""));
+    if (digits.isPresent()) {
+      return scalar(digits.get().matches("[-+]?\\d+") ? Tag.INT : Tag.FLOAT, digits.get());
+    }
+    return in.take(REGEX)
+        .map(found -> pattern(scalar(Tag.STR, found.group(1)), scalar(Tag.STR, found.group(2))))
         .orElseGet(() -> word(level));
+  }
+
+  private List<Node> items(int level) {
+    return in.take(SPREAD).isPresent()
+        ? spread(SequenceNode.class, level).getValue()
+        : List.of(value(level + 1));
   }
 
   private <T extends Node> T spread(Class<T> kind, int level) {
@@ -210,29 +198,36 @@ final class ShellSyntax {
     }
   }
 
-  private void each(char close, Runnable item) {
+  /** Reads parts with commas between them, up to the closing bracket. A spread is one part. */
+  private <T> List<T> listUntil(char close, Supplier<List<T>> part) {
+    List<T> all = new ArrayList<>();
     int opened = in.line();
     while (!in.take(close)) {
-      item.run();
+      all.addAll(part.get());
       if (!in.take(',') && in.peek() != close) {
         throw in.error("expected , or the " + close + " for line " + opened);
       }
     }
+    return all;
   }
 
-  private NodeTuple entry(int level) {
+  private List<NodeTuple> entries(int level) {
+    if (in.take(SPREAD).isPresent()) {
+      return spread(MappingNode.class, level).getValue();
+    }
     String name =
         in.isAtString()
             ? in.string()
             : in.take(WORD).orElseThrow(() -> in.unexpected("a key")).group();
     Node key = scalar(Tag.STR, name);
-    if (in.take(':')) {
-      return new NodeTuple(key, value(level + 1));
-    }
-    return new NodeTuple(key, constant(name).orElseThrow(() -> in.unexpected("a : after the key")));
+    Node value =
+        in.take(':')
+            ? value(level + 1)
+            : constant(name).orElseThrow(() -> in.unexpected("a : after the key"));
+    return List.of(new NodeTuple(key, value));
   }
 
-  /** A constant, or by a dotted name a part of one. */
+  /** Returns the value of a constant, or of a field in it if the name has dots. */
   private Optional<Node> constant(String path) {
     List<String> steps = FieldPaths.steps(path);
     Optional<Constant> known = Optional.ofNullable(constants.get(steps.get(0)));
@@ -276,8 +271,7 @@ final class ShellSyntax {
   }
 
   private Node construct(String word, String key, int level) {
-    List<Node> arguments = new ArrayList<>();
-    each(')', () -> arguments.add(value(level + 1)));
+    List<Node> arguments = listUntil(')', () -> List.of(value(level + 1)));
     if (arguments.isEmpty()) {
       throw in.error(
           word

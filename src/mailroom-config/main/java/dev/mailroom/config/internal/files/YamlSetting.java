@@ -30,7 +30,7 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     this(file, name, node, lineOf(node));
   }
 
-  /** Every setting that a config hands out is one of these. */
+  /** Casts a setting. The config reader creates no other implementation. */
   public static YamlSetting of(Setting setting) {
     return (YamlSetting) setting;
   }
@@ -105,7 +105,7 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     return value;
   }
 
-  /** The file that this value names. */
+  /** Returns the file that this value names, or throws if it does not exist. */
   public YamlFile existingFile() {
     YamlFile named = checked(() -> file.sibling(text()));
     if (!Files.exists(named.path())) {
@@ -113,6 +113,11 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
           "there is no file " + named.path() + "; a path is relative to the file that names it");
     }
     return named;
+  }
+
+  /** Returns this value, or the list in the file that it names if it is a path. */
+  public Setting inlineOrFromFile() {
+    return isList() || isMap() ? this : existingFile().readList();
   }
 
   @Override
@@ -194,20 +199,18 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     return section(known, "");
   }
 
-  /** With an ending for the error about an unknown key. */
+  /** Works as {@link #section(List)}, and adds a hint to the error for an unknown key. */
   public Section section(List<String> known, String hint) {
     Map<String, Setting> entries = map();
-    entries.forEach(
-        (key, value) -> {
-          if (!known.contains(key)) {
-            throw value.error(
-                "unknown key \""
-                    + value.name()
-                    + "\"; "
-                    + Suggestions.suggestion(key, known)
-                    + (Suggestions.nearest(key, known, 2).isPresent() ? "" : hint));
-          }
-        });
+    for (var entry : entries.entrySet()) {
+      String key = entry.getKey();
+      if (!known.contains(key)) {
+        String advice =
+            Suggestions.suggestion(key, known)
+                + (Suggestions.nearest(key, known, 2).isPresent() ? "" : hint);
+        throw entry.getValue().error("unknown key \"" + entry.getValue().name() + "\"; " + advice);
+      }
+    }
     return new Section(this, entries);
   }
 

@@ -23,7 +23,7 @@ import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 
-/** Arithmetic and rounding. An int grows into a long, and a long that overflows into a double. */
+/** Arithmetic and rounding. On overflow, an int becomes a long and a long becomes a double. */
 final class ArithmeticOperators {
   private ArithmeticOperators() {}
 
@@ -78,7 +78,7 @@ final class ArithmeticOperators {
     return new BsonDateTime(values.stream().mapToLong(ArithmeticOperators::millis).sum());
   }
 
-  /** A date, or a whole number of milliseconds that is too small to overflow beside one. */
+  /** Returns a date's time, or a whole number of milliseconds too small to overflow a date. */
   private static long millis(BsonValue value) {
     double number =
         value.isDateTime() ? (double) value.asDateTime().getValue() : toDouble(check(value));
@@ -90,7 +90,7 @@ final class ArithmeticOperators {
 
   private static BsonValue multiply(List<BsonValue> values) {
     BsonValue product = new BsonInt32(1);
-    // MongoDB keeps this beside the exact product, and goes on with it after an overflow.
+    // MongoDB keeps a double beside the exact product, and continues with it after an overflow.
     double approximate = 1;
     boolean ints = true;
     for (BsonValue value : values) {
@@ -129,7 +129,7 @@ final class ArithmeticOperators {
         return whole(Math.subtractExact(longOf(a), longOf(b)), a.isInt32() && b.isInt32());
       }
     } catch (ArithmeticException overflow) {
-      // Goes on in doubles.
+      // MongoDB falls back to doubles.
     }
     return new BsonDouble(toDouble(a) - toDouble(b));
   }
@@ -183,22 +183,21 @@ final class ArithmeticOperators {
 
   private static Expression rounding(OperatorCall call, RoundingMode mode) {
     List<Expression> operands = call.list(1, 2);
-    return scope -> {
-      BsonValue number = operands.get(0).evaluate(scope);
-      if (Types.isNullish(number)) {
-        return Types.NULL;
-      }
-      check(number);
-      BsonValue place = operands.size() == 1 ? new BsonInt32(0) : operands.get(1).evaluate(scope);
-      if (Types.isNullish(place)) {
-        return Types.NULL;
-      }
-      int digits = Types.integer(place);
-      if (digits < -20 || digits > 100) {
-        throw new EvaluationFailure("takes a place from -20 to 100");
-      }
-      return round(number, digits, mode);
-    };
+    Expression first = operands.get(0);
+    return first.unlessNull(
+        (number, scope) -> {
+          check(number);
+          BsonValue place =
+              operands.size() == 1 ? new BsonInt32(0) : operands.get(1).evaluate(scope);
+          if (Types.isNullish(place)) {
+            return Types.NULL;
+          }
+          int digits = Types.integer(place);
+          if (digits < -20 || digits > 100) {
+            throw new EvaluationFailure("takes a place from -20 to 100");
+          }
+          return round(number, digits, mode);
+        });
   }
 
   private static BsonValue round(BsonValue number, int place, RoundingMode mode) {

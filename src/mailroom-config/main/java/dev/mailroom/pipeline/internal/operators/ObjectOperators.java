@@ -12,7 +12,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
-/** Objects, and the ways between them and arrays. */
+/** The operators on objects, and those that convert between objects and arrays. */
 final class ObjectOperators {
   private ObjectOperators() {}
 
@@ -70,10 +70,7 @@ final class ObjectOperators {
     return scope -> {
       String name = Types.text(field.evaluate(scope));
       BsonValue object = input.evaluate(scope);
-      if (Types.isNullish(object)) {
-        return object;
-      }
-      return object.isDocument() ? object.asDocument().get(name, Types.MISSING) : Types.MISSING;
+      return Types.isNullish(object) ? object : Types.field(object, name);
     };
   }
 }

@@ -31,17 +31,12 @@ public final class Stages {
           "$unset", spec -> map(Projections.unset(spec)),
           "$unwind", Unwind::compile,
           "$replaceWith", spec -> replace(Compiler.TOP.compile(spec)),
-          "$replaceRoot",
-              spec ->
-                  replace(
-                      new OperatorCall("$replaceRoot", spec, Compiler.TOP)
-                          .keys("newRoot")
-                          .get("newRoot")));
+          "$replaceRoot", Stages::replaceRoot);
 
-  /** They would write outside the message's transaction. */
+  /** These stages would write outside the message's transaction. */
   public static final Set<String> REFUSED = Set.of("$out", "$merge");
 
-  /** The other stages that can follow a document. */
+  /** The stages that only MongoDB can run. */
   public static final Set<String> ON_SERVER =
       Set.of(
           "$bucket",
@@ -116,6 +111,11 @@ public final class Stages {
 
   private static Stage map(Function<Scope, BsonDocument> projection) {
     return (scope, next) -> next.accept(projection.apply(scope));
+  }
+
+  private static Stage replaceRoot(BsonValue spec) {
+    return replace(
+        new OperatorCall("$replaceRoot", spec, Compiler.TOP).keys("newRoot").get("newRoot"));
   }
 
   private static Stage replace(Expression root) {
