@@ -151,7 +151,7 @@ public final class DynamoStore implements DocumentStore {
 
   @Override
   public boolean isMarked(Mark mark) {
-    return table.orOutage(() -> !table.get(table.name, Transaction.key(mark)).isEmpty());
+    return table.orOutage(() -> !table.get(Transaction.key(mark)).isEmpty());
   }
 
   @Override
@@ -166,10 +166,11 @@ public final class DynamoStore implements DocumentStore {
 
   @Override
   public Outcome commit(Commit commit) {
+    List<OutboxRecord> published = Publication.records(commit.publications());
     Object contested =
         Stream.<Object>concat(
                 commit.writes().stream().map(Write::key),
-                Publication.records(commit.publications()).stream().map(OutboxRecord::lane))
+                published.stream().map(OutboxRecord::lane))
             .findFirst()
             .orElse(commit.mark());
     // In an outage no turn ends, and each commit must still learn of the outage in time.
@@ -180,7 +181,7 @@ public final class DynamoStore implements DocumentStore {
       throw DynamoErrors.translate(table.name, e);
     } finally {
       // Also after an error, as the transaction may have got through.
-      records.expect(Publication.records(commit.publications()));
+      records.expect(published);
       turn.close();
     }
   }

@@ -96,14 +96,12 @@ public final class MemoryStore implements DocumentStore {
   @Override
   public synchronized Outcome commit(Commit commit) {
     String mark = commit.mark().key();
+    Set<String> storedMarks = marks.contains(mark) ? Set.of(mark) : Set.of();
     MergeWorkspace workspace =
-        new MergeWorkspace(
-            marks.contains(mark) ? Set.of(mark) : Set.of(),
-            sums(),
-            name -> collection(name).docIdFields());
-    commit
-        .keys()
-        .forEach(key -> workspace.loadById(key, get(key).orElse(null), tombstones.get(key)));
+        new MergeWorkspace(storedMarks, sums(), name -> collection(name).docIdFields());
+    for (DocKey key : commit.keys()) {
+      workspace.loadById(key, get(key).orElse(null), tombstones.get(key));
+    }
     commit.writes().stream()
         .flatMap(workspace::otherKeysOf)
         .forEach(key -> workspace.loadOtherTombstone(key, tombstones.get(key)));
@@ -112,12 +110,11 @@ public final class MemoryStore implements DocumentStore {
       List<Publication.Plain> inserts = Publication.documents(commit.publications());
       write(workspace.changed(), inserts);
       marks.add(mark);
-      Stream.concat(
-              commit.writes().stream().map(Write::key),
-              inserts.stream().map(Publication.Plain::key))
+      Stream<DocKey> written = commit.writes().stream().map(Write::key);
+      Stream.concat(written, inserts.stream().map(Publication.Plain::key))
           .distinct()
-          .forEach(
-              key -> watcher.accept(new Event.Written(key, get(key).map(Bookkeeping::without))));
+          .map(key -> new Event.Written(key, get(key).map(Bookkeeping::without)))
+          .forEach(watcher);
       for (OutboxRecord record : Publication.records(commit.publications())) {
         records.add(record);
         watcher.accept(new Event.Published(record));

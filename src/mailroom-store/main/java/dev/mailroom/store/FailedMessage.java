@@ -26,6 +26,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message that a worker gave up on, whole.
@@ -52,14 +53,10 @@ public record FailedMessage(
       String worker, String id, Message message, Throwable failure, int attempts) {
     StringWriter trace = new StringWriter();
     failure.printStackTrace(new PrintWriter(trace));
-    return new FailedMessage(
-        worker,
-        id,
-        message,
-        Text.oneLine(failure instanceof Reject ? Text.firstLine(failure) : failure.toString()),
-        Text.shorten(trace.toString(), LONGEST_ERROR),
-        attempts,
-        Instant.now());
+    String reason =
+        Text.oneLine(failure instanceof Reject ? Text.firstLine(failure) : failure.toString());
+    String error = Text.shorten(trace.toString(), LONGEST_ERROR);
+    return new FailedMessage(worker, id, message, reason, error, attempts, Instant.now());
   }
 
   /** The body is part of it, so that two messages with one id cannot overwrite each other. */
@@ -84,23 +81,18 @@ public record FailedMessage(
             .append("systemAttributes", toBson(message.systemAttributes(), Map.of()))
             .append("receiveCount", new BsonInt32(message.receiveCount()))
             .append("sentAt", new BsonDateTime(message.sentAt().toEpochMilli()));
-    message
-        .bson()
-        .ifPresentOrElse(
-            bytes -> document.put(DOCUMENT, embed(bytes)),
-            () -> document.put("body", text(message.body())));
-    message
-        .channel()
-        .or(() -> Optional.ofNullable(message.systemAttributes().get(Source.CHANNEL)))
-        .ifPresent(channel -> document.put("channel", text(channel)));
-    message.envelope().ifPresent(envelope -> document.put("envelope", text(envelope)));
-    message
-        .position()
-        .map(Message.Position::group)
-        .ifPresent(group -> document.put("group", text(group)));
-    message
-        .position()
-        .ifPresent(position -> document.put("sequence", text(position.sequence().toString())));
+    Optional<byte[]> typed = message.bson();
+    typed.ifPresentOrElse(
+        bytes -> document.put(DOCUMENT, embed(bytes)),
+        () -> document.put("body", text(message.body())));
+    String channel = message.channel().orElse(message.systemAttributes().get(Source.CHANNEL));
+    putText(document, "channel", channel);
+    putText(document, "envelope", message.envelope().orElse(null));
+    if (message.position().isPresent()) {
+      Message.Position position = message.position().get();
+      putText(document, "group", position.group());
+      putText(document, "sequence", position.sequence().toString());
+    }
     return document;
   }
 
@@ -135,10 +127,8 @@ public record FailedMessage(
       message.envelope(text(document, "envelope"));
     }
     if (document.containsKey("sequence")) {
-      message.position(
-          new Message.Position(
-              document.containsKey("group") ? text(document, "group") : null,
-              new BigInteger(text(document, "sequence"))));
+      String group = document.containsKey("group") ? text(document, "group") : null;
+      message.position(new Message.Position(group, new BigInteger(text(document, "sequence"))));
     }
     return new FailedMessage(
         text(document, "worker"),
@@ -152,13 +142,12 @@ public record FailedMessage(
 
   private static BsonArray toBson(Map<String, String> values, Map<String, String> types) {
     BsonArray rows = new BsonArray();
-    new TreeMap<>(values)
-        .forEach(
-            (name, value) -> {
-              BsonDocument row = new BsonDocument("name", text(name)).append("value", text(value));
-              String type = types.get(name);
-              rows.add(type == null ? row : row.append("type", text(type)));
-            });
+    for (Map.Entry<String, String> value : new TreeMap<>(values).entrySet()) {
+      BsonDocument row = new BsonDocument("name", text(value.getKey()));
+      putText(row, "value", value.getValue());
+      putText(row, "type", types.get(value.getKey()));
+      rows.add(row);
+    }
     return rows;
   }
 
@@ -170,6 +159,12 @@ public record FailedMessage(
       }
     }
     return values;
+  }
+
+  private static void putText(BsonDocument document, String name, @Nullable String value) {
+    if (value != null) {
+      document.put(name, text(value));
+    }
   }
 
   /** Half a surrogate pair, which only an escape inside an envelope can bring, becomes "?". */

@@ -63,10 +63,8 @@ public final class Inbox implements MessageIterator {
     if (worker.isBlank()) {
       throw new IllegalArgumentException("a worker's name must not be empty");
     }
-    return new Inbox(
-        InboxStore.of(store),
-        iterator,
-        new InboxOptions(worker, null, null, Map.of(), "", Remove.NONE));
+    InboxOptions options = new InboxOptions(worker, null, null, Map.of(), "", Remove.NONE);
+    return new Inbox(InboxStore.of(store), iterator, options);
   }
 
   /**
@@ -107,9 +105,8 @@ public final class Inbox implements MessageIterator {
   public Inbox removingFrom(DocumentTransport source) {
     if (source.remove() != Remove.NONE && !source.isIn(store)) {
       throw new IllegalArgumentException(
-          "remove needs the collection \""
-              + source.collection()
-              + "\" to be in the store's database");
+          "remove needs the collection \"%s\" to be in the store's database"
+              .formatted(source.collection()));
     }
     return new Inbox(store, iterator, options.removing(source.collection(), source.remove()));
   }
@@ -190,9 +187,8 @@ public final class Inbox implements MessageIterator {
       return null;
     }
     Commit commit = new Commit(mark, Map.of(), List.of(), List.of(), removal);
-    return message.attempt().offTheClock(() -> store.commit(commit)) == Outcome.CONFLICT
-        ? commit
-        : null;
+    Outcome outcome = message.attempt().offTheClock(() -> store.commit(commit));
+    return outcome == Outcome.CONFLICT ? commit : null;
   }
 
   /** Runs the iterator and commits. Gives the commit if that conflicted, else null. */
@@ -200,13 +196,7 @@ public final class Inbox implements MessageIterator {
     Attempt attempt = message.attempt();
     StagedChanges changes =
         new StagedChanges(
-            options::target,
-            key -> read(key, attempt),
-            () ->
-                bindings.computeIfAbsent(
-                    message.mapper(), mapper -> new BsonMapper(mapper, NumberAddition.of(store))),
-            store,
-            message);
+            options::target, key -> read(key, attempt), () -> mapperOf(message), store, message);
     try {
       iterator.handle(message, changes);
     } catch (Exception failure) {
@@ -236,6 +226,11 @@ public final class Inbox implements MessageIterator {
       store.outbox().committed(Publication.records(commit.publications()), attempt);
     }
     return outcome == Outcome.CONFLICT ? commit : null;
+  }
+
+  private BsonMapper mapperOf(Message message) {
+    return bindings.computeIfAbsent(
+        message.mapper(), mapper -> new BsonMapper(mapper, NumberAddition.of(store)));
   }
 
   private static boolean wasCutShort(Attempt attempt) {

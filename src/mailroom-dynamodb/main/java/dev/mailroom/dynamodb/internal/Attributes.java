@@ -8,9 +8,9 @@ import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.internal.bson.WideNumbers;
 import java.math.BigDecimal;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
@@ -120,30 +120,25 @@ public final class Attributes {
   static BsonValue toBson(AttributeValue value) {
     return switch (value.type()) {
       case S -> new BsonString(value.s());
-      case N -> toNumber(value.n());
+      case N -> WideNumbers.narrowest(new BigDecimal(value.n()));
       case B -> new BsonBinary(value.b().asByteArray());
       case BOOL -> BsonBoolean.valueOf(value.bool());
       case M -> toDocument(value.m());
-      case L -> new BsonArray(value.l().stream().map(Attributes::toBson).toList());
-      case SS -> new BsonArray(value.ss().stream().sorted().map(BsonString::new).toList());
+      case L -> array(value.l().stream().map(Attributes::toBson));
+      case SS -> array(value.ss().stream().sorted().map(BsonString::new));
       case NS ->
-          new BsonArray(
-              value.ns().stream()
-                  .sorted(Comparator.comparing(BigDecimal::new))
-                  .map(Attributes::toNumber)
-                  .toList());
+          array(value.ns().stream().map(BigDecimal::new).sorted().map(WideNumbers::narrowest));
       case BS ->
-          new BsonArray(
+          array(
               value.bs().stream()
                   .map(SdkBytes::asByteArray)
                   .sorted(Arrays::compare)
-                  .map(BsonBinary::new)
-                  .toList());
+                  .map(BsonBinary::new));
       default -> BsonNull.VALUE;
     };
   }
 
-  private static BsonValue toNumber(String text) {
-    return WideNumbers.narrowest(new BigDecimal(text));
+  private static BsonArray array(Stream<? extends BsonValue> elements) {
+    return new BsonArray(elements.toList());
   }
 }

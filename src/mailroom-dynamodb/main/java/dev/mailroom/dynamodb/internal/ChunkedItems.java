@@ -8,8 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import software.amazon.awssdk.core.SdkBytes;
@@ -39,10 +37,9 @@ final class ChunkedItems {
       while (bytes.hasRemaining()) {
         byte[] part = new byte[Math.min(PART_BYTES, bytes.remaining())];
         bytes.get(part);
+        AttributeValue data = AttributeValue.fromB(SdkBytes.fromByteArrayUnsafe(part));
         items.add(
-            Table.join(
-                Table.key(partition, partKey(sort, items.size())),
-                Map.of(DATA, AttributeValue.fromB(SdkBytes.fromByteArrayUnsafe(part)))));
+            Table.join(Table.key(partition, partKey(sort, items.size())), Map.of(DATA, data)));
       }
       head.values().removeIf(value -> Attributes.bytes(value) > SHORT_BYTES);
       head.put(COUNT, AttributeValue.fromN("" + items.size()));
@@ -67,24 +64,22 @@ final class ChunkedItems {
    */
   static List<BsonDocument> read(Table table, String partition, int limit) {
     List<Map<String, AttributeValue>> items = new ArrayList<>();
-    Map<String, AttributeValue> after = null;
-    while (true) {
-      QueryResponse page = table.read(partition, limit, after);
+    for (QueryResponse page : table.read(partition, limit)) {
       items.addAll(page.items());
       List<BsonDocument> wholes = join(items);
-      if (!wholes.isEmpty() || page.lastEvaluatedKey().isEmpty()) {
+      if (!wholes.isEmpty()) {
         return wholes;
       }
-      after = page.lastEvaluatedKey();
     }
+    return List.of();
   }
 
   /** One document, read by its keys alone. */
   static Optional<BsonDocument> get(Table table, String partition, String sort) {
-    Map<String, AttributeValue> head = table.get(table.name, Table.key(partition, sort));
+    Map<String, AttributeValue> head = table.get(Table.key(partition, sort));
     List<Map<String, AttributeValue>> items = new ArrayList<>(List.of(head));
     for (int part = 0; part < count(head); part++) {
-      items.add(table.get(table.name, Table.key(partition, partKey(sort, part))));
+      items.add(table.get(Table.key(partition, partKey(sort, part))));
     }
     items.removeIf(Map::isEmpty);
     return join(items).stream().findFirst();
@@ -97,25 +92,17 @@ final class ChunkedItems {
 
   /** The parts go in one transaction with their head, as a head without them cannot be read. */
   static void remove(Table table, String partition, String sort, int parts) {
+    Map<String, AttributeValue> head = Table.key(partition, sort);
     if (parts == 0) {
       table.client.deleteItem(
-          request ->
-              request
-                  .tableName(table.name)
-                  .key(Table.key(partition, sort))
-                  .overrideConfiguration(Table.DEADLINE));
-    } else {
-      table.transact(
-          Stream.concat(
-                  Stream.of(sort), IntStream.range(0, parts).mapToObj(part -> partKey(sort, part)))
-              .map(
-                  key ->
-                      TransactWriteItem.builder()
-                          .delete(
-                              delete -> delete.tableName(table.name).key(Table.key(partition, key)))
-                          .build())
-              .toList());
+          delete -> delete.tableName(table.name).key(head).overrideConfiguration(Table.DEADLINE));
+      return;
     }
+    List<TransactWriteItem> deletes = new ArrayList<>(List.of(table.delete(head)));
+    for (int part = 0; part < parts; part++) {
+      deletes.add(table.delete(Table.key(partition, partKey(sort, part))));
+    }
+    table.transact(deletes);
   }
 
   private static List<BsonDocument> join(List<Map<String, AttributeValue>> items) {

@@ -99,11 +99,8 @@ public final class DynamoErrors {
           resource + " does not exist; create it, or check its name and region", error);
     }
     if (complaints(error).anyMatch(text -> !text.contains("KMS"))) {
-      return new Outage(
-          "cannot use "
-              + resource
-              + ": it calls a request invalid, for a reason that Mailroom does not know",
-          error);
+      String reason = "it calls a request invalid, for a reason that Mailroom does not know";
+      return new Outage("cannot use " + resource + ": " + reason, error);
     }
     return new Outage(Aws.explain(resource, error), error);
   }

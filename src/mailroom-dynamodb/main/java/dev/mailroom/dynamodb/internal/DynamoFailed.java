@@ -5,46 +5,35 @@ import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.store.spi.FailedLog;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
-import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
-import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 
 /** The failed messages in DynamoDB, each in a partition of its own and listed by its time. */
-public final class DynamoFailed implements FailedLog {
+public record DynamoFailed(Table table) implements FailedLog {
   private static final String FAILED = "failed";
   private static final int MOST_BYTES = 3_900_000;
-
-  private final Table table;
-
-  public DynamoFailed(Table table) {
-    this.table = table;
-  }
 
   public void add(FailedMessage message) {
     String key = message.key();
     BsonDocument stored = message.toBson();
     // DynamoDB has no dates or ObjectIds.
-    message
-        .message()
-        .bson()
-        .ifPresent(bytes -> stored.put(FailedMessage.DOCUMENT, new BsonBinary(bytes)));
+    Optional<byte[]> document = message.message().bson();
+    document.ifPresent(bytes -> stored.put(FailedMessage.DOCUMENT, new BsonBinary(bytes)));
     if (Storable.size(Storable.encode(stored)) > MOST_BYTES) {
       throw new Reject("it is larger than a DynamoDB transaction");
     }
     Map<String, AttributeValue> listed =
         Table.listed(FAILED, key, FailedHead.placeOf(message.failedAt()) + key);
-    transact(
-        ChunkedItems.split(Table.partition(FAILED, key), FAILED, stored, listed).stream()
-            .map(table::put)
-            .toList());
+    List<Map<String, AttributeValue>> items =
+        ChunkedItems.split(Table.partition(FAILED, key), FAILED, stored, listed);
+    table.runOrOutage(() -> table.transact(items.stream().map(table::put).toList()));
   }
 
   @Override
@@ -64,33 +53,20 @@ public final class DynamoFailed implements FailedLog {
 
   /** The index lags, so what it lists may be gone, or have failed again and moved. */
   private Optional<FailedHead> head(Map<String, AttributeValue> listed) {
-    Map<String, AttributeValue> item =
-        table.get(table.name, Table.key(Table.text(listed, Table.PK), FAILED));
+    Map<String, AttributeValue> item = table.get(Table.key(Table.text(listed, Table.PK), FAILED));
     return Objects.equals(item.get(Table.ORDER), listed.get(Table.ORDER))
         ? Optional.of(FailedHead.fromBson(Attributes.toDocument(item)))
         : Optional.empty();
   }
 
   private List<Map<String, AttributeValue>> keysAfter(String after, int limit) {
-    return table
-        .orOutage(() -> table.each(Table.SHARDS, shard -> keysAfter(shard, after, limit)))
-        .stream()
+    Function<String, List<Map<String, AttributeValue>>> firstOfShard =
+        shard -> table.keys(FAILED, shard, after, limit).limit(limit).toList();
+    return table.orOutage(() -> table.each(Table.SHARDS, firstOfShard)).stream()
         .flatMap(List::stream)
         .sorted(Comparator.comparing(item -> Table.text(item, Table.ORDER)))
         .limit(limit)
         .toList();
-  }
-
-  private List<Map<String, AttributeValue>> keysAfter(String shard, String start, int limit) {
-    List<Map<String, AttributeValue>> items = new ArrayList<>();
-    for (String after = start; ; ) {
-      QueryResponse page = table.list(FAILED, shard, after, limit - items.size());
-      items.addAll(page.items());
-      if (items.size() >= limit || page.lastEvaluatedKey().isEmpty()) {
-        return items;
-      }
-      after = Table.text(page.lastEvaluatedKey(), Table.ORDER);
-    }
   }
 
   @Override
@@ -102,11 +78,8 @@ public final class DynamoFailed implements FailedLog {
 
   @Override
   public void markRedriven(List<String> keys) {
-    table.forEach(
-        keys,
-        key ->
-            table.setIfThere(
-                Table.own(FAILED, key), FailedHead.REDRIVEN, AttributeValue.fromBool(true)));
+    AttributeValue yes = AttributeValue.fromBool(true);
+    table.forEach(keys, key -> table.setIfThere(Table.own(FAILED, key), FailedHead.REDRIVEN, yes));
   }
 
   @Override
@@ -114,12 +87,8 @@ public final class DynamoFailed implements FailedLog {
     table.forEach(
         keys,
         key -> {
-          int parts = ChunkedItems.count(table.get(table.name, Table.own(FAILED, key)));
+          int parts = ChunkedItems.count(table.get(Table.own(FAILED, key)));
           ChunkedItems.remove(table, Table.partition(FAILED, key), FAILED, parts);
         });
-  }
-
-  private void transact(List<TransactWriteItem> actions) {
-    table.runOrOutage(() -> table.transact(actions));
   }
 }

@@ -6,7 +6,6 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
-import software.amazon.awssdk.services.dynamodb.model.ConditionalCheckFailedException;
 
 /** The store's notes in DynamoDB, one item each. */
 public record DynamoNotes(Table table) implements Notes {
@@ -15,9 +14,7 @@ public record DynamoNotes(Table table) implements Notes {
 
   @Override
   public Optional<String> get(String key) {
-    return Optional.ofNullable(
-            table.orOutage(() -> table.get(table.name, Table.own(KIND, key))).get(TEXT))
-        .map(AttributeValue::s);
+    return table.getText(Table.own(KIND, key), TEXT);
   }
 
   @Override
@@ -27,25 +24,10 @@ public record DynamoNotes(Table table) implements Notes {
         Table.join(
             Table.join(Table.own(KIND, key), Map.of(TEXT, AttributeValue.fromS(text))),
             lifetime == null ? Map.of() : Table.expiring(lifetime));
-    return table.orOutage(
-        () -> {
-          try {
-            table.client.putItem(
-                request ->
-                    request
-                        .tableName(table.name)
-                        .item(item)
-                        .conditionExpression(
-                            expected == null ? "attribute_not_exists(#t)" : "#t = :t")
-                        .expressionAttributeNames(Map.of("#t", TEXT))
-                        .expressionAttributeValues(
-                            expected == null ? null : Map.of(":t", AttributeValue.fromS(expected)))
-                        .overrideConfiguration(Table.DEADLINE));
-            return true;
-          } catch (ConditionalCheckFailedException changedMeanwhile) {
-            return false;
-          }
-        });
+    Map<String, String> names = Map.of("#t", TEXT);
+    return expected == null
+        ? table.putIf(item, "attribute_not_exists(#t)", names, Map.of())
+        : table.putIf(item, "#t = :t", names, Map.of(":t", AttributeValue.fromS(expected)));
   }
 
   @Override

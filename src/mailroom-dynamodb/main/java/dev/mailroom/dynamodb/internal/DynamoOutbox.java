@@ -20,11 +20,10 @@ import java.util.function.UnaryOperator;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
-import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
-import software.amazon.awssdk.services.dynamodb.model.ConditionalCheckFailedException;
 import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
 import software.amazon.awssdk.services.dynamodb.model.TransactGetItem;
+import software.amazon.awssdk.services.dynamodb.model.TransactGetItemsResponse;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
 
@@ -75,7 +74,7 @@ public final class DynamoOutbox implements OutboxLog {
   static List<TransactWriteItem> write(Table table, List<OutboxRecord> records) {
     List<String> lanes = List.copyOf(Numbering.countedLanes(records));
     List<Map<String, AttributeValue>> counters =
-        table.each(lanes, lane -> table.get(table.name, Table.own("lane", lane)));
+        table.each(lanes, lane -> table.get(Table.own("lane", lane)));
     Map<String, Long> stored = new HashMap<>();
     for (int i = 0; i < lanes.size(); i++) {
       AttributeValue last = counters.get(i).get(SEQUENCE);
@@ -211,12 +210,10 @@ public final class DynamoOutbox implements OutboxLog {
             .get(item -> item.tableName(table.name).key(Table.key(PREFIX + lane, "" + sequence)))
             .build();
     try {
-      return table
-          .client
-          .transactGetItems(
-              request -> request.transactItems(get).overrideConfiguration(Table.DEADLINE))
-          .responses()
-          .stream()
+      TransactGetItemsResponse answer =
+          table.client.transactGetItems(
+              request -> request.transactItems(get).overrideConfiguration(Table.DEADLINE));
+      return answer.responses().stream()
           .allMatch(response -> response == null || response.item().isEmpty());
     } catch (TransactionCanceledException underWay) {
       return false;
@@ -225,31 +222,27 @@ public final class DynamoOutbox implements OutboxLog {
 
   @Override
   public void remove(List<OutboxRecord> records) {
-    table.forEach(
-        records,
-        record ->
-            ChunkedItems.remove(
-                table,
-                PREFIX + record.lane(),
-                "" + record.sequence(),
-                ChunkedItems.mostParts(record.toBson())));
+    table.forEach(records, this::remove);
     fresh.forget(records.stream().map(OutboxRecord::id).toList());
+  }
+
+  private void remove(OutboxRecord record) {
+    int parts = ChunkedItems.mostParts(record.toBson());
+    ChunkedItems.remove(table, PREFIX + record.lane(), "" + record.sequence(), parts);
   }
 
   @Override
   public void forEach(String topic, ObjLongConsumer<String> visitor) {
     table
-        .orOutage(
-            () ->
-                table.each(
-                    Table.SHARDS,
-                    shard ->
-                        table
-                            .all(list(topic), shard)
-                            .map(item -> slotOf(name -> Table.text(item, name)))
-                            .flatMap(Optional::stream)
-                            .toList()))
+        .orOutage(() -> table.each(Table.SHARDS, shard -> slotsIn(topic, shard)))
         .forEach(slots -> slots.forEach(slot -> visitor.accept(slot.lane(), slot.sequence())));
+  }
+
+  private List<Slot> slotsIn(String topic, String shard) {
+    return table
+        .keys(list(topic), shard, Table.START, null)
+        .flatMap(item -> slotOf(name -> Table.text(item, name)).stream())
+        .toList();
   }
 
   @Override
@@ -259,9 +252,7 @@ public final class DynamoOutbox implements OutboxLog {
 
   @Override
   public Optional<String> problemOf(OutboxRecord record) {
-    return Optional.ofNullable(
-            table.orOutage(() -> table.get(table.name, key(record))).get(PROBLEM))
-        .map(AttributeValue::s);
+    return table.getText(key(record), PROBLEM);
   }
 
   private static Map<String, AttributeValue> key(OutboxRecord record) {
@@ -271,33 +262,13 @@ public final class DynamoOutbox implements OutboxLog {
   @Override
   public boolean lead(String topic, String owner, Duration lease) {
     long now = Instant.now().toEpochMilli();
-    Map<String, AttributeValue> mine =
-        Map.of(
-            "owner",
-            AttributeValue.fromS(owner),
-            "until",
-            AttributeValue.fromN("" + (now + lease.toMillis())));
-    try {
-      table.client.putItem(
-          request ->
-              request
-                  .tableName(table.name)
-                  .item(Table.join(mine, Table.own("relay", topic)))
-                  .conditionExpression("attribute_not_exists(#o) OR #o = :o OR #u <= :now")
-                  .expressionAttributeNames(Map.of("#o", "owner", "#u", "until"))
-                  .expressionAttributeValues(
-                      Map.of(
-                          ":o",
-                          AttributeValue.fromS(owner),
-                          ":now",
-                          AttributeValue.fromN("" + now)))
-                  .overrideConfiguration(Table.DEADLINE));
-      return true;
-    } catch (ConditionalCheckFailedException takenByAnother) {
-      return false;
-    } catch (SdkException e) {
-      throw DynamoErrors.outage(table.name, e);
-    }
+    AttributeValue self = AttributeValue.fromS(owner);
+    AttributeValue until = AttributeValue.fromN("" + (now + lease.toMillis()));
+    return table.putIf(
+        Table.join(Map.of("owner", self, "until", until), Table.own("relay", topic)),
+        "attribute_not_exists(#o) OR #o = :o OR #u <= :now",
+        Map.of("#o", "owner", "#u", "until"),
+        Map.of(":o", self, ":now", AttributeValue.fromN("" + now)));
   }
 
   @Override

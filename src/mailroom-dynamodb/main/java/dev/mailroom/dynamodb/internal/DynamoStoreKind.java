@@ -9,6 +9,7 @@ import dev.mailroom.store.spi.StoreKind;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The DynamoDB store of a config file. */
 public final class DynamoStoreKind implements StoreKind {
@@ -22,6 +23,12 @@ public final class DynamoStoreKind implements StoreKind {
     return new WithTargets(targets);
   }
 
+  private static Optional<TargetTable> tableOf(Section target) {
+    return target
+        .optional("table")
+        .map(table -> new TargetTable(table.text(), target.required("key").text()));
+  }
+
   private record WithTargets(Map<String, Section> targets) implements Definition {
     @Override
     public String describe(Setting address) {
@@ -31,14 +38,7 @@ public final class DynamoStoreKind implements StoreKind {
     @Override
     public InboxStore open(Setting address) {
       Map<String, TargetTable> tables = new HashMap<>();
-      targets.forEach(
-          (name, entry) ->
-              entry
-                  .optional("table")
-                  .ifPresent(
-                      table ->
-                          tables.put(
-                              name, new TargetTable(table.text(), entry.required("key").text()))));
+      targets.forEach((name, entry) -> tableOf(entry).ifPresent(table -> tables.put(name, table)));
       return address.checked(() -> DynamoStore.open(address.text(), tables));
     }
 

@@ -32,9 +32,8 @@ final class FreshRecords {
   /** The lanes of some of a topic's records, by their ids. */
   synchronized Map<String, String> page(String topic, Set<String> skippedLanes) {
     return byId.entrySet().stream()
-        .filter(
-            one ->
-                one.getValue().topic.equals(topic) && !skippedLanes.contains(one.getValue().lane))
+        .filter(entry -> entry.getValue().topic.equals(topic))
+        .filter(entry -> !skippedLanes.contains(entry.getValue().lane))
         .limit(IN_A_PAGE)
         .collect(Collectors.toMap(Map.Entry::getKey, one -> one.getValue().lane));
   }

@@ -13,7 +13,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -90,18 +89,18 @@ public record ItemAddress(
     Map<String, AttributeValue> set = new LinkedHashMap<>();
     Set<String> remove = new HashSet<>(before.keySet());
     remove.removeAll(after.keySet());
-    after.forEach(
-        (name, value) -> {
-          if (!value.equals(before.get(name))) {
-            AttributeValue attribute =
-                sets.replace(Attributes.checkName(name), item.get(name), value);
-            if (attribute == null) {
-              remove.add(name);
-            } else {
-              set.put(name, attribute);
-            }
-          }
-        });
+    for (Map.Entry<String, BsonValue> field : after.entrySet()) {
+      String name = field.getKey();
+      if (!field.getValue().equals(before.get(name))) {
+        AttributeValue attribute =
+            sets.replace(Attributes.checkName(name), item.get(name), field.getValue());
+        if (attribute == null) {
+          remove.add(name);
+        } else {
+          set.put(name, attribute);
+        }
+      }
+    }
     if (book instanceof BsonDocument own) {
       own.put(REVISION, ObjectIds.next());
       if (!sets.emptiedPaths().isEmpty()) {
@@ -154,13 +153,13 @@ public record ItemAddress(
     Stream.concat(first.stream(), item.keySet().stream())
         .distinct()
         .filter(name -> !name.equals(Bookkeeping.FIELD) && !key.containsKey(name))
-        .filter(
-            name ->
-                !item.containsKey(name)
-                    || Attributes.bytes(Objects.requireNonNull(item.get(name)))
-                        <= LARGEST_COMPARED_BYTES)
+        .filter(name -> isSmallOrAbsent(item.get(name)))
         .limit(MOST_COMPARED)
         .forEach(name -> action.ifHas(item.get(name), name));
     return action;
+  }
+
+  private static boolean isSmallOrAbsent(@Nullable AttributeValue value) {
+    return value == null || Attributes.bytes(value) <= LARGEST_COMPARED_BYTES;
   }
 }

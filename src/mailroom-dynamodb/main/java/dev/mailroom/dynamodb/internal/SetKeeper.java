@@ -53,16 +53,14 @@ final class SetKeeper {
       List<String> path, @Nullable AttributeValue old, AttributeValue value) {
     if (value.type() == AttributeValue.Type.M) {
       Map<String, AttributeValue> fields = new LinkedHashMap<>();
-      value
-          .m()
-          .forEach(
-              (name, field) -> {
-                AttributeValue kept =
-                    replace(step(path, name), old == null ? null : old.m().get(name), field);
-                if (kept != null) {
-                  fields.put(name, kept);
-                }
-              });
+      for (Map.Entry<String, AttributeValue> field : value.m().entrySet()) {
+        String name = field.getKey();
+        AttributeValue kept =
+            replace(step(path, name), old == null ? null : old.m().get(name), field.getValue());
+        if (kept != null) {
+          fields.put(name, kept);
+        }
+      }
       return AttributeValue.fromM(fields);
     }
     if (value.type() != AttributeValue.Type.L) {

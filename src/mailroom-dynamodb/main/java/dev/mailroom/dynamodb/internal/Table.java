@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -28,6 +29,7 @@ import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 import software.amazon.awssdk.services.dynamodb.model.BillingMode;
 import software.amazon.awssdk.services.dynamodb.model.ConditionalCheckFailedException;
 import software.amazon.awssdk.services.dynamodb.model.CreateTableRequest;
+import software.amazon.awssdk.services.dynamodb.model.GetItemRequest;
 import software.amazon.awssdk.services.dynamodb.model.GlobalSecondaryIndex;
 import software.amazon.awssdk.services.dynamodb.model.KeySchemaElement;
 import software.amazon.awssdk.services.dynamodb.model.KeyType;
@@ -75,15 +77,7 @@ public final class Table {
     return CreateTableRequest.builder()
         .tableName(name)
         .billingMode(BillingMode.PAY_PER_REQUEST)
-        .attributeDefinitions(
-            Stream.of(PK, SK, LIST, ORDER)
-                .map(
-                    key ->
-                        AttributeDefinition.builder()
-                            .attributeName(key)
-                            .attributeType(ScalarAttributeType.S)
-                            .build())
-                .toList())
+        .attributeDefinitions(Stream.of(PK, SK, LIST, ORDER).map(Table::stringAttribute).toList())
         .keySchema(schema(PK, SK))
         .globalSecondaryIndexes(
             GlobalSecondaryIndex.builder()
@@ -143,20 +137,24 @@ public final class Table {
 
   /** A consistent read, from this table or another. It is empty if there is no such item. */
   public Map<String, AttributeValue> get(String table, Map<String, AttributeValue> key) {
+    GetItemRequest.Builder request = GetItemRequest.builder().tableName(table).key(key);
     return client
-        .getItem(
-            request ->
-                request
-                    .tableName(table)
-                    .key(key)
-                    .consistentRead(true)
-                    .overrideConfiguration(DEADLINE))
+        .getItem(request.consistentRead(true).overrideConfiguration(DEADLINE).build())
         .item();
   }
 
-  /** One page of a partition, read consistently. */
-  QueryResponse read(String partition, int limit, @Nullable Map<String, AttributeValue> after) {
-    return client.query(
+  public Map<String, AttributeValue> get(Map<String, AttributeValue> key) {
+    return get(name, key);
+  }
+
+  /** Reads one string attribute of an item. Any error is an outage. */
+  Optional<String> getText(Map<String, AttributeValue> key, String attribute) {
+    return Optional.ofNullable(orOutage(() -> get(key)).get(attribute)).map(AttributeValue::s);
+  }
+
+  /** Reads a partition consistently. Each page is requested when the iteration reaches it. */
+  Iterable<QueryResponse> read(String partition, int pageSize) {
+    return client.queryPaginator(
         request ->
             request
                 .tableName(name)
@@ -164,8 +162,7 @@ public final class Table {
                 .keyConditionExpression("#p = :p")
                 .expressionAttributeNames(Map.of("#p", PK))
                 .expressionAttributeValues(Map.of(":p", AttributeValue.fromS(partition)))
-                .exclusiveStartKey(after)
-                .limit(limit)
+                .limit(pageSize)
                 .overrideConfiguration(DEADLINE));
   }
 
@@ -174,9 +171,13 @@ public final class Table {
     return client.query(listing(list, shard, after).limit(limit).build());
   }
 
-  /** Every key of a list's shard. */
-  Stream<Map<String, AttributeValue>> all(String list, String shard) {
-    return client.queryPaginator(listing(list, shard, START).build()).items().stream();
+  /** Streams a shard's keys whose order lies after the given one. A null page size is 1 MB. */
+  Stream<Map<String, AttributeValue>> keys(
+      String list, String shard, String after, @Nullable Integer pageSize) {
+    return client
+        .queryPaginator(listing(list, shard, after).limit(pageSize).build())
+        .items()
+        .stream();
   }
 
   private QueryRequest.Builder listing(String list, String shard, String after) {
@@ -189,6 +190,29 @@ public final class Table {
             Map.of(
                 ":l", AttributeValue.fromS(list + "#" + shard), ":o", AttributeValue.fromS(after)))
         .overrideConfiguration(DEADLINE);
+  }
+
+  /** Puts an item if the condition holds, and returns whether it did. Any error is an outage. */
+  boolean putIf(
+      Map<String, AttributeValue> item,
+      String condition,
+      Map<String, String> names,
+      Map<String, AttributeValue> values) {
+    try {
+      client.putItem(
+          put ->
+              put.tableName(name)
+                  .item(item)
+                  .conditionExpression(condition)
+                  .expressionAttributeNames(names)
+                  .expressionAttributeValues(values.isEmpty() ? null : values)
+                  .overrideConfiguration(DEADLINE));
+      return true;
+    } catch (ConditionalCheckFailedException e) {
+      return false;
+    } catch (SdkException e) {
+      throw DynamoErrors.outage(name, e);
+    }
   }
 
   void setIfThere(Map<String, AttributeValue> key, String attribute, AttributeValue value) {
@@ -216,6 +240,10 @@ public final class Table {
 
   TransactWriteItem put(Map<String, AttributeValue> item) {
     return TransactWriteItem.builder().put(put -> put.tableName(name).item(item)).build();
+  }
+
+  TransactWriteItem delete(Map<String, AttributeValue> key) {
+    return TransactWriteItem.builder().delete(delete -> delete.tableName(name).key(key)).build();
   }
 
   /** Makes a request for each input, several at a time. */
@@ -263,14 +291,19 @@ public final class Table {
 
   /** As {@link #each} inside {@link #orOutage}, without results. */
   <I> void forEach(List<I> inputs, Consumer<I> request) {
-    orOutage(
-        () ->
-            each(
-                inputs,
-                input -> {
-                  request.accept(input);
-                  return input;
-                }));
+    Function<I, I> call =
+        input -> {
+          request.accept(input);
+          return input;
+        };
+    orOutage(() -> each(inputs, call));
+  }
+
+  private static AttributeDefinition stringAttribute(String name) {
+    return AttributeDefinition.builder()
+        .attributeName(name)
+        .attributeType(ScalarAttributeType.S)
+        .build();
   }
 
   private static List<KeySchemaElement> schema(String hash, String range) {

@@ -4,29 +4,29 @@ import dev.mailroom.Outage;
 import java.util.List;
 import software.amazon.awssdk.services.dynamodb.model.ResourceNotFoundException;
 import software.amazon.awssdk.services.dynamodb.model.TimeToLiveDescription;
+import software.amazon.awssdk.services.dynamodb.model.TimeToLiveSpecification;
 import software.amazon.awssdk.services.dynamodb.model.TimeToLiveStatus;
 
 /** Makes Mailroom's table, and reads its settings. */
 public record TableAdmin(Table table) {
   /** It also finishes a table whose making was cut short. */
   public String create() {
-    return table.orOutage(
-        () -> {
-          boolean exists = exists();
-          if (!exists) {
-            table.client.createTable(Table.definition(table.name));
-          }
-          table.client.waiter().waitUntilTableExists(request -> request.tableName(table.name));
-          if (!expiresItems()) {
-            table.client.updateTimeToLive(
-                request ->
-                    request
-                        .tableName(table.name)
-                        .timeToLiveSpecification(
-                            ttl -> ttl.enabled(true).attributeName(Table.EXPIRES)));
-          }
-          return exists ? "the table " + table.name + " exists" : "made the table " + table.name;
-        });
+    return table.orOutage(this::createOrFinish);
+  }
+
+  private String createOrFinish() {
+    boolean exists = exists();
+    if (!exists) {
+      table.client.createTable(Table.definition(table.name));
+    }
+    table.client.waiter().waitUntilTableExists(request -> request.tableName(table.name));
+    if (!expiresItems()) {
+      TimeToLiveSpecification ttl =
+          TimeToLiveSpecification.builder().enabled(true).attributeName(Table.EXPIRES).build();
+      table.client.updateTimeToLive(
+          request -> request.tableName(table.name).timeToLiveSpecification(ttl));
+    }
+    return exists ? "the table " + table.name + " exists" : "made the table " + table.name;
   }
 
   /** Without the index no outbox record would ever be found. */

@@ -10,7 +10,11 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.ConditionCheck;
+import software.amazon.awssdk.services.dynamodb.model.Delete;
+import software.amazon.awssdk.services.dynamodb.model.Put;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+import software.amazon.awssdk.services.dynamodb.model.Update;
 
 /**
  * Builds one conditional action on one item. Names and values go in as placeholders, never as text.
@@ -28,10 +32,8 @@ final class TransactAction {
   }
 
   TransactAction ifItemExists(boolean exists) {
-    conditions.add(
-        (exists ? "attribute_exists(" : "attribute_not_exists(")
-            + name(key.keySet().iterator().next())
-            + ")");
+    String keyAttribute = name(key.keySet().iterator().next());
+    conditions.add((exists ? "attribute_exists(" : "attribute_not_exists(") + keyAttribute + ")");
     return this;
   }
 
@@ -44,15 +46,14 @@ final class TransactAction {
   }
 
   TransactWriteItem put(Map<String, AttributeValue> attributes) {
-    return TransactWriteItem.builder()
-        .put(
-            put ->
-                put.tableName(table)
-                    .item(Table.join(attributes, key))
-                    .conditionExpression(condition())
-                    .expressionAttributeNames(names)
-                    .expressionAttributeValues(valuesOrNone()))
-        .build();
+    Put.Builder put =
+        Put.builder()
+            .tableName(table)
+            .item(Table.join(attributes, key))
+            .conditionExpression(condition())
+            .expressionAttributeNames(names)
+            .expressionAttributeValues(valuesOrNone());
+    return TransactWriteItem.builder().put(put.build()).build();
   }
 
   TransactWriteItem update(Map<String, AttributeValue> set, Set<String> remove) {
@@ -63,43 +64,37 @@ final class TransactAction {
             + (remove.isEmpty()
                 ? ""
                 : remove.stream().map(this::name).collect(joining(",", " REMOVE ", "")));
-    return TransactWriteItem.builder()
-        .update(
-            update ->
-                update
-                    .tableName(table)
-                    .key(key)
-                    .updateExpression(expression)
-                    .conditionExpression(condition())
-                    .expressionAttributeNames(names)
-                    .expressionAttributeValues(values))
-        .build();
+    Update.Builder update =
+        Update.builder()
+            .tableName(table)
+            .key(key)
+            .updateExpression(expression)
+            .conditionExpression(condition())
+            .expressionAttributeNames(names)
+            .expressionAttributeValues(values);
+    return TransactWriteItem.builder().update(update.build()).build();
   }
 
   TransactWriteItem delete() {
-    return TransactWriteItem.builder()
-        .delete(
-            delete ->
-                delete
-                    .tableName(table)
-                    .key(key)
-                    .conditionExpression(condition())
-                    .expressionAttributeNames(names)
-                    .expressionAttributeValues(valuesOrNone()))
-        .build();
+    Delete.Builder delete =
+        Delete.builder()
+            .tableName(table)
+            .key(key)
+            .conditionExpression(condition())
+            .expressionAttributeNames(names)
+            .expressionAttributeValues(valuesOrNone());
+    return TransactWriteItem.builder().delete(delete.build()).build();
   }
 
   TransactWriteItem check() {
-    return TransactWriteItem.builder()
-        .conditionCheck(
-            check ->
-                check
-                    .tableName(table)
-                    .key(key)
-                    .conditionExpression(condition())
-                    .expressionAttributeNames(names)
-                    .expressionAttributeValues(valuesOrNone()))
-        .build();
+    ConditionCheck.Builder check =
+        ConditionCheck.builder()
+            .tableName(table)
+            .key(key)
+            .conditionExpression(condition())
+            .expressionAttributeNames(names)
+            .expressionAttributeValues(valuesOrNone());
+    return TransactWriteItem.builder().conditionCheck(check.build()).build();
   }
 
   private String condition() {

@@ -26,21 +26,13 @@ import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
  * Works out the actions of one commit. It reads what the commit touches and merges in the JVM, and
  * each action requires that its item is still as it was read.
  */
-public final class Transaction {
+public record Transaction(Table table, Function<DocKey, ItemAddress> places) {
   private static final int MOST_ACTIONS = 100;
   private static final String DELETED = "deleted";
 
   /** What is stored for one document. Each map is empty where there is no item. */
   private record Loaded(
       ItemAddress place, Map<String, AttributeValue> item, Map<String, AttributeValue> tombstone) {}
-
-  private final Table table;
-  private final Function<DocKey, ItemAddress> places;
-
-  public Transaction(Table table, Function<DocKey, ItemAddress> places) {
-    this.table = table;
-    this.places = places;
-  }
 
   public static Map<String, AttributeValue> key(Mark mark) {
     return Table.own("mark", mark.key());
@@ -116,8 +108,7 @@ public final class Transaction {
   private Loaded load(DocKey key) {
     ItemAddress place = places.apply(key);
     Map<String, AttributeValue> item = table.get(place.table(), place.key());
-    return new Loaded(
-        place, item, item.isEmpty() ? table.get(table.name, tombstoneKey(place)) : Map.of());
+    return new Loaded(place, item, item.isEmpty() ? table.get(tombstoneKey(place)) : Map.of());
   }
 
   private List<TransactWriteItem> write(MergedDocument draft, Loaded loaded) {

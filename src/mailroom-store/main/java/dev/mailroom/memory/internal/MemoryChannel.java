@@ -63,11 +63,9 @@ public final class MemoryChannel implements Source {
       if (!entry.visibleAt.isAfter(now)) {
         entry.visibleAt = now.plus(lease);
         entry.receives++;
-        deliveries.add(
-            new Delivery(
-                one.getKey(),
-                one.getKey() + ":" + entry.receives,
-                entry.message.toBuilder().topic(topic).receiveCount(entry.receives).build()));
+        Message message =
+            entry.message.toBuilder().topic(topic).receiveCount(entry.receives).build();
+        deliveries.add(new Delivery(one.getKey(), one.getKey() + ":" + entry.receives, message));
       }
     }
     return deliveries;
@@ -82,13 +80,12 @@ public final class MemoryChannel implements Source {
 
   @Override
   public List<Result> extend(List<Hold> holds) {
-    return holds.stream()
-        .map(
-            hold ->
-                settle(
-                    hold.handle(),
-                    (id, entry) -> entry.visibleAt = clock.instant().plus(hold.duration())))
-        .toList();
+    return holds.stream().map(this::extend).toList();
+  }
+
+  private Result extend(Hold hold) {
+    return settle(
+        hold.handle(), (id, entry) -> entry.visibleAt = clock.instant().plus(hold.duration()));
   }
 
   @Override

@@ -43,49 +43,49 @@ public final class MemoryCollection {
 
   /** Maps the target's keys to {@code _id}s. */
   public Map<DocKey, DocKey> index(Target target) {
-    return indexes.computeIfAbsent(
-        target,
-        unused -> {
-          Map<DocKey, DocKey> index = new HashMap<>();
-          for (BsonDocument document : all()) {
-            Optional<DocKey> key = DocKey.in(document, target);
-            if (key.isPresent() && index.put(key.get(), id(document)) != null) {
-              throw new Outage(
-                  "documents of \"%s\" share a value of \"%s\", so it cannot be their docIdField"
-                      .formatted(target.name(), target.docIdField()));
-            }
-          }
-          return index;
-        });
+    return indexes.computeIfAbsent(target, this::buildIndex);
+  }
+
+  private Map<DocKey, DocKey> buildIndex(Target target) {
+    Map<DocKey, DocKey> index = new HashMap<>();
+    for (BsonDocument document : all()) {
+      Optional<DocKey> key = DocKey.in(document, target);
+      if (key.isPresent() && index.put(key.get(), id(document)) != null) {
+        throw new Outage(
+            "documents of \"%s\" share a value of \"%s\", so it cannot be their docIdField"
+                .formatted(target.name(), target.docIdField()));
+      }
+    }
+    return index;
   }
 
   /** Makes, changes or removes a document, or throws and changes nothing. */
   public void replace(Optional<BsonDocument> before, Optional<BsonDocument> after) {
     Optional<RawBsonDocument> bytes = after.map(Storable::encode);
     Optional<DocKey> oldId = before.map(this::id);
+    for (Map.Entry<Target, Map<DocKey, DocKey>> index : indexes.entrySet()) {
+      Target target = index.getKey();
+      Optional<DocKey> holder = keyIn(after, target).map(index.getValue()::get);
+      if (holder.isPresent() && !holder.equals(oldId)) {
+        throw new Reject(
+            "a unique index refused the document: another has the same \"%s\""
+                .formatted(target.docIdField()));
+      }
+    }
     indexes.forEach(
         (target, index) -> {
-          Optional<DocKey> holder =
-              after.flatMap(document -> DocKey.in(document, target)).map(index::get);
-          if (holder.isPresent() && !holder.equals(oldId)) {
-            throw new Reject(
-                "a unique index refused the document: another has the same \""
-                    + target.docIdField()
-                    + "\"");
-          }
-        });
-    indexes.forEach(
-        (target, index) -> {
-          before.flatMap(document -> DocKey.in(document, target)).ifPresent(index::remove);
-          after.ifPresent(
-              document ->
-                  DocKey.in(document, target).ifPresent(key -> index.put(key, id(document))));
+          keyIn(before, target).ifPresent(index::remove);
+          keyIn(after, target).ifPresent(key -> index.put(key, id(after.orElseThrow())));
         });
     if (bytes.isPresent()) {
       documents.put(id(bytes.get()), bytes.get());
     } else {
       oldId.ifPresent(documents::remove);
     }
+  }
+
+  private static Optional<DocKey> keyIn(Optional<BsonDocument> document, Target target) {
+    return document.flatMap(present -> DocKey.in(present, target));
   }
 
   private DocKey id(BsonDocument document) {

@@ -37,10 +37,10 @@ public final class MemoryFailed implements FailedLog {
 
   @Override
   public synchronized void markRedriven(List<String> keys) {
-    keys.forEach(
-        key ->
-            records.computeIfPresent(
-                key, (same, record) -> record.append(FailedHead.REDRIVEN, BsonBoolean.TRUE)));
+    for (String key : keys) {
+      records.computeIfPresent(
+          key, (same, old) -> old.append(FailedHead.REDRIVEN, BsonBoolean.TRUE));
+    }
   }
 
   @Override

@@ -1,14 +1,13 @@
 package dev.mailroom.outbox.internal;
 
-import dev.mailroom.Outage;
 import dev.mailroom.internal.LogContext;
-import dev.mailroom.internal.Text;
 import dev.mailroom.internal.TroubleLog;
 import dev.mailroom.outbox.Relay;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -63,9 +62,7 @@ public final class BackgroundRelay implements Relay {
             relays.executor.execute(this::warnOfOrphans);
           }
         } catch (RuntimeException | Error e) {
-          trouble.failed(
-              (e instanceof Outage ? Text.firstLine(e) : e.getClass().getName())
-                  + "; trying again");
+          trouble.failed(Relays.describe(e) + "; trying again");
         }
         if (refreshNow.tryAcquire(REFRESH_SECONDS, TimeUnit.SECONDS)) {
           refreshNow.drainPermits();
@@ -88,13 +85,11 @@ public final class BackgroundRelay implements Relay {
 
   private synchronized void relayOnly(Set<String> storedNames) {
     Set<String> wanted = closed ? Set.of() : storedNames;
-    topics.forEach(
-        (name, topic) -> {
-          if (!wanted.contains(name)) {
-            topics.remove(name);
-            topic.stop();
-          }
-        });
+    for (String name : List.copyOf(topics.keySet())) {
+      if (!wanted.contains(name)) {
+        Objects.requireNonNull(topics.remove(name)).stop();
+      }
+    }
     running.removeIf(CompletableFuture::isDone);
     for (String name : wanted) {
       if (!topics.containsKey(name)) {

@@ -2,6 +2,7 @@ package dev.mailroom.outbox.internal;
 
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -43,13 +44,11 @@ public record Backlog(
     claimed.forEach(
         (name, topic) ->
             byTopic.merge(topic, of(relays.log, name, topic, null, heads), Backlog::plus));
-    return Stream.concat(
-            byTopic.values().stream(),
-            relays.topics.unclaimed().stream()
-                .map(
-                    name ->
-                        of(relays.log, name, name, relays.topics.names.destinationOf(name), heads)))
-        .toList();
+    List<Backlog> all = new ArrayList<>(byTopic.values());
+    for (String name : relays.topics.names.unclaimed()) {
+      all.add(of(relays.log, name, name, relays.topics.names.destinationOf(name), heads));
+    }
+    return all;
   }
 
   /** Why one of its records waits, as far as this process can tell. */
@@ -62,18 +61,17 @@ public record Backlog(
   }
 
   private Backlog plus(Backlog other) {
-    return new Backlog(
-        topic,
-        unclaimedFor,
-        records + other.records,
-        Stream.concat(oldest.stream(), other.oldest.stream())
-            .sorted(Comparator.comparingLong(head -> head.record.sequence()))
-            .toList());
+    List<Head> heads = new ArrayList<>(oldest);
+    heads.addAll(other.oldest);
+    heads.sort(Comparator.comparingLong(head -> head.record.sequence()));
+    return new Backlog(topic, unclaimedFor, records + other.records, heads);
   }
 
   /** The record with this id, if it is the first of its lane. */
   public static Optional<OutboxRecord> firstWithId(Relays relays, String id) {
-    return topics(relays).stream()
+    Set<String> topics = new TreeSet<>(relays.topics.storedNames());
+    topics.addAll(relays.topics.names.unclaimed());
+    return topics.stream()
         .flatMap(topic -> oldestFirst(lanes(relays.log, topic)))
         .map(lane -> first(relays.log, lane.getKey()))
         .flatMap(Optional::stream)
@@ -81,30 +79,17 @@ public record Backlog(
         .findFirst();
   }
 
-  private static Set<String> topics(Relays relays) {
-    Set<String> topics = new TreeSet<>(relays.topics.storedNames());
-    topics.addAll(relays.topics.unclaimed());
-    return topics;
-  }
-
   private static Backlog of(
       OutboxLog log, String storedName, String topic, @Nullable String unclaimedFor, int heads) {
     Map<String, Lane> lanes = lanes(log, storedName);
-    return new Backlog(
-        topic,
-        unclaimedFor,
-        lanes.values().stream().mapToLong(Lane::records).sum(),
-        oldestFirst(lanes)
-            .limit(heads)
-            .flatMap(
-                lane ->
-                    first(log, lane.getKey())
-                        .map(
-                            record ->
-                                new Head(
-                                    record, lane.getValue().records - 1, log.problemOf(record)))
-                        .stream())
-            .toList());
+    List<Head> oldest = new ArrayList<>();
+    for (Map.Entry<String, Lane> lane : oldestFirst(lanes).limit(heads).toList()) {
+      long behind = lane.getValue().records - 1;
+      first(log, lane.getKey())
+          .ifPresent(record -> oldest.add(new Head(record, behind, log.problemOf(record))));
+    }
+    long records = lanes.values().stream().mapToLong(Lane::records).sum();
+    return new Backlog(topic, unclaimedFor, records, oldest);
   }
 
   private static Map<String, Lane> lanes(OutboxLog log, String topic) {

@@ -3,6 +3,7 @@ package dev.mailroom.outbox.internal;
 import static java.util.stream.Collectors.toSet;
 
 import dev.mailroom.Outage;
+import dev.mailroom.Publisher;
 import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Publisher.Receipt;
 import dev.mailroom.Reject;
@@ -22,6 +23,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -53,6 +55,9 @@ final class Forwarder {
 
   private static final Answer NUDGE = new Answer(List.of(), new Receipt(List.of(), null));
 
+  private static final Receipt NO_TOPIC =
+      new Receipt(List.of(), "no topic of this process sends to its destination");
+
   private final Relays relays;
   private final InstantSource clock;
   private final TroubleLog trouble;
@@ -83,12 +88,9 @@ final class Forwarder {
     stuck.values().removeIf(lane -> lane.retryAt < now - 2 * BACKOFF.longestMillis());
     Set<String> busy = new HashSet<>(lanes.keySet());
     accepted.forEach(record -> busy.add(record.lane()));
-    stuck.forEach(
-        (lane, state) -> {
-          if (state.retryAt > now) {
-            busy.add(lane);
-          }
-        });
+    stuck.entrySet().stream()
+        .filter(lane -> lane.getValue().retryAt > now)
+        .forEach(lane -> busy.add(lane.getKey()));
     return busy;
   }
 
@@ -198,12 +200,8 @@ final class Forwarder {
   private Receipt publish(List<OutboxRecord> batch) {
     List<Outgoing> messages = batch.stream().map(OutboxRecord::toOutgoing).toList();
     try {
-      return relays
-          .topics
-          .sender(batch.get(0).topic())
-          .map(publisher -> publisher.publish(messages))
-          .orElseGet(
-              () -> new Receipt(List.of(), "no topic of this process sends to its destination"));
+      Optional<Publisher> publisher = relays.topics.sender(batch.get(0).topic());
+      return publisher.map(found -> found.publish(messages)).orElse(NO_TOPIC);
     } catch (Outage e) {
       return new Receipt(List.of(), Text.firstLine(e));
     } catch (RuntimeException | Error e) {
@@ -221,13 +219,8 @@ final class Forwarder {
           relays.addFailed(record, Text.oneLine(reason));
           settled.add(record.toOutgoing());
         } catch (RuntimeException | Error e) {
-          return new Receipt(
-              settled,
-              reason
-                  + "; it cannot move to failed: "
-                  + (e instanceof Outage || e instanceof Reject
-                      ? Text.firstLine(e)
-                      : e.getClass().getName()));
+          String cause = e instanceof Reject ? Text.firstLine(e) : Relays.describe(e);
+          return new Receipt(settled, reason + "; it cannot move to failed: " + cause);
         }
       }
     }
@@ -255,9 +248,8 @@ final class Forwarder {
         Stuck before = stuck.get(name);
         int failures = before == null ? 1 : before.failures + 1;
         String problem = Text.oneLine(String.valueOf(answer.receipt.problem()));
-        stuck.put(
-            name,
-            new Stuck(record.sequence(), failures, clock.millis() + BACKOFF.millisAfter(failures)));
+        long retryAt = clock.millis() + BACKOFF.millisAfter(failures);
+        stuck.put(name, new Stuck(record.sequence(), failures, retryAt));
         // Now and then again, as the problem may change.
         if (before == null || before.sequence != record.sequence() || failures % NOTE_EVERY == 0) {
           unnoted.put(record, problem);

@@ -82,10 +82,8 @@ final class OneShotRelay {
 
   Duration sweep() {
     Instant start = Instant.now();
-    await(
-        relays.topics.storedNames().stream()
-            .map(topic -> start(pagesOf(topic, start), true))
-            .toList());
+    Set<String> topics = relays.topics.storedNames();
+    await(topics.stream().map(topic -> start(pagesOf(topic, start), true)).toList());
     return unsent.values().stream()
         .min(Long::compare)
         .map(OutboxRecord::ageOf)

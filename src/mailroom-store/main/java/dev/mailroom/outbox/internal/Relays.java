@@ -1,10 +1,12 @@
 package dev.mailroom.outbox.internal;
 
 import dev.mailroom.Metrics;
+import dev.mailroom.Outage;
 import dev.mailroom.internal.Callbacks;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.internal.Text;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.outbox.spi.StoreOutbox;
@@ -62,19 +64,19 @@ public final class Relays {
    */
   public Set<String> orphaned() {
     Set<String> orphaned = new TreeSet<>();
-    Set<String> open = topics.unclaimed();
+    Set<String> open = topics.names.unclaimed();
     String owner = UUID.randomUUID().toString();
     long until = SteadyClock.INSTANCE.millis() + TopicRelay.LEASE.toMillis() + 1000;
     while (!open.isEmpty() && SteadyClock.INSTANCE.millis() < until) {
       LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
-      open.retainAll(topics.unclaimed());
+      open.retainAll(topics.names.unclaimed());
       // A function on Lambda holds no lease, but sends its records within moments.
-      open.stream()
-          .filter(
-              name ->
-                  topics.names.waitingUnder(name).filter(age -> age.toSeconds() >= 3).isPresent())
-          .filter(name -> log.lead(name, owner, Duration.ZERO))
-          .forEach(orphaned::add);
+      for (String name : open) {
+        Duration age = topics.names.waitingUnder(name).orElse(Duration.ZERO);
+        if (age.toSeconds() >= 3 && log.lead(name, owner, Duration.ZERO)) {
+          orphaned.add(name);
+        }
+      }
       open.removeAll(orphaned);
     }
     return orphaned;
@@ -99,6 +101,11 @@ public final class Relays {
     return ("outbox records wait under \"%s\" for %s, and no relay sends there. If they are another service's, start that."
             + " If a topic has moved from there, give it movedFrom. Otherwise `outbox move %1$s TOPIC` gives them to a topic")
         .formatted(storedName, topics.names.destinationOf(storedName));
+  }
+
+  /** Describes an error for the log. Only an outage's own text is sure to quote no payload. */
+  static String describe(Throwable error) {
+    return error instanceof Outage ? Text.firstLine(error) : error.getClass().getName();
   }
 
   /** How many records this process has moved to failed since the last call. */

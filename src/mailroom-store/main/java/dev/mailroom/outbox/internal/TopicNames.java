@@ -103,24 +103,18 @@ final class TopicNames implements Destinations.Records {
   synchronized Map<String, String> claimed() {
     Map<String, List<Address>> addressed = addresses();
     Map<String, String> certain = new HashMap<>();
-    addressed.forEach(
-        (topic, addresses) -> {
-          if (addresses.isEmpty()) {
-            certain.put(topic, topic);
-          }
-        });
+    addressed.entrySet().stream()
+        .filter(topic -> topic.getValue().isEmpty())
+        .forEach(topic -> certain.put(topic.getKey(), topic.getKey()));
     addressed.keySet().removeAll(certain.keySet());
     Map<String, String> claimed = new TreeMap<>();
     if (!addressed.isEmpty()) {
       Destinations.Known known = destinations.read();
       addressed.forEach(
           (topic, addresses) -> {
-            known
-                .namesOf(topic, addresses)
-                .forEach(
-                    name ->
-                        certain.merge(
-                            name, topic, (one, other) -> other.equals(name) ? other : one));
+            for (String name : known.namesOf(topic, addresses)) {
+              certain.merge(name, topic, (one, other) -> other.equals(name) ? other : one);
+            }
             written.computeIfPresent(
                 topic, (same, name) -> known.reaches(name, addresses) ? name : null);
             if (!known.names().contains(topic)) {

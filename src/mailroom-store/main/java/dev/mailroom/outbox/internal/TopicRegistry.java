@@ -77,13 +77,11 @@ public final class TopicRegistry {
     if (publisher == null) {
       Set<String> known = new TreeSet<>(publishers.keySet());
       known.addAll(collections.keySet());
-      throw new Reject(
-          "cannot publish to the unknown topic \"%s\"; %s"
-              .formatted(
-                  topic,
-                  known.isEmpty()
-                      ? "add it with store.outbox().addTopic"
-                      : Suggestions.suggestion(topic, known)));
+      String hint =
+          known.isEmpty()
+              ? "add it with store.outbox().addTopic"
+              : Suggestions.suggestion(topic, known);
+      throw new Reject("cannot publish to the unknown topic \"" + topic + "\"; " + hint);
     }
     OutboxRecord record = OutboxRecord.of(names.bind(topic), key, body, version);
     check(topic, () -> body);
@@ -111,16 +109,9 @@ public final class TopicRegistry {
   /** A staged record with tracing headers, unless its topic has no room for them. */
   public OutboxRecord traced(OutboxRecord record, Map<String, String> headers) {
     OutboxRecord traced = record.withTrace(headers);
-    return publisher(record.topic())
-            .flatMap(topic -> topic.objection(traced.toOutgoing()))
-            .isEmpty()
-        ? traced
-        : record;
-  }
-
-  /** The stored names that records wait under, and that no topic of this process claims. */
-  public Set<String> unclaimed() {
-    return names.unclaimed();
+    Optional<String> objection =
+        publisher(record.topic()).flatMap(topic -> topic.objection(traced.toOutgoing()));
+    return objection.isEmpty() ? traced : record;
   }
 
   /** The stored names whose records this process can send. */

@@ -3,7 +3,6 @@ package dev.mailroom.outbox.internal;
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.LogContext;
-import dev.mailroom.internal.Text;
 import dev.mailroom.internal.TroubleLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import java.time.Duration;
@@ -11,7 +10,6 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.slf4j.Logger;
 
 /** Sends one topic's records for as long as it runs, whenever it holds the topic's lease. */
 final class TopicRelay implements Runnable {
@@ -38,9 +36,9 @@ final class TopicRelay implements Runnable {
     this.relays = relays;
     this.topic = topic;
     this.clock = clock;
-    Logger log = LogContext.LOG;
-    this.forwarder = new Forwarder(relays, clock, new TroubleLog(log, clock, "relay"), true);
-    this.storeTrouble = new TroubleLog(log, clock, "relay to " + topic);
+    TroubleLog sendTrouble = new TroubleLog(LogContext.LOG, clock, "relay");
+    this.forwarder = new Forwarder(relays, clock, sendTrouble, true);
+    this.storeTrouble = new TroubleLog(LogContext.LOG, clock, "relay to " + topic);
   }
 
   void wake() {
@@ -63,9 +61,7 @@ final class TopicRelay implements Runnable {
           step();
           storeTrouble.ended("the store answers again");
         } catch (RuntimeException | Error e) {
-          storeTrouble.failed(
-              (e instanceof Outage ? Text.firstLine(e) : e.getClass().getName())
-                  + "; trying again");
+          storeTrouble.failed(Relays.describe(e) + "; trying again");
           if (stopping) {
             return;
           }

@@ -2,7 +2,6 @@ package dev.mailroom.store.internal;
 
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
-import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
 import dev.mailroom.store.FailedMessage;
@@ -44,24 +43,12 @@ public final class Marks {
 
   /** What a loop with this inbox alone claims of a source, if that tells its origin. */
   public Optional<Claim> claimOf(Source source, @Nullable String channel) {
+    String name = options.channelOr(channel);
     return source
         .origin()
         .map(
             origin ->
-                new Claim(
-                    options.channelOr(channel),
-                    source.name(),
-                    origin,
-                    true,
-                    docIdFields,
-                    source.channelAdmin()));
-  }
-
-  /** As {@link DeadLetterSink#open}. */
-  public Runnable open(Source source, @Nullable String channel) {
-    Optional<Claim> claim = claimOf(source, channel);
-    claim.ifPresent(one -> store.names().claim(List.of(one)));
-    return () -> claim.ifPresent(one -> store.names().release(one.origin()));
+                new Claim(name, source.name(), origin, true, docIdFields, source.channelAdmin()));
   }
 
   /**
@@ -70,20 +57,11 @@ public final class Marks {
    * @param readsAlone whether this is the only inbox that gets the message
    */
   public void learn(Message message, boolean readsAlone) {
-    message
-        .origin()
-        .map(origin -> names(message, origin))
-        .filter(names -> !readers.containsKey(names))
-        .ifPresent(
-            names ->
-                message
-                    .attempt()
-                    .offTheClock(
-                        () ->
-                            claimOnce(
-                                names,
-                                readsAlone || message.channel().isPresent(),
-                                System.nanoTime())));
+    Names names = names(message).orElse(null);
+    if (names != null && !readers.containsKey(names)) {
+      boolean alone = readsAlone || message.channel().isPresent();
+      message.attempt().offTheClock(() -> claimOnce(names, alone, System.nanoTime()));
+    }
   }
 
   /** Those that waited for a try that failed share its failure, instead of each trying in turn. */
@@ -101,14 +79,9 @@ public final class Marks {
   }
 
   private Reader claim(Names names, boolean readsAlone) {
+    Map<String, Set<String>> keys = readsAlone ? docIdFields : Map.of();
     Claim claim =
-        new Claim(
-            names.channel,
-            names.topic,
-            names.origin,
-            readsAlone,
-            readsAlone ? docIdFields : Map.of(),
-            Optional.empty());
+        new Claim(names.channel, names.topic, names.origin, readsAlone, keys, Optional.empty());
     return store.names().use(claim);
   }
 
@@ -123,16 +96,13 @@ public final class Marks {
    * format 1 kept a mark under whichever names a process used.
    */
   public boolean isMarkedUnderOwnNames(Message message) {
-    return reader(message)
-        .filter(
-            reader ->
-                reader.isRenamed()
-                    && Instant.ofEpochMilli(reader.since())
-                        .plus(Mark.LIFETIME)
-                        .isAfter(Instant.now()))
-        .map(reader -> new Mark(reader.channel(), reader.topic(), message.id()))
-        .filter(mark -> message.attempt().offTheClock(() -> store.isMarked(mark)))
-        .isPresent();
+    Reader reader = reader(message).filter(Reader::isRenamed).orElse(null);
+    if (reader == null
+        || reader.since() + Mark.LIFETIME.toMillis() <= Instant.now().toEpochMilli()) {
+      return false;
+    }
+    Mark mark = new Mark(reader.channel(), reader.topic(), message.id());
+    return message.attempt().offTheClock(() -> store.isMarked(mark));
   }
 
   /** Whether a failed message is from the same reader as this one, perhaps under earlier names. */
@@ -148,16 +118,18 @@ public final class Marks {
   private MarkScope scope(Message message) {
     return reader(message)
         .map(Reader::marks)
-        .orElseGet(
-            () ->
-                new MarkScope(options.channelOr(message.channel().orElse(null)), message.topic()));
+        .orElseGet(() -> new MarkScope(channelOf(message), message.topic()));
   }
 
   private Optional<Reader> reader(Message message) {
-    return message.origin().map(origin -> readers.get(names(message, origin)));
+    return names(message).map(readers::get);
   }
 
-  private Names names(Message message, Origin origin) {
-    return new Names(options.channelOr(message.channel().orElse(null)), message.topic(), origin);
+  private Optional<Names> names(Message message) {
+    return message.origin().map(origin -> new Names(channelOf(message), message.topic(), origin));
+  }
+
+  private String channelOf(Message message) {
+    return options.channelOr(message.channel().orElse(null));
   }
 }

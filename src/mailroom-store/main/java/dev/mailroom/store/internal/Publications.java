@@ -2,6 +2,7 @@ package dev.mailroom.store.internal;
 
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.CurrentAttempt;
+import dev.mailroom.outbox.internal.TopicRegistry;
 import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.Storable;
@@ -30,10 +31,8 @@ public final class Publications {
   /** One document, or each of a collection, for the collection {@code outbox}. */
   public static List<Publication> of(Object documents) {
     return each(documents).stream()
-        .<Publication>map(
-            document ->
-                Publication.Plain.of(
-                    Publication.Plain.OUTBOX, BsonMapper.standard().toBson(document)))
+        .map(BsonMapper.standard()::toBson)
+        .<Publication>map(document -> Publication.Plain.of(Publication.Plain.OUTBOX, document))
         .toList();
   }
 
@@ -52,13 +51,9 @@ public final class Publications {
       @Nullable Object key,
       Object value,
       @Nullable Version version) {
+    BsonValue bsonKey = key == null ? null : binding.toBson(key);
     return of(
-        outbox,
-        topic,
-        key == null ? null : binding.toBson(key),
-        () -> binding.toBson(value),
-        () -> binding.toText(value),
-        version);
+        outbox, topic, bsonKey, () -> binding.toBson(value), () -> binding.toText(value), version);
   }
 
   /** Takes the value in whichever form the topic needs. */
@@ -69,11 +64,12 @@ public final class Publications {
       Supplier<BsonValue> value,
       Supplier<String> body,
       @Nullable Version version) {
-    Optional<String> collection = outbox.topics().collection(topic);
+    TopicRegistry topics = outbox.topics();
+    Optional<String> collection = topics.collection(topic);
     if (collection.isPresent()) {
-      outbox.topics().check(topic, body);
+      topics.check(topic, body);
       Publication.Plain plain = Publication.Plain.of(collection.get(), value.get());
-      if (version != null && outbox.topics().carriesVersions(topic)) {
+      if (version != null && topics.carriesVersions(topic)) {
         plain.document().put(Bookkeeping.FIELD, Bookkeeping.carrying(version.toText()));
       }
       return plain;
@@ -81,14 +77,9 @@ public final class Publications {
     if (key != null) {
       Storable.check(key);
     }
-    return new Publication.Queued(
-        outbox
-            .topics()
-            .stage(
-                topic,
-                key == null ? null : BsonToJson.plain(key),
-                body.get(),
-                version == null ? null : version.toText()));
+    String keyText = key == null ? null : BsonToJson.plain(key);
+    String versionText = version == null ? null : version.toText();
+    return new Publication.Queued(topics.stage(topic, keyText, body.get(), versionText));
   }
 
   /** Commits publications that belong to no message. */

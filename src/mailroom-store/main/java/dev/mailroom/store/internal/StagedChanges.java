@@ -9,6 +9,7 @@ import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.FieldPaths;
+import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.internal.merge.MergedDocument;
 import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.store.spi.Commit;
@@ -111,30 +112,18 @@ public final class StagedChanges implements Changes {
   public synchronized void publish(String topic, @Nullable Object key, Object value) {
     checkOpen();
     // After a read, the value reflects all commits so far, so its place among them is its version.
+    Version carried = reads.isEmpty() ? version.ofPublication(publications.size()) : null;
     publications.add(
-        askingTheStore(
-            () ->
-                Publications.of(
-                    outbox,
-                    binding.get(),
-                    topic,
-                    key,
-                    value,
-                    reads.isEmpty() ? version.ofPublication(publications.size()) : null)));
+        askingTheStore(() -> Publications.of(outbox, binding.get(), topic, key, value, carried)));
   }
 
   /** Publishes a route's result, which has its own version. */
   public synchronized void stage(
       String topic, @Nullable BsonValue key, BsonDocument result, Version ofResult) {
     checkOpen();
+    Version carried = ofResult.ofPublication(publications.size());
     publications.add(
-        Publications.of(
-            outbox,
-            topic,
-            key,
-            () -> result,
-            () -> BsonToJson.text(result),
-            ofResult.ofPublication(publications.size())));
+        Publications.of(outbox, topic, key, () -> result, () -> BsonToJson.text(result), carried));
   }
 
   /** The version that this message's writes have by default. */
@@ -162,12 +151,8 @@ public final class StagedChanges implements Changes {
                   ? new Publication.Queued(outbox.topics().traced(queued.record(), trace))
                   : one);
     }
-    return new Commit(
-        mark,
-        reads,
-        writes.values().stream().flatMap(List::stream).toList(),
-        publications,
-        removal);
+    List<Write> staged = writes.values().stream().flatMap(List::stream).toList();
+    return new Commit(mark, reads, staged, publications, removal);
   }
 
   /** What was read, with the staged writes on top; empty too if it was never read. */
@@ -188,21 +173,13 @@ public final class StagedChanges implements Changes {
     Class<?> type = typeRead.isInstance(value) ? typeRead : JsonNode.class;
     BsonDocument asRead = binding.get().toBson(binding.get().fromBson(stored, type)).asDocument();
     BsonDocument fields = WriteBack.restoreFields(written, asRead, stored);
-    BsonDocument changed = new BsonDocument();
-    fields.forEach(
-        (name, field) -> {
-          if (!field.equals(stored.get(name))) {
-            changed.put(name, field);
-          }
-        });
+    BsonDocument changed = Values.copyOf(fields);
+    changed.entrySet().removeIf(field -> field.getValue().equals(stored.get(field.getKey())));
     List<String> removed =
         given.stream()
             .flatMap(copy -> copy.removedIn(value, written, asRead).stream())
-            .filter(
-                name ->
-                    stored.containsKey(name)
-                        && !name.equals(Target.ID)
-                        && !key.target().holdsId(name))
+            .filter(stored::containsKey)
+            .filter(name -> !name.equals(Target.ID) && !key.target().holdsId(name))
             .distinct()
             .toList();
     boolean isWhole = type.equals(typeRead) && written.keySet().containsAll(asRead.keySet());
@@ -218,18 +195,18 @@ public final class StagedChanges implements Changes {
   }
 
   private static void checkKeepsId(DocKey key, BsonDocument fields) {
-    key.fields()
-        .forEach(
-            (path, id) -> {
-              BsonValue top = fields.get(FieldPaths.steps(path).get(0));
-              BsonValue stated = FieldPaths.at(fields, path);
-              boolean unsaid = top == null || (top.isNull() && !path.contains("."));
-              if (!unsaid
-                  && (stated == null || !BsonToJson.plain(stated).equals(BsonToJson.plain(id)))) {
-                throw new Reject(
-                    "the value's \"" + path + "\" differs from the id that it is upserted under");
-              }
-            });
+    for (Map.Entry<String, BsonValue> id : key.fields().entrySet()) {
+      String path = id.getKey();
+      BsonValue top = fields.get(FieldPaths.steps(path).get(0));
+      BsonValue stated = FieldPaths.at(fields, path);
+      boolean unsaid = top == null || (top.isNull() && !path.contains("."));
+      if (!unsaid
+          && (stated == null
+              || !BsonToJson.plain(stated).equals(BsonToJson.plain(id.getValue())))) {
+        throw new Reject(
+            "the value's \"" + path + "\" differs from the id that it is upserted under");
+      }
+    }
   }
 
   private DocKey key(String target, @Nullable Object id) {

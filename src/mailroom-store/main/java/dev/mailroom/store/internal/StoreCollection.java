@@ -48,17 +48,18 @@ public record StoreCollection(InboxStore store, String collection)
   @Override
   public Receipt publish(List<Outgoing> messages) {
     for (int sent = 0; sent < messages.size(); sent += IN_ONE_COMMIT) {
+      List<Outgoing> batch =
+          messages.subList(sent, Math.min(messages.size(), sent + IN_ONE_COMMIT));
       try {
-        Publications.commit(
-            store,
-            messages.subList(sent, Math.min(messages.size(), sent + IN_ONE_COMMIT)).stream()
-                .<Publication>map(
-                    one -> Publication.Plain.of(collection, JsonToBson.document(one.body())))
-                .toList());
+        Publications.commit(store, batch.stream().map(this::toInsert).toList());
       } catch (Outage | Reject e) {
         return new Receipt(messages.subList(0, sent), Text.firstLine(e));
       }
     }
     return new Receipt(messages, null);
+  }
+
+  private Publication toInsert(Outgoing message) {
+    return Publication.Plain.of(collection, JsonToBson.document(message.body()));
   }
 }

@@ -1,6 +1,7 @@
 package dev.mailroom.store.internal;
 
 import dev.mailroom.Reject;
+import dev.mailroom.store.internal.bson.Values;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -36,15 +37,10 @@ final class WriteBack {
     }
     if (asRead instanceof BsonDocument read
         && stored instanceof BsonDocument old
-        && written.isDocument()) {
-      BsonDocument merged = new BsonDocument();
-      old.forEach(
-          (name, value) -> {
-            if (written.asDocument().containsKey(name) || !read.containsKey(name)) {
-              merged.put(name, value);
-            }
-          });
-      merged.putAll(restoreFields(written.asDocument(), read, old));
+        && written instanceof BsonDocument fields) {
+      BsonDocument merged = Values.copyOf(old);
+      merged.keySet().removeIf(name -> read.containsKey(name) && !fields.containsKey(name));
+      merged.putAll(restoreFields(fields, read, old));
       return merged;
     }
     if (asRead instanceof BsonArray read
@@ -106,10 +102,8 @@ final class WriteBack {
       if (staysInPlace || origins.size() == 1) {
         int origin = staysInPlace ? i : origins.get(0);
         left.remove(origin);
-        elements.set(
-            i,
-            Objects.requireNonNull(
-                restore(written.get(i), asRead.get(origin), stored.get(origin))));
+        BsonValue restored = restore(written.get(i), asRead.get(origin), stored.get(origin));
+        elements.set(i, Objects.requireNonNull(restored));
       } else {
         unpaired.addAll(fields);
       }

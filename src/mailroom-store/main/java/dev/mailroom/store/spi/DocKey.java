@@ -44,11 +44,11 @@ public final class DocKey {
     if (id == null
         || values.size() != paths.size()
         || values.stream().anyMatch(BsonValue::isNull)) {
-      throw new Reject(
-          (paths.size() > 1
-                  ? "a value is missing for one of the fields of "
-                  : "there is no value for ")
-              + field);
+      String missing =
+          paths.size() > 1
+              ? "a value is missing for one of the fields of "
+              : "there is no value for ";
+      throw new Reject(missing + field);
     }
     Storable.check(id);
     if (!values.stream().allMatch(DocKey::canIdentify)) {
@@ -82,14 +82,12 @@ public final class DocKey {
 
   /** The error for a missing document whose {@link #twin} is stored, and so is probably meant. */
   public Reject twinIsStored() {
+    String advice =
+        id.isString()
+            ? "an ObjectId, and the id is its text; pass new ObjectId(id), or use $toObjectId in the pipeline"
+            : "text, and the id is an ObjectId; pass id.toHexString(), or use $toString in the pipeline";
     return new Reject(
-        "\"%s\" stores this \"%s\" as %s"
-            .formatted(
-                target.name(),
-                target.docIdField(),
-                id.isString()
-                    ? "an ObjectId, and the id is its text; pass new ObjectId(id), or use $toObjectId in the pipeline"
-                    : "text, and the id is an ObjectId; pass id.toHexString(), or use $toString in the pipeline"));
+        "\"%s\" stores this \"%s\" as %s".formatted(target.name(), target.docIdField(), advice));
   }
 
   /** Whether a document has this key. */
@@ -133,13 +131,14 @@ public final class DocKey {
   /** A query would take these for an operator, or match their parts. */
   private static boolean canIdentify(BsonValue id) {
     if (id.isDocument()) {
-      return id.asDocument().entrySet().stream()
-          .allMatch(
-              field ->
-                  !field.getKey().startsWith("$")
-                      && (!field.getValue().isDocument() || canIdentify(field.getValue())));
+      return id.asDocument().entrySet().stream().allMatch(DocKey::canBeInId);
     }
     return !id.isArray() && !id.isRegularExpression();
+  }
+
+  private static boolean canBeInId(Map.Entry<String, BsonValue> field) {
+    return !field.getKey().startsWith("$")
+        && (!field.getValue().isDocument() || canIdentify(field.getValue()));
   }
 
   /** Stored digests are made from this text, so it must not change. */

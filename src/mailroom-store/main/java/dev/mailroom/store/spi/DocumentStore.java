@@ -11,12 +11,10 @@ import org.bson.BsonDocument;
 public interface DocumentStore extends InboxStore {
   /** The store's documents, or {@link IllegalArgumentException} if it has none. */
   static DocumentStore of(Store store) {
+    String problem = "this store holds no documents, so nothing can have a target";
     return store
         .unwrap(DocumentStore.class)
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "this store holds no documents, so nothing can have a target"));
+        .orElseThrow(() -> new IllegalArgumentException(problem));
   }
 
   /** Makes what a target needs, such as its unique index. A first use must do that too. */

@@ -19,12 +19,8 @@ import org.jspecify.annotations.Nullable;
 public interface InboxStore extends Store {
   /** A store as its adapter, or {@link IllegalArgumentException} if it is none. */
   static InboxStore of(Store store) {
-    return store
-        .unwrap(InboxStore.class)
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "a store must implement InboxStore, or unwrap to one"));
+    String problem = "a store must implement InboxStore, or unwrap to one";
+    return store.unwrap(InboxStore.class).orElseThrow(() -> new IllegalArgumentException(problem));
   }
 
   /** Whether a commit with this mark has durably happened. */

@@ -98,18 +98,7 @@ public final class NameRegistry implements Names {
 
   private synchronized List<Reader> claim(List<Claim> given, Occasion occasion) {
     boolean writes = occasion != Occasion.REHEARSAL;
-    List<Claim> claims =
-        given.stream()
-            .map(
-                one ->
-                    new Claim(
-                        one.channel(),
-                        one.topic(),
-                        normal(one.origin()),
-                        one.readsAlone(),
-                        one.docIdFields(),
-                        one.admin()))
-            .toList();
+    List<Claim> claims = given.stream().map(one -> one.withOrigin(normal(one.origin()))).toList();
     return readers.update(
         writes,
         known -> {

@@ -51,10 +51,9 @@ public record Target(String name, List<String> docIdFields) {
         throw new IllegalArgumentException(
             "docIdField cannot lie inside _id or " + Bookkeeping.FIELD);
       }
-      if (paths.size() > 1
-          && (path.equals(ID)
-              || paths.stream().filter(other -> (other + ".").startsWith(path + ".")).count()
-                  > 1)) {
+      boolean overlaps =
+          paths.stream().filter(other -> (other + ".").startsWith(path + ".")).count() > 1;
+      if (paths.size() > 1 && (path.equals(ID) || overlaps)) {
         throw new IllegalArgumentException(
             "the fields of a compound docIdField cannot be _id, or overlap");
       }

@@ -31,12 +31,11 @@ public final class FieldPaths {
 
   /** The value at a dotted path, or null if there is none. */
   public static @Nullable BsonValue at(BsonDocument document, String path) {
-    return path.indexOf('.') < 0 ? document.get(path) : at(document, steps(path));
-  }
-
-  private static @Nullable BsonValue at(BsonValue start, List<String> steps) {
-    BsonValue value = start;
-    for (String step : steps) {
+    if (path.indexOf('.') < 0) {
+      return document.get(path);
+    }
+    BsonValue value = document;
+    for (String step : steps(path)) {
       if (value instanceof BsonArray array) {
         int index = index(step);
         value = index >= 0 && index < array.size() ? array.get(index) : null;

@@ -24,11 +24,8 @@ public final class ObjectIds {
       millis = now;
       count = RANDOM.nextLong(1L << 53);
     }
-    return new BsonObjectId(
-        new ObjectId(
-            ByteBuffer.allocate(12)
-                .putInt((int) (now / 1000))
-                .putLong(((now % 1000) << 54) | count++)
-                .array()));
+    ByteBuffer bytes = ByteBuffer.allocate(12);
+    bytes.putInt((int) (now / 1000)).putLong(((now % 1000) << 54) | count++);
+    return new BsonObjectId(new ObjectId(bytes.array()));
   }
 }

@@ -4,6 +4,7 @@ import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -37,10 +38,8 @@ public final class Payloads {
 
   /** A message's document: with its own types if it came from MongoDB, else read from the body. */
   public static BsonDocument document(Message message) {
-    return message
-        .bson()
-        .map(Payloads::fromBytes)
-        .orElseGet(() -> JsonToBson.document(message.body()));
+    Optional<BsonDocument> typed = message.bson().map(Payloads::fromBytes);
+    return typed.orElseGet(() -> JsonToBson.document(message.body()));
   }
 
   public static BsonDocument fromBytes(byte[] bytes) {
@@ -61,11 +60,7 @@ public final class Payloads {
     BsonValue value = FieldPaths.at(document, path);
     return (value instanceof BsonArray array ? array.stream() : Stream.ofNullable(value))
         .filter(type -> type.isString() || Values.isWhole(type))
-        .map(
-            type ->
-                type.isString()
-                    ? type.asString().getValue()
-                    : String.valueOf(type.asNumber().longValue()))
+        .map(BsonToJson::plain)
         .toList();
   }
 }

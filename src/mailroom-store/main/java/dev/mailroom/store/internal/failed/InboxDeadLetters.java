@@ -39,7 +39,9 @@ public final class InboxDeadLetters implements DeadLetterSink {
 
   @Override
   public Runnable open(Source source, @Nullable String channel) {
-    return marks.open(source, channel);
+    Optional<Claim> claim = marks.claimOf(source, channel);
+    claim.ifPresent(one -> store.names().claim(List.of(one)));
+    return () -> claim.ifPresent(one -> store.names().release(one.origin()));
   }
 
   /** What a loop with this inbox claims of a source, for those that start several together. */

@@ -9,6 +9,7 @@ import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Publication;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Gives outbox records that no topic claims to a topic. It is safe to repeat. */
@@ -20,34 +21,23 @@ public final class MovedRecords {
     StoreOutbox outbox = store.outbox();
     if (outbox.topics().sender(storedName).isPresent()) {
       throw new Reject(
-          "a topic of this config sends the records under \""
-              + storedName
-              + "\", so they need no move");
+          "a topic of this config sends the records under \"%s\", so they need no move"
+              .formatted(storedName));
     }
     outbox.topics().bindBesideWaitingRecords(topic);
     for (List<OutboxRecord> page = outbox.log().pending(storedName, Set.of());
         !page.isEmpty();
         page = outbox.log().pending(storedName, Set.of())) {
       for (OutboxRecord record : page) {
-        String version =
-            Version.of(
-                    Message.builder(topic, record.id(), record.body())
-                        .attributes(record.toOutgoing().attributes())
-                        .build())
-                .toText();
+        Map<String, String> attributes = record.toOutgoing().attributes();
+        Message message =
+            Message.builder(topic, record.id(), record.body()).attributes(attributes).build();
+        String version = Version.of(message).toText();
         String name = outbox.topics().stage(topic, record.key(), record.body(), version).topic();
-        Publications.commit(
-            store,
-            List.of(
-                new Publication.Queued(
-                    new OutboxRecord(
-                        record.id(),
-                        name,
-                        record.key(),
-                        record.body(),
-                        version,
-                        record.trace(),
-                        0))));
+        OutboxRecord moved =
+            new OutboxRecord(
+                record.id(), name, record.key(), record.body(), version, record.trace(), 0);
+        Publications.commit(store, List.of(new Publication.Queued(moved)));
         outbox.log().remove(List.of(record));
         onEach.run();
       }

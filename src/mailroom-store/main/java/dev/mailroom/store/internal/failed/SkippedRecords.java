@@ -37,29 +37,20 @@ public final class SkippedRecords {
       message.position(new Message.Position(record.key(), BigInteger.valueOf(record.sequence())));
     }
 
+    String line = Text.oneLine(reason);
     store.addFailed(
         new FailedMessage(
-            StoreOutbox.WORKER,
-            record.id(),
-            message.build(),
-            Text.oneLine(reason),
-            "",
-            0,
-            Instant.now()));
+            StoreOutbox.WORKER, record.id(), message.build(), line, "", 0, Instant.now()));
   }
 
   /** Puts it at the end of its key, with the id and the version that it had. */
   public static void putBack(InboxStore store, FailedMessage skipped) {
     Message message = skipped.message();
+    String key = message.position().map(Message.Position::group).orElse(null);
+    String version = Version.of(message).toText();
     OutboxRecord record =
         new OutboxRecord(
-            skipped.id(),
-            message.topic(),
-            message.position().map(Message.Position::group).orElse(null),
-            message.body(),
-            Version.of(message).toText(),
-            Trace.of(message),
-            0);
+            skipped.id(), message.topic(), key, message.body(), version, Trace.of(message), 0);
     Publications.commit(store, List.of(new Publication.Queued(record)));
     store.failedLog().remove(List.of(skipped.key()));
   }

@@ -128,7 +128,7 @@ public final class Bookkeeping {
     if (forgotten != null
         && !fields.containsKey(field)
         && write.precedes(forgotten)
-        && !write.overrides) {
+        && !write.overrides()) {
       throw new Reject(
           "it is older than the last "
               + MOST_REMOVALS
@@ -144,11 +144,9 @@ public final class Bookkeeping {
       for (BsonValue increment : entry.getArray("increments", new BsonArray())) {
         BsonDocument added = increment.asDocument();
         BsonDocument first = added.getDocument("first");
+        Version last = VersionFormat.read(added.getDocument("last", first));
         increments.add(
-            new FieldHistory.Added(
-                VersionFormat.read(first),
-                VersionFormat.read(added.getDocument("last", first)),
-                added.get("amount")));
+            new FieldHistory.Added(VersionFormat.read(first), last, added.get("amount")));
       }
       FieldHistory history =
           new FieldHistory(winner(entry, "set"), entry.containsKey("afterRead"), increments);
@@ -157,10 +155,7 @@ public final class Bookkeeping {
           .forEach(name -> book.fields.put(name.asString().getValue(), history));
     }
     book.deleted = winner(document, "deleted");
-    book.forgotten =
-        document.containsKey("forgotten")
-            ? VersionFormat.read(document.getDocument("forgotten"))
-            : null;
+    book.forgotten = VersionFormat.readField(document, "forgotten");
     return book;
   }
 
@@ -188,9 +183,9 @@ public final class Bookkeeping {
       entry.put("afterRead", BsonBoolean.TRUE);
     }
     if (!history.increments().isEmpty()) {
-      entry.put(
-          "increments",
-          new BsonArray(history.increments().stream().map(Bookkeeping::toBson).toList()));
+      List<BsonDocument> increments =
+          history.increments().stream().map(Bookkeeping::toBson).toList();
+      entry.put("increments", new BsonArray(increments));
     }
     return entry;
   }

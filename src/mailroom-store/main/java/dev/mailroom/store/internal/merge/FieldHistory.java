@@ -73,11 +73,9 @@ record FieldHistory(@Nullable LastWrite set, boolean afterRead, List<Added> incr
     }
     Added sum = increments.get(0);
     for (Added next : increments.subList(1, excess + 1)) {
-      sum =
-          new Added(
-              sum.first,
-              next.last.orLater(sum.last),
-              sum.amount == null || next.amount == null ? null : sums.add(sum.amount, next.amount));
+      BsonValue amount =
+          sum.amount == null || next.amount == null ? null : sums.add(sum.amount, next.amount);
+      sum = new Added(sum.first, next.last.orLater(sum.last), amount);
     }
     List<Added> kept = new ArrayList<>(increments.subList(excess, increments.size()));
     kept.set(0, sum);

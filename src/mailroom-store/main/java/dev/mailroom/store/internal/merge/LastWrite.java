@@ -102,11 +102,8 @@ record LastWrite(Version version, @Nullable Version rival, @Nullable Version dro
   }
 
   static LastWrite fromBson(BsonDocument document) {
-    return new LastWrite(
-        VersionFormat.read(document), versionAt(document, "rival"), versionAt(document, "dropped"));
-  }
-
-  private static @Nullable Version versionAt(BsonDocument document, String name) {
-    return document.containsKey(name) ? VersionFormat.read(document.getDocument(name)) : null;
+    Version rival = VersionFormat.readField(document, "rival");
+    Version dropped = VersionFormat.readField(document, "dropped");
+    return new LastWrite(VersionFormat.read(document), rival, dropped);
   }
 }

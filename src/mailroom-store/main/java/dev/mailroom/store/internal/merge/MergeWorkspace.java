@@ -79,12 +79,12 @@ public final class MergeWorkspace {
   public void loadById(
       DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
     targetsByName.computeIfAbsent(key.target().name(), name -> new HashSet<>()).add(key.target());
-    Optional<DocKey> storedId = Optional.ofNullable(stored).flatMap(key::byIdOf);
-    byKey.put(
-        key,
-        storedId
-            .map(id -> byStoredId.computeIfAbsent(id, unused -> newDraft(key, stored, null)))
-            .orElseGet(() -> newDraft(key, stored, tombstone)));
+    DocKey storedId = stored == null ? null : key.byIdOf(stored).orElse(null);
+    if (storedId == null) {
+      load(key, stored, tombstone);
+    } else {
+      byKey.put(key, byStoredId.computeIfAbsent(storedId, unused -> newDraft(key, stored, null)));
+    }
   }
 
   public Outcome apply(Commit commit) {
@@ -117,17 +117,15 @@ public final class MergeWorkspace {
     List<DocKey> keys = write instanceof Write.Delete ? allKeysOf(draft, write.key()) : List.of();
     boolean late = draft.apply(write, afterRead);
     fileUnderOtherKeys(draft, write.key().target());
-    draft
-        .tombstone()
-        .ifPresent(
-            version ->
-                keys.forEach(
-                    key -> {
-                      otherTombstones.put(key, version);
-                      if (!key.equals(draft.key())) {
-                        leaveTombstone(key, version);
-                      }
-                    }));
+    BsonDocument tombstone = draft.tombstone().orElse(null);
+    if (tombstone != null) {
+      for (DocKey key : keys) {
+        otherTombstones.put(key, tombstone);
+        if (!key.equals(draft.key())) {
+          leaveTombstone(key, tombstone);
+        }
+      }
+    }
     return late;
   }
 
@@ -170,9 +168,8 @@ public final class MergeWorkspace {
       if (!target.equals(through)) {
         written
             .keyIn(target)
-            .filter(
-                key -> byKey.containsKey(key) && !Objects.requireNonNull(byKey.get(key)).has(key))
-            .ifPresent(key -> byKey.put(key, written));
+            .ifPresent(
+                key -> byKey.computeIfPresent(key, (same, old) -> old.has(key) ? old : written));
       }
     }
   }

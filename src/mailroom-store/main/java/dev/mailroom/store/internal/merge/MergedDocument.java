@@ -135,7 +135,7 @@ public final class MergedDocument {
       StoredVersions.adoptStated(book, fields, versionField, namesOf(write));
     }
     Version version = write.version();
-    if (version.overrides) {
+    if (version.overrides()) {
       StoredVersions.override(book, version, namesOf(write));
     }
     if (write instanceof Write.Delete) {
@@ -145,10 +145,8 @@ public final class MergedDocument {
     if (afterRead && deleted != null) {
       version = FieldHistory.of(deleted).latestOr(version);
     } else if (fields == null && deleted != null && deleted.beats(version)) {
-      noteDelete(
-          write instanceof Write.Increment
-              ? deleted.overIncrement(version)
-              : deleted.over(version));
+      boolean isIncrement = write instanceof Write.Increment;
+      noteDelete(isIncrement ? deleted.overIncrement(version) : deleted.over(version));
       return true;
     }
     exist(write.key(), version);
@@ -181,9 +179,8 @@ public final class MergedDocument {
     }
     // Routes with versions of different kinds may share a document, so this must reject nothing.
     LastWrite known = book.of(Target.ID).set();
-    record(
-        Target.ID,
-        FieldHistory.of(known == null ? LastWrite.of(version, null) : known.joinedBy(version)));
+    LastWrite latest = known == null ? LastWrite.of(version, null) : known.joinedBy(version);
+    record(Target.ID, FieldHistory.of(latest));
   }
 
   /** Sets a field, or removes it for null. Says whether the write lost. */
@@ -191,10 +188,8 @@ public final class MergedDocument {
     FieldHistory history = book.of(name);
     LastWrite winner = book.winnerOf(name);
     if (afterRead) {
-      put(
-          name,
-          value,
-          new FieldHistory(LastWrite.of(history.latestOr(version), winner), true, List.of()));
+      LastWrite latest = LastWrite.of(history.latestOr(version), winner);
+      put(name, value, new FieldHistory(latest, true, List.of()));
     } else if (loses(name, version, LastWrite::over)) {
       return true;
     } else {
@@ -213,11 +208,9 @@ public final class MergedDocument {
     if (wasDeletedSince || (!follows && loses(name, version, LastWrite::overIncrement))) {
       return true;
     }
-    put(
-        name,
-        sums.add(Objects.requireNonNull(fields).get(name), amount),
-        history.plus(
-            follows && set != null ? version.orLater(set.version()) : version, amount, sums));
+    BsonValue sum = sums.add(Objects.requireNonNull(fields).get(name), amount);
+    Version effective = follows && set != null ? version.orLater(set.version()) : version;
+    put(name, sum, history.plus(effective, amount, sums));
     return false;
   }
 

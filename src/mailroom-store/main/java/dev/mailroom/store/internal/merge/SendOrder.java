@@ -31,18 +31,12 @@ record SendOrder(long micros, String tie, @Nullable String group) {
   static SendOrder of(Message message) {
     long millis = message.sentAt().toEpochMilli();
     long micros = 1000 * Math.max(-MOST_MILLIS, Math.min(MOST_MILLIS, millis));
-    return message
-        .position()
-        .map(
-            position ->
-                new SendOrder(
-                    micros,
-                    sortable(position.sequence().toString()),
-                    position.group() == null
-                        ? null
-                        : shortDigest(message.topic(), position.group())))
-        .orElseGet(
-            () -> new SendOrder(micros, arrivalTie(message) + shortDigest(message.body()), null));
+    Message.Position position = message.position().orElse(null);
+    if (position == null) {
+      return new SendOrder(micros, arrivalTie(message) + shortDigest(message.body()), null);
+    }
+    String group = position.group() == null ? null : shortDigest(message.topic(), position.group());
+    return new SendOrder(micros, sortable(position.sequence().toString()), group);
   }
 
   /**

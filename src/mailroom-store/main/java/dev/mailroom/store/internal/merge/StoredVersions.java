@@ -81,7 +81,7 @@ final class StoredVersions {
                     !write.isComparableTo(stored)
                         || (write.isBefore(stored)
                             && stored.wasSentBefore(write)
-                            && !stored.overrides))
+                            && !stored.overrides()))
             .collect(toSet());
     book.replaceWinners(
         winner -> wrong.contains(winner.version()) ? null : LastWrite.of(winner.version(), null));

@@ -13,7 +13,6 @@ import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
@@ -27,36 +26,26 @@ import org.jspecify.annotations.Nullable;
  * A message's place in the order of all that write to a field. Versions from version fields compare
  * by their values, which must be of one kind, and then by the time of sending. Where either has no
  * version field, the time of sending alone decides.
+ *
+ * @param adoptedFrom the version field that it was inferred from, if no write brought it
  */
-public final class Version {
+public record Version(
+    VersionKind kind,
+    BsonValue value,
+    SendOrder sent,
+    boolean overrides,
+    @Nullable String adoptedFrom) {
   /** The attribute by which a message replaces stored versions that would stop it. */
   public static final String OVERRIDE = "mailroom.override";
 
   private static final Pattern SEQUENCE = Pattern.compile("\\d{1,18}");
 
-  final VersionKind kind;
-  final BsonValue value;
-  final SendOrder sent;
-  final boolean overrides;
-
-  /** The version field that it was inferred from, if no write brought it. */
-  final @Nullable String adoptedFrom;
+  public Version {
+    value = kind == VersionKind.SENT ? sent.millis() : value;
+  }
 
   private Version(VersionKind kind, BsonValue value, SendOrder sent, boolean overrides) {
     this(kind, value, sent, overrides, null);
-  }
-
-  Version(
-      VersionKind kind,
-      BsonValue value,
-      SendOrder sent,
-      boolean overrides,
-      @Nullable String adoptedFrom) {
-    this.adoptedFrom = adoptedFrom;
-    this.kind = kind;
-    this.value = kind == VersionKind.SENT ? sent.millis() : value;
-    this.sent = sent;
-    this.overrides = overrides;
   }
 
   static Version sent(SendOrder sent) {
@@ -95,19 +84,16 @@ public final class Version {
         message.isDocument()
             ? Instant.now()
             : Collections.max(List.of(message.sentAt(), message.arrivedAt()));
-    Parsed parsed =
-        VersionParser.parse(field, sentAt)
-            .orElseThrow(
-                () ->
-                    new Reject(
-                        "the route's result has no number, ISO 8601 time or sortable id for versionField \""
-                            + versionField
-                            + "\""));
+    Parsed parsed = VersionParser.parse(field, sentAt).orElse(null);
+    if (parsed == null) {
+      throw new Reject(
+          "the route's result has no number, ISO 8601 time or sortable id for versionField \"%s\""
+              .formatted(versionField));
+    }
     if (VersionParser.isAhead(parsed, sentAt)) {
       throw new Reject(
-          "the time at versionField \""
-              + versionField
-              + "\" is over a day after the message was sent");
+          "the time at versionField \"%s\" is over a day after the message was sent"
+              .formatted(versionField));
     }
     SendOrder order = sent.micros() == SendOrder.UNKNOWN ? SendOrder.of(message) : sent;
     return new Version(parsed.kind(), parsed.value(), order, overrides);
@@ -171,7 +157,7 @@ public final class Version {
   boolean isUndatedTimeEqualTo(Version other) {
     return kind == VersionKind.SENT_OR_TIME
         && other.kind == VersionKind.TIME
-        && Values.decimal(value).compareTo(Values.decimal(other.value)) == 0;
+        && compareNumbers(other) == 0;
   }
 
   boolean wasSentBefore(Version other) {
@@ -184,14 +170,13 @@ public final class Version {
 
   /** Throws {@link Reject} if the two cannot be compared. */
   boolean isBefore(Version stored) {
-    int order =
-        compareValues(stored)
-            .orElseThrow(
-                () ->
-                    new Reject(
-                        "its version is %s and the stored one is %s, so they have no order; if the stored one is wrong, redrive it with --override-version"
-                            .formatted(kind.describe(value), stored.kind.describe(stored.value))));
-    return order == 0 ? wasSentBefore(stored) : order < 0;
+    OptionalInt order = compareValues(stored);
+    if (order.isEmpty()) {
+      throw new Reject(
+          "its version is %s and the stored one is %s, so they have no order; if the stored one is wrong, redrive it with --override-version"
+              .formatted(kind.describe(value), stored.kind.describe(stored.value)));
+    }
+    return order.getAsInt() == 0 ? wasSentBefore(stored) : order.getAsInt() < 0;
   }
 
   /** As {@link #isBefore}, where no result hangs on the order: it falls back on the sending. */
@@ -236,13 +221,11 @@ public final class Version {
     boolean isPlaceholder =
         other.sent.micros() == SendOrder.UNKNOWN
             && (number <= 0 || (kind == VersionKind.TIME && number < VersionKind.EARLIEST_SECONDS));
-    return isPlaceholder
-        || kind.admits(
-            Values.toDouble(value),
-            number,
-            sent.micros() == SendOrder.UNKNOWN
-                ? Instant.now().getEpochSecond()
-                : sent.micros() / 1_000_000);
+    long sentAt =
+        sent.micros() == SendOrder.UNKNOWN
+            ? Instant.now().getEpochSecond()
+            : sent.micros() / 1_000_000;
+    return isPlaceholder || kind.admits(Values.toDouble(value), number, sentAt);
   }
 
   /** As written, since a store or a queue may give a double back as a decimal. */
@@ -257,20 +240,5 @@ public final class Version {
   /** The form in which an outbox record carries it. */
   public String toText() {
     return BsonToJson.text(VersionFormat.write(this));
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Version version
-        && kind == version.kind
-        && value.equals(version.value)
-        && sent.equals(version.sent)
-        && overrides == version.overrides
-        && Objects.equals(adoptedFrom, version.adoptedFrom);
-  }
-
-  @Override
-  public int hashCode() {
-    return 31 * value.hashCode() + sent.hashCode();
   }
 }

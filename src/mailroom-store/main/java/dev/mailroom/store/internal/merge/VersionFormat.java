@@ -9,16 +9,17 @@ import org.bson.BsonInt64;
 import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** The stored form of a version, which is also the one that an outbox record carries. */
 final class VersionFormat {
   private VersionFormat() {}
 
   static BsonDocument write(Version version) {
-    VersionKind kind = version.kind;
-    SendOrder sent = version.sent;
+    VersionKind kind = version.kind();
+    SendOrder sent = version.sent();
     BsonDocument document =
-        new BsonDocument("value", version.value).append("tie", new BsonString(sent.tie()));
+        new BsonDocument("value", version.value()).append("tie", new BsonString(sent.tie()));
     if (kind != VersionKind.SENT_OR_TIME) {
       document.put("kind", new BsonString(kind.storedName()));
     }
@@ -28,10 +29,10 @@ final class VersionFormat {
     if (sent.group() != null) {
       document.put(groupField(kind), new BsonString(sent.group()));
     }
-    if (version.adoptedFrom != null) {
-      document.put("adoptedFrom", new BsonString(version.adoptedFrom));
+    if (version.adoptedFrom() != null) {
+      document.put("adoptedFrom", new BsonString(version.adoptedFrom()));
     }
-    return version.overrides ? document.append("overrides", BsonBoolean.TRUE) : document;
+    return version.overrides() ? document.append("overrides", BsonBoolean.TRUE) : document;
   }
 
   static Version read(BsonDocument document) {
@@ -47,16 +48,19 @@ final class VersionFormat {
         kind == VersionKind.SENT || kind == VersionKind.SENT_OR_TIME
             ? SendOrder.microsOf(value)
             : document.getNumber("sent", new BsonInt64(SendOrder.UNKNOWN)).longValue();
-    String group =
-        document.containsKey(groupField(kind))
-            ? document.getString(groupField(kind)).getValue()
-            : null;
+    SendOrder sent =
+        new SendOrder(
+            micros, document.getString("tie").getValue(), text(document, groupField(kind)));
     return new Version(
-        kind,
-        value,
-        new SendOrder(micros, document.getString("tie").getValue(), group),
-        document.containsKey("overrides"),
-        document.containsKey("adoptedFrom") ? document.getString("adoptedFrom").getValue() : null);
+        kind, value, sent, document.containsKey("overrides"), text(document, "adoptedFrom"));
+  }
+
+  static @Nullable Version readField(BsonDocument document, String name) {
+    return document.containsKey(name) ? read(document.getDocument(name)) : null;
+  }
+
+  private static @Nullable String text(BsonDocument document, String name) {
+    return document.containsKey(name) ? document.getString(name).getValue() : null;
   }
 
   private static VersionKind kindInFormat1(BsonDocument document, BsonValue value) {

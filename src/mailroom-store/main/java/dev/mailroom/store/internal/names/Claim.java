@@ -21,4 +21,9 @@ public record Claim(
     Origin origin,
     boolean readsAlone,
     Map<String, Set<String>> docIdFields,
-    Optional<ChannelAdmin> admin) {}
+    Optional<ChannelAdmin> admin) {
+
+  public Claim withOrigin(Origin other) {
+    return new Claim(channel, topic, other, readsAlone, docIdFields, admin);
+  }
+}

@@ -63,52 +63,53 @@ public final class Destinations {
    */
   public String bind(String topic, Records records, Mode mode) {
     Map<String, List<Address>> local = normal(records.addresses());
-    List<Address> own = Objects.requireNonNull(local.get(topic));
     return list.update(
-        mode != Mode.CHECKING,
-        known -> {
-          boolean isTaken = known.stream().anyMatch(one -> one.name.equals(topic));
-          List<Destination> same =
-              known.stream()
-                  .filter(one -> isFor(one, topic, own))
-                  .sorted(Comparator.comparing(one -> !areEqual(one.addresses, own)))
-                  .toList();
-          Optional<Destination> found =
-              same.stream()
-                  .filter(one -> one.topic.equals(topic))
-                  .findFirst()
-                  .or(
-                      () ->
-                          same.stream()
-                              .filter(
-                                  one ->
-                                      !isFor(
-                                          one, one.topic, local.getOrDefault(one.topic, List.of())))
-                              .findFirst()
-                              // Records in stored format 1 have no entry, and must still leave
-                              // first.
-                              .filter(one -> isTaken || records.waitingUnder(topic).isEmpty()));
-          if (found.isPresent()) {
-            Destination old = found.get();
-            if (!areEqual(old.addresses, own)) {
-              known.set(known.indexOf(old), new Destination(old.name, old.topic, own));
-            }
-            return old.name;
-          }
-          known.stream()
-              .filter(one -> mode != Mode.REPAIRING && one.topic.equals(topic))
-              .filter(
-                  one ->
-                      local.entrySet().stream()
-                          .noneMatch(other -> isFor(one, other.getKey(), other.getValue())))
-              .forEach(one -> checkLeavesNothingBehind(one, own, records));
-          String name =
-              isTaken
-                  ? topic + "@" + Digest.of(own.toString(), "" + known.size()).substring(0, 8)
-                  : topic;
-          known.add(new Destination(name, topic, own));
-          return name;
-        });
+        mode != Mode.CHECKING, known -> findOrAdd(topic, local, known, records, mode));
+  }
+
+  private String findOrAdd(
+      String topic,
+      Map<String, List<Address>> local,
+      List<Destination> known,
+      Records records,
+      Mode mode) {
+    List<Address> own = Objects.requireNonNull(local.get(topic));
+    boolean isTaken = known.stream().anyMatch(one -> one.name.equals(topic));
+    List<Destination> same =
+        known.stream()
+            .filter(one -> isFor(one, topic, own))
+            .sorted(Comparator.comparing(one -> !areEqual(one.addresses, own)))
+            .toList();
+    Optional<Destination> found = same.stream().filter(one -> one.topic.equals(topic)).findFirst();
+    if (found.isEmpty()) {
+      found =
+          same.stream()
+              .filter(one -> !isFor(one, one.topic, local.getOrDefault(one.topic, List.of())))
+              .findFirst()
+              // Records in stored format 1 have no entry, and must still leave first.
+              .filter(one -> isTaken || records.waitingUnder(topic).isEmpty());
+    }
+    if (found.isPresent()) {
+      Destination old = found.get();
+      if (!areEqual(old.addresses, own)) {
+        known.set(known.indexOf(old), new Destination(old.name, old.topic, own));
+      }
+      return old.name;
+    }
+    for (Destination one : known) {
+      if (mode != Mode.REPAIRING
+          && one.topic.equals(topic)
+          && local.entrySet().stream()
+              .noneMatch(other -> isFor(one, other.getKey(), other.getValue()))) {
+        checkLeavesNothingBehind(one, own, records);
+      }
+    }
+    String name =
+        isTaken
+            ? topic + "@" + Digest.of(own.toString(), "" + known.size()).substring(0, 8)
+            : topic;
+    known.add(new Destination(name, topic, own));
+    return name;
   }
 
   /** Another service's records leave within moments, and those of a topic that has moved do not. */

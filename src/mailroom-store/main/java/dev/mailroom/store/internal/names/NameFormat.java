@@ -29,10 +29,10 @@ public final class NameFormat {
             .put("alone", reader.readsAlone())
             .put("used", reader.isUsed())
             .put("since", reader.since());
-    json.set(
-        "origins",
-        array(
-            reader.origins(), origin -> write(origin.address()).put("channel", origin.channel())));
+    ArrayNode origins = json.putArray("origins");
+    for (Origin origin : reader.origins()) {
+      origins.add(write(origin.address()).put("channel", origin.channel()));
+    }
     json.putObject("marks")
         .put("channel", reader.marks().channel())
         .put("topic", reader.marks().topic());

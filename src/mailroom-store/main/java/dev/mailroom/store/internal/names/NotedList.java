@@ -11,19 +11,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A list that is kept in one note, as JSON, and that any number of processes may change. */
-public final class NotedList<T> {
-  private final Notes notes;
-  private final String key;
-  private final Function<JsonNode, T> reader;
-  private final Function<T, JsonNode> writer;
-
-  public NotedList(
-      Notes notes, String key, Function<JsonNode, T> reader, Function<T, JsonNode> writer) {
-    this.notes = notes;
-    this.key = key;
-    this.reader = reader;
-    this.writer = writer;
-  }
+public record NotedList<T>(
+    Notes notes, String key, Function<JsonNode, T> reader, Function<T, JsonNode> writer) {
 
   public List<T> read() {
     return parse(notes.get(key).orElse(null));

@@ -15,6 +15,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fits claims into the list of readers, or throws an {@link Outage} that gives the cause and the
@@ -97,7 +99,7 @@ public final class ReaderClaims {
             claim.readsAlone() || (known != null && known.readsAlone()),
             hasMessage || areUsed(marks),
             known == null ? Instant.now().toEpochMilli() : known.since(),
-            docIdFields(claim, marks));
+            docIdFields(claim, marks, known));
     if (known == null) {
       readers.add(reader);
     } else {
@@ -125,22 +127,22 @@ public final class ReaderClaims {
     Address address = claim.origin().address();
     List<Address> earlier = known.origins().stream().map(Origin::address).toList();
     // A server that was moved or restored has the channel already, and another service's has not.
-    boolean same =
-        earlier.stream()
-            .anyMatch(
-                old ->
-                    old.matches(address)
-                        || statements.hasMovedFrom(claim.topic(), old)
-                        || (old.hasNameOf(address)
-                            && claim.origin().channel() != null
-                            && claim.admin().map(ChannelAdmin::exists).orElse(true)));
-    if (!same) {
+    Predicate<Address> isSame =
+        old ->
+            old.matches(address)
+                || statements.hasMovedFrom(claim.topic(), old)
+                || (old.hasNameOf(address) && hasChannel(claim));
+    if (earlier.stream().noneMatch(isSame)) {
       Address last = earlier.get(earlier.size() - 1);
       throw new Outage(
           ("the store knows \"%s\" of \"%s\" as %s, and here it is %s. If that is another service, rename this topic or worker."
                   + " If it is the same flow, give the topic movedFrom: %s, or call store.names().movedFrom")
               .formatted(claim.channel(), claim.topic(), last, address, last.name()));
     }
+  }
+
+  private static boolean hasChannel(Claim claim) {
+    return claim.origin().channel() != null && claim.admin().map(ChannelAdmin::exists).orElse(true);
   }
 
   /** A new name for a known origin takes over the marks of the old one. */
@@ -168,31 +170,29 @@ public final class ReaderClaims {
   /**
    * Versions and deletes are kept by key, so giving one key up for another needs the user's word.
    */
-  private Map<String, Set<String>> docIdFields(Claim claim, MarkScope marks) {
+  private Map<String, Set<String>> docIdFields(
+      Claim claim, MarkScope marks, @Nullable Reader known) {
     Map<String, Set<String>> keys = new TreeMap<>();
     boolean isUsed = areUsed(marks);
     readers.stream()
-        .filter(
-            reader ->
-                reader.marks().equals(marks) && !reader.isNamed(claim.channel(), claim.topic()))
+        .filter(reader -> reader.marks().equals(marks))
         .forEach(reader -> keys.putAll(reader.docIdFields()));
-    readers.stream()
-        .filter(reader -> reader.isNamed(claim.channel(), claim.topic()))
-        .forEach(reader -> keys.putAll(reader.docIdFields()));
-    claim
-        .docIdFields()
-        .forEach(
-            (target, now) -> {
-              Set<String> earlier = isUsed ? keys.getOrDefault(target, now) : now;
-              for (String former : earlier) {
-                if (!now.contains(former)
-                    && !earlier.containsAll(now)
-                    && !statements.isRekeyed(target, former)) {
-                  throw NameRegistry.keyHasChanged(target, former, String.join(" and ", now));
-                }
-              }
-              keys.put(target, now);
-            });
+    if (known != null) {
+      keys.putAll(known.docIdFields());
+    }
+    for (Map.Entry<String, Set<String>> claimed : claim.docIdFields().entrySet()) {
+      String target = claimed.getKey();
+      Set<String> now = claimed.getValue();
+      Set<String> earlier = isUsed ? keys.getOrDefault(target, now) : now;
+      for (String former : earlier) {
+        if (!now.contains(former)
+            && !earlier.containsAll(now)
+            && !statements.isRekeyed(target, former)) {
+          throw NameRegistry.keyHasChanged(target, former, String.join(" and ", now));
+        }
+      }
+      keys.put(target, now);
+    }
     return keys;
   }
 }
