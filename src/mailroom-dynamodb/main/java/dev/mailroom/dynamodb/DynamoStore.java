@@ -46,14 +46,18 @@ import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
 
 /**
- * A store in one DynamoDB table, with a transaction for each message. It asks DynamoDB nothing
- * until it is first used.
+ * A store in one DynamoDB table, which commits each message in a transaction of its own. It is
+ * thread-safe, and makes no request until its first use.
+ *
+ * <pre>{@code
+ * Store store = DynamoStore.open("mailroom", Map.of("stock", new TargetTable("Stock", "sku")));
+ * }</pre>
  */
 public final class DynamoStore implements DocumentStore {
-  /** Leaves some of the client's 100 connections to the relay. */
+  /** The default concurrency. It leaves some of the client's 100 connections to the relay. */
   public static final int USEFUL_CONCURRENCY = 64;
 
-  private static final int TRIES = 6;
+  private static final int MAX_TRIES = 6;
   private static final Backoff BACKOFF = new Backoff(10, 500);
 
   private final Table table;
@@ -67,15 +71,15 @@ public final class DynamoStore implements DocumentStore {
   private final NameRegistry names;
   private final Map<String, List<String>> checkedKeys = new ConcurrentHashMap<>();
 
-  /** Commits of this process to one document or key take turns, or they would cancel each other. */
-  private final StripedLock turns = new StripedLock();
+  /** Serializes this process's commits to one document or key, which would cancel each other. */
+  private final StripedLock commitLock = new StripedLock();
 
   private DynamoStore(
       DynamoDbClient client, boolean ownsClient, String name, Map<String, TargetTable> targets) {
     this.table = new Table(client, name);
     this.ownsClient = ownsClient;
     this.targets = Map.copyOf(targets);
-    this.transaction = new Transaction(table, this::place);
+    this.transaction = new Transaction(table, this::addressOf);
     this.failed = new DynamoFailed(table);
     this.notes = new DynamoNotes(table);
     this.names = new NameRegistry(notes);
@@ -85,12 +89,12 @@ public final class DynamoStore implements DocumentStore {
             records, names, (record, reason) -> SkippedRecords.addFailed(this, record, reason));
   }
 
-  /** Opens a table, by its name or its ARN, with a client of its own. */
+  /** Opens a table, given by name or ARN, with a new client that {@link #close} closes. */
   public static DynamoStore open(String table) {
     return open(table, Map.of());
   }
 
-  /** As {@link #open(String)}, with some targets, by name, in existing tables. */
+  /** Opens a table, and keeps the named targets in existing tables of the same region. */
   public static DynamoStore open(String table, Map<String, TargetTable> targets) {
     Region region = Aws.region(Aws.regionOf(table));
     for (TargetTable target : targets.values()) {
@@ -111,7 +115,7 @@ public final class DynamoStore implements DocumentStore {
     return new DynamoStore(client, false, table, targets);
   }
 
-  /** Makes a table with Mailroom's layout, as the SAM template does, unless it exists. */
+  /** Creates Mailroom's table, as the SAM template does, unless it exists. Waits until ready. */
   public static void createTable(DynamoDbClient client, String table) {
     new TableAdmin(new Table(client, table)).create();
   }
@@ -130,7 +134,7 @@ public final class DynamoStore implements DocumentStore {
     checkKeys(table.name, List.of(Table.PK, Table.SK));
   }
 
-  /** With other keys every request would be invalid, and look like its message's fault. */
+  /** Checks a table's keys. Wrong keys make every request invalid, which would blame messages. */
   private void checkKeys(String name, List<String> keys) {
     if (keys.equals(checkedKeys.get(name))) {
       return;
@@ -156,11 +160,11 @@ public final class DynamoStore implements DocumentStore {
 
   @Override
   public Optional<BsonDocument> get(DocKey key) {
-    ItemAddress place = place(key);
+    ItemAddress address = addressOf(key);
     try {
-      return place.toDocument(table.get(place.table(), place.key()));
+      return address.toDocument(table.get(address.table(), address.key()));
     } catch (SdkException e) {
-      throw DynamoErrors.translate(place.table(), e);
+      throw DynamoErrors.translate(address.table(), e);
     }
   }
 
@@ -173,20 +177,20 @@ public final class DynamoStore implements DocumentStore {
                 published.stream().map(OutboxRecord::lane))
             .findFirst()
             .orElse(commit.mark());
-    // In an outage no turn ends, and each commit must still learn of the outage in time.
-    Turn turn = turns.await(contested, Aws.TIMEOUT);
+    // The wait is bounded, because in an outage no commit ends and each must still fail in time.
+    Turn turn = commitLock.await(contested, Aws.TIMEOUT);
     try {
-      return commitInTurn(commit);
+      return commitWithRetries(commit);
     } catch (SdkException e) {
       throw DynamoErrors.translate(table.name, e);
     } finally {
-      // Also after an error, as the transaction may have got through.
+      // The records are expected even after an error, since the transaction may have committed.
       records.expect(published);
       turn.close();
     }
   }
 
-  private Outcome commitInTurn(Commit commit) {
+  private Outcome commitWithRetries(Commit commit) {
     for (int tries = 1; ; tries++) {
       Transaction.Planned planned = transaction.plan(commit);
       if (planned.outcome() == Outcome.CONFLICT) {
@@ -201,11 +205,11 @@ public final class DynamoStore implements DocumentStore {
           return Outcome.REPEAT;
         }
         boolean raced = DynamoErrors.isRace(reasons);
-        if (!raced && (tries == TRIES || !DynamoErrors.isThrottling(reasons))) {
+        if (!raced && (tries == MAX_TRIES || !DynamoErrors.isThrottling(reasons))) {
           throw e;
         }
         transaction.checkIdsAreFree(commit.publications());
-        if (tries == TRIES) {
+        if (tries == MAX_TRIES) {
           return Outcome.CONFLICT;
         }
         BACKOFF.sleepAfter(tries);
@@ -218,15 +222,15 @@ public final class DynamoStore implements DocumentStore {
     return outbox;
   }
 
-  /** As {@link #addToOutbox(Object)}, in one transaction with the caller's own actions. */
+  /** Does {@link #addToOutbox(Object)} in one transaction with the caller's own actions. */
   public void addToOutbox(List<TransactWriteItem> actions, Object documents) {
     transactWith(actions, Publications.of(documents));
   }
 
   /**
-   * As {@link #addToOutbox(String, Object, Object)}, in one transaction with the caller's own
-   * actions. If one of those cancels it, the SDK's exception comes through, with their reasons
-   * first.
+   * Does {@link #addToOutbox(String, Object, Object)} in one transaction with the caller's own
+   * actions. If one of those cancels the transaction, this throws the SDK's exception, in which the
+   * reasons for the caller's actions come first.
    */
   public void addToOutbox(
       List<TransactWriteItem> actions, String topic, @Nullable Object key, Object documents) {
@@ -316,7 +320,7 @@ public final class DynamoStore implements DocumentStore {
     }
   }
 
-  private ItemAddress place(DocKey key) {
+  private ItemAddress addressOf(DocKey key) {
     prepare(key.target());
     return ItemAddress.of(key, table.name, targets.get(key.target().name()));
   }

@@ -11,12 +11,9 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
-/**
- * Something that happened in a {@link MemoryStore}, which nothing outside the process can look
- * into.
- */
+/** Something that happened in a {@link MemoryStore}, as reported to the store's watcher. */
 public sealed interface Event {
-  /** The event as one line of JSON. */
+  /** Returns the event as one line of JSON. */
   default String toJson() {
     BsonDocument line = new BsonDocument();
     if (this instanceof Written written) {
@@ -39,12 +36,15 @@ public sealed interface Event {
     return BsonToJson.text(line);
   }
 
-  /** A commit wrote to a document, which is given as it is now, without bookkeeping. */
+  /** A commit wrote a document. {@code after} lacks bookkeeping, and is empty after a delete. */
   record Written(DocKey key, Optional<BsonDocument> after) implements Event {}
 
+  /** A commit added a record to the outbox. */
   record Published(OutboxRecord record) implements Event {}
 
+  /** A message was skipped because it had been applied before. */
   record Repeated(Mark mark) implements Event {}
 
+  /** A message moved to {@code failed}. */
   record Failed(FailedMessage message) implements Event {}
 }

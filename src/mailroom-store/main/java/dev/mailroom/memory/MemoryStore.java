@@ -33,7 +33,15 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
-/** A store that forgets everything when the process ends, and nothing before. */
+/**
+ * A thread-safe store in memory, for tests and local runs. Nothing in it expires.
+ *
+ * <pre>{@code
+ * MemoryStore store = new MemoryStore();
+ * Inbox.of(store, "orders", iterator).handle(Message.builder("orders", "id-1", body).build());
+ * List<BsonDocument> orders = store.documents("orders");
+ * }</pre>
+ */
 public final class MemoryStore implements DocumentStore {
   private final Set<String> marks = new HashSet<>();
   private final Map<String, MemoryCollection> collections = new HashMap<>();
@@ -52,17 +60,17 @@ public final class MemoryStore implements DocumentStore {
     this(event -> {});
   }
 
-  /** A store that reports what happens in it, one event at a time. */
+  /** Creates a store that calls the watcher with each event, while it holds the store's lock. */
   public MemoryStore(Consumer<Event> watcher) {
     this.watcher = watcher;
   }
 
-  /** A target's documents in the order that they were made, without bookkeeping. */
+  /** Returns a target's documents in order of creation, without Mailroom's bookkeeping field. */
   public synchronized List<BsonDocument> documents(String target) {
     return collection(target).all().stream().map(Bookkeeping::without).toList();
   }
 
-  /** Puts a document with an {@code _id} into a target, as if another program had. */
+  /** Stores a document, which needs an {@code _id}, as if another program had written it. */
   public synchronized void put(String target, BsonDocument document) {
     MemoryCollection collection = collection(target);
     DocKey key = DocKey.of(Target.named(target), document.get(Target.ID));
@@ -130,11 +138,11 @@ public final class MemoryStore implements DocumentStore {
     return outbox;
   }
 
-  private void write(List<MergedDocument> drafts, List<Publication.Plain> inserts) {
+  private void write(List<MergedDocument> changed, List<Publication.Plain> inserts) {
     Deque<Runnable> undo = new ArrayDeque<>();
     try {
-      for (MergedDocument draft : drafts) {
-        undo.push(replace(draft.key(), draft.before(), draft.after()));
+      for (MergedDocument merged : changed) {
+        undo.push(replace(merged.key(), merged.before(), merged.after()));
       }
       for (Publication.Plain insert : inserts) {
         undo.push(replace(insert.key(), Optional.empty(), Optional.of(insert.document())));
@@ -143,11 +151,11 @@ public final class MemoryStore implements DocumentStore {
       undo.forEach(Runnable::run);
       throw e;
     }
-    drafts.forEach(
-        draft -> tombstones.compute(draft.key(), (key, old) -> draft.tombstone().orElse(null)));
+    changed.forEach(
+        merged -> tombstones.compute(merged.key(), (key, old) -> merged.tombstone().orElse(null)));
   }
 
-  /** Gives what undoes it. */
+  /** Replaces a document, and returns the action that undoes the change. */
   private Runnable replace(
       DocKey key, Optional<BsonDocument> before, Optional<BsonDocument> after) {
     MemoryCollection collection = collection(key.target().name());

@@ -17,8 +17,9 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
- * A topic in memory, for tests and local runs. It keeps all that was published, so a new channel
- * starts with the backlog.
+ * A thread-safe topic in memory, for tests and local runs. Feed it with {@link #send} and read it
+ * through {@link #source}, or add it to an outbox and inspect {@link #bodies}. It keeps every
+ * message, so a new channel starts from the first.
  */
 public final class MemoryTopic implements Transport, Publisher {
   private static final Duration LEASE = Duration.ofSeconds(30);
@@ -32,18 +33,18 @@ public final class MemoryTopic implements Transport, Publisher {
     this(InstantSource.system());
   }
 
-  /** Give the loop the same clock, or the two disagree on when a lease ends. */
+  /** Creates a topic with leases of 30 seconds. Give the consumer loop the same clock. */
   public MemoryTopic(InstantSource clock) {
     this(clock, LEASE);
   }
 
-  /** The clock dates messages and ends leases. */
+  /** Creates a topic whose messages are hidden for {@code lease} after each receive. */
   public MemoryTopic(InstantSource clock, Duration lease) {
     this.clock = clock;
     this.lease = lease;
   }
 
-  /** Publishes these bodies. */
+  /** Publishes one message for each body, with a random id. */
   public void send(String... bodies) {
     publish(
         Stream.of(bodies)
@@ -51,7 +52,7 @@ public final class MemoryTopic implements Transport, Publisher {
             .toList());
   }
 
-  /** Every body that was published, in order. */
+  /** Returns every body that was published, in order. */
   public synchronized List<String> bodies() {
     return published.stream().map(Message::body).toList();
   }

@@ -8,14 +8,15 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * A clock for tests, which jumps when it is told to. It runs on between jumps, as a loop waits for
- * short times of its own.
+ * A thread-safe clock that a test can move, to bring on retries and time-outs at once. Give it to
+ * both the consumer loop and the {@link MemoryTopic}. It starts at the current time and keeps
+ * running between moves, because the loop has short waits of its own.
  */
 public final class SettableClock implements InstantSource {
   private final AtomicReference<Duration> offset =
       new AtomicReference<>(Duration.between(SteadyClock.INSTANCE.instant(), Instant.now()));
 
-  /** Setting it back delays whatever a running loop waits for. */
+  /** Moves the clock to a time. Moving it back delays whatever a running loop waits for. */
   public void set(Instant time) {
     offset.set(Duration.between(SteadyClock.INSTANCE.instant(), time));
   }

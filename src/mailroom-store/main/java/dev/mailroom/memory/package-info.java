@@ -1,7 +1,4 @@
-/**
- * A store and a topic in memory, and a clock that a test can move. They follow the same rules as
- * the real ones.
- */
+/** A store and a topic in memory that follow the real ones' rules, and a clock for tests. */
 @NullMarked
 package dev.mailroom.memory;
 

@@ -5,31 +5,34 @@ import dev.mailroom.Publisher;
 import java.time.Duration;
 
 /**
- * A store's outbox. What a commit publishes waits here until a relay has sent it. Add the topics
- * that can be published to, and start a relay. It is safe across threads.
+ * A store's outbox. A message that a commit publishes is stored here as a record, in the same
+ * transaction, until a relay has sent it at least once. An outbox is thread-safe.
+ *
+ * <pre>{@code
+ * Relay relay = store.outbox().addTopic("invoices", publisher).startRelay();
+ * }</pre>
  */
 public interface Outbox {
-  /** Adds a topic that a relay sends to, also one that is running already. */
+  /** Adds a topic that commits can publish to. A relay that is already running picks it up. */
   Outbox addTopic(String name, Publisher publisher);
 
-  /**
-   * Adds a topic whose documents go straight into a collection of the store, in the commit itself.
-   */
+  /** Adds a topic whose messages the commit itself inserts into a collection of the store. */
   Outbox addCollectionTopic(String name, String collection);
 
-  /** Has relays report how long records wait, and those that move to {@code failed}. */
+  /** Makes relays report how long records wait, and how many move to {@code failed}. */
   Outbox reportTo(Metrics metrics);
 
-  /** Starts sending in the background, until the relay is closed. Any number of replicas may. */
+  /** Sends records in the background until the relay is closed. Every replica may start one. */
   Relay startRelay();
 
   /**
-   * Sends what waits now for any topic, trying each key once, and returns within the time.
+   * Sends the records that are waiting now, for a host without background threads. It does not
+   * retry a key whose record fails, and it returns within {@code time}.
    *
-   * @return the age of the oldest record that it saw and left, or zero
+   * @return the age of the oldest record that it saw and did not send, or zero
    */
   Duration sweep(Duration time);
 
-  /** Whether no record waits for any of the topics. This asks the store. */
+  /** Queries the store, and returns whether no record waits for any topic that was added. */
   boolean isEmpty();
 }

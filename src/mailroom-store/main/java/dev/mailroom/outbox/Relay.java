@@ -1,10 +1,8 @@
 package dev.mailroom.outbox;
 
-/**
- * Sends an {@link Outbox}'s records in the background. Close it after the processors that publish.
- */
+/** Sends an {@link Outbox}'s records in the background. Close it after the processors. */
 public interface Relay extends AutoCloseable {
-  /** Stops within 3 seconds. What still waits is left to the next relay. */
+  /** Stops within 3 seconds. Unsent records stay in the outbox for the next relay. */
   @Override
   void close();
 }

@@ -1,7 +1,4 @@
-/**
- * Records that were committed and wait to be sent, and the relay that sends them. A store supplies
- * the log, and publishers the destinations.
- */
+/** The outbox, which holds committed messages, and the relay that sends them to their topics. */
 @NullMarked
 package dev.mailroom.outbox;
 

@@ -29,9 +29,9 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message that a worker gave up on, whole.
+ * A message that a worker gave up on, with its whole body. {@link Store#failed} lists them.
  *
- * @param id the id that its mark would have had; the message keeps the one that it came with
+ * @param id the id by which repeats are detected; {@code message} keeps the id it arrived with
  * @param reason the cause in one line
  * @param error the stack trace, whose text may quote the payload
  */
@@ -43,12 +43,12 @@ public record FailedMessage(
     String error,
     int attempts,
     Instant failedAt) {
-  /** The stored field that takes the place of the body, for a document from MongoDB. */
+  /** The stored field that replaces {@code body} when the message is a MongoDB document. */
   public static final String DOCUMENT = "document";
 
   private static final int LONGEST_ERROR = 16_000;
 
-  /** One that has failed just now, with this error. */
+  /** Creates the record of a message that has just failed. */
   public static FailedMessage of(
       String worker, String id, Message message, Throwable failure, int attempts) {
     StringWriter trace = new StringWriter();
@@ -59,12 +59,12 @@ public record FailedMessage(
     return new FailedMessage(worker, id, message, reason, error, attempts, Instant.now());
   }
 
-  /** The body is part of it, so that two messages with one id cannot overwrite each other. */
+  /** Returns its key in the store. The body counts, so two messages with one id are both kept. */
   public String key() {
     return Digest.of(worker, message.topic(), id, message.body());
   }
 
-  /** The stored form. All that the sender chose is in string values, so any message fits. */
+  /** Returns the stored form. The sender's text is only in string values, so any message fits. */
   public BsonDocument toBson() {
     BsonDocument document =
         new BsonDocument(Target.ID, text(key()))
@@ -96,7 +96,7 @@ public record FailedMessage(
     return document;
   }
 
-  /** As a document, for people to read, unless it nests too deeply to fit inside another. */
+  /** Embeds the bytes as a readable document, unless it nests too deeply to fit inside another. */
   private static BsonValue embed(byte[] bytes) {
     BsonDocument document = Payloads.fromBytes(bytes);
     try {
@@ -167,7 +167,7 @@ public record FailedMessage(
     }
   }
 
-  /** Half a surrogate pair, which only an escape inside an envelope can bring, becomes "?". */
+  /** Replaces an unpaired surrogate, which an escape inside an envelope can produce, with "?". */
   private static BsonString text(String text) {
     return new BsonString(new String(text.getBytes(UTF_8), UTF_8));
   }

@@ -36,16 +36,24 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An iterator whose effects commit once for each message, together with a mark that a repeat finds.
- * Messages that the loop gives up on go to the store's {@code failed}.
+ * A {@link MessageIterator} that applies each message to a store exactly once. The message's
+ * changes commit in one transaction with a mark, and a repeat that finds the mark is skipped.
+ * Messages that the consumer loop gives up on go to the store's {@code failed}. An inbox is
+ * thread-safe, and each method that sets an option returns a new inbox.
+ *
+ * <pre>{@code
+ * Inbox inbox = Inbox.of(store, "counter", (message, changes) ->
+ *     changes.increment("totals", "orders", "count", 1));
+ * SqsProcessor processor = SqsProcessor.create(inbox, SqsConfig.forQueue("orders").build());
+ * }</pre>
  */
 public final class Inbox implements MessageIterator {
   private final InboxStore store;
   private final InboxIterator iterator;
   private final InboxOptions options;
   private final Marks marks;
-  private final InboxDeadLetters failures;
-  private final Map<ObjectMapper, BsonMapper> bindings = new ConcurrentHashMap<>();
+  private final InboxDeadLetters deadLetters;
+  private final Map<ObjectMapper, BsonMapper> mappers = new ConcurrentHashMap<>();
   private final ConflictQueue conflictQueue = new ConflictQueue();
 
   private Inbox(InboxStore store, InboxIterator iterator, InboxOptions options) {
@@ -53,11 +61,12 @@ public final class Inbox implements MessageIterator {
     this.iterator = iterator;
     this.options = options;
     this.marks = new Marks(store, options, iterator.targets());
-    this.failures = new InboxDeadLetters(store, options, marks);
+    this.deadLetters = new InboxDeadLetters(store, options, marks);
   }
 
   /**
-   * The worker's name stands in {@code failed}, and keeps apart two inboxes that get one message.
+   * Creates an inbox. The worker's name, which must not be blank, appears in {@code failed} and
+   * separates the marks of two inboxes that receive the same message.
    */
   public static Inbox of(Store store, String worker, InboxIterator iterator) {
     if (worker.isBlank()) {
@@ -68,40 +77,43 @@ public final class Inbox implements MessageIterator {
   }
 
   /**
-   * A copy that tells repeats by this dotted path in the body, so a double send counts once. A
-   * message with no value there is rejected.
+   * Detects repeats by the value at this dotted path in the body instead of the message id, so a
+   * message that was sent twice is applied once. A message with no value there is rejected.
    */
   public Inbox withIdField(String idField) {
     return withIdField(List.of(idField));
   }
 
   /**
-   * With the first of these paths that has a value. The last can be {@code $messageId}, for the id
-   * that the message came with.
+   * Detects repeats by the first of these paths that has a value. The last path may be {@code
+   * $messageId}, which falls back on the id that the message arrived with.
    */
   public Inbox withIdField(List<String> paths) {
     return new Inbox(store, iterator, options.withIdField(paths));
   }
 
-  /** A copy that takes every message to have come on this channel of a topology. */
+  /** Treats every message as having arrived on this channel of a topology. */
   public Inbox onChannel(String channel) {
     return new Inbox(store, iterator, options.withChannel(channel));
   }
 
   @Override
   public Optional<DeadLetterSink> deadLetterSink() {
-    return Optional.of(failures);
+    return Optional.of(deadLetters);
   }
 
   /**
-   * A copy whose {@code changes} find this target's documents by a field other than {@code _id}.
-   * With several fields, an id is a list.
+   * Makes {@link Changes} find this target's documents by a field other than {@code _id}. With
+   * several fields, an id is a {@code List} of their values.
    */
   public Inbox withDocIdField(String target, String... docIdField) {
     return new Inbox(store, iterator, options.with(new Target(target, List.of(docIdField))));
   }
 
-  /** A copy that deletes the documents of this source as its {@code remove} option says. */
+  /**
+   * Deletes the source's documents as its {@link Remove} option says. Throws {@link
+   * IllegalArgumentException} if that is needed and the source is not in the store's database.
+   */
   public Inbox removingFrom(DocumentTransport source) {
     if (source.remove() != Remove.NONE && !source.isIn(store)) {
       throw new IllegalArgumentException(
@@ -116,17 +128,17 @@ public final class Inbox implements MessageIterator {
     Message message = options.onChannel(received);
     Attempt attempt = message.attempt();
     attempt.whenStopping(store::flush);
-    marks.learn(message, attempt.reachedInbox(failures));
+    marks.claimOrigin(message, attempt.reachedInbox(deadLetters));
     if (message.isTicket()) {
-      // A loop resolves its own tickets, so this one comes from outside a loop, or is astray.
-      if (!failures.redrive(message, this)) {
+      // A loop resolves its own tickets, so this one came from outside a loop or is misrouted.
+      if (!deadLetters.redrive(message, this)) {
         LogContext.LOG.warn(
             "{} is a redrive for another worker, so its message stays in failed", message);
       }
     } else if (iterator.wants(message)) {
       applyOnce(message);
     } else if (message.systemAttributes().containsKey(InboxDeadLetters.REDRIVEN)) {
-      // Passing it over would take the only copy out of failed.
+      // Skipping it would remove its only copy from failed.
       throw new Reject("it was redriven, and no route takes its type");
     }
   }
@@ -144,8 +156,8 @@ public final class Inbox implements MessageIterator {
       try {
         conflicted =
             iterator.isPure() && message.receiveCount() <= 1
-                ? applyBeforeLooking(message, mark)
-                : applyAfterLooking(message, mark);
+                ? applyThenCheckMark(message, mark)
+                : checkMarkThenApply(message, mark);
       } finally {
         turn.close();
       }
@@ -157,12 +169,15 @@ public final class Inbox implements MessageIterator {
     }
   }
 
-  private @Nullable Commit applyAfterLooking(Message message, Mark mark) throws Exception {
+  private @Nullable Commit checkMarkThenApply(Message message, Mark mark) throws Exception {
     return isMarked(message, mark) ? repeat(message, mark) : apply(message, mark);
   }
 
-  /** A repeat must not fail, as it might under a route that has changed since it was applied. */
-  private @Nullable Commit applyBeforeLooking(Message message, Mark mark) throws Exception {
+  /**
+   * Saves a read by checking the mark only if the iterator fails. A repeat must not count as a
+   * failure, and it could fail under a route that has changed since the message was applied.
+   */
+  private @Nullable Commit applyThenCheckMark(Message message, Mark mark) throws Exception {
     try {
       return apply(message, mark);
     } catch (Outage | InterruptedException notTheMessage) {
@@ -179,7 +194,7 @@ public final class Inbox implements MessageIterator {
     return message.attempt().offTheClock(() -> store.isMarked(mark));
   }
 
-  /** A second document with the first one's idField is settled too, and so is removed. */
+  /** Handles a repeat, whose source document is removed too. Returns the commit on a conflict. */
   private @Nullable Commit repeat(Message message, Mark mark) {
     message.attempt().foundMark();
     Removal removal = options.removal(message, Remove.ALL);
@@ -191,7 +206,7 @@ public final class Inbox implements MessageIterator {
     return outcome == Outcome.CONFLICT ? commit : null;
   }
 
-  /** Runs the iterator and commits. Gives the commit if that conflicted, else null. */
+  /** Runs the iterator and commits. Returns the commit if it conflicted, and otherwise null. */
   private @Nullable Commit apply(Message message, Mark mark) throws Exception {
     Attempt attempt = message.attempt();
     StagedChanges changes =
@@ -200,7 +215,7 @@ public final class Inbox implements MessageIterator {
     try {
       iterator.handle(message, changes);
     } catch (Exception failure) {
-      // Documents are read one by one, so it may have failed on a state that never existed.
+      // Documents are read one by one, so the iterator may have seen a state that never existed.
       Commit dropped = changes.close(mark, null);
       if (wasCutShort(attempt) || isCurrent(dropped, attempt)) {
         throw failure;
@@ -229,7 +244,7 @@ public final class Inbox implements MessageIterator {
   }
 
   private BsonMapper mapperOf(Message message) {
-    return bindings.computeIfAbsent(
+    return mappers.computeIfAbsent(
         message.mapper(), mapper -> new BsonMapper(mapper, NumberAddition.of(store)));
   }
 
@@ -237,7 +252,7 @@ public final class Inbox implements MessageIterator {
     return attempt.isAbandoned() || Thread.currentThread().isInterrupted();
   }
 
-  /** A single read was true when it was made, so it needs no second look. */
+  /** Returns whether the reads still hold. A single read is consistent, so it is not repeated. */
   private boolean isCurrent(Commit commit, Attempt attempt) {
     return commit.reads().size() < 2
         || commit.reads().entrySet().stream()

@@ -6,36 +6,37 @@ import dev.mailroom.store.spi.Target;
 import java.util.List;
 import java.util.Optional;
 
-/** An iterator whose effects commit once. It is called from many threads at once. */
+/** Your code for an {@link Inbox}. It must be thread-safe, as many threads call it at once. */
 @FunctionalInterface
 public interface InboxIterator {
   /**
-   * Stages a message's effects on {@code changes}. They commit if this returns, and are dropped if
-   * it throws. It may run more than once for a message, so it should have no other effects.
+   * Stages a message's effects on {@code changes}. They commit if this method returns, and are
+   * dropped if it throws. It may run more than once for a message, so it should have no other
+   * effects.
    */
   void handle(Message message, Changes changes) throws Exception;
 
-  /** Whether the message is for it. One that is not is acknowledged, unmarked and never removed. */
+  /**
+   * Returns false to acknowledge a message without a run, a mark or removal from its collection.
+   */
   default boolean wants(Message message) {
     return true;
   }
 
   /**
-   * Whether a run is cheap and does nothing but stage changes. While repeats are rare, the inbox
-   * then runs it without first looking for the mark, and leaves that to the commit.
+   * Returns whether a run is cheap and only stages changes. If so, the inbox saves a read on a
+   * message's first delivery: it runs the iterator first, and the commit detects a repeat.
    */
   default boolean isPure() {
     return false;
   }
 
-  /** The targets that it is known to write, so that a change of their keys can stop the start. */
+  /** Returns the targets that it writes, so that a changed docIdField is refused at the start. */
   default List<Target> targets() {
     return List.of();
   }
 
-  /**
-   * The types that it {@link #wants} of a topic, if it goes by type. A collection keeps the others.
-   */
+  /** Returns the event types that it {@link #wants}, if known. A collection keeps the others. */
   default Optional<EventTypes> eventTypes(String topic) {
     return Optional.empty();
   }

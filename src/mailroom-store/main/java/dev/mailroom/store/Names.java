@@ -3,22 +3,20 @@ package dev.mailroom.store;
 import dev.mailroom.ChannelStart;
 
 /**
- * The store remembers which queue, stream or collection each name stands for, and refuses to start
- * after a change whose meaning it cannot tell. These methods state the meaning. Call them before
- * anything starts.
+ * Tells the store what a changed name means. The store remembers which queue, stream or collection
+ * each name stands for, and refuses to start after an ambiguous change. Call these methods on
+ * {@link Store#names} before you start any processor or relay.
  */
 public interface Names {
   /**
-   * States that a topic is the same flow as on the queue, stream or collection of this name. It
-   * keeps its marks, and its unsent records go to where it is now.
+   * States that a topic has moved from the queue, stream or collection with this name. The topic
+   * keeps its marks, and its unsent records go to its new destination.
    */
   Names movedFrom(String topic, String formerName);
 
-  /**
-   * States that a channel of a collection or a stream is new and no rename, and where it starts.
-   */
+  /** States that a channel of a collection or stream is new, not renamed, and where it starts. */
   Names newChannel(String topic, String channel, ChannelStart start);
 
-  /** States that a target's documents are ready for another docIdField in place of this one. */
+  /** States that a target's documents are ready for a new docIdField in place of the given one. */
   Names formerDocIdField(String target, String... docIdField);
 }

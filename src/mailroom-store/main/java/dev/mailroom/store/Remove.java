@@ -1,10 +1,11 @@
 package dev.mailroom.store;
 
-/** Which documents a worker takes out of the collection that it reads. */
+/** Which documents a worker deletes from the collection that it reads. */
 public enum Remove {
+  /** The worker deletes no document. */
   NONE,
-  /** Those that move to {@code failed}. */
+  /** The worker deletes the documents that move to {@code failed}. */
   FAILED,
-  /** Those that are applied, too. */
+  /** The worker deletes the documents that are applied, and those that move to {@code failed}. */
   ALL
 }

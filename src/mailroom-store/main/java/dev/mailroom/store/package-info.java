@@ -1,6 +1,6 @@
 /**
- * The store contract, and the {@link dev.mailroom.store.Inbox} that commits a message's effects
- * once. The rules for merging and versions live here, so every store gives the same result.
+ * The {@link dev.mailroom.store.Inbox}, which applies each message to a {@link
+ * dev.mailroom.store.Store} exactly once. Start with {@code Inbox.of}.
  */
 @NullMarked
 package dev.mailroom.store;

@@ -22,18 +22,18 @@ import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 
 /**
- * Turns BSON into plain attributes and back. DynamoDB has one kind of number and no dates, so dates
- * and ObjectIds become text, and a fraction comes back as a decimal.
+ * Converts between BSON and DynamoDB attributes. DynamoDB has one number type and no dates, so
+ * dates and ObjectIds become text, and a fraction is read back as a decimal.
  */
 public final class Attributes {
-  static final int MOST_ITEM_BYTES = 400 * 1024;
-  private static final int MOST_LEVELS = 32;
+  static final int MAX_ITEM_BYTES = 400 * 1024;
+  private static final int MAX_LEVELS = 32;
   private static final int LARGEST_EXPONENT = 125;
   private static final int SMALLEST_EXPONENT = -130;
 
   private Attributes() {}
 
-  /** Throws {@link Reject} for what DynamoDB cannot hold. */
+  /** Converts a document, or throws {@link Reject} if DynamoDB cannot hold it. */
   public static Map<String, AttributeValue> toItem(BsonDocument document) {
     return toMap(document, 0);
   }
@@ -48,7 +48,7 @@ public final class Attributes {
     return document;
   }
 
-  /** The size that counts against DynamoDB's limits, or a little more. */
+  /** Returns the size that counts against DynamoDB's limits, rounded up a little. */
   static int bytes(Map<String, AttributeValue> item) {
     return item.entrySet().stream()
         .mapToInt(entry -> bytes(entry.getKey()) + bytes(entry.getValue()))
@@ -87,8 +87,8 @@ public final class Attributes {
   }
 
   private static AttributeValue toAttribute(BsonValue value, int level) {
-    if (level > MOST_LEVELS) {
-      throw new Reject("a document nests deeper than DynamoDB's " + MOST_LEVELS + " levels");
+    if (level > MAX_LEVELS) {
+      throw new Reject("a document nests deeper than DynamoDB's " + MAX_LEVELS + " levels");
     }
     if (Values.isNumber(value)) {
       return AttributeValue.fromN(number(value));
@@ -116,7 +116,7 @@ public final class Attributes {
     return Math.abs(exponent) < 38 ? number.toPlainString() : number.toString();
   }
 
-  /** Sets come in any order, so they are sorted: two reads of one item must be equal. */
+  /** Converts an attribute. Sets are sorted, because two reads of one item must be equal. */
   static BsonValue toBson(AttributeValue value) {
     return switch (value.type()) {
       case S -> new BsonString(value.s());

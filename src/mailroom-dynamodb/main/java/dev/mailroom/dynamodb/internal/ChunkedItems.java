@@ -16,8 +16,8 @@ import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 
 /**
- * Stores a document that may be larger than an item. A small one is plain attributes. A large one
- * is a head with its short fields and a count, followed in the partition by its BSON in parts.
+ * Stores a document that may exceed DynamoDB's item size. A small document is one item. A large one
+ * is a head item, with the short fields and a count of parts, followed by its BSON in part items.
  */
 final class ChunkedItems {
   private static final String COUNT = "parts";
@@ -27,7 +27,7 @@ final class ChunkedItems {
 
   private ChunkedItems() {}
 
-  /** The items to write. The head gets the extra attributes. */
+  /** Returns the items to write. The extra attributes go on the head item. */
   static List<Map<String, AttributeValue>> split(
       String partition, String sort, BsonDocument document, Map<String, AttributeValue> extra) {
     Map<String, AttributeValue> head = Attributes.toItem(document);
@@ -48,33 +48,31 @@ final class ChunkedItems {
     return items;
   }
 
-  /** No fewer than the parts that {@link #split} makes of a document of about this size. */
+  /** Returns an upper bound on the parts that {@link #split} makes of a document of this size. */
   static int mostParts(BsonDocument document) {
     int fullParts = (Storable.size(Storable.encode(document)) + SHORT_BYTES) / PART_BYTES;
     return fullParts == 0 ? 0 : fullParts + 1;
   }
 
-  /** The sort key of a part. It follows its head's, and comes before the next head's. */
+  /** Returns a part's sort key, which sorts after its own head and before the next head. */
   private static String partKey(String sort, int part) {
     return sort + "#" + (char) ('a' + part);
   }
 
-  /**
-   * The first documents of a partition: at least one if there is one, and none after a torn one.
-   */
+  /** Reads a partition's first documents, at least one if any is whole, up to a partial one. */
   static List<BsonDocument> read(Table table, String partition, int limit) {
     List<Map<String, AttributeValue>> items = new ArrayList<>();
     for (QueryResponse page : table.read(partition, limit)) {
       items.addAll(page.items());
-      List<BsonDocument> wholes = join(items);
-      if (!wholes.isEmpty()) {
-        return wholes;
+      List<BsonDocument> documents = join(items);
+      if (!documents.isEmpty()) {
+        return documents;
       }
     }
     return List.of();
   }
 
-  /** One document, read by its keys alone. */
+  /** Reads one document by its keys, without a query. */
   static Optional<BsonDocument> get(Table table, String partition, String sort) {
     Map<String, AttributeValue> head = table.get(Table.key(partition, sort));
     List<Map<String, AttributeValue>> items = new ArrayList<>(List.of(head));
@@ -90,7 +88,7 @@ final class ChunkedItems {
     return count == null ? 0 : Integer.parseInt(count.n());
   }
 
-  /** The parts go in one transaction with their head, as a head without them cannot be read. */
+  /** Deletes a head and its parts atomically, since a head without its parts cannot be read. */
   static void remove(Table table, String partition, String sort, int parts) {
     Map<String, AttributeValue> head = Table.key(partition, sort);
     if (parts == 0) {
@@ -108,7 +106,7 @@ final class ChunkedItems {
   private static List<BsonDocument> join(List<Map<String, AttributeValue>> items) {
     Map<String, Map<String, AttributeValue>> bySort = new LinkedHashMap<>();
     items.forEach(item -> bySort.put(Table.text(item, Table.SK), item));
-    List<BsonDocument> wholes = new ArrayList<>();
+    List<BsonDocument> documents = new ArrayList<>();
     for (Map<String, AttributeValue> head : items) {
       if (head.containsKey(DATA)) {
         continue;
@@ -119,15 +117,15 @@ final class ChunkedItems {
         AttributeValue data =
             bySort.getOrDefault(partKey(Table.text(head, Table.SK), i), Map.of()).get(DATA);
         if (data == null) {
-          return wholes;
+          return documents;
         }
         bytes.writeBytes(data.b().asByteArrayUnsafe());
       }
-      wholes.add(
+      documents.add(
           parts == 0
               ? Attributes.toDocument(head)
               : Storable.decode(new RawBsonDocument(bytes.toByteArray())));
     }
-    return wholes;
+    return documents;
   }
 }

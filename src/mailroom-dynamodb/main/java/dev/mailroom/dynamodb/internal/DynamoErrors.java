@@ -18,16 +18,16 @@ import software.amazon.awssdk.services.dynamodb.model.ResourceNotFoundException;
 import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
 
 /**
- * Tells a message's own fault from an outage. DynamoDB also calls a request invalid when the
- * table's KMS key is disabled, so only the texts that are known to be about an item blame the
- * message.
+ * Decides whether a DynamoDB error is the message's fault or an outage. DynamoDB also calls a
+ * request invalid when the table's KMS key is disabled, so the message is blamed only for error
+ * texts that are known to be about an item.
  */
 public final class DynamoErrors {
   public static final String CONDITION_FAILED = "ConditionalCheckFailed";
   private static final Set<String> INVALID =
       Set.of("ValidationError", "ItemCollectionSizeLimitExceeded");
 
-  /** The texts of each kind of fault, and its reason. DynamoDB's own can quote an item. */
+  /** Maps error texts to the reason that is reported. DynamoDB's own text may quote an item. */
   private static final List<Map.Entry<Pattern, String>> FAULTS =
       List.of(
           fault(
@@ -53,19 +53,19 @@ public final class DynamoErrors {
     return Map.entry(Pattern.compile(texts, Pattern.CASE_INSENSITIVE), reason);
   }
 
-  /** Whether another writer cancelled the transaction, so that a fresh read may get it through. */
+  /** Returns whether another writer cancelled the transaction, so that a retry may succeed. */
   public static boolean isRace(List<String> reasons) {
     return Collections.disjoint(reasons, INVALID)
         && (reasons.contains(CONDITION_FAILED) || reasons.contains("TransactionConflict"));
   }
 
-  /** The SDK does not retry this inside a cancellation. */
+  /** Returns whether throttling cancelled the transaction. The SDK does not retry that case. */
   public static boolean isThrottling(List<String> reasons) {
     return reasons.contains("ThrottlingError") || reasons.contains("ProvisionedThroughputExceeded");
   }
 
   public static RuntimeException translate(String table, SdkException error) {
-    return complaints(error)
+    return validationErrors(error)
         .filter(text -> !text.contains("KMS"))
         .flatMap(text -> FAULTS.stream().filter(fault -> fault.getKey().matcher(text).find()))
         .findFirst()
@@ -74,8 +74,8 @@ public final class DynamoErrors {
         .orElseGet(() -> outage(table, error));
   }
 
-  /** What DynamoDB says is invalid. */
-  private static Stream<String> complaints(SdkException error) {
+  /** Returns the texts in which DynamoDB calls the request invalid. */
+  private static Stream<String> validationErrors(SdkException error) {
     if (error instanceof TransactionCanceledException cancelled) {
       return cancelled.cancellationReasons().stream()
           .filter(reason -> INVALID.contains(String.valueOf(reason.code())))
@@ -98,14 +98,14 @@ public final class DynamoErrors {
       return new Outage(
           resource + " does not exist; create it, or check its name and region", error);
     }
-    if (complaints(error).anyMatch(text -> !text.contains("KMS"))) {
+    if (validationErrors(error).anyMatch(text -> !text.contains("KMS"))) {
       String reason = "it calls a request invalid, for a reason that Mailroom does not know";
       return new Outage("cannot use " + resource + ": " + reason, error);
     }
     return new Outage(Aws.explain(resource, error), error);
   }
 
-  /** One code for each action of the transaction, in order. */
+  /** Returns the cancellation code of each action of the transaction, in order. */
   public static List<String> reasons(TransactionCanceledException cancelled) {
     return cancelled.cancellationReasons().stream()
         .map(reason -> String.valueOf(reason.code()))

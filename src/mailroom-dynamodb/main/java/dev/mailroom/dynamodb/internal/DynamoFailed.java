@@ -15,18 +15,18 @@ import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 
-/** The failed messages in DynamoDB, each in a partition of its own and listed by its time. */
+/** The failed messages in DynamoDB. Each has its own partition, and the index lists it by time. */
 public record DynamoFailed(Table table) implements FailedLog {
   private static final String FAILED = "failed";
-  private static final int MOST_BYTES = 3_900_000;
+  private static final int MAX_BYTES = 3_900_000;
 
   public void add(FailedMessage message) {
     String key = message.key();
     BsonDocument stored = message.toBson();
-    // DynamoDB has no dates or ObjectIds.
+    // DynamoDB has no dates or ObjectIds, so a message's document is stored as bytes.
     Optional<byte[]> document = message.message().bson();
     document.ifPresent(bytes -> stored.put(FailedMessage.DOCUMENT, new BsonBinary(bytes)));
-    if (Storable.size(Storable.encode(stored)) > MOST_BYTES) {
+    if (Storable.size(Storable.encode(stored)) > MAX_BYTES) {
       throw new Reject("it is larger than a DynamoDB transaction");
     }
     Map<String, AttributeValue> listed =
@@ -41,7 +41,7 @@ public record DynamoFailed(Table table) implements FailedLog {
     for (String from = after.isEmpty() ? Table.START : after; ; ) {
       List<Map<String, AttributeValue>> keys = keysAfter(from, limit);
       List<FailedHead> heads =
-          table.orOutage(() -> table.each(keys, this::head)).stream()
+          table.orOutage(() -> table.inParallel(keys, this::head)).stream()
               .flatMap(Optional::stream)
               .toList();
       if (keys.isEmpty() || !heads.isEmpty()) {
@@ -51,7 +51,7 @@ public record DynamoFailed(Table table) implements FailedLog {
     }
   }
 
-  /** The index lags, so what it lists may be gone, or have failed again and moved. */
+  /** Reads a listed message. The index lags, so it may be gone or have failed again since. */
   private Optional<FailedHead> head(Map<String, AttributeValue> listed) {
     Map<String, AttributeValue> item = table.get(Table.key(Table.text(listed, Table.PK), FAILED));
     return Objects.equals(item.get(Table.ORDER), listed.get(Table.ORDER))
@@ -62,7 +62,7 @@ public record DynamoFailed(Table table) implements FailedLog {
   private List<Map<String, AttributeValue>> keysAfter(String after, int limit) {
     Function<String, List<Map<String, AttributeValue>>> firstOfShard =
         shard -> table.keys(FAILED, shard, after, limit).limit(limit).toList();
-    return table.orOutage(() -> table.each(Table.SHARDS, firstOfShard)).stream()
+    return table.orOutage(() -> table.inParallel(Table.SHARDS, firstOfShard)).stream()
         .flatMap(List::stream)
         .sorted(Comparator.comparing(item -> Table.text(item, Table.ORDER)))
         .limit(limit)
@@ -79,7 +79,8 @@ public record DynamoFailed(Table table) implements FailedLog {
   @Override
   public void markRedriven(List<String> keys) {
     AttributeValue yes = AttributeValue.fromBool(true);
-    table.forEach(keys, key -> table.setIfThere(Table.own(FAILED, key), FailedHead.REDRIVEN, yes));
+    table.forEach(
+        keys, key -> table.setIfThere(Table.keyOf(FAILED, key), FailedHead.REDRIVEN, yes));
   }
 
   @Override
@@ -87,7 +88,7 @@ public record DynamoFailed(Table table) implements FailedLog {
     table.forEach(
         keys,
         key -> {
-          int parts = ChunkedItems.count(table.get(Table.own(FAILED, key)));
+          int parts = ChunkedItems.count(table.get(Table.keyOf(FAILED, key)));
           ChunkedItems.remove(table, Table.partition(FAILED, key), FAILED, parts);
         });
   }

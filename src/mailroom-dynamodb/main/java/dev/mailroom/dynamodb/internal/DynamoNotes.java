@@ -14,7 +14,7 @@ public record DynamoNotes(Table table) implements Notes {
 
   @Override
   public Optional<String> get(String key) {
-    return table.getText(Table.own(KIND, key), TEXT);
+    return table.getText(Table.keyOf(KIND, key), TEXT);
   }
 
   @Override
@@ -22,7 +22,7 @@ public record DynamoNotes(Table table) implements Notes {
       String key, @Nullable String expected, String text, @Nullable Duration lifetime) {
     Map<String, AttributeValue> item =
         Table.join(
-            Table.join(Table.own(KIND, key), Map.of(TEXT, AttributeValue.fromS(text))),
+            Table.join(Table.keyOf(KIND, key), Map.of(TEXT, AttributeValue.fromS(text))),
             lifetime == null ? Map.of() : Table.expiring(lifetime));
     Map<String, String> names = Map.of("#t", TEXT);
     return expected == null

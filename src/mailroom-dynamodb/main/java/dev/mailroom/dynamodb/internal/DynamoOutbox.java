@@ -28,26 +28,26 @@ import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
 
 /**
- * The outbox in DynamoDB. A lane is a partition, in the order of its sequences. The index lags, so
- * it only tells which lanes to read.
+ * The outbox in DynamoDB. Each lane is a partition, sorted by sequence. The index lags, so it is
+ * used only to find the lanes, whose records are then read consistently.
  */
 public final class DynamoOutbox implements OutboxLog {
   private static final String KIND = "outbox";
 
-  /** What the partition key of every outbox item starts with. */
+  /** The start of the partition key of every outbox item. */
   public static final String PREFIX = Table.partition(KIND, "");
 
   private static final String SEQUENCE = "sequence";
   private static final String PREVIOUS = "previous";
   private static final String PROBLEM = "problem";
-  private static final int LANES_IN_A_SHARD = 10;
-  private static final int KEYS_IN_A_PAGE = 50;
-  private static final int RECORDS_IN_A_LANE = 25;
+  private static final int LANES_PER_SHARD = 10;
+  private static final int KEYS_PER_PAGE = 50;
+  private static final int RECORDS_PER_LANE = 25;
   private static final Backoff BACKOFF = new Backoff(10, 200);
 
   private final Table table;
 
-  /** Where each shard of each topic goes on, so that every lane gets its turn. */
+  /** Where the next scan of each topic's shard starts, so that every lane gets its turn. */
   private final Map<String, String> cursors = new ConcurrentHashMap<>();
 
   private final FreshRecords fresh = new FreshRecords();
@@ -56,7 +56,7 @@ public final class DynamoOutbox implements OutboxLog {
     this.table = table;
   }
 
-  /** Has it find these records, which may just have been committed, without the index. */
+  /** Remembers records that may just have committed, so that they are found without the index. */
   public void expect(List<OutboxRecord> records) {
     records.forEach(fresh::add);
   }
@@ -70,11 +70,13 @@ public final class DynamoOutbox implements OutboxLog {
         : Optional.empty();
   }
 
-  /** The actions that add records. Two transactions that share a key conflict on its counter. */
+  /**
+   * Returns the actions that add records. Transactions that share a key conflict on its counter.
+   */
   static List<TransactWriteItem> write(Table table, List<OutboxRecord> records) {
     List<String> lanes = List.copyOf(Numbering.countedLanes(records));
     List<Map<String, AttributeValue>> counters =
-        table.each(lanes, lane -> table.get(Table.own("lane", lane)));
+        table.inParallel(lanes, lane -> table.get(Table.keyOf("lane", lane)));
     Map<String, Long> stored = new HashMap<>();
     for (int i = 0; i < lanes.size(); i++) {
       AttributeValue last = counters.get(i).get(SEQUENCE);
@@ -96,7 +98,7 @@ public final class DynamoOutbox implements OutboxLog {
     for (int i = 0; i < lanes.size(); i++) {
       AttributeValue last = AttributeValue.fromN("" + numbering.last(lanes.get(i)));
       actions.add(
-          new TransactAction(table.name, Table.own("lane", lanes.get(i)))
+          new TransactAction(table.name, Table.keyOf("lane", lanes.get(i)))
               .ifHas(counters.get(i).get(SEQUENCE), SEQUENCE)
               .put(Table.join(Map.of(SEQUENCE, last), Table.expiring(Numbering.COUNTER_LIFETIME))));
     }
@@ -124,7 +126,7 @@ public final class DynamoOutbox implements OutboxLog {
     while (true) {
       Set<String> lanes = new HashSet<>();
       table
-          .orOutage(() -> table.each(Table.SHARDS, shard -> lanes(topic, shard, skipped)))
+          .orOutage(() -> table.inParallel(Table.SHARDS, shard -> lanes(topic, shard, skipped)))
           .forEach(lanes::addAll);
       List<OutboxRecord> page = pendingIn(lanes);
       if (lanes.isEmpty() || !page.isEmpty()) {
@@ -135,17 +137,17 @@ public final class DynamoOutbox implements OutboxLog {
     }
   }
 
-  /** Jumps from lane to lane, so that a long one costs no more than a short one. */
+  /** Finds lanes in a shard. Each page starts after a lane, so a long lane costs nothing extra. */
   private Set<String> lanes(String topic, String shard, Set<String> skipped) {
     String cursor = cursors.getOrDefault(topic + "#" + shard, Table.START);
     Set<String> found = new HashSet<>();
     String after = cursor;
     boolean fromStart = cursor.equals(Table.START);
     while (found.isEmpty()) {
-      QueryResponse page = table.list(list(topic), shard, after, KEYS_IN_A_PAGE);
+      QueryResponse page = table.list(list(topic), shard, after, KEYS_PER_PAGE);
       boolean more = !page.lastEvaluatedKey().isEmpty();
       for (Map<String, AttributeValue> item : page.items()) {
-        if (found.size() == LANES_IN_A_SHARD) {
+        if (found.size() == LANES_PER_SHARD) {
           more = true;
           break;
         }
@@ -169,8 +171,8 @@ public final class DynamoOutbox implements OutboxLog {
   @Override
   public List<OutboxRecord> pendingIn(Set<String> lanes) {
     List<OutboxRecord> page = new ArrayList<>();
-    for (List<String> wave : Table.waves(List.copyOf(lanes))) {
-      table.orOutage(() -> table.each(wave, this::read)).forEach(page::addAll);
+    for (List<String> batch : Table.batches(List.copyOf(lanes))) {
+      table.orOutage(() -> table.inParallel(batch, this::read)).forEach(page::addAll);
       if (page.size() >= PAGE_RECORDS
           || page.stream().mapToLong(record -> record.body().length()).sum() >= PAGE_CHARACTERS) {
         break;
@@ -180,20 +182,21 @@ public final class DynamoOutbox implements OutboxLog {
   }
 
   /**
-   * A transaction's items appear one by one, so a query can see a record before the one that it
-   * follows. Each names that one, and a gap is only crossed once it is known to be gone.
+   * Reads a lane's first records. A transaction's items become visible one by one, so a query can
+   * see a record before its predecessor. Each record therefore names its predecessor, and is
+   * returned only after that one, or once that one is known to be removed.
    */
   private List<OutboxRecord> read(String lane) {
     for (int tries = 1; tries <= 5; tries++) {
-      List<BsonDocument> wholes = ChunkedItems.read(table, PREFIX + lane, RECORDS_IN_A_LANE);
-      if (wholes.isEmpty()) {
+      List<BsonDocument> documents = ChunkedItems.read(table, PREFIX + lane, RECORDS_PER_LANE);
+      if (documents.isEmpty()) {
         return List.of();
       }
-      long last = previous(wholes.get(0));
+      long last = previous(documents.get(0));
       if (last == 0 || isGone(lane, last)) {
         List<OutboxRecord> records = new ArrayList<>();
-        for (int i = 0; i < wholes.size() && previous(wholes.get(i)) == last; i++) {
-          records.add(OutboxRecord.fromBson(wholes.get(i)));
+        for (int i = 0; i < documents.size() && previous(documents.get(i)) == last; i++) {
+          records.add(OutboxRecord.fromBson(documents.get(i)));
           last = records.get(i).sequence();
         }
         return records;
@@ -203,7 +206,7 @@ public final class DynamoOutbox implements OutboxLog {
     throw new Outage("an outbox record stays locked by a DynamoDB transaction");
   }
 
-  /** Unlike a query, a transactional read notices a write that is under way. */
+  /** Checks with a transactional read, which unlike a query notices a write in progress. */
   private boolean isGone(String lane, long sequence) {
     TransactGetItem get =
         TransactGetItem.builder()
@@ -234,7 +237,7 @@ public final class DynamoOutbox implements OutboxLog {
   @Override
   public void forEach(String topic, ObjLongConsumer<String> visitor) {
     table
-        .orOutage(() -> table.each(Table.SHARDS, shard -> slotsIn(topic, shard)))
+        .orOutage(() -> table.inParallel(Table.SHARDS, shard -> slotsIn(topic, shard)))
         .forEach(slots -> slots.forEach(slot -> visitor.accept(slot.lane(), slot.sequence())));
   }
 
@@ -265,7 +268,7 @@ public final class DynamoOutbox implements OutboxLog {
     AttributeValue self = AttributeValue.fromS(owner);
     AttributeValue until = AttributeValue.fromN("" + (now + lease.toMillis()));
     return table.putIf(
-        Table.join(Map.of("owner", self, "until", until), Table.own("relay", topic)),
+        Table.join(Map.of("owner", self, "until", until), Table.keyOf("relay", topic)),
         "attribute_not_exists(#o) OR #o = :o OR #u <= :now",
         Map.of("#o", "owner", "#u", "until"),
         Map.of(":o", self, ":now", AttributeValue.fromN("" + now)));
@@ -276,8 +279,8 @@ public final class DynamoOutbox implements OutboxLog {
     return true;
   }
 
-  private static long previous(BsonDocument whole) {
-    return whole.getNumber(PREVIOUS).longValue();
+  private static long previous(BsonDocument document) {
+    return document.getNumber(PREVIOUS).longValue();
   }
 
   private static String list(String topic) {

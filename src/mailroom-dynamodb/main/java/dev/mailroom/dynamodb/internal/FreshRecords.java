@@ -9,18 +9,18 @@ import java.util.stream.Collectors;
 
 /** The outbox records that this process has committed, which the index may not list yet. */
 final class FreshRecords {
-  /** Where another process relays, nothing here is ever removed. The index has older ones. */
-  private static final int MOST = 2000;
+  /** Bounds the map, which never shrinks if another process relays. The index has older records. */
+  private static final int MAX_RECORDS = 2000;
 
-  private static final int IN_A_PAGE = 100;
+  private static final int PAGE_SIZE = 100;
 
-  private record Place(String topic, String lane) {}
+  private record Location(String topic, String lane) {}
 
-  private final Map<String, Place> byId = new LinkedHashMap<>();
+  private final Map<String, Location> byId = new LinkedHashMap<>();
 
   synchronized void add(OutboxRecord record) {
-    byId.put(record.id(), new Place(record.topic(), record.lane()));
-    if (byId.size() > MOST) {
+    byId.put(record.id(), new Location(record.topic(), record.lane()));
+    if (byId.size() > MAX_RECORDS) {
       byId.remove(byId.keySet().iterator().next());
     }
   }
@@ -29,12 +29,12 @@ final class FreshRecords {
     ids.forEach(byId::remove);
   }
 
-  /** The lanes of some of a topic's records, by their ids. */
+  /** Returns the lanes of some of a topic's records, by record id. */
   synchronized Map<String, String> page(String topic, Set<String> skippedLanes) {
     return byId.entrySet().stream()
         .filter(entry -> entry.getValue().topic.equals(topic))
         .filter(entry -> !skippedLanes.contains(entry.getValue().lane))
-        .limit(IN_A_PAGE)
+        .limit(PAGE_SIZE)
         .collect(Collectors.toMap(Map.Entry::getKey, one -> one.getValue().lane));
   }
 }

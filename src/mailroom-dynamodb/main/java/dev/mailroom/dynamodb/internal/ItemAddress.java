@@ -22,24 +22,24 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 
-/** Where one document lives, and the actions that change it there. */
+/** The table and key of one document's item, and the actions that change that item. */
 public record ItemAddress(
     DocKey id, String table, Map<String, AttributeValue> key, boolean isOwnTable) {
-  /** Changes with every write of Mailroom's, so that one comparison tells whether there was one. */
+  /** A field that changes with each write by Mailroom, so one comparison detects any of them. */
   private static final String REVISION = "revision";
 
-  private static final int MOST_KEY_BYTES = 2048;
+  private static final int MAX_KEY_BYTES = 2048;
 
-  // An expression has at most 4 KB.
-  private static final int MOST_COMPARED = 80;
-  private static final int MOST_UPDATED = 200;
+  // These limits keep an expression within DynamoDB's 4 KB.
+  private static final int MAX_COMPARED = 80;
+  private static final int MAX_UPDATED = 200;
   private static final int LARGEST_COMPARED_BYTES = 4096;
 
   public static ItemAddress of(DocKey id, String ownTable, @Nullable TargetTable existing) {
     Target target = id.target();
     String text = id.text();
     String partition = existing == null ? target.name() + "#" + text : text;
-    if (partition.isEmpty() || Attributes.bytes(partition) > MOST_KEY_BYTES) {
+    if (partition.isEmpty() || Attributes.bytes(partition) > MAX_KEY_BYTES) {
       throw new Reject("a document's id is empty or longer than DynamoDB's 2,048 bytes");
     }
     if (existing != null) {
@@ -51,7 +51,7 @@ public record ItemAddress(
         id, ownTable, Table.key(partition, target.docIdField() + ":" + type), true);
   }
 
-  /** The document that an item holds, with its id where its target expects it. */
+  /** Returns the document that an item holds, with its id in the target's docIdFields. */
   public Optional<BsonDocument> toDocument(Map<String, AttributeValue> item) {
     if (item.isEmpty()) {
       return Optional.empty();
@@ -64,12 +64,14 @@ public record ItemAddress(
     return Optional.of(document);
   }
 
-  /** Stands for the item. In an existing table, every docIdField leads to the same one. */
+  /**
+   * Returns a digest of the item's key. In an existing table it is the same for each docIdField.
+   */
   String digest() {
     return isOwnTable ? id.digest() : Digest.of(table, id.text());
   }
 
-  /** Requires the item to be as it was read. */
+  /** Returns an action that requires the item to be as it was read. */
   TransactWriteItem check(Map<String, AttributeValue> item) {
     return ifUnchanged(item, Set.of()).check();
   }
@@ -78,13 +80,11 @@ public record ItemAddress(
     return ifUnchanged(item, Set.of()).delete();
   }
 
-  /**
-   * Writes only the attributes that differ, so that other programs' keep their values and types.
-   */
+  /** Writes only the changed attributes, so those of other programs keep their values and types. */
   TransactWriteItem write(Map<String, AttributeValue> item, BsonDocument document) {
     BsonDocument before = toDocument(item).map(this::attributesOf).orElseGet(BsonDocument::new);
     BsonDocument after = attributesOf(document);
-    BsonValue book = after.remove(Bookkeeping.FIELD);
+    BsonValue bookkeeping = after.remove(Bookkeeping.FIELD);
     SetKeeper sets = new SetKeeper(item);
     Map<String, AttributeValue> set = new LinkedHashMap<>();
     Set<String> remove = new HashSet<>(before.keySet());
@@ -101,7 +101,7 @@ public record ItemAddress(
         }
       }
     }
-    if (book instanceof BsonDocument own) {
+    if (bookkeeping instanceof BsonDocument own) {
       own.put(REVISION, ObjectIds.next());
       if (!sets.emptiedPaths().isEmpty()) {
         own.put(SetKeeper.EMPTIED, sets.emptiedPaths());
@@ -111,18 +111,18 @@ public record ItemAddress(
     }
     Map<String, AttributeValue> whole = Table.join(Table.join(item, set), key);
     whole.keySet().removeAll(remove);
-    if (Attributes.bytes(whole) > Attributes.MOST_ITEM_BYTES) {
+    if (Attributes.bytes(whole) > Attributes.MAX_ITEM_BYTES) {
       throw new Reject("a document would be larger than DynamoDB's 400 KB");
     }
     Set<String> changed = new LinkedHashSet<>(set.keySet());
     changed.addAll(remove);
     TransactAction action = ifUnchanged(item, changed);
-    return (item.isEmpty() || changed.size() > MOST_UPDATED)
+    return (item.isEmpty() || changed.size() > MAX_UPDATED)
         ? action.put(whole)
         : action.update(set, remove);
   }
 
-  /** The fields that are stored beside the key. An {@code _id} is only kept where it is the id. */
+  /** Returns the fields to store beside the key. {@code _id} is kept only where it is the id. */
   private BsonDocument attributesOf(BsonDocument document) {
     BsonDocument fields = Values.copyOf(document);
     if (!isOwnTable || !id.target().isKeyedById()) {
@@ -142,19 +142,23 @@ public record ItemAddress(
     return fields;
   }
 
-  /** Other programs leave the revision alone, so as many attributes as fit are compared too. */
+  /**
+   * Requires the item to be unchanged. Other programs do not update the revision, so this also
+   * compares as many attributes as fit in the expression.
+   */
   private TransactAction ifUnchanged(Map<String, AttributeValue> item, Set<String> first) {
     TransactAction action = new TransactAction(table, key).ifItemExists(!item.isEmpty());
     if (item.isEmpty()) {
       return action;
     }
-    AttributeValue book = item.get(Bookkeeping.FIELD);
-    action.ifHas(book == null ? null : book.m().get(REVISION), Bookkeeping.FIELD, REVISION);
+    AttributeValue bookkeeping = item.get(Bookkeeping.FIELD);
+    action.ifHas(
+        bookkeeping == null ? null : bookkeeping.m().get(REVISION), Bookkeeping.FIELD, REVISION);
     Stream.concat(first.stream(), item.keySet().stream())
         .distinct()
         .filter(name -> !name.equals(Bookkeeping.FIELD) && !key.containsKey(name))
         .filter(name -> isSmallOrAbsent(item.get(name)))
-        .limit(MOST_COMPARED)
+        .limit(MAX_COMPARED)
         .forEach(name -> action.ifHas(item.get(name), name));
     return action;
   }

@@ -18,8 +18,9 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 
 /**
- * Keeps an item's sets sets through a write, as documents have only arrays. DynamoDB has no empty
- * set, so an emptied one is removed, and its path is noted for when it gets elements again.
+ * Preserves an item's DynamoDB sets through a write, although documents have only arrays. DynamoDB
+ * has no empty set, so an emptied set is removed and its path is recorded. It then becomes a set
+ * again when it gets elements.
  */
 final class SetKeeper {
   /** The field of {@code _mailroom} that lists the paths of emptied sets. */
@@ -30,8 +31,8 @@ final class SetKeeper {
   private final Set<List<String>> emptied = new LinkedHashSet<>();
 
   SetKeeper(Map<String, AttributeValue> item) {
-    AttributeValue book = item.get(Bookkeeping.FIELD);
-    AttributeValue paths = book == null ? null : book.m().get(EMPTIED);
+    AttributeValue bookkeeping = item.get(Bookkeeping.FIELD);
+    AttributeValue paths = bookkeeping == null ? null : bookkeeping.m().get(EMPTIED);
     if (paths != null) {
       paths.l().forEach(path -> emptied.add(path.l().stream().map(AttributeValue::s).toList()));
     }
@@ -44,7 +45,7 @@ final class SetKeeper {
             .toList());
   }
 
-  /** The attribute that takes the place of the old one, or null if it is to be removed. */
+  /** Returns the attribute that replaces the old one, or null if it must be removed. */
   @Nullable AttributeValue replace(String name, @Nullable AttributeValue old, BsonValue value) {
     return replace(List.of(name), old, Attributes.toAttribute(value));
   }
@@ -74,7 +75,7 @@ final class SetKeeper {
   }
 
   /**
-   * An element that has not changed stays as it is stored. Any other follows the one in its place.
+   * Keeps unchanged elements as stored. A changed one gets the types of the old one at its index.
    */
   private List<AttributeValue> replaceElements(
       List<String> path, List<AttributeValue> old, List<AttributeValue> values) {

@@ -41,12 +41,12 @@ import software.amazon.awssdk.services.dynamodb.model.StreamViewType;
 import software.amazon.awssdk.services.dynamodb.model.TableDescription;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 
-/** Mailroom's own table: its layout, and the requests that every part of the store makes. */
+/** Mailroom's own table: its schema, and the requests that every part of the store makes. */
 public final class Table {
-  /** Sorts before every order. */
+  /** A value that sorts before every value of {@link #ORDER}. */
   static final String START = " ";
 
-  // These start with an underscore to keep out of the way of users' fields.
+  // These names start with an underscore so that they do not clash with users' fields.
   public static final String PK = "_pk";
   public static final String SK = "_sk";
   static final String EXPIRES = "_expires";
@@ -62,7 +62,7 @@ public final class Table {
   static final List<String> SHARDS = IntStream.range(0, 16).mapToObj(Integer::toHexString).toList();
 
   static final AwsRequestOverrideConfiguration DEADLINE = Aws.deadline(Aws.TIMEOUT);
-  private static final int MOST_REQUESTS = 16;
+  private static final int MAX_REQUESTS = 16;
 
   public final DynamoDbClient client;
   public final String name;
@@ -90,7 +90,7 @@ public final class Table {
         .build();
   }
 
-  /** The partition key of one of Mailroom's own items. No target's name starts like this. */
+  /** Returns the partition key of one of Mailroom's own items. No target's name has its prefix. */
   static String partition(String kind, String id) {
     return "mailroom_" + kind + "#" + id;
   }
@@ -99,12 +99,12 @@ public final class Table {
     return Map.of(PK, AttributeValue.fromS(partition), SK, AttributeValue.fromS(sort));
   }
 
-  /** The key of an item that is alone in its partition. */
-  static Map<String, AttributeValue> own(String kind, String id) {
+  /** Returns the key of an item that is alone in its partition. */
+  static Map<String, AttributeValue> keyOf(String kind, String id) {
     return key(partition(kind, id), kind);
   }
 
-  /** Puts an item on a list, in the shard that its digest picks. */
+  /** Returns the attributes that put an item on a list, in the shard that the digest selects. */
   static Map<String, AttributeValue> listed(String list, String digest, String order) {
     return Map.of(
         LIST,
@@ -135,7 +135,7 @@ public final class Table {
         .table();
   }
 
-  /** A consistent read, from this table or another. It is empty if there is no such item. */
+  /** Reads an item of any table consistently. The map is empty if there is no such item. */
   public Map<String, AttributeValue> get(String table, Map<String, AttributeValue> key) {
     GetItemRequest.Builder request = GetItemRequest.builder().tableName(table).key(key);
     return client
@@ -166,7 +166,7 @@ public final class Table {
                 .overrideConfiguration(DEADLINE));
   }
 
-  /** One page of a list's shard, of the keys whose order lies after the given one. */
+  /** Reads one page of a list's shard, with the keys whose order lies after the given one. */
   QueryResponse list(String list, String shard, String after, int limit) {
     return client.query(listing(list, shard, after).limit(limit).build());
   }
@@ -228,11 +228,13 @@ public final class Table {
                   .expressionAttributeValues(Map.of(":v", value))
                   .overrideConfiguration(DEADLINE));
     } catch (ConditionalCheckFailedException gone) {
-      // It was removed meanwhile, and must not come back.
+      // The item was removed meanwhile, and the update must not create it again.
     }
   }
 
-  /** The SDK gives the request a token, so its own retries cannot apply it twice. */
+  /**
+   * Runs a transaction. The SDK adds an idempotency token, so its retries cannot apply it twice.
+   */
   public void transact(List<TransactWriteItem> actions) {
     client.transactWriteItems(
         request -> request.transactItems(actions).overrideConfiguration(DEADLINE));
@@ -247,14 +249,14 @@ public final class Table {
   }
 
   /** Makes a request for each input, several at a time. */
-  <I, O> List<O> each(List<I> inputs, Function<I, O> request) {
+  <I, O> List<O> inParallel(List<I> inputs, Function<I, O> request) {
     if (inputs.size() < 2) {
       return inputs.stream().map(request).toList();
     }
     List<O> outputs = new ArrayList<>();
-    for (List<I> wave : waves(inputs)) {
+    for (List<I> batch : batches(inputs)) {
       List<CompletableFuture<O>> running =
-          wave.stream()
+          batch.stream()
               .map(input -> CompletableFuture.supplyAsync(() -> request.apply(input), executor))
               .toList();
       try {
@@ -266,13 +268,13 @@ public final class Table {
     return outputs;
   }
 
-  static <T> List<List<T>> waves(List<T> all) {
-    return IntStream.iterate(0, from -> from < all.size(), from -> from + MOST_REQUESTS)
-        .mapToObj(from -> all.subList(from, Math.min(all.size(), from + MOST_REQUESTS)))
+  static <T> List<List<T>> batches(List<T> all) {
+    return IntStream.iterate(0, from -> from < all.size(), from -> from + MAX_REQUESTS)
+        .mapToObj(from -> all.subList(from, Math.min(all.size(), from + MAX_REQUESTS)))
         .toList();
   }
 
-  /** For requests that hold nothing of a message's, so that any error is the store's. */
+  /** Runs a request that holds no message data, so that any error is reported as an outage. */
   public <T> T orOutage(Supplier<T> request) {
     try {
       return request.get();
@@ -289,14 +291,14 @@ public final class Table {
         });
   }
 
-  /** As {@link #each} inside {@link #orOutage}, without results. */
+  /** Makes a request for each input, several at a time. Any error is an outage. */
   <I> void forEach(List<I> inputs, Consumer<I> request) {
     Function<I, I> call =
         input -> {
           request.accept(input);
           return input;
         };
-    orOutage(() -> each(inputs, call));
+    orOutage(() -> inParallel(inputs, call));
   }
 
   private static AttributeDefinition stringAttribute(String name) {

@@ -7,9 +7,9 @@ import software.amazon.awssdk.services.dynamodb.model.TimeToLiveDescription;
 import software.amazon.awssdk.services.dynamodb.model.TimeToLiveSpecification;
 import software.amazon.awssdk.services.dynamodb.model.TimeToLiveStatus;
 
-/** Makes Mailroom's table, and reads its settings. */
+/** Creates Mailroom's table and checks its settings. */
 public record TableAdmin(Table table) {
-  /** It also finishes a table whose making was cut short. */
+  /** Creates the table, or finishes an interrupted creation. Returns a line that says which. */
   public String create() {
     return table.orOutage(this::createOrFinish);
   }
@@ -29,7 +29,7 @@ public record TableAdmin(Table table) {
     return exists ? "the table " + table.name + " exists" : "made the table " + table.name;
   }
 
-  /** Without the index no outbox record would ever be found. */
+  /** Throws {@link Outage} if the index is missing, as no outbox record would ever be found. */
   public void verifyIndex() {
     if (table.orOutage(() -> table.describe(table.name)).globalSecondaryIndexes().stream()
         .noneMatch(index -> index.indexName().equals(Table.INDEX))) {
@@ -55,7 +55,8 @@ public record TableAdmin(Table table) {
   }
 
   /**
-   * A table has one such attribute, so another one would keep marks for good and delete documents.
+   * Returns whether time to live is on. Throws if it is on another attribute: a table has only one,
+   * so marks would never expire and documents might.
    */
   private boolean expiresItems() {
     TimeToLiveDescription setting =

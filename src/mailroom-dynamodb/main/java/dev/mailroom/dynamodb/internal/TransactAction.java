@@ -16,9 +16,7 @@ import software.amazon.awssdk.services.dynamodb.model.Put;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 import software.amazon.awssdk.services.dynamodb.model.Update;
 
-/**
- * Builds one conditional action on one item. Names and values go in as placeholders, never as text.
- */
+/** Builds one conditional action on one item. All names and values are passed as placeholders. */
 final class TransactAction {
   private final String table;
   private final Map<String, AttributeValue> key;
@@ -37,11 +35,13 @@ final class TransactAction {
     return this;
   }
 
-  /** Requires the value at a path, or with null that there is none. */
+  /** Requires the given value at a path. Null requires that the path has no value. */
   TransactAction ifHas(@Nullable AttributeValue expected, String... path) {
-    String place = Stream.of(path).map(this::name).collect(joining("."));
+    String attribute = Stream.of(path).map(this::name).collect(joining("."));
     conditions.add(
-        expected == null ? "attribute_not_exists(" + place + ")" : place + " = " + value(expected));
+        expected == null
+            ? "attribute_not_exists(" + attribute + ")"
+            : attribute + " = " + value(expected));
     return this;
   }
 

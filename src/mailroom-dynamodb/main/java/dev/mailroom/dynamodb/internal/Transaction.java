@@ -23,22 +23,24 @@ import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 
 /**
- * Works out the actions of one commit. It reads what the commit touches and merges in the JVM, and
- * each action requires that its item is still as it was read.
+ * Plans the actions of one commit. It reads the commit's documents and merges the writes in the
+ * JVM. Each action has the condition that its item is still as it was read.
  */
-public record Transaction(Table table, Function<DocKey, ItemAddress> places) {
-  private static final int MOST_ACTIONS = 100;
+public record Transaction(Table table, Function<DocKey, ItemAddress> addresses) {
+  private static final int MAX_ACTIONS = 100;
   private static final String DELETED = "deleted";
 
-  /** What is stored for one document. Each map is empty where there is no item. */
+  /** The stored state of one document. A map is empty where there is no item. */
   private record Loaded(
-      ItemAddress place, Map<String, AttributeValue> item, Map<String, AttributeValue> tombstone) {}
+      ItemAddress address,
+      Map<String, AttributeValue> item,
+      Map<String, AttributeValue> tombstone) {}
 
   public static Map<String, AttributeValue> key(Mark mark) {
-    return Table.own("mark", mark.key());
+    return Table.keyOf("mark", mark.key());
   }
 
-  /** How a commit will end if its actions, of which the mark's is the first, get through. */
+  /** A commit's actions, the mark's first, and the commit's outcome if they succeed. */
   public record Planned(InboxStore.Outcome outcome, List<TransactWriteItem> actions) {}
 
   public Planned plan(Commit commit) {
@@ -46,12 +48,12 @@ public record Transaction(Table table, Function<DocKey, ItemAddress> places) {
     MergeWorkspace workspace =
         new MergeWorkspace(Set.of(), NumberAddition.EXACT, name -> List.of());
     Map<DocKey, Loaded> loaded = new HashMap<>();
-    for (Loaded one : table.each(List.copyOf(commit.keys()), this::load)) {
+    for (Loaded one : table.inParallel(List.copyOf(commit.keys()), this::load)) {
       AttributeValue deleted = one.tombstone.get(DELETED);
-      loaded.put(one.place.id(), one);
+      loaded.put(one.address.id(), one);
       workspace.load(
-          one.place.id(),
-          one.place.toDocument(one.item).orElse(null),
+          one.address.id(),
+          one.address.toDocument(one.item).orElse(null),
           deleted == null ? null : Attributes.toDocument(deleted.m()));
     }
     InboxStore.Outcome outcome = workspace.apply(commit);
@@ -63,12 +65,12 @@ public record Transaction(Table table, Function<DocKey, ItemAddress> places) {
         new TransactAction(table.name, key(commit.mark()))
             .ifItemExists(false)
             .put(Table.expiring(Mark.LIFETIME)));
-    for (MergedDocument draft : workspace.changed()) {
-      actions.addAll(write(draft, Objects.requireNonNull(loaded.get(draft.key()))));
+    for (MergedDocument merged : workspace.changed()) {
+      actions.addAll(write(merged, Objects.requireNonNull(loaded.get(merged.key()))));
     }
-    for (MergedDocument draft : workspace.onlyRead()) {
-      Loaded one = Objects.requireNonNull(loaded.get(draft.key()));
-      actions.add(one.place.check(one.item));
+    for (MergedDocument merged : workspace.onlyRead()) {
+      Loaded one = Objects.requireNonNull(loaded.get(merged.key()));
+      actions.add(one.address.check(one.item));
     }
     actions.addAll(publish(commit.publications()));
     checkCount(actions.size());
@@ -79,59 +81,60 @@ public record Transaction(Table table, Function<DocKey, ItemAddress> places) {
     List<TransactWriteItem> actions =
         new ArrayList<>(DynamoOutbox.write(table, Publication.records(publications)));
     for (Publication.Plain plain : Publication.documents(publications)) {
-      ItemAddress place = places.apply(plain.key());
-      actions.add(place.write(Map.of(), plain.document()));
+      ItemAddress address = addresses.apply(plain.key());
+      actions.add(address.write(Map.of(), plain.document()));
     }
     return actions;
   }
 
   /**
-   * Throws if a plain document's id is taken, which would otherwise look like a conflict for ever.
+   * Rejects an insert whose id is taken, which would otherwise be retried as a conflict forever.
    */
   public void checkIdsAreFree(List<Publication> publications) {
     Set<DocKey> ids = new HashSet<>();
     for (Publication.Plain plain : Publication.documents(publications)) {
-      ItemAddress place = places.apply(plain.key());
-      if (!ids.add(plain.key()) || !table.get(place.table(), place.key()).isEmpty()) {
+      ItemAddress address = addresses.apply(plain.key());
+      if (!ids.add(plain.key()) || !table.get(address.table(), address.key()).isEmpty()) {
         throw new Reject("a unique index refused the document: another has the same \"_id\"");
       }
     }
   }
 
   public static void checkCount(int actions) {
-    if (actions > MOST_ACTIONS) {
+    if (actions > MAX_ACTIONS) {
       throw new Reject(
-          "its writes need more than the " + MOST_ACTIONS + " actions of a DynamoDB transaction");
+          "its writes need more than the " + MAX_ACTIONS + " actions of a DynamoDB transaction");
     }
   }
 
   private Loaded load(DocKey key) {
-    ItemAddress place = places.apply(key);
-    Map<String, AttributeValue> item = table.get(place.table(), place.key());
-    return new Loaded(place, item, item.isEmpty() ? table.get(tombstoneKey(place)) : Map.of());
+    ItemAddress address = addresses.apply(key);
+    Map<String, AttributeValue> item = table.get(address.table(), address.key());
+    return new Loaded(address, item, item.isEmpty() ? table.get(tombstoneKey(address)) : Map.of());
   }
 
-  private List<TransactWriteItem> write(MergedDocument draft, Loaded loaded) {
-    ItemAddress place = loaded.place;
+  private List<TransactWriteItem> write(MergedDocument merged, Loaded loaded) {
+    ItemAddress address = loaded.address;
     TransactAction tombstone =
-        new TransactAction(table.name, tombstoneKey(place))
+        new TransactAction(table.name, tombstoneKey(address))
             .ifHas(loaded.tombstone.get(DELETED), DELETED);
-    Optional<BsonDocument> deleted = draft.tombstone();
+    Optional<BsonDocument> deleted = merged.tombstone();
     if (deleted.isPresent()) {
       Map<String, AttributeValue> version = Map.of(DELETED, Attributes.toAttribute(deleted.get()));
-      // Beside an item, a tombstone is left only if another program made the item, and is void.
+      // If the item exists, any tombstone is stale: another program has created the item since.
       return loaded.item.isEmpty()
-          ? List.of(place.check(loaded.item), tombstone.put(version))
-          : List.of(place.delete(loaded.item), table.put(Table.join(version, tombstoneKey(place))));
+          ? List.of(address.check(loaded.item), tombstone.put(version))
+          : List.of(
+              address.delete(loaded.item), table.put(Table.join(version, tombstoneKey(address))));
     }
-    TransactWriteItem write = place.write(loaded.item, draft.after().orElseThrow());
+    TransactWriteItem write = address.write(loaded.item, merged.after().orElseThrow());
     if (!loaded.item.isEmpty()) {
       return List.of(write);
     }
     return List.of(write, loaded.tombstone.isEmpty() ? tombstone.check() : tombstone.delete());
   }
 
-  private static Map<String, AttributeValue> tombstoneKey(ItemAddress place) {
-    return Table.own(DELETED, place.digest());
+  private static Map<String, AttributeValue> tombstoneKey(ItemAddress address) {
+    return Table.keyOf(DELETED, address.digest());
   }
 }

@@ -13,11 +13,11 @@ import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 
-/** One target's documents, with a unique index for each docIdField. Not safe across threads. */
+/** One target's documents, with a unique index for each docIdField. It is not thread-safe. */
 public final class MemoryCollection {
   private final Target byId;
 
-  /** As bytes, so that no caller can change what is stored. */
+  /** The documents are kept as bytes, so that no caller can change what is stored. */
   private final Map<DocKey, RawBsonDocument> documents = new LinkedHashMap<>();
 
   private final Map<Target, Map<DocKey, DocKey>> indexes = new HashMap<>();
@@ -41,7 +41,7 @@ public final class MemoryCollection {
     return List.copyOf(indexes.keySet());
   }
 
-  /** Maps the target's keys to {@code _id}s. */
+  /** Returns the index from the target's keys to {@code _id}s, and builds it on first use. */
   public Map<DocKey, DocKey> index(Target target) {
     return indexes.computeIfAbsent(target, this::buildIndex);
   }
@@ -59,7 +59,7 @@ public final class MemoryCollection {
     return index;
   }
 
-  /** Makes, changes or removes a document, or throws and changes nothing. */
+  /** Creates, changes or removes a document. If it throws, nothing has changed. */
   public void replace(Optional<BsonDocument> before, Optional<BsonDocument> after) {
     Optional<RawBsonDocument> bytes = after.map(Storable::encode);
     Optional<DocKey> oldId = before.map(this::id);

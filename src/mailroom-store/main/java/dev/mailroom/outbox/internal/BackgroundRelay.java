@@ -18,15 +18,14 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 
 /**
- * Sends the outbox's records in the background. Each topic has a thread of its own, so a
- * destination that is down holds up no other, and a lease, so that one replica at a time sends to
- * it.
+ * Sends the outbox's records in the background. Each topic has its own thread, so a destination
+ * that is down delays no other, and its own lease, so that one replica at a time sends to it.
  */
 public final class BackgroundRelay implements Relay {
-  /** A request that is cut off is sent again later, so waiting longer would only spare a repeat. */
+  /** An unfinished request is sent again later, so a longer wait would only avoid a duplicate. */
   private static final long CLOSE_SECONDS = 3;
 
-  /** How often it looks for topics that were added, renamed or taken by another service. */
+  /** How often the relay looks for topics that were added, renamed or taken by another service. */
   private static final long REFRESH_SECONDS = 3;
 
   private static final long AUDIT_MILLIS = 600_000;

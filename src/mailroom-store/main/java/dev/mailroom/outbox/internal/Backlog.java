@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What waits in the outbox for one topic.
+ * The records that wait in the outbox for one topic.
  *
  * @param topic the topic's name, or the stored one where no topic claims the records
  * @param unclaimedFor the records' destination, if no topic of this process sends there
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record Backlog(
     String topic, @Nullable String unclaimedFor, long records, List<Head> oldest) {
   /**
-   * The record that a lane waits for.
+   * The first record of a lane, which blocks the rest.
    *
    * @param behind how many records wait behind it
    * @param problem why a relay could not send it, if one has tried
@@ -37,7 +37,7 @@ public record Backlog(
     }
   }
 
-  /** Counts every topic's records, and reads up to {@code heads} of each. */
+  /** Counts every topic's records, and reads the first record of up to {@code heads} lanes. */
   public static List<Backlog> of(Relays relays, int heads) {
     Map<String, String> claimed = relays.topics.names.claimed();
     Map<String, Backlog> byTopic = new TreeMap<>();
@@ -51,7 +51,7 @@ public record Backlog(
     return all;
   }
 
-  /** Why one of its records waits, as far as this process can tell. */
+  /** Returns why a record is waiting, as far as this process can tell. */
   public Optional<String> problemOf(Head head) {
     return isClaimed() ? head.problem : Optional.of("no topic here sends to " + unclaimedFor);
   }
@@ -67,7 +67,7 @@ public record Backlog(
     return new Backlog(topic, unclaimedFor, records + other.records, heads);
   }
 
-  /** The record with this id, if it is the first of its lane. */
+  /** Returns the record with this id, if it is the first of its lane. */
   public static Optional<OutboxRecord> firstWithId(Relays relays, String id) {
     Set<String> topics = new TreeSet<>(relays.topics.storedNames());
     topics.addAll(relays.topics.names.unclaimed());

@@ -31,19 +31,20 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * Sends pages of records: lanes side by side, and in each lane one record at a time, since a
- * request can fail in part. One thread drives it, and the requests run on others.
+ * Sends pages of outbox records. Lanes are sent in parallel, but each has only one record in
+ * flight, because a batch request can fail in part. One thread drives this class, and the requests
+ * run on other threads.
  */
 final class Forwarder {
-  private static final int MOST_REQUESTS = 16;
-  private static final int FULL_REQUEST = 10;
-  private static final int MOST_RECORDS = 4000;
+  private static final int MAX_REQUESTS = 16;
+  private static final int BATCH_SIZE = 10;
+  private static final int MAX_RECORDS = 4000;
 
-  /** So that a few busy lanes cannot take all the room. The rest is fetched again. */
-  private static final int MOST_IN_A_LANE = 100;
+  /** Stops a few busy lanes from filling the buffer. Their other records are fetched again. */
+  private static final int MAX_PER_LANE = 100;
 
-  /** With this many lanes stuck, it is the destination that is down. */
-  private static final int MOST_STUCK = 1000;
+  /** With this many lanes stuck the destination is down, so no more records are fetched. */
+  private static final int MAX_STUCK = 1000;
 
   private static final int NOTE_EVERY = 5;
   private static final Backoff BACKOFF = new Backoff(200, 30_000);
@@ -53,7 +54,7 @@ final class Forwarder {
 
   private record Answer(List<OutboxRecord> records, Receipt receipt) {}
 
-  private static final Answer NUDGE = new Answer(List.of(), new Receipt(List.of(), null));
+  private static final Answer WAKE_UP = new Answer(List.of(), new Receipt(List.of(), null));
 
   private static final Receipt NO_TOPIC =
       new Receipt(List.of(), "no topic of this process sends to its destination");
@@ -66,14 +67,14 @@ final class Forwarder {
   private final Map<String, Stuck> stuck = new HashMap<>();
   private final List<OutboxRecord> accepted = new ArrayList<>();
   private final BlockingQueue<Answer> answers = new LinkedBlockingQueue<>();
-  private final Map<OutboxRecord, String> unnoted = new HashMap<>();
+  private final Map<OutboxRecord, String> problemsToStore = new HashMap<>();
   private int requests;
   private int records;
   private long characters;
 
   private final boolean movesRefused;
 
-  /** With {@code movesRefused}, a record that its destination will never take goes to failed. */
+  /** With {@code movesRefused}, a record that its destination refuses for good moves to failed. */
   Forwarder(Relays relays, InstantSource clock, TroubleLog trouble, boolean movesRefused) {
     this.movesRefused = movesRefused;
     this.relays = relays;
@@ -81,10 +82,10 @@ final class Forwarder {
     this.trouble = trouble;
   }
 
-  /** The lanes that a page must leave out: those in hand, and those waiting for their retry. */
+  /** Returns the lanes that the next page must skip: those buffered or waiting for a retry. */
   Set<String> busyLanes() {
     long now = clock.millis();
-    // A lane that was due long ago and has not come again was emptied by someone else.
+    // A lane that is long overdue and has not appeared in a page was emptied by another relay.
     stuck.values().removeIf(lane -> lane.retryAt < now - 2 * BACKOFF.longestMillis());
     Set<String> busy = new HashSet<>(lanes.keySet());
     accepted.forEach(record -> busy.add(record.lane()));
@@ -100,9 +101,9 @@ final class Forwarder {
 
   boolean hasRoom() {
     long now = clock.millis();
-    return records < MOST_RECORDS
+    return records < MAX_RECORDS
         && characters < 2L * OutboxLog.PAGE_CHARACTERS
-        && stuck.values().stream().filter(lane -> lane.retryAt > now).count() < MOST_STUCK;
+        && stuck.values().stream().filter(lane -> lane.retryAt > now).count() < MAX_STUCK;
   }
 
   boolean holds(String lane) {
@@ -113,7 +114,7 @@ final class Forwarder {
     return lanes.isEmpty() && accepted.isEmpty();
   }
 
-  /** Takes a page that left out the busy lanes. */
+  /** Buffers a page, which must have been fetched without the {@link #busyLanes}. */
   void add(List<OutboxRecord> page) {
     for (OutboxRecord record : page) {
       String name = record.lane();
@@ -121,21 +122,21 @@ final class Forwarder {
       if (lane.isEmpty()) {
         ready.add(name);
       }
-      if (lane.size() < MOST_IN_A_LANE) {
+      if (lane.size() < MAX_PER_LANE) {
         lane.add(record);
         count(record, 1);
       }
     }
   }
 
-  /** Starts requests for the first record of each lane that has none under way. */
+  /** Starts requests for the first record of each lane that has none in flight. */
   void send() {
-    while (requests < MOST_REQUESTS && !ready.isEmpty()) {
-      // A lane that failed goes alone, so that its company does not fail with it again.
+    while (requests < MAX_REQUESTS && !ready.isEmpty()) {
+      // A lane that has failed is sent alone, so that it cannot fail other lanes' records again.
       boolean alone = stuck.containsKey(ready.element());
       List<OutboxRecord> batch = new ArrayList<>(List.of(lane(ready.remove()).element()));
       for (Iterator<String> next = ready.iterator();
-          !alone && batch.size() < FULL_REQUEST && next.hasNext(); ) {
+          !alone && batch.size() < BATCH_SIZE && next.hasNext(); ) {
         String name = next.next();
         OutboxRecord head = lane(name).element();
         if (!stuck.containsKey(name) && head.topic().equals(batch.get(0).topic())) {
@@ -149,23 +150,23 @@ final class Forwarder {
     }
   }
 
-  /** Waits this long at most for an answer or a nudge, and takes in all answers. */
+  /** Waits at most this long for an answer or a wake-up, and then handles all answers. */
   void awaitAnswers(long millis) throws InterruptedException {
     for (Answer answer = answers.poll(millis, TimeUnit.MILLISECONDS);
         answer != null;
         answer = answers.poll()) {
       if (!answer.records.isEmpty()) {
-        take(answer);
+        handleAnswer(answer);
       }
     }
   }
 
   /** Ends a wait for answers. Any thread may call this. */
-  void nudge() {
-    answers.add(NUDGE);
+  void wake() {
+    answers.add(WAKE_UP);
   }
 
-  /** The age of the oldest record that is in hand or stuck, or zero. */
+  /** Returns the age of the oldest record that is buffered or stuck, or zero. */
   Duration lag() {
     return Stream.concat(
             lanes.values().stream().map(lane -> lane.element().sequence()),
@@ -175,23 +176,23 @@ final class Forwarder {
         .orElse(Duration.ZERO);
   }
 
-  /** Removes what was accepted from the store, and gives it. Notes the problems of the others. */
-  List<OutboxRecord> cleanUp() {
+  /** Removes the accepted records from the store and returns them. Stores the others' problems. */
+  List<OutboxRecord> removeAccepted() {
     List<OutboxRecord> removed = List.copyOf(accepted);
     if (!removed.isEmpty()) {
       relays.log.remove(removed);
       accepted.clear();
     }
     try {
-      unnoted.forEach(relays.log::noteProblem);
-    } catch (Outage onlyForPeople) {
-      // The next request meets the outage, if it is more than a missing right.
+      problemsToStore.forEach(relays.log::noteProblem);
+    } catch (Outage ignored) {
+      // The notes are only for operators. A real outage will fail the next request too.
     }
-    unnoted.clear();
+    problemsToStore.clear();
     return removed;
   }
 
-  /** Lets go of the lanes that have no request under way. */
+  /** Drops the buffered lanes that have no request in flight. */
   void dropWaiting() {
     ready.forEach(this::drop);
     ready.clear();
@@ -209,7 +210,7 @@ final class Forwarder {
     }
   }
 
-  /** A refused record that is safe in failed counts as accepted, so that its lane goes on. */
+  /** Moves refused records to failed and counts them as accepted, so that their lanes continue. */
   private Receipt settleRefused(List<OutboxRecord> batch, Receipt receipt) {
     List<Outgoing> settled = new ArrayList<>(receipt.accepted());
     for (OutboxRecord record : batch) {
@@ -227,7 +228,7 @@ final class Forwarder {
     return new Receipt(settled, receipt.problem());
   }
 
-  private void take(Answer answer) {
+  private void handleAnswer(Answer answer) {
     requests--;
     Set<String> acceptedIds = answer.receipt.accepted().stream().map(Outgoing::id).collect(toSet());
     for (OutboxRecord record : answer.records) {
@@ -250,9 +251,9 @@ final class Forwarder {
         String problem = Text.oneLine(String.valueOf(answer.receipt.problem()));
         long retryAt = clock.millis() + BACKOFF.millisAfter(failures);
         stuck.put(name, new Stuck(record.sequence(), failures, retryAt));
-        // Now and then again, as the problem may change.
+        // The problem is stored again every few failures, because it may have changed.
         if (before == null || before.sequence != record.sequence() || failures % NOTE_EVERY == 0) {
-          unnoted.put(record, problem);
+          problemsToStore.put(record, problem);
         }
         trouble.failed(record + " was not sent, and is retried: " + problem);
       }

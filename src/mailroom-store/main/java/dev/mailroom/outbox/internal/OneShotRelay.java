@@ -23,12 +23,15 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
-/** One go at the outbox within a time, for a host without background threads. It takes no lease. */
+/**
+ * Sends records once, within a time limit, for a host that has no background threads, such as
+ * Lambda. It takes no lease.
+ */
 final class OneShotRelay {
-  /** A record this young is probably on its way already, from its commit or its stream event. */
+  /** A record younger than this is probably being sent already, by its commit or stream event. */
   private static final Duration HEAD_START = Duration.ofSeconds(2);
 
-  private static final int MOST_PASSED_OVER = 1000;
+  private static final int MAX_TOO_NEW = 1000;
   private static final InstantSource CLOCK = SteadyClock.INSTANCE;
 
   private final Relays relays;
@@ -54,7 +57,7 @@ final class OneShotRelay {
     return Map.copyOf(unsent);
   }
 
-  /** Closes a lane at its last wanted record, or a busy key would never let it end. */
+  /** Pages through lanes, each up to its last wanted record, or a busy key would never finish. */
   private Function<Set<String>, List<OutboxRecord>> pagesIn(Map<String, Long> lastWanted) {
     Set<String> open = new HashSet<>(lastWanted.keySet());
     return busy -> {
@@ -90,16 +93,14 @@ final class OneShotRelay {
         .orElse(Duration.ZERO);
   }
 
-  /**
-   * Leaves alone the lanes that began after the start, or steady traffic would never let it end.
-   */
+  /** Pages through a topic's records from before the start, so steady traffic cannot prolong it. */
   private Function<Set<String>, List<OutboxRecord>> pagesOf(String topic, Instant start) {
-    Set<String> passedOver = new HashSet<>();
+    Set<String> tooNew = new HashSet<>();
     Instant headStartEnds = start.plus(Collections.min(List.of(HEAD_START, time.dividedBy(4))));
     return busy -> {
-      while (passedOver.size() < MOST_PASSED_OVER && CLOCK.millis() < deadline) {
+      while (tooNew.size() < MAX_TOO_NEW && CLOCK.millis() < deadline) {
         Set<String> skipped = new HashSet<>(busy);
-        skipped.addAll(passedOver);
+        skipped.addAll(tooNew);
         List<OutboxRecord> page = relays.log.pending(topic, skipped);
         Instant now = Instant.now();
         if (now.isBefore(headStartEnds)
@@ -113,13 +114,13 @@ final class OneShotRelay {
         if (page.isEmpty() || !due.isEmpty()) {
           return due;
         }
-        page.forEach(record -> passedOver.add(record.lane()));
+        page.forEach(record -> tooNew.add(record.lane()));
       }
       return List.of();
     };
   }
 
-  /** On another thread, so that a store that hangs cannot hold the caller past the deadline. */
+  /** Drains on another thread, so that a hanging store cannot hold the caller past the deadline. */
   private CompletableFuture<Void> start(
       Function<Set<String>, List<OutboxRecord>> pages, boolean forgetSent) {
     return CompletableFuture.runAsync(() -> drain(pages, forgetSent), relays.executor);
@@ -130,7 +131,7 @@ final class OneShotRelay {
     try {
       while (CLOCK.millis() < deadline) {
         forwarder.send();
-        for (OutboxRecord sent : forwarder.cleanUp()) {
+        for (OutboxRecord sent : forwarder.removeAccepted()) {
           unsent.compute(
               sent.lane(),
               (lane, old) -> (forgetSent && !forwarder.holds(lane)) ? null : sent.sequence() + 1);

@@ -26,13 +26,13 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** The ways to send one outbox's records, and what they share. */
+/** The state that all relays of one outbox share, and the entry points of one-shot relays. */
 public final class Relays {
   final OutboxLog log;
   final TopicRegistry topics;
   final Executor executor = Daemons.named("relay");
 
-  /** The running relays, which hear of each topic that has news. */
+  /** The running relays. Each is called with the name of a topic that is new or has new records. */
   public final Set<Consumer<String>> listeners = ConcurrentHashMap.newKeySet();
 
   public volatile Metrics metrics = Metrics.NONE;
@@ -48,7 +48,9 @@ public final class Relays {
     this.failed = failed;
   }
 
-  /** Tells this process's relays of a commit. On Lambda, has its records sent after the batch. */
+  /**
+   * Wakes this process's relays. On Lambda, it schedules the records to be sent after the batch.
+   */
   public void committed(List<OutboxRecord> records, Attempt attempt) {
     if (!records.isEmpty() && !log.hasTrigger() && attempt.afterBatch(forwardFresh)) {
       records.forEach(record -> freshLanes.add(record.lane()));
@@ -59,8 +61,8 @@ public final class Relays {
   }
 
   /**
-   * Those of the unclaimed names that no other process relays either. This waits out the lease of a
-   * relay that has died.
+   * Returns the stored names whose records no process relays. This can take as long as a lease,
+   * because a relay that has died still holds one.
    */
   public Set<String> orphaned() {
     Set<String> orphaned = new TreeSet<>();
@@ -83,10 +85,9 @@ public final class Relays {
   }
 
   /**
-   * Sends what waits in some lanes, up to a last sequence in each, trying each once, within the
-   * time.
+   * Sends the records of some lanes, up to a last sequence in each, without retries.
    *
-   * @return for each lane that it could not finish, the first sequence that may not have been sent
+   * @return for each unfinished lane, the first sequence that may not have been sent
    */
   public Map<String, Long> forward(Map<String, Long> lastWanted, Duration time) {
     return new OneShotRelay(this, time, true).forward(lastWanted);
@@ -96,24 +97,24 @@ public final class Relays {
     return new OneShotRelay(this, time, true).sweep();
   }
 
-  /** The cause and the fix for one of the {@link #orphaned}. */
+  /** Returns the cause and the fix for one of the {@link #orphaned} names. */
   public String describeOrphans(String storedName) {
     return ("outbox records wait under \"%s\" for %s, and no relay sends there. If they are another service's, start that."
             + " If a topic has moved from there, give it movedFrom. Otherwise `outbox move %1$s TOPIC` gives them to a topic")
         .formatted(storedName, topics.names.destinationOf(storedName));
   }
 
-  /** Describes an error for the log. Only an outage's own text is sure to quote no payload. */
+  /** Describes an error for the log. The text of anything but an outage may quote a payload. */
   static String describe(Throwable error) {
     return error instanceof Outage ? Text.firstLine(error) : error.getClass().getName();
   }
 
-  /** How many records this process has moved to failed since the last call. */
+  /** Returns how many records this process has moved to failed since the last call. */
   public long takeRefusedCount() {
     return refused.getAndSet(0);
   }
 
-  /** Keeps a refused record in failed. The caller then removes it from the outbox. */
+  /** Stores a refused record in failed. The caller then removes it from the outbox. */
   void addFailed(OutboxRecord record, String reason) {
     failed.accept(record, reason);
     refused.incrementAndGet();
@@ -136,7 +137,7 @@ public final class Relays {
     Set<String> lanes = Set.copyOf(freshLanes);
     freshLanes.removeAll(lanes);
     long now = OutboxRecord.sequenceNow();
-    // Only the function that sweeps reports refused records to the alarm, so they are left to it.
+    // Refused records are left to the sweeping function, as only it reports them to the alarm.
     new OneShotRelay(this, time, false)
         .forward(lanes.stream().collect(Collectors.toMap(lane -> lane, lane -> now)));
   }

@@ -20,18 +20,18 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Maps this process's topics to the names that their records are stored under, and back. */
 final class TopicNames implements Destinations.Records {
-  /** How long it goes by what it has read, as another process may move a topic. */
-  private static final long TRUST_MILLIS = 10_000;
+  /** How long the names are cached. They expire because another process may move a topic. */
+  private static final long CACHE_MILLIS = 10_000;
 
   private final OutboxLog log;
   private final Destinations destinations;
   private final Map<String, Publisher> publishers;
 
-  /** The name that each topic's new records get. */
-  private final Map<String, String> written = new ConcurrentHashMap<>();
+  /** The stored name for each topic's new records. */
+  private final Map<String, String> namesByTopic = new ConcurrentHashMap<>();
 
   /** The topic that sends the records of each name that the store has an entry for. */
-  private volatile Map<String, String> sent = Map.of();
+  private volatile Map<String, String> topicsByName = Map.of();
 
   private volatile long readAt = SteadyClock.INSTANCE.millis();
 
@@ -41,65 +41,68 @@ final class TopicNames implements Destinations.Records {
     this.publishers = publishers;
   }
 
-  /** The name for a topic's new records. Now and then this asks the store. */
+  /** Returns the stored name for a topic's new records. It reads the store if the cache is old. */
   String bind(String topic) {
-    boolean wasBound = written.containsKey(topic);
+    boolean wasBound = namesByTopic.containsKey(topic);
     if (wasBound) {
       refreshIfDue();
     }
-    String name = written.get(topic);
+    String name = namesByTopic.get(topic);
     return name != null
         ? name
         : bind(topic, wasBound ? Destinations.Mode.REPAIRING : Destinations.Mode.STARTING);
   }
 
   synchronized String bind(String topic, Destinations.Mode mode) {
-    String name = written.get(topic);
+    String name = namesByTopic.get(topic);
     if (name == null) {
       name = addressesOf(topic).isEmpty() ? topic : destinations.bind(topic, this, mode);
     }
     if (mode != Destinations.Mode.CHECKING) {
-      written.put(topic, name);
+      namesByTopic.put(topic, name);
     }
     return name;
   }
 
-  /** The topic is another from now on. */
+  /**
+   * Forgets a topic's stored name, after its publisher was replaced by one that sends elsewhere.
+   */
   synchronized void forget(String topic) {
-    written.remove(topic);
-    sent = Map.of();
+    namesByTopic.remove(topic);
+    topicsByName = Map.of();
   }
 
-  /** The topic whose new records get this name. It asks no store. */
+  /** Returns the topic whose new records get this name, without reading the store. */
   Optional<String> writerOf(String name) {
-    return name.equals(written.get(name))
+    return name.equals(namesByTopic.get(name))
         ? Optional.of(name)
-        : written.entrySet().stream()
+        : namesByTopic.entrySet().stream()
             .filter(entry -> entry.getValue().equals(name))
             .map(Map.Entry::getKey)
             .findFirst();
   }
 
   /**
-   * The topic that sends a stored name's records. A name that the store has no entry for may be
-   * taken by another service at any moment, so it is looked up again each time.
+   * Returns the topic that sends a stored name's records. A name without an entry in the store is
+   * looked up each time, because another service may take it at any moment.
    */
   Optional<String> senderOf(String name) {
     refreshIfDue();
-    return Optional.ofNullable(sent.get(name)).or(() -> Optional.ofNullable(claimed().get(name)));
+    return Optional.ofNullable(topicsByName.get(name))
+        .or(() -> Optional.ofNullable(claimed().get(name)));
   }
 
   private void refreshIfDue() {
-    if (SteadyClock.INSTANCE.millis() - readAt > TRUST_MILLIS) {
+    if (SteadyClock.INSTANCE.millis() - readAt > CACHE_MILLIS) {
       synchronized (this) {
-        if (SteadyClock.INSTANCE.millis() - readAt > TRUST_MILLIS) {
+        if (SteadyClock.INSTANCE.millis() - readAt > CACHE_MILLIS) {
           claimed();
         }
       }
     }
   }
 
-  /** The topic of each stored name whose records this process can send. It asks the store. */
+  /** Reads the store, and returns the topic of each stored name that this process can send. */
   synchronized Map<String, String> claimed() {
     Map<String, List<Address>> addressed = addresses();
     Map<String, String> certain = new HashMap<>();
@@ -109,26 +112,26 @@ final class TopicNames implements Destinations.Records {
     addressed.keySet().removeAll(certain.keySet());
     Map<String, String> claimed = new TreeMap<>();
     if (!addressed.isEmpty()) {
-      Destinations.Known known = destinations.read();
+      Destinations.Snapshot known = destinations.read();
       addressed.forEach(
           (topic, addresses) -> {
             for (String name : known.namesOf(topic, addresses)) {
               certain.merge(name, topic, (one, other) -> other.equals(name) ? other : one);
             }
-            written.computeIfPresent(
+            namesByTopic.computeIfPresent(
                 topic, (same, name) -> known.reaches(name, addresses) ? name : null);
             if (!known.names().contains(topic)) {
               claimed.put(topic, topic);
             }
           });
     }
-    sent = certain;
+    topicsByName = certain;
     readAt = SteadyClock.INSTANCE.millis();
     claimed.putAll(certain);
     return claimed;
   }
 
-  /** The stored names that records wait under, and that no topic of this process claims. */
+  /** Returns the stored names that have waiting records and that no local topic claims. */
   Set<String> unclaimed() {
     Set<String> names = new TreeSet<>(log.topics());
     names.addAll(destinations.read().names());

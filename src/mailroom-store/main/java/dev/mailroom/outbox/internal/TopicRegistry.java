@@ -40,7 +40,7 @@ public final class TopicRegistry {
     collections.put(name, collection);
   }
 
-  /** Has a collection topic's documents carry their versions, for workers that read it. */
+  /** Makes a collection topic's documents carry their versions, for the workers that read it. */
   public void carryVersions(String topic) {
     carrying.add(topic);
   }
@@ -49,7 +49,7 @@ public final class TopicRegistry {
     return carrying.contains(topic);
   }
 
-  /** Adds what gives its objection, if it has one, to each body for a topic. */
+  /** Adds a check of each body for a topic. The function returns why a body is invalid, if so. */
   public void addCheck(String topic, Function<String, Optional<String>> objection) {
     checks.put(topic, objection);
   }
@@ -65,12 +65,12 @@ public final class TopicRegistry {
     }
   }
 
-  /** The collection of a topic that is one. */
+  /** Returns the topic's collection, if it is a collection topic. */
   public Optional<String> collection(String topic) {
     return Optional.ofNullable(collections.get(topic));
   }
 
-  /** Makes a record to commit, or throws {@link Reject} if it could never be sent. */
+  /** Creates a record to commit, or throws {@link Reject} if it could never be sent. */
   public OutboxRecord stage(
       String topic, @Nullable String key, String body, @Nullable String version) {
     Publisher publisher = publishers.get(topic);
@@ -90,8 +90,8 @@ public final class TopicRegistry {
   }
 
   /**
-   * Notes in the store where a topic sends, as its first record would. Throws an {@link Outage} if
-   * that would leave records behind. With {@code writes} off it only checks.
+   * Records in the store where a topic sends, as its first publication would. Throws {@link Outage}
+   * if that would strand waiting records. With {@code writes} false it only checks.
    */
   public void bind(String topic, boolean writes) {
     if (publishers.containsKey(topic)) {
@@ -99,14 +99,14 @@ public final class TopicRegistry {
     }
   }
 
-  /** As {@link #bind}, for one who is about to move the records that it would leave behind. */
+  /** Does {@link #bind} for a caller that is about to move the records that it would strand. */
   public void bindBesideWaitingRecords(String topic) {
     if (publishers.containsKey(topic)) {
       names.bind(topic, Destinations.Mode.REPAIRING);
     }
   }
 
-  /** A staged record with tracing headers, unless its topic has no room for them. */
+  /** Returns the record with tracing headers, or without if its topic has no room for them. */
   public OutboxRecord traced(OutboxRecord record, Map<String, String> headers) {
     OutboxRecord traced = record.withTrace(headers);
     Optional<String> objection =
@@ -114,20 +114,17 @@ public final class TopicRegistry {
     return objection.isEmpty() ? traced : record;
   }
 
-  /** The stored names whose records this process can send. */
+  /** Returns the stored names whose records this process can send. */
   public Set<String> storedNames() {
     return names.claimed().keySet();
   }
 
-  /** The publisher of the topic whose new records get this name. It asks no store. */
+  /** Returns the publisher whose new records get this name, without reading the store. */
   public Optional<Publisher> publisher(String storedName) {
     return names.writerOf(storedName).map(publishers::get);
   }
 
-  /**
-   * The publisher for the records that wait under this name, if a topic of this process claims
-   * them.
-   */
+  /** Returns the publisher for the records under this name, if a local topic claims them. */
   public Optional<Publisher> sender(String storedName) {
     return names.senderOf(storedName).map(publishers::get);
   }

@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Sends one topic's records for as long as it runs, whenever it holds the topic's lease. */
+/** Sends one topic's records whenever this process holds the topic's lease. */
 final class TopicRelay implements Runnable {
   static final Duration LEASE = Duration.ofSeconds(8);
   private static final long RENEWAL_MILLIS = 2000;
 
-  /** Looks come quickly after work, as an index may lag, and then once a second. */
-  private static final Backoff LOOKS = new Backoff(50, 1000);
+  /** Polls are frequent after work, because an index may lag, and then slow to one a second. */
+  private static final Backoff POLL_BACKOFF = new Backoff(50, 1000);
 
   private final Relays relays;
   private final String topic;
@@ -29,8 +29,8 @@ final class TopicRelay implements Runnable {
   private volatile boolean stopping;
   private boolean leading;
   private long renewAt = Long.MIN_VALUE;
-  private long lookAt = Long.MIN_VALUE;
-  private int emptyLooks;
+  private long pollAt = Long.MIN_VALUE;
+  private int emptyPolls;
 
   TopicRelay(Relays relays, String topic, InstantSource clock) {
     this.relays = relays;
@@ -43,14 +43,14 @@ final class TopicRelay implements Runnable {
 
   void wake() {
     if (!woken.getAndSet(true)) {
-      forwarder.nudge();
+      forwarder.wake();
     }
   }
 
-  /** Has it settle the requests under way, give up the lease and end. */
+  /** Tells the relay to finish the requests in flight, release the lease and end. */
   void stop() {
     stopping = true;
-    forwarder.nudge();
+    forwarder.wake();
   }
 
   @Override
@@ -65,7 +65,7 @@ final class TopicRelay implements Runnable {
           if (stopping) {
             return;
           }
-          Thread.sleep(LOOKS.longestMillis());
+          Thread.sleep(POLL_BACKOFF.longestMillis());
         }
       }
       if (leading) {
@@ -87,27 +87,27 @@ final class TopicRelay implements Runnable {
       forwarder.dropWaiting();
     }
     forwarder.send();
-    // A lane that was in hand has been left out of the pages since, and may have more by now.
+    // Pages skipped a lane while it was buffered, so a finished lane may have new records.
     boolean progressed =
-        forwarder.cleanUp().stream().anyMatch(sent -> !forwarder.holds(sent.lane()));
+        forwarder.removeAccepted().stream().anyMatch(sent -> !forwarder.holds(sent.lane()));
     if (working && (woken.getAndSet(false) || progressed)) {
-      emptyLooks = 0;
-      lookAt = Long.MIN_VALUE;
+      emptyPolls = 0;
+      pollAt = Long.MIN_VALUE;
     }
-    if (working && clock.millis() >= lookAt) {
-      look();
+    if (working && clock.millis() >= pollAt) {
+      poll();
     }
     if (!stopping || !forwarder.isIdle()) {
       long now = clock.millis();
-      forwarder.awaitAnswers(working ? Math.max(now, lookAt) - now : LOOKS.longestMillis());
+      forwarder.awaitAnswers(working ? Math.max(now, pollAt) - now : POLL_BACKOFF.longestMillis());
     }
   }
 
-  private void look() {
+  private void poll() {
     List<OutboxRecord> page =
         forwarder.hasRoom() ? relays.log.pending(topic, forwarder.busyLanes()) : List.of();
     forwarder.add(page);
     forwarder.send();
-    lookAt = clock.millis() + (page.isEmpty() ? LOOKS.millisAfter(++emptyLooks) : 0);
+    pollAt = clock.millis() + (page.isEmpty() ? POLL_BACKOFF.millisAfter(++emptyPolls) : 0);
   }
 }

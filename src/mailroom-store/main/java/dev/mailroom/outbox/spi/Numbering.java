@@ -8,9 +8,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Numbers the records of one transaction, which must also write the counters that this moves. */
+/**
+ * Assigns sequences to the records of one transaction. Read the counters of {@link #countedLanes},
+ * call {@link #number} for each record in order, and write each lane's {@link #last} back in the
+ * same transaction. Two transactions that share a counter must conflict.
+ */
 public final class Numbering {
-  /** Far longer than any two clocks differ, which is all that an expired counter relies on. */
+  /** How long a counter must be kept. It only has to exceed the skew between any two clocks. */
   public static final Duration COUNTER_LIFETIME = Duration.ofDays(7);
 
   private final Map<String, Long> counters;
@@ -20,7 +24,7 @@ public final class Numbering {
     this.counters = new HashMap<>(stored);
   }
 
-  /** The lanes of these records that need a counter. */
+  /** Returns the lanes that need a counter, which are those of the records with a key. */
   public static Set<String> countedLanes(List<OutboxRecord> records) {
     return records.stream()
         .filter(record -> record.key() != null)
@@ -35,7 +39,7 @@ public final class Numbering {
     return numbered;
   }
 
-  /** The last sequence of a lane, or 0. */
+  /** Returns the last sequence of a lane, or 0. */
   public long last(String lane) {
     return counters.getOrDefault(lane, 0L);
   }

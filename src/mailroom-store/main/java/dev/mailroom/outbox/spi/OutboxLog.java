@@ -9,61 +9,63 @@ import java.util.function.ObjLongConsumer;
 import java.util.function.UnaryOperator;
 
 /**
- * A store's committed outbox records, as the relay sees them. It must be safe across threads, and
- * throw {@link dev.mailroom.Outage} while the store is down.
+ * A store's committed outbox records, as the relay sees them. A lane is the records of one topic
+ * and key, which must be sent in order. An implementation must be thread-safe, and must throw
+ * {@link dev.mailroom.Outage} while the store is down.
  *
- * <p>A page holds only durable records. Of each lane in it, it holds the first ones in order, with
- * none left out between. It is empty only if nothing waits.
+ * <p>A page must hold only durable records. For each lane in it, it must hold that lane's first
+ * records, in order and without gaps. It may be empty only if no record waits. It should end at
+ * about {@link #PAGE_RECORDS} records or {@link #PAGE_CHARACTERS} characters of bodies.
  */
 public interface OutboxLog {
   int PAGE_RECORDS = 500;
   int PAGE_CHARACTERS = 8_000_000;
 
-  /** A page of a topic's records outside the skipped lanes. One just committed may be missed. */
+  /** Returns a page of a topic's records outside the skipped lanes. It may miss very new ones. */
   List<OutboxRecord> pending(String topic, Set<String> skippedLanes);
 
-  /** A page of these lanes' records. */
+  /** Returns a page of these lanes' records, including any that have just committed. */
   List<OutboxRecord> pendingIn(Set<String> lanes);
 
-  /** Shows the lane and the sequence of each of a topic's records, in any order. */
+  /** Calls the visitor with the lane and sequence of each of a topic's records, in any order. */
   void forEach(String topic, ObjLongConsumer<String> visitor);
 
-  /** The topics that records wait for, where the store can tell. */
+  /** Returns the topics that have waiting records, or none if the store cannot list them. */
   default Set<String> topics() {
     return Set.of();
   }
 
-  /** Keeps why a record was not accepted, for people to read. One that is gone is no error. */
+  /** Stores why a record was not sent, for {@link #problemOf}. It must ignore a removed record. */
   void noteProblem(OutboxRecord record, String problem);
 
   Optional<String> problemOf(OutboxRecord record);
 
-  /** Removes records that were accepted. One that is gone already is no error. */
+  /** Removes records that were sent. It must ignore a record that is already removed. */
   void remove(List<OutboxRecord> records);
 
   /**
-   * Takes or renews the lease on relaying a topic, and says whether the owner has it. A lease of
-   * zero gives it up. It only spares repeats: the order holds with any number of relays at once.
+   * Takes or renews the lease on relaying a topic, and returns whether the owner holds it. A
+   * duration of zero releases it. The lease only avoids duplicates: order holds without it.
    */
   boolean lead(String topic, String owner, Duration lease);
 
   /**
-   * Calls back with the topic of other processes' commits, where the store can tell, until the
-   * result is run.
+   * Reports the topic of each commit by another process, if the store can, until the returned
+   * action is run. Without this, the relay finds those records by polling.
    */
   default Runnable watch(Consumer<String> onCommit) {
     return () -> {};
   }
 
-  /** Where a record stands. */
+  /** A record's position in the outbox. */
   record Slot(String lane, long sequence) {}
 
-  /** The place of the record that an event of the store's stream is about, by the event's key. */
+  /** Returns the position of the record that a stream event is about, given the event's key. */
   default Optional<Slot> slotOf(UnaryOperator<String> keyAttributes) {
     return Optional.empty();
   }
 
-  /** Whether the store's own stream starts a function for each record, on Lambda. */
+  /** Returns whether, on Lambda, the store's own stream invokes a function for each record. */
   default boolean hasTrigger() {
     return false;
   }

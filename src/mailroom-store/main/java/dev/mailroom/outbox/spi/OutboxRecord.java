@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A message that waits in the outbox.
  *
- * @param topic the name that the store keeps for its destination, which is usually the topic's
- * @param key records of one topic and key leave in commit order; null for no order
- * @param version the version that it carries to the next worker, or null for its sequence
- * @param trace the {@link dev.mailroom.internal.Trace} headers of the message that caused it
- * @param sequence its place in its lane, which the commit gives it
+ * @param topic the stored name of its destination, which is usually the topic's name
+ * @param key records of one topic and key are sent in commit order; null means no order
+ * @param version the version that it carries to the next worker, or null to use its sequence
+ * @param trace the tracing headers of the message that caused it
+ * @param sequence its position in its lane, which the store assigns in the commit
  */
 public record OutboxRecord(
     String id,
@@ -40,7 +40,7 @@ public record OutboxRecord(
   /** The attribute that carries {@link #sequence}, where there is no version. */
   public static final String SEQUENCE = "mailroom.sequence";
 
-  /** A record that has yet to be committed. */
+  /** Creates an uncommitted record with a random id. */
   public static OutboxRecord of(
       String topic, @Nullable String key, String body, @Nullable String version) {
     return new OutboxRecord(UUID.randomUUID().toString(), topic, key, body, version, Map.of(), 0)
@@ -51,14 +51,14 @@ public record OutboxRecord(
     return new OutboxRecord(id, topic, key, body, version, Map.copyOf(headers), sequence);
   }
 
-  /** What it must keep its order in: its topic and key, or itself alone. */
+  /** Returns the id of its lane: a digest of its topic and key, or without a key of its own id. */
   public String lane() {
     return key == null ? Digest.of(id) : Digest.of(topic, key);
   }
 
   /**
-   * Numbers it to follow the last record of its lane. A sequence is at least the time in
-   * microseconds, so that a lane's counter can expire and the order still holds.
+   * Returns a copy numbered after the last record of its lane. A sequence is at least the time in
+   * microseconds, so the order still holds after a lane's counter has expired.
    */
   public OutboxRecord after(long last) {
 
@@ -66,7 +66,7 @@ public record OutboxRecord(
         id, topic, key, body, version, trace, Math.max(last + 1, sequenceNow()));
   }
 
-  /** About when it was committed. */
+  /** Returns the approximate time of its commit. */
   public Instant createdAt() {
     return timeOf(sequence);
   }
@@ -99,7 +99,7 @@ public record OutboxRecord(
     return new Outgoing(id, key, body, attributes);
   }
 
-  /** The stored form, to which a store adds its own key. */
+  /** Returns the stored form, to which a store adds its own key. */
   public BsonDocument toBson() {
     BsonDocument document =
         new BsonDocument("id", new BsonString(id))

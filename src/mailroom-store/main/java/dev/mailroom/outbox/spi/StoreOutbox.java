@@ -15,18 +15,16 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiConsumer;
 
-/** The {@link Outbox} that a store builds on its {@link OutboxLog}. */
+/** The {@link Outbox} of a store. A store creates one over its {@link OutboxLog} and keeps it. */
 public final class StoreOutbox implements Outbox {
-  /** What stands in place of a worker, for a record in {@code failed} and in the metrics. */
+  /** The worker name of an outbox record in {@code failed} and in the metrics. */
   public static final String WORKER = "(outbox)";
 
   private final OutboxLog log;
   private final TopicRegistry topics;
   private final Relays relays;
 
-  /**
-   * {@code failed} durably keeps a record that its destination will never take, with the reason.
-   */
+  /** {@code failed} must durably store a record that was refused for good, with the reason. */
   public StoreOutbox(OutboxLog log, NameRegistry names, BiConsumer<OutboxRecord, String> failed) {
     this.log = log;
     this.topics = new TopicRegistry(log, names);
@@ -45,7 +43,7 @@ public final class StoreOutbox implements Outbox {
     return relays;
   }
 
-  /** Tells this process's relays of a commit. On Lambda, has its records sent after the batch. */
+  /** Wakes the relays. Call it after committing records other than through an inbox. */
   public void committed(List<OutboxRecord> records, Attempt attempt) {
     relays.committed(records, attempt);
   }

@@ -1,4 +1,8 @@
-/** What a store implements to hold outbox records, and the outbox that it builds from that. */
+/**
+ * The outbox's part of the store contract. A store must number records in the commit, with {@link
+ * dev.mailroom.outbox.spi.Numbering}, and serve them as an {@link
+ * dev.mailroom.outbox.spi.OutboxLog}.
+ */
 @NullMarked
 package dev.mailroom.outbox.spi;
 

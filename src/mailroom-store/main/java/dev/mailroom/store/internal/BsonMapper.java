@@ -31,16 +31,16 @@ import org.bson.conversions.Bson;
 import org.bson.types.Decimal128;
 import org.bson.types.ObjectId;
 
-/** Turns Java values into documents and back, with the user's Jackson mapper. */
+/** Converts between Java values and BSON, with the user's Jackson mapper. */
 public final class BsonMapper {
 
-  private final ObjectMapper users;
+  private final ObjectMapper userMapper;
   private final ObjectMapper mapper;
 
   private final boolean hasWideNumbers;
 
-  public BsonMapper(ObjectMapper users, NumberAddition sums) {
-    this.users = users;
+  public BsonMapper(ObjectMapper userMapper, NumberAddition sums) {
+    this.userMapper = userMapper;
     this.hasWideNumbers = sums == NumberAddition.EXACT;
     SimpleModule storedTypes = new SimpleModule("mailroom");
     embed(
@@ -56,29 +56,29 @@ public final class BsonMapper {
     embed(storedTypes, Decimal128.class, BsonDecimal128::new);
     embed(storedTypes, ObjectId.class, BsonObjectId::new);
     embed(storedTypes, UUID.class, id -> new BsonString(id.toString()));
-    // A document holds what every event type has merged into it, and a class need not know it all.
+    // A document holds the fields of every event type, and a class need not declare them all.
     this.mapper =
-        users
+        userMapper
             .copy()
             .registerModule(storedTypes)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
   }
 
-  /** With Mailroom's own mapper. */
+  /** Returns the instance that uses Mailroom's own Jackson mapper. */
   public static BsonMapper standard() {
-    return Standard.BINDING;
+    return Standard.INSTANCE;
   }
 
   private static final class Standard {
-    static final BsonMapper BINDING = new BsonMapper(Json.mapper(), NumberAddition.TYPED);
+    static final BsonMapper INSTANCE = new BsonMapper(Json.mapper(), NumberAddition.TYPED);
   }
 
-  /** A message's body, as the user's own mapper writes it. */
+  /** Returns a message body for the value, as the user's own mapper writes it. */
   String toText(Object value) {
     if (value instanceof Bson || value instanceof BsonValue) {
       return BsonToJson.text(toBson(value));
     }
-    return Json.text(users, value);
+    return Json.text(userMapper, value);
   }
 
   public BsonValue toBson(Object value) {
@@ -110,7 +110,7 @@ public final class BsonMapper {
     return hasWideNumbers && WideNumbers.isTooWideForBson(number);
   }
 
-  /** JSON trees write their numbers straight to this, past any serializer. */
+  /** Handles wide numbers in JSON trees, which write to the buffer without a serializer. */
   private final class Tokens extends TokenBuffer {
     Tokens() {
       super(mapper, false);

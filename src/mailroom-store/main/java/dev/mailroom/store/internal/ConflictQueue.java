@@ -11,25 +11,25 @@ import dev.mailroom.store.spi.Write;
 import java.time.Duration;
 
 /**
- * Makes the messages that conflicted over one document run again one at a time. If they raced
- * again, n of them would need n² runs.
+ * Reruns messages that conflicted on a document one at a time. If they raced again, n messages
+ * would need n² runs.
  */
 public final class ConflictQueue {
-  /** After this long a message goes ahead anyway, so that a stuck one does not hold up the rest. */
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  /** After this long a message runs anyway, so that a stuck one does not block the rest. */
+  private static final Duration MAX_WAIT = Duration.ofSeconds(10);
 
   /** Spreads out the retries of several processes, which do not share this queue. */
   private static final Backoff BACKOFF = new Backoff(2, 2000);
 
-  private static final int WORTH_A_WARNING = 15;
+  private static final int CONFLICTS_BEFORE_WARNING = 15;
 
   private final TroubleLog trouble = new TroubleLog(LogContext.LOG, SteadyClock.INSTANCE, "store");
 
   private final StripedLock documents = new StripedLock();
 
-  /** Waits until the commit, which has conflicted this often, is worth trying again. */
+  /** Backs off, and waits for the turn of a commit that has conflicted this many times. */
   public Turn await(Commit commit, int conflicts) {
-    if (conflicts >= WORTH_A_WARNING) {
+    if (conflicts >= CONFLICTS_BEFORE_WARNING) {
       trouble.failed(
           "message "
               + Text.oneLine(commit.mark().id())
@@ -40,7 +40,7 @@ public final class ConflictQueue {
         .map(Write::key)
         .filter(commit.reads()::containsKey)
         .findFirst()
-        .map(contested -> documents.await(contested, PATIENCE))
+        .map(contested -> documents.await(contested, MAX_WAIT))
         .orElse(Turn.NONE);
   }
 }

@@ -13,12 +13,12 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.bson.BsonString;
 
-/** Takes a message's id from its body, reading no further into the body than it must. */
+/** Reads a message's id from its body, and parses no more of the body than it must. */
 public final class IdField {
-  /** In the last place of the list, this asks for the id that the message came with. */
+  /** As the last path, this falls back on the id that the message arrived with. */
   public static final String MESSAGE_ID = "$messageId";
 
-  /** Spaces of any script, and characters that show as nothing. */
+  /** Matches text that has only spaces, of any script, and invisible characters. */
   private static final Pattern BLANK = Pattern.compile("[\\p{Z}\\p{Cc}\\p{Cf}]*");
 
   private final List<String> paths;
@@ -29,7 +29,7 @@ public final class IdField {
     this.paths = given.stream().filter(path -> !path.equals(MESSAGE_ID)).toList();
   }
 
-  /** Throws {@link IllegalArgumentException} unless these can be an idField. */
+  /** Throws {@link IllegalArgumentException} unless these paths are a valid idField. */
   public static List<String> check(List<String> paths) {
     int own = paths.indexOf(MESSAGE_ID);
     if (paths.isEmpty() || (own >= 0 && own < paths.size() - 1)) {
@@ -42,7 +42,7 @@ public final class IdField {
     return paths;
   }
 
-  /** The message under the first id that its body has. Throws {@link Reject} if there is none. */
+  /** Returns the message with the first id found in its body, or throws {@link Reject}. */
   Message identify(Message message) {
     for (String path : paths) {
       String id = read(message.body(), path);
@@ -82,7 +82,7 @@ public final class IdField {
     }
   }
 
-  /** Moves from the start of an object or an array to one of its values. */
+  /** Advances from the start of an object or array to the named value, if it has one. */
   private static boolean enter(JsonParser parser, String name) throws IOException {
     if (parser.isExpectedStartArrayToken()) {
       for (int left = FieldPaths.index(name);

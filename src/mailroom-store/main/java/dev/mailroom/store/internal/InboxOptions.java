@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an inbox makes of a message: its id, its channel, its targets and its removal.
+ * An inbox's settings, which decide a message's id, channel, targets and removal.
  *
  * @param channel set where the inbox serves one subscription of a topology
  */
@@ -46,14 +46,14 @@ public record InboxOptions(
     return idField == null ? received : idField.identify(received);
   }
 
-  /** The message on this inbox's channel. A topology's loop has seen to that already. */
+  /** Returns the message on this inbox's channel, which a topology's loop has already set. */
   public Message onChannel(Message message) {
     return channel == null || message.channel().equals(Optional.of(channel))
         ? message
         : message.toBuilder().channel(channel).build();
   }
 
-  /** The name that marks go by: a channel if there is one, and else the worker. */
+  /** Returns the name that marks are stored under: the channel if there is one, else the worker. */
   String channelOr(@Nullable String ofMessage) {
     return channel == null ? Objects.requireNonNullElse(ofMessage, worker) : channel;
   }
@@ -63,7 +63,9 @@ public record InboxOptions(
     return target == null ? Target.named(name) : target;
   }
 
-  /** The removal of its document, if this inbox removes at least so much. */
+  /**
+   * Returns the removal of the message's document, or null if the option is below the given one.
+   */
   public @Nullable Removal removal(Message message, Remove atLeast) {
     return remove.compareTo(atLeast) < 0 || !message.isDocument()
         ? null

@@ -20,9 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds the marks of one inbox's messages, under the names that the store keeps for their origin.
- */
+/** Derives the marks of one inbox's messages from the names that the store has for their origin. */
 public final class Marks {
   private record Names(String channel, String topic, Origin origin) {}
 
@@ -41,7 +39,7 @@ public final class Marks {
             Stream.concat(targets.stream(), options.targets().values().stream()));
   }
 
-  /** What a loop with this inbox alone claims of a source, if that tells its origin. */
+  /** Returns the claim of a loop that has only this inbox, if the source reports its origin. */
   public Optional<Claim> claimOf(Source source, @Nullable String channel) {
     String name = options.channelOr(channel);
     return source
@@ -52,11 +50,11 @@ public final class Marks {
   }
 
   /**
-   * Claims the names of the message's origin, at its first message.
+   * Claims the names of the message's origin, if this is the origin's first message.
    *
    * @param readsAlone whether this is the only inbox that gets the message
    */
-  public void learn(Message message, boolean readsAlone) {
+  public void claimOrigin(Message message, boolean readsAlone) {
     Names names = names(message).orElse(null);
     if (names != null && !readers.containsKey(names)) {
       boolean alone = readsAlone || message.channel().isPresent();
@@ -64,7 +62,7 @@ public final class Marks {
     }
   }
 
-  /** Those that waited for a try that failed share its failure, instead of each trying in turn. */
+  /** Threads that waited during a failed claim share its failure, instead of each trying again. */
   private synchronized Reader claimOnce(Names names, boolean readsAlone, long askedAt) {
     if (failure != null && failedAt - askedAt > 0 && !readers.containsKey(names)) {
       throw failure;
@@ -85,15 +83,15 @@ public final class Marks {
     return store.names().use(claim);
   }
 
-  /** Workers that share a channel share its marks, as a repeat may reach any of them. */
+  /** Returns the mark. Workers on one channel share marks, as a repeat may reach any of them. */
   public Mark of(Message message) {
     MarkScope scope = scope(message);
     return new Mark(scope.channel(), scope.topic(), message.id());
   }
 
   /**
-   * Whether it has a mark under its own names, though they now stand for earlier ones. Stored
-   * format 1 kept a mark under whichever names a process used.
+   * Returns whether a renamed reader has marked the message under its new names. Stored format 1
+   * kept a mark under whichever names the process used.
    */
   public boolean isMarkedUnderOwnNames(Message message) {
     Reader reader = reader(message).filter(Reader::isRenamed).orElse(null);
@@ -105,7 +103,7 @@ public final class Marks {
     return message.attempt().offTheClock(() -> store.isMarked(mark));
   }
 
-  /** Whether a failed message is from the same reader as this one, perhaps under earlier names. */
+  /** Returns whether both messages came through one reader, perhaps under earlier names. */
   public boolean isSameReader(FailedMessage failed, Message message) {
     String channel = failed.message().channel().orElse(failed.worker());
     return failed.worker().equals(options.worker())

@@ -21,14 +21,14 @@ import java.util.function.Supplier;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** Stages what users publish. A store builds its {@code addToOutbox} on this. */
+/** Turns published values into {@link Publication}s, for {@link StagedChanges} and for stores. */
 public final class Publications {
 
   private static final Backoff BACKOFF = new Backoff(5, 500);
 
   private Publications() {}
 
-  /** One document, or each of a collection, for the collection {@code outbox}. */
+  /** Stages a document, or each of a collection, for the collection {@code outbox}. */
   public static List<Publication> of(Object documents) {
     return each(documents).stream()
         .map(BsonMapper.standard()::toBson)
@@ -36,7 +36,7 @@ public final class Publications {
         .toList();
   }
 
-  /** One document, or each of a collection, for a topic. */
+  /** Stages a document, or each of a collection, for a topic. */
   public static List<Publication> of(
       StoreOutbox outbox, String topic, @Nullable Object key, Object documents) {
     return each(documents).stream()
@@ -46,17 +46,17 @@ public final class Publications {
 
   static Publication of(
       StoreOutbox outbox,
-      BsonMapper binding,
+      BsonMapper mapper,
       String topic,
       @Nullable Object key,
       Object value,
       @Nullable Version version) {
-    BsonValue bsonKey = key == null ? null : binding.toBson(key);
+    BsonValue bsonKey = key == null ? null : mapper.toBson(key);
     return of(
-        outbox, topic, bsonKey, () -> binding.toBson(value), () -> binding.toText(value), version);
+        outbox, topic, bsonKey, () -> mapper.toBson(value), () -> mapper.toText(value), version);
   }
 
-  /** Takes the value in whichever form the topic needs. */
+  /** Stages a value, and computes only the form, BSON or text, that the topic needs. */
   static Publication of(
       StoreOutbox outbox,
       String topic,
@@ -84,7 +84,7 @@ public final class Publications {
 
   /** Commits publications that belong to no message. */
   public static void commit(InboxStore store, List<Publication> publications) {
-    // The mark lets the store repeat a request whose answer was lost.
+    // The mark lets the store safely retry a request whose response was lost.
     Mark mark = new Mark("mailroom", "addToOutbox", UUID.randomUUID().toString());
     Commit commit = new Commit(mark, Map.of(), List.of(), publications);
     for (int conflicts = 1; store.commit(commit) == InboxStore.Outcome.CONFLICT; conflicts++) {

@@ -11,35 +11,35 @@ import java.util.Map;
 import java.util.Set;
 import org.bson.BsonDocument;
 
-/** What {@link Changes#get} gave an iterator, so that a changed copy can be told from a part. */
+/** A value that {@link Changes#get} returned. It tells an edited copy from a partial update. */
 final class ReadCopy<T> {
   final Class<T> type;
   final T value;
   private final Set<String> names;
 
-  /** The fields that each copy has had, as one can be upserted, changed and upserted again. */
+  /** The fields that each copy has had. A copy can be upserted, edited and upserted again. */
   private final IdentityHashMap<Object, Set<String>> namesSeen = new IdentityHashMap<>();
 
   /**
-   * A string of its own for the name of the id. A map that was copied from this one has that very
-   * string as a key, and one that the iterator built from some fields does not.
+   * A unique String instance for the id field's name. A map that was copied from the value has this
+   * very instance as a key, and a map that the iterator built from scratch does not.
    */
   private final String idName;
 
-  ReadCopy(DocKey key, BsonDocument document, Class<T> type, BsonMapper binding) {
+  ReadCopy(DocKey key, BsonDocument document, Class<T> type, BsonMapper mapper) {
     this.idName =
         String.valueOf(FieldPaths.steps(key.target().docIdFields().get(0)).get(0).toCharArray());
     BsonDocument handed = new BsonDocument();
     document.forEach((name, field) -> handed.put(name.equals(idName) ? idName : name, field));
     this.type = type;
-    this.value = binding.fromBson(handed, type);
+    this.value = mapper.fromBson(handed, type);
     this.names = handed.keySet();
   }
 
   /**
-   * The fields that the iterator took out of this copy to make what it upserts.
+   * Returns the fields that the iterator removed from this copy before it upserted the result.
    *
-   * @param asRead what writing the copy back unchanged would have given
+   * @param asRead the document that upserting the unchanged copy would have written
    */
   List<String> removedIn(Object upserted, BsonDocument written, BsonDocument asRead) {
     if (!isOriginOf(upserted)) {
@@ -60,7 +60,7 @@ final class ReadCopy<T> {
     if (upserted instanceof Map<?, ?> map) {
       return map.keySet().stream().anyMatch(name -> name == idName);
     }
-    // A new instance of a class that leaves out its nulls may be a patch, so it removes nothing.
+    // A new instance of a class that omits its nulls may be a patch, so it removes nothing.
     return upserted instanceof JsonNode tree
         && tree.propertyStream().anyMatch(field -> field.getKey() == idName);
   }

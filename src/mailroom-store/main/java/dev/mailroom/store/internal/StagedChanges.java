@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 public final class StagedChanges implements Changes {
   private final Function<String, Target> targets;
   private final Function<DocKey, Optional<BsonDocument>> reader;
-  private final Supplier<BsonMapper> binding;
+  private final Supplier<BsonMapper> mapper;
   private final StoreOutbox outbox;
   private final NumberAddition sums;
   private final Message message;
@@ -53,7 +53,7 @@ public final class StagedChanges implements Changes {
   public StagedChanges(
       Function<String, Target> targets,
       Function<DocKey, Optional<BsonDocument>> reader,
-      Supplier<BsonMapper> binding,
+      Supplier<BsonMapper> mapper,
       InboxStore store,
       Message message) {
     this.outbox = store.outbox();
@@ -61,7 +61,7 @@ public final class StagedChanges implements Changes {
     this.message = message;
     this.targets = targets;
     this.reader = reader;
-    this.binding = binding;
+    this.mapper = mapper;
     this.version = Version.of(message);
   }
 
@@ -70,10 +70,10 @@ public final class StagedChanges implements Changes {
     DocKey key = key(target, id);
     checkOpen();
     if (!reads.containsKey(key)) {
-      reads.put(key, askingTheStore(() -> reader.apply(key)));
+      reads.put(key, recordingOutage(() -> reader.apply(key)));
     }
     Optional<ReadCopy<T>> copy =
-        current(key).map(document -> new ReadCopy<>(key, document, type, binding.get()));
+        current(key).map(document -> new ReadCopy<>(key, document, type, mapper.get()));
     copy.ifPresent(given -> copies.computeIfAbsent(key, unused -> new ArrayList<>()).add(0, given));
     return copy.map(given -> given.value);
   }
@@ -81,7 +81,7 @@ public final class StagedChanges implements Changes {
   @Override
   public synchronized void upsert(String target, Object id, Object value) {
     DocKey key = key(target, id);
-    if (!(binding.get().toBson(value) instanceof BsonDocument written)) {
+    if (!(mapper.get().toBson(value) instanceof BsonDocument written)) {
       throw new IllegalArgumentException(
           "upsert needs a value with fields, not a " + value.getClass().getName());
     }
@@ -100,7 +100,7 @@ public final class StagedChanges implements Changes {
 
   @Override
   public void increment(String target, Object id, String field, Number amount) {
-    stage(new Write.Increment(key(target, id), version, field, binding.get().toBson(amount)));
+    stage(new Write.Increment(key(target, id), version, field, mapper.get().toBson(amount)));
   }
 
   @Override
@@ -111,10 +111,10 @@ public final class StagedChanges implements Changes {
   @Override
   public synchronized void publish(String topic, @Nullable Object key, Object value) {
     checkOpen();
-    // After a read, the value reflects all commits so far, so its place among them is its version.
+    // After a read the value reflects all earlier commits, so its sequence serves as its version.
     Version carried = reads.isEmpty() ? version.ofPublication(publications.size()) : null;
     publications.add(
-        askingTheStore(() -> Publications.of(outbox, binding.get(), topic, key, value, carried)));
+        recordingOutage(() -> Publications.of(outbox, mapper.get(), topic, key, value, carried)));
   }
 
   /** Publishes a route's result, which has its own version. */
@@ -126,7 +126,7 @@ public final class StagedChanges implements Changes {
         Publications.of(outbox, topic, key, () -> result, () -> BsonToJson.text(result), carried));
   }
 
-  /** The version that this message's writes have by default. */
+  /** Returns the default version of this message's writes. */
   public Version version() {
     return version;
   }
@@ -137,7 +137,7 @@ public final class StagedChanges implements Changes {
     writes.computeIfAbsent(write.key(), unused -> new ArrayList<>()).add(write);
   }
 
-  /** Ends the run. An outage counts even if the iterator caught it, as it then saw too little. */
+  /** Ends the run. Rethrows an outage that the iterator caught, as its changes may be partial. */
   public synchronized Commit close(Mark mark, @Nullable Removal removal) {
     closed = true;
     if (outage != null) {
@@ -155,23 +155,23 @@ public final class StagedChanges implements Changes {
     return new Commit(mark, reads, staged, publications, removal);
   }
 
-  /** What was read, with the staged writes on top; empty too if it was never read. */
+  /** Returns the document as read, with the staged writes applied. Empty if it was not read. */
   private Optional<BsonDocument> current(DocKey key) {
     Optional<BsonDocument> read = reads.get(key);
     if (read == null) {
       return Optional.empty();
     }
-    MergedDocument draft = new MergedDocument(key, read.orElse(null), null, sums);
-    writes.getOrDefault(key, List.of()).forEach(write -> draft.apply(write, true));
-    return draft.fields();
+    MergedDocument merged = new MergedDocument(key, read.orElse(null), null, sums);
+    writes.getOrDefault(key, List.of()).forEach(write -> merged.apply(write, true));
+    return merged.fields();
   }
 
-  /** A field that only came along with a change must not outrank a late message that sets it. */
+  /** Stages only what changed, so that an untouched field cannot outrank a late write to it. */
   private void writeBack(DocKey key, Object value, BsonDocument written, BsonDocument stored) {
     List<ReadCopy<?>> given = Objects.requireNonNull(copies.get(key));
     Class<?> typeRead = given.get(0).type;
     Class<?> type = typeRead.isInstance(value) ? typeRead : JsonNode.class;
-    BsonDocument asRead = binding.get().toBson(binding.get().fromBson(stored, type)).asDocument();
+    BsonDocument asRead = mapper.get().toBson(mapper.get().fromBson(stored, type)).asDocument();
     BsonDocument fields = WriteBack.restoreFields(written, asRead, stored);
     BsonDocument changed = Values.copyOf(fields);
     changed.entrySet().removeIf(field -> field.getValue().equals(stored.get(field.getKey())));
@@ -199,8 +199,8 @@ public final class StagedChanges implements Changes {
       String path = id.getKey();
       BsonValue top = fields.get(FieldPaths.steps(path).get(0));
       BsonValue stated = FieldPaths.at(fields, path);
-      boolean unsaid = top == null || (top.isNull() && !path.contains("."));
-      if (!unsaid
+      boolean isOmitted = top == null || (top.isNull() && !path.contains("."));
+      if (!isOmitted
           && (stated == null
               || !BsonToJson.plain(stated).equals(BsonToJson.plain(id.getValue())))) {
         throw new Reject(
@@ -210,10 +210,10 @@ public final class StagedChanges implements Changes {
   }
 
   private DocKey key(String target, @Nullable Object id) {
-    return DocKey.of(targets.apply(target), id == null ? null : binding.get().toBson(id));
+    return DocKey.of(targets.apply(target), id == null ? null : mapper.get().toBson(id));
   }
 
-  private <T> T askingTheStore(Supplier<T> request) {
+  private <T> T recordingOutage(Supplier<T> request) {
     try {
       return request.get();
     } catch (Outage e) {

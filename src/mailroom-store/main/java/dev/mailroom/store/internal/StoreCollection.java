@@ -14,11 +14,11 @@ import dev.mailroom.store.spi.Publication;
 import java.util.List;
 import java.util.Optional;
 
-/** A collection of any store as a topic that can only be published to. */
+/** A publish-only topic that inserts into a collection of any store. */
 public record StoreCollection(InboxStore store, String collection)
     implements DocumentTransport, Publisher {
-  /** Few enough for one transaction of any store. */
-  private static final int IN_ONE_COMMIT = 50;
+  /** A batch of this size fits in one transaction of any store. */
+  private static final int BATCH_SIZE = 50;
 
   @Override
   public Publisher publisher() {
@@ -47,9 +47,8 @@ public record StoreCollection(InboxStore store, String collection)
 
   @Override
   public Receipt publish(List<Outgoing> messages) {
-    for (int sent = 0; sent < messages.size(); sent += IN_ONE_COMMIT) {
-      List<Outgoing> batch =
-          messages.subList(sent, Math.min(messages.size(), sent + IN_ONE_COMMIT));
+    for (int sent = 0; sent < messages.size(); sent += BATCH_SIZE) {
+      List<Outgoing> batch = messages.subList(sent, Math.min(messages.size(), sent + BATCH_SIZE));
       try {
         Publications.commit(store, batch.stream().map(this::toInsert).toList());
       } catch (Outage | Reject e) {

@@ -7,8 +7,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * Lets the threads that work on one key take turns, in the order of their arrival. It only saves
- * conflicts, and no result depends on it, so a thread that has waited too long goes ahead anyway.
+ * A fair lock for each key, with a time-out. It only reduces conflicts, and no result depends on
+ * it, so a thread whose wait times out proceeds without the lock.
  */
 public final class StripedLock {
   /** A thread's turn, which it must close. */
@@ -22,10 +22,10 @@ public final class StripedLock {
   private final Semaphore[] stripes =
       Stream.generate(() -> new Semaphore(1, true)).limit(1024).toArray(Semaphore[]::new);
 
-  public Turn await(Object key, Duration patience) {
+  public Turn await(Object key, Duration maxWait) {
     Semaphore stripe = stripes[Math.floorMod(key.hashCode(), stripes.length)];
     try {
-      return stripe.tryAcquire(patience.toMillis(), TimeUnit.MILLISECONDS)
+      return stripe.tryAcquire(maxWait.toMillis(), TimeUnit.MILLISECONDS)
           ? stripe::release
           : Turn.NONE;
     } catch (InterruptedException e) {

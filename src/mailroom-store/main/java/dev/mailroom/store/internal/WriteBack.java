@@ -19,16 +19,16 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Undoes what a trip through Java did to a document, by comparing what is written with what was
- * read. So a date does not turn into a string, and a nested field that the class lacks is not lost.
+ * Restores what a document loses when it is read into a Java object and written back. For example,
+ * a date does not turn into a string, and a nested field that the class lacks is kept.
  */
 final class WriteBack {
   private WriteBack() {}
 
   /**
-   * The value to store, or null for none.
+   * Returns the value to store, or null for none.
    *
-   * @param asRead what writing it back unchanged would have given
+   * @param asRead the value that writing back the unchanged object would have produced
    */
   static @Nullable BsonValue restore(
       BsonValue written, @Nullable BsonValue asRead, @Nullable BsonValue stored) {
@@ -52,7 +52,7 @@ final class WriteBack {
     return written;
   }
 
-  /** The written fields alone, each restored. */
+  /** Returns only the written fields, each one restored. */
   static BsonDocument restoreFields(
       BsonDocument written, BsonDocument asRead, BsonDocument stored) {
     BsonDocument fields = new BsonDocument();
@@ -66,28 +66,28 @@ final class WriteBack {
     return fields;
   }
 
-  /** Elements move, so each is matched with an equal one, and a changed one with what is left. */
+  /** Elements can move, so this matches equal elements first, and changed ones with the rest. */
   private static BsonArray restoreElements(BsonArray written, BsonArray asRead, BsonArray stored) {
-    Map<BsonValue, Deque<Integer>> places = new HashMap<>();
-    Set<Integer> left = new LinkedHashSet<>();
+    Map<BsonValue, Deque<Integer>> indexes = new HashMap<>();
+    Set<Integer> unmatched = new LinkedHashSet<>();
     for (int i = 0; i < asRead.size(); i++) {
-      places.computeIfAbsent(asRead.get(i), unused -> new ArrayDeque<>()).add(i);
-      left.add(i);
+      indexes.computeIfAbsent(asRead.get(i), unused -> new ArrayDeque<>()).add(i);
+      unmatched.add(i);
     }
     BsonArray elements = new BsonArray(written.getValues());
     List<Integer> changed = new ArrayList<>();
     for (int i = 0; i < written.size(); i++) {
-      Deque<Integer> equal = places.get(written.get(i));
+      Deque<Integer> equal = indexes.get(written.get(i));
       if (equal == null || equal.isEmpty()) {
         changed.add(i);
       } else {
-        left.remove(equal.element());
+        unmatched.remove(equal.element());
         elements.set(i, stored.get(equal.remove()));
       }
     }
-    // A value that only one of the remaining elements has tells where a changed one came from.
+    // A field value that only one unmatched element has shows where a changed element came from.
     Map<Map.Entry<String, BsonValue>, Integer> owners = new HashMap<>();
-    left.forEach(
+    unmatched.forEach(
         i -> fieldsOf(asRead.get(i)).forEach(field -> owners.merge(field, i, (one, other) -> -1)));
     Set<Map.Entry<String, BsonValue>> unpaired = new HashSet<>();
     for (int i : changed) {
@@ -95,20 +95,20 @@ final class WriteBack {
       List<Integer> origins =
           fields.stream()
               .map(field -> owners.getOrDefault(field, -1))
-              .filter(left::contains)
+              .filter(unmatched::contains)
               .distinct()
               .toList();
       boolean staysInPlace = written.size() == asRead.size() && origins.contains(i);
       if (staysInPlace || origins.size() == 1) {
         int origin = staysInPlace ? i : origins.get(0);
-        left.remove(origin);
+        unmatched.remove(origin);
         BsonValue restored = restore(written.get(i), asRead.get(origin), stored.get(origin));
         elements.set(i, Objects.requireNonNull(restored));
       } else {
         unpaired.addAll(fields);
       }
     }
-    for (int i : left) {
+    for (int i : unmatched) {
       if (hasUnknownFields(stored.get(i), asRead.get(i))
           && !Collections.disjoint(unpaired, fieldsOf(asRead.get(i)))) {
         throw new Reject(

@@ -9,11 +9,11 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The effects of one message.
+ * The effects of one message, which {@link InboxStore#commit} must store atomically.
  *
- * @param reads what the iterator saw, without bookkeeping; it must still be so at the commit
- * @param removal from a collection that {@link DocumentTransport#isIn is in} the store; a repeat
- *     makes it too
+ * @param reads what the iterator read, without bookkeeping; any difference at commit is a conflict
+ * @param removal a document to delete from a collection that {@link DocumentTransport#isIn is in}
+ *     the store, even if the commit is a repeat
  */
 public record Commit(
     Mark mark,
@@ -29,7 +29,7 @@ public record Commit(
     this(mark, reads, writes, publications, null);
   }
 
-  /** Every document that it read or writes. */
+  /** Returns the key of every document that the commit read or writes. */
   public Set<DocKey> keys() {
     Set<DocKey> keys = new LinkedHashSet<>(reads.keySet());
     writes.forEach(write -> keys.add(write.key()));

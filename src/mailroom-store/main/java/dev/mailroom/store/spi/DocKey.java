@@ -21,7 +21,7 @@ import org.bson.BsonValue;
 import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
 
-/** Names one target document. As in MongoDB, 7, 7L and 7.0 are one id, and "7" is another. */
+/** Identifies one target document. As in MongoDB, 7, 7L and 7.0 are one id, and "7" is another. */
 public final class DocKey {
   private final Target target;
   private final BsonValue id;
@@ -58,18 +58,18 @@ public final class DocKey {
     return new DocKey(target, id, identity(id));
   }
 
-  /** The key that a stored document has in this target, if any. */
+  /** Returns the key that a stored document has in this target, if any. */
   public static Optional<DocKey> in(BsonDocument document, Target target) {
     return Optional.ofNullable(target.idIn(document))
         .map(id -> new DocKey(target, id, identity(id)));
   }
 
-  /** The key that a stored document has by its {@code _id}, whatever field this key goes by. */
+  /** Returns a stored document's key by {@code _id}, whichever field this key uses. */
   public Optional<DocKey> byIdOf(BsonDocument document) {
     return in(document, Target.named(target.name()));
   }
 
-  /** The same id in its other type, if it is an ObjectId or the hex text of one. */
+  /** Returns this id as hex text if it is an ObjectId, or as an ObjectId if it is such text. */
   public Optional<DocKey> twin() {
     BsonValue other = null;
     if (id.isObjectId()) {
@@ -80,7 +80,7 @@ public final class DocKey {
     return Optional.ofNullable(other).map(twin -> new DocKey(target, twin, identity(twin)));
   }
 
-  /** The error for a missing document whose {@link #twin} is stored, and so is probably meant. */
+  /** Returns the error to throw when this key is missing but its {@link #twin} is stored. */
   public Reject twinIsStored() {
     String advice =
         id.isString()
@@ -90,7 +90,6 @@ public final class DocKey {
         "\"%s\" stores this \"%s\" as %s".formatted(target.name(), target.docIdField(), advice));
   }
 
-  /** Whether a document has this key. */
   public boolean isIn(BsonDocument document) {
     return in(document, target).equals(Optional.of(this));
   }
@@ -103,7 +102,7 @@ public final class DocKey {
     return id;
   }
 
-  /** The value of each docIdField. */
+  /** Returns the value of each docIdField. */
   public Map<String, BsonValue> fields() {
     List<String> paths = target.docIdFields();
     Map<String, BsonValue> fields = new LinkedHashMap<>();
@@ -118,17 +117,17 @@ public final class DocKey {
     fields().forEach((path, value) -> FieldPaths.putAt(document, path, value));
   }
 
-  /** The id for people, and for keys: bare, or a compound one as a JSON array. */
+  /** Returns the id as bare text, or a compound id as a JSON array. */
   public String text() {
     return BsonToJson.plain(id);
   }
 
-  /** Short, plain text that is equal for equal keys. */
+  /** Returns short, plain text that is equal for equal keys. */
   public String digest() {
     return Digest.of(target.name(), target.docIdField(), identity);
   }
 
-  /** A query would take these for an operator, or match their parts. */
+  /** Refuses values that a query would treat as an operator, or would match by their parts. */
   private static boolean canIdentify(BsonValue id) {
     if (id.isDocument()) {
       return id.asDocument().entrySet().stream().allMatch(DocKey::canBeInId);

@@ -7,9 +7,14 @@ import java.util.List;
 import java.util.Optional;
 import org.bson.BsonDocument;
 
-/** The second level of a store: the documents that {@link Changes} and routes read and write. */
+/**
+ * A store that also holds documents, which {@link Changes} and routes read and write. Its {@link
+ * #commit} must check {@link Commit#reads} and merge {@link Commit#writes} by version. It must keep
+ * a tombstone for each deleted document, so that an older write cannot bring the document back.
+ * {@code MemoryStore} is the shortest example.
+ */
 public interface DocumentStore extends InboxStore {
-  /** The store's documents, or {@link IllegalArgumentException} if it has none. */
+  /** Unwraps a store, or throws {@link IllegalArgumentException} if it holds no documents. */
   static DocumentStore of(Store store) {
     String problem = "this store holds no documents, so nothing can have a target";
     return store
@@ -17,16 +22,16 @@ public interface DocumentStore extends InboxStore {
         .orElseThrow(() -> new IllegalArgumentException(problem));
   }
 
-  /** Makes what a target needs, such as its unique index. A first use must do that too. */
+  /** Creates what a target needs, such as a unique index. The target's first use must do so too. */
   void prepare(Target target);
 
-  /** Throws an {@link Outage} if the target could not be written. It changes nothing. */
+  /** Throws {@link Outage} if the target could not be written. It must change nothing. */
   default void verify(Target target) {}
 
-  /** The document as it is stored, bookkeeping included. */
+  /** Returns the latest committed document, bookkeeping included. */
   Optional<BsonDocument> get(DocKey key);
 
-  /** How it adds numbers. */
+  /** Returns how the store adds numbers, which must match how it stores them. */
   default NumberAddition sums() {
     return NumberAddition.TYPED;
   }

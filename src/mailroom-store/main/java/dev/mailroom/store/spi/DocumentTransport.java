@@ -3,18 +3,17 @@ package dev.mailroom.store.spi;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.store.Remove;
 
-/** A topic that is a collection. Where that is the store's own, commits reach it directly. */
+/** A topic that is a collection. If it is in the store's database, commits write to it directly. */
 public interface DocumentTransport extends Transport {
   String collection();
 
   Remove remove();
 
-  /** Whether a transaction of this store can write to it. */
+  /** Returns whether a transaction of this store can write to the collection. */
   boolean isIn(InboxStore store);
 
   /**
-   * Throws an {@link dev.mailroom.Outage} if it is in this store, whose commits could not insert
-   * into it.
+   * Throws {@link dev.mailroom.Outage} if it is in this store but commits cannot insert into it.
    */
   default void verifyIn(InboxStore store) {}
 }

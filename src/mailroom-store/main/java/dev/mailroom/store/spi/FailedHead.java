@@ -9,11 +9,11 @@ import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a list shows of a failed message: all but its payload.
+ * The summary of a failed message that a listing shows, without the payload.
  *
- * @param channel the one that it came on, where that is known, and else its worker
- * @param size the characters of its body
- * @param redriven whether it has been sent back, and its worker has yet to take it
+ * @param channel the channel that it arrived on, if known, and otherwise its worker
+ * @param size the length of its body in characters
+ * @param redriven whether it has been redriven and its worker has not yet applied it
  */
 public record FailedHead(
     String key,
@@ -30,7 +30,7 @@ public record FailedHead(
     boolean redriven) {
   public static final String REDRIVEN = "redriven";
 
-  /** The stored fields that it is made of. */
+  /** The stored fields that {@link #fromBson} reads. */
   public static final List<String> FIELDS =
       List.of(
           Target.ID,
@@ -46,17 +46,17 @@ public record FailedHead(
           "failedAt",
           REDRIVEN);
 
-  /** Text that sorts by time and then by key. */
+  /** Returns its position in {@link FailedLog#page}, as text that sorts by time and then by key. */
   public String place() {
     return placeOf(failedAt) + key;
   }
 
-  /** Sorts just before all that failed at this time. */
+  /** Returns the position just before all messages that failed at this time. */
   public static String placeOf(Instant time) {
     return String.format(Locale.ROOT, "%013d-", Math.max(0, time.toEpochMilli()));
   }
 
-  /** DynamoDB keeps a large message's long fields apart, so they may be missing here. */
+  /** Reads the stored form. Long fields may be missing, because DynamoDB stores them apart. */
   public static FailedHead fromBson(BsonDocument stored) {
     UnaryOperator<String> text = name -> stored.getString(name, new BsonString("")).getValue();
     return new FailedHead(
@@ -74,7 +74,7 @@ public record FailedHead(
         stored.containsKey(REDRIVEN));
   }
 
-  /** A store without dates keeps them as ISO text. */
+  /** Reads a time, which a store without a date type keeps as ISO 8601 text. */
   public static Instant time(BsonDocument document, String name) {
     return document.isString(name)
         ? Instant.parse(document.getString(name).getValue())

@@ -4,19 +4,19 @@ import dev.mailroom.store.FailedMessage;
 import java.util.List;
 import java.util.Optional;
 
-/** A store's failed messages, by their keys. It throws as its {@link InboxStore} does. */
+/** A store's failed messages, by {@link FailedMessage#key}. {@link InboxStore}'s rules apply. */
 public interface FailedLog {
   /**
-   * Up to {@code limit} whose {@link FailedHead#place} lies after this text, in order. Empty at the
-   * end.
+   * Returns up to {@code limit} messages whose {@link FailedHead#place} is after the given one, in
+   * that order. An empty string starts from the first. The page may be empty only at the end.
    */
   List<FailedHead> page(String after, int limit);
 
   Optional<FailedMessage> get(String key);
 
-  /** Notes that these are on their way back. One that is gone is no error. */
+  /** Sets {@link FailedHead#redriven} on these messages. It must ignore a missing key. */
   void markRedriven(List<String> keys);
 
-  /** One that is gone is no error. */
+  /** Removes these messages. It must ignore a missing key. */
   void remove(List<String> keys);
 }

@@ -9,30 +9,33 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first level of a store, which every store has: marks, outbox records and failed messages. One
- * that also holds documents is a {@link DocumentStore}. It must be safe across threads, and every
- * call must return or throw within a deadline of its own.
+ * The interface that every store implements: marks, outbox records and failed messages. A store
+ * that also holds documents implements {@link DocumentStore}.
  *
- * <p>A store that is down throws {@link dev.mailroom.Outage}. One that can never hold what it was
- * given throws {@link dev.mailroom.Reject}, and only at the caller that gave it.
+ * <p>It must be thread-safe, and every call must return or throw within a deadline that the store
+ * sets. While the database is down it must throw {@link dev.mailroom.Outage}. For data that it can
+ * never hold it must throw {@link dev.mailroom.Reject}, and only to the caller that supplied that
+ * data, even if it batches several callers' commits.
  */
 public interface InboxStore extends Store {
-  /** A store as its adapter, or {@link IllegalArgumentException} if it is none. */
+  /** Unwraps a store, or throws {@link IllegalArgumentException} if it is no {@code InboxStore}. */
   static InboxStore of(Store store) {
     String problem = "a store must implement InboxStore, or unwrap to one";
     return store.unwrap(InboxStore.class).orElseThrow(() -> new IllegalArgumentException(problem));
   }
 
-  /** Whether a commit with this mark has durably happened. */
+  /** Returns whether a commit with this mark is durable. One in progress must not count. */
   boolean isMarked(Mark mark);
 
   /**
-   * Stores the mark, the writes and the publications, all or nothing, and returns once that is
-   * durable.
+   * Stores the mark, the writes and the publications atomically, and returns only once they are
+   * durable. Of all commits with one mark, in any process, at most one may be applied. The mark
+   * must be kept for {@link Mark#LIFETIME}. The records of one lane must be numbered in commit
+   * order.
    */
   Outcome commit(Commit commit);
 
-  /** Lets commits that are waiting for company go now. It does not block. */
+  /** Starts at once any commits that wait for their batch to fill. It must not block. */
   default void flush() {}
 
   @Override
@@ -48,10 +51,10 @@ public interface InboxStore extends Store {
     Publications.commit(this, Publications.of(outbox(), topic, key, documents));
   }
 
-  /** Keeps a failed message. The same message failing again replaces its earlier record. */
+  /** Durably stores a failed message, and replaces any earlier one with the same key. */
   void addFailed(FailedMessage message);
 
-  /** Also removes its document, in one transaction. Only a store that has collection topics can. */
+  /** Also deletes the source document, atomically. Only a store with readable collections can. */
   default void addFailed(FailedMessage message, Removal removal) {
     throw new UnsupportedOperationException("this store holds no collection that can be read");
   }
@@ -65,39 +68,39 @@ public interface InboxStore extends Store {
         .toList();
   }
 
-  /** Makes what is missing of itself and of these targets, and tells of each thing in a line. */
+  /** Creates whatever the store and these targets lack, and returns a line for each thing. */
   default List<String> create(List<Target> targets) {
 
     return List.of();
   }
 
-  /**
-   * Throws an {@link dev.mailroom.Outage} unless it can be used, if opening it has not shown that.
-   */
+  /** Throws {@link dev.mailroom.Outage} if the store is unusable in a way that opening missed. */
   default void verify() {}
 
-  /** Its settings that could lose or repeat work. */
+  /** Returns a line for each database setting that could lose or repeat work. */
   default List<String> warnings() {
     return List.of();
   }
 
-  /** Small records of Mailroom's own. */
+  /** Returns the storage for Mailroom's own small records. */
   Notes notes();
 
   @Override
   NameRegistry names();
 
-  /** How many callers it takes to keep this store's commits full. */
+  /** Returns how many concurrent callers it takes to keep this store busy. */
   int usefulConcurrency();
 
   /** How a commit ended. */
   enum Outcome {
     APPLIED,
-    /** It was applied, and some write lost to a newer version. */
+    /** The commit was applied, and some write lost to a newer version. */
     LATE,
-    /** The mark was there already, so nothing was written. */
+    /** The mark already existed, so no write or publication was stored. */
     REPEAT,
-    /** Something that it read or wrote has changed meanwhile, so nothing was written. */
+    /**
+     * Something that the commit read or wrote has changed, so nothing was stored. It is retried.
+     */
     CONFLICT;
 
     public boolean isApplied() {

@@ -1,6 +1,6 @@
 package dev.mailroom.store.spi;
 
-/** A pipeline that cannot run, whatever the message. */
+/** Thrown for a pipeline that cannot run on any message. */
 public final class InvalidPipeline extends IllegalArgumentException {
   private static final long serialVersionUID = 1;
 

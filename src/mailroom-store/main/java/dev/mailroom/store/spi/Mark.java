@@ -6,11 +6,12 @@ import java.time.Duration;
 /** Proof that a channel has applied the message with this id from this topic. */
 public record Mark(String channel, String topic, String id) {
   /**
-   * Twice SQS's longest retention and a little more, so it covers a stay in a dead-letter queue.
+   * How long a store must keep a mark. This is a little over twice SQS's longest retention, so it
+   * also covers a message's stay in a dead-letter queue.
    */
   public static final Duration LIFETIME = Duration.ofDays(30);
 
-  /** What a store files it under: short and plain, whatever the id holds. */
+  /** Returns the key to store the mark under, which is short and plain whatever the id holds. */
   public String key() {
     return Digest.of(channel, topic, id);
   }

@@ -26,7 +26,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * A store's record of which queue, stream or collection each name means. It is safe across threads.
+ * Records which queue, stream or collection each name stands for. A store creates one over its
+ * {@link Notes} and returns it from {@link InboxStore#names}. It is thread-safe.
  */
 public final class NameRegistry implements Names {
   private static final String OWN_DATABASE = "the store's database";
@@ -42,18 +43,18 @@ public final class NameRegistry implements Names {
   private final Destinations destinations;
   private final Predicate<Address> isInStore;
 
-  /** The new channels that this process has made, for as long as it reads them. */
+  /** The new channels that this process has created, for as long as it reads them. */
   private final Set<Origin> madeHere = new HashSet<>();
 
   public NameRegistry(Notes notes) {
     this(notes, address -> false);
   }
 
-  /** What lies in the store's own database is noted without its name, so a restored copy works. */
+  /** Addresses in the store's own database are recorded without its name, so a restore works. */
   public NameRegistry(Notes notes, Predicate<Address> isInStore) {
     this.isInStore = isInStore;
     this.readers = new NotedList<>(notes, "readers", NameFormat::readReader, NameFormat::write);
-    this.destinations = new Destinations(notes, statements, this::normal);
+    this.destinations = new Destinations(notes, statements, this::normalize);
   }
 
   @Override
@@ -79,14 +80,13 @@ public final class NameRegistry implements Names {
   }
 
   /**
-   * Notes readers that start together, or throws an {@link Outage} that gives the cause and the
-   * fix.
+   * Records readers that start together, or throws an {@link Outage} with the cause and the fix.
    */
   public void claim(List<Claim> claims) {
     claim(claims, Occasion.START);
   }
 
-  /** As {@link #claim}, for a reader's first message. From now on its names are taken. */
+  /** Claims a reader's names at its first message. From then on no other origin can take them. */
   public Reader use(Claim claim) {
     return claim(List.of(claim), Occasion.MESSAGE).get(0);
   }
@@ -98,7 +98,8 @@ public final class NameRegistry implements Names {
 
   private synchronized List<Reader> claim(List<Claim> given, Occasion occasion) {
     boolean writes = occasion != Occasion.REHEARSAL;
-    List<Claim> claims = given.stream().map(one -> one.withOrigin(normal(one.origin()))).toList();
+    List<Claim> claims =
+        given.stream().map(one -> one.withOrigin(normalize(one.origin()))).toList();
     return readers.update(
         writes,
         known -> {
@@ -123,7 +124,10 @@ public final class NameRegistry implements Names {
         });
   }
 
-  /** Separate loops of one program start one after the other, and none is a rename of another. */
+  /**
+   * Returns the channels that this process has just created on the origin. The loops of one program
+   * start one after another, and a later one must not be taken for a rename of an earlier one.
+   */
   private Set<String> companions(Origin origin) {
     return madeHere.stream()
         .filter(other -> other.address().matches(origin.address()))
@@ -132,23 +136,23 @@ public final class NameRegistry implements Names {
         .collect(toSet());
   }
 
-  /** This process no longer reads the origin. */
+  /** Records that this process no longer reads the origin. */
   public synchronized void release(Origin origin) {
-    madeHere.remove(normal(origin));
+    madeHere.remove(normalize(origin));
   }
 
-  /** What the store knows of the reader that had these names. */
+  /** Returns the store's record of the reader that had these names. */
   public Optional<Reader> reader(String channel, String topic) {
     return readers.read().stream().filter(reader -> reader.isNamed(channel, topic)).findFirst();
   }
 
-  /** Whether a reader has read this origin, under any of its names. */
+  /** Returns whether a reader has read this origin, under any of its names. */
   public boolean reads(Reader reader, Origin origin) {
     return readers.read().stream()
-        .anyMatch(other -> other.marks().equals(reader.marks()) && other.reads(normal(origin)));
+        .anyMatch(other -> other.marks().equals(reader.marks()) && other.reads(normalize(origin)));
   }
 
-  /** The refusal of a start whose target has lost a docIdField and gained another. */
+  /** Returns the error for a start after a target's docIdField was replaced by another. */
   public static Outage keyHasChanged(String target, String former, String now) {
     return new Outage(
         ("the docIdField of \"%s\" has changed from %s to %s, and its versions and deletes are kept by the old one. Drain the queues under the old config,"
@@ -156,11 +160,11 @@ public final class NameRegistry implements Names {
             .formatted(target, former, now));
   }
 
-  private Origin normal(Origin origin) {
-    return new Origin(normal(origin.address()), origin.channel());
+  private Origin normalize(Origin origin) {
+    return new Origin(normalize(origin.address()), origin.channel());
   }
 
-  private Address normal(Address address) {
+  private Address normalize(Address address) {
     return isInStore.test(address)
         ? new Address(address.kind(), address.name(), OWN_DATABASE, null)
         : address;

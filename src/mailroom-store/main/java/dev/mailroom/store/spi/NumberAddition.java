@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** How a store adds numbers. */
 public enum NumberAddition {
-  /** As MongoDB's {@code $inc}: the sum has the wider of the two types. */
+  /** The sum has the wider of the two types, as with MongoDB's {@code $inc}. */
   TYPED,
-  /** As DynamoDB: there is one type of number, which is exact up to 38 digits. */
+  /** There is one number type, which is exact up to 38 digits, as in DynamoDB. */
   EXACT;
 
   public static NumberAddition of(InboxStore store) {

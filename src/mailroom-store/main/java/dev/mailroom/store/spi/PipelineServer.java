@@ -3,10 +3,10 @@ package dev.mailroom.store.spi;
 import java.util.List;
 import org.bson.BsonDocument;
 
-/** Runs the pipelines that the JVM cannot. */
+/** A database server that runs the pipelines that the JVM cannot. */
 @FunctionalInterface
 public interface PipelineServer {
-  /** Has the server check the stages, or throws {@link InvalidPipeline}. */
+  /** Checks the stages on the server, and throws {@link InvalidPipeline} if they are invalid. */
   Pipeline prepare(List<BsonDocument> stages);
 
   default ServerVersion version() {

@@ -12,7 +12,7 @@ import org.bson.BsonValue;
 
 /** Something that a commit publishes. */
 public sealed interface Publication {
-  /** A record for the relay to send. */
+  /** An outbox record that the commit must number and store, for the relay to send. */
   record Queued(OutboxRecord record) implements Publication {}
 
   /** A document, with its {@code _id}, that the commit itself inserts into a collection. */
@@ -27,7 +27,7 @@ public sealed interface Publication {
       Storable.check(document);
     }
 
-    /** Gives a document without an {@code _id} a new one. */
+    /** Creates an insert, and generates an {@code _id} if the document has none. */
     public static Plain of(String collection, BsonValue value) {
       if (!value.isDocument()) {
         throw new Reject(
@@ -39,7 +39,7 @@ public sealed interface Publication {
       return new Plain(collection, document);
     }
 
-    /** Those who read {@link #OUTBOX} go by each document's time, however it was published. */
+    /** Adds {@link #CREATED_AT} to any document for {@link #OUTBOX}, whose readers rely on it. */
     public static void stamp(String collection, BsonDocument document) {
       if (collection.equals(OUTBOX)) {
         document.putIfAbsent(CREATED_AT, new BsonDateTime(Instant.now().toEpochMilli()));

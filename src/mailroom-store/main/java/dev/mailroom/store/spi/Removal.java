@@ -2,5 +2,5 @@ package dev.mailroom.store.spi;
 
 import org.bson.BsonDocument;
 
-/** A source document to delete, unless it has changed since and so has yet to be applied. */
+/** A source document to delete. If it has changed since, the store must leave it to be applied. */
 public record Removal(String collection, BsonDocument document) {}

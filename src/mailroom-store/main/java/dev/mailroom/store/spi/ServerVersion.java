@@ -1,14 +1,14 @@
 package dev.mailroom.store.spi;
 
 /**
- * How a MongoDB version differs from 8.0, which the JVM follows. A route must not get one answer
- * from the JVM and another from its server, so whatever could differ is left to the server.
+ * A MongoDB version relative to 8.0, which the JVM's pipelines follow. A route must get the same
+ * answer from the JVM and from its server, so the server runs whatever could differ.
  */
 public enum ServerVersion {
-  /** It differs even in how it sets fields. */
+  /** These versions differ even in how they set fields. */
   BEFORE_7_0,
   BEFORE_8_0,
   V8_0,
-  /** It has results for values on which 8.0 fails, such as $toString of an object. */
+  /** These versions return results where 8.0 fails, such as for $toString of an object. */
   AFTER_8_0
 }

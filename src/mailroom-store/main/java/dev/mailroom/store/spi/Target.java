@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record Target(String name, List<String> docIdFields) {
   public static final String ID = "_id";
   private static final Pattern NAME = Pattern.compile("[^$\\x00.][^$\\x00]{0,179}");
-  private static final int MOST_FIELDS = 16;
+  private static final int MAX_FIELDS = 16;
 
   public Target {
     checkName("a target", name);
@@ -35,15 +35,15 @@ public record Target(String name, List<String> docIdFields) {
     this(name, List.of(docIdField));
   }
 
-  /** A target whose documents are identified by {@code _id}. */
+  /** Returns a target whose documents are identified by {@code _id}. */
   public static Target named(String name) {
     return new Target(name, ID);
   }
 
   /** Throws {@link IllegalArgumentException} unless these paths can identify documents. */
   public static List<String> checkDocIdFields(List<String> paths) {
-    if (paths.isEmpty() || paths.size() > MOST_FIELDS) {
-      throw new IllegalArgumentException("docIdField takes 1 to " + MOST_FIELDS + " fields");
+    if (paths.isEmpty() || paths.size() > MAX_FIELDS) {
+      throw new IllegalArgumentException("docIdField takes 1 to " + MAX_FIELDS + " fields");
     }
     for (String path : paths) {
       FieldPaths.check("docIdField", path);
@@ -74,13 +74,13 @@ public record Target(String name, List<String> docIdFields) {
     return name;
   }
 
-  /** The docIdFields by which each target is written. */
+  /** Returns the docIdFields by which each target is written. */
   public static Map<String, Set<String>> docIdFieldsByName(Stream<Target> targets) {
     return targets.collect(
         groupingBy(Target::name, Collectors.mapping(Target::docIdField, toSet())));
   }
 
-  /** The fields as one name, for keys and errors. */
+  /** Returns the fields joined by commas, for use in keys and errors. */
   public String docIdField() {
     return docIdFields.size() == 1 ? docIdFields.get(0) : String.join(",", docIdFields);
   }
@@ -94,7 +94,7 @@ public record Target(String name, List<String> docIdFields) {
     return docIdFields.get(0).equals(ID);
   }
 
-  /** A document's id, or null if it lacks a field of it. */
+  /** Returns a document's id, or null if it lacks one of the docIdFields. */
   public @Nullable BsonValue idIn(BsonDocument document) {
     BsonArray values = new BsonArray();
     for (String path : docIdFields) {
@@ -107,7 +107,7 @@ public record Target(String name, List<String> docIdFields) {
     return values.size() == 1 ? values.get(0) : values;
   }
 
-  /** Whether a part of the id lies at or inside this top-level field. */
+  /** Returns whether a part of the id lies at or inside this top-level field. */
   public boolean holdsId(String field) {
     return docIdFields.stream().anyMatch(path -> FieldPaths.steps(path).get(0).equals(field));
   }

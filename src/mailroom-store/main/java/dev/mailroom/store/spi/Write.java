@@ -18,15 +18,15 @@ public sealed interface Write {
 
   Version version();
 
-  /** The top-level fields that it writes. */
+  /** Returns the top-level fields that it writes. */
   Collection<String> names();
 
-  /** Where a stored document states its own version, if the write's came from such a field. */
+  /** Returns the path of the version field, if the write's version came from one. */
   default @Nullable String versionField() {
     return null;
   }
 
-  /** Sets top-level fields, and makes the document if there is none. */
+  /** Sets top-level fields, and creates the document if it is missing. */
   record Upsert(DocKey key, Version version, BsonDocument fields, @Nullable String versionField)
       implements Write {
     public Upsert {
@@ -39,7 +39,7 @@ public sealed interface Write {
     }
   }
 
-  /** Removes top-level fields, and makes the document if there is none. */
+  /** Removes top-level fields, and creates the document if it is missing. */
   record Unset(DocKey key, Version version, List<String> names) implements Write {
     public Unset {
       for (String name : names) {

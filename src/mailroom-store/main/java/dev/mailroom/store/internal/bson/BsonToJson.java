@@ -16,24 +16,24 @@ import org.bson.BsonBinarySubType;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
-/** Gives BSON as plain JSON: dates in ISO 8601, ObjectIds in hex, and bytes in Base64. */
+/** Converts BSON to plain JSON: dates in ISO 8601, ObjectIds in hex, and bytes in Base64. */
 public final class BsonToJson {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
   private static final double LARGEST_EXACT_DOUBLE = 0x1p53;
 
   private BsonToJson() {}
 
-  /** Compact text, fit for a message's body. */
+  /** Returns compact text that is safe as a message body. */
   public static String text(BsonValue value) {
     return Json.escapeForTransport(tree(value, false).toString());
   }
 
-  /** A tree to bind to Java. Shells store 5 as a double, and here that must still fit an int. */
+  /** Returns a tree for Jackson. A whole double, as shells store for 5, still binds to an int. */
   public static JsonNode tree(BsonValue value) {
     return tree(value, true);
   }
 
-  /** A scalar as bare text, and anything else as JSON. Equal numbers give equal text. */
+  /** Returns a scalar as bare text, and anything else as JSON. Equal numbers have equal text. */
   public static String plain(BsonValue value) {
     if (Values.isFinite(value)) {
       BigDecimal number = Values.decimal(value).stripTrailingZeros();

@@ -7,13 +7,12 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** Dotted paths through documents. A step of digits also picks an element of an array. */
+/** Reads and writes values at dotted paths. A step of digits can also be an array index. */
 public final class FieldPaths {
   private static final Pattern INDEX = Pattern.compile("0|[1-9]\\d{0,8}");
 
   private FieldPaths() {}
 
-  /** The steps of a dotted path. */
   public static List<String> steps(String path) {
     return List.of(path.split("\\.", -1));
   }
@@ -29,7 +28,7 @@ public final class FieldPaths {
     return path;
   }
 
-  /** The value at a dotted path, or null if there is none. */
+  /** Returns the value at a dotted path, or null if there is none. */
   public static @Nullable BsonValue at(BsonDocument document, String path) {
     if (path.indexOf('.') < 0) {
       return document.get(path);
@@ -46,12 +45,12 @@ public final class FieldPaths {
     return value;
   }
 
-  /** The position in an array that a step stands for, or -1. */
+  /** Returns the array index that a step stands for, or -1. */
   public static int index(String step) {
     return INDEX.matcher(step).matches() ? Integer.parseInt(step) : -1;
   }
 
-  /** As {@link #at}, never looking inside an array. */
+  /** Returns the value at a path as {@link #at} does, but never looks inside an array. */
   public static @Nullable BsonValue inDocuments(BsonDocument document, List<String> steps) {
     BsonValue value = document;
     for (String step : steps) {
@@ -60,7 +59,7 @@ public final class FieldPaths {
     return value;
   }
 
-  /** Sets the value that {@link #at} gives. What lies on the way is copied or made. */
+  /** Sets the value that {@link #at} returns. Containers on the path are copied or created. */
   public static void putAt(BsonDocument document, String path, BsonValue value) {
     List<String> steps = steps(path);
     document.put(
@@ -85,8 +84,8 @@ public final class FieldPaths {
   }
 
   /**
-   * Sets a value, or removes it for null. Documents on the way are copied or made, and replace
-   * arrays.
+   * Sets a value, or removes it for null. Documents on the path are copied or created, and an array
+   * on the path is replaced by a document.
    */
   public static void put(BsonDocument document, List<String> steps, @Nullable BsonValue value) {
     BsonDocument parent = document;

@@ -6,7 +6,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
-/** Estimates what a value takes on the heap. */
+/** Estimates the bytes that a BSON value takes on the heap. */
 public final class HeapSize {
   private HeapSize() {}
 
@@ -24,7 +24,7 @@ public final class HeapSize {
     return bytes;
   }
 
-  /** Without the values inside it. */
+  /** Returns the size of the value alone, without the values inside it. */
   public static long own(BsonValue value) {
     if (value.isDocument() || value.isArray()) {
       return MemoryBudget.CONTAINER_BYTES;

@@ -25,11 +25,11 @@ import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 
 /**
- * Reads plain JSON as BSON. Unlike the driver's parser it knows no Extended JSON, so {@code
- * {"$date": 1}} stays a document, and it never rounds a number.
+ * Parses plain JSON into BSON. Unlike the driver's parser, it never rounds a number and ignores
+ * Extended JSON, so {@code {"$date": 1}} stays a document.
  */
 public final class JsonToBson {
-  /** Text this short, with no exponent, has at most the 15 digits that every double keeps. */
+  /** A number this short, without an exponent, has at most the 15 digits that a double keeps. */
   private static final int ALWAYS_EXACT_LENGTH = 16;
 
   private JsonToBson() {}
@@ -112,7 +112,7 @@ public final class JsonToBson {
     };
   }
 
-  /** The narrowest of an int, a long and a decimal that holds it. */
+  /** Returns the number as the narrowest of an int, a long and a decimal that holds it. */
   public static BsonValue integer(BigInteger number) {
     if (number.bitLength() < Integer.SIZE) {
       return new BsonInt32(number.intValue());
@@ -122,7 +122,7 @@ public final class JsonToBson {
         : decimal(new BigDecimal(number));
   }
 
-  /** A double where that gives back the same digits, else a decimal. */
+  /** Returns a double if that preserves the digits, and otherwise a decimal. */
   public static BsonValue fraction(String text) {
     double nearest = Double.parseDouble(text);
     if (text.length() <= ALWAYS_EXACT_LENGTH && text.indexOf('e') < 0 && text.indexOf('E') < 0) {
@@ -140,7 +140,7 @@ public final class JsonToBson {
     return survives ? new BsonDouble(nearest) : decimal(exact);
   }
 
-  /** The number as a decimal, or {@link Reject} if that would round it. */
+  /** Returns the number as a decimal, or throws {@link Reject} if that would round it. */
   public static BsonDecimal128 decimal(BigDecimal number) {
     // Decimal128 would try to pad or trim an absurd exponent digit by digit.
     if (Math.abs((long) number.scale()) > 7000) {

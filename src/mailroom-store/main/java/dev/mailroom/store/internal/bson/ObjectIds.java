@@ -7,8 +7,8 @@ import org.bson.BsonObjectId;
 import org.bson.types.ObjectId;
 
 /**
- * Makes ObjectIds that sort in the order of their making. The driver's own share a random part for
- * the life of a process, which every copy of a SnapStart snapshot would then repeat.
+ * Generates ObjectIds that sort in order of creation. The driver's ids keep one random part for the
+ * life of a process, which every copy of a SnapStart snapshot would repeat.
  */
 public final class ObjectIds {
   private static final SecureRandom RANDOM = new SecureRandom();
@@ -17,7 +17,7 @@ public final class ObjectIds {
 
   private ObjectIds() {}
 
-  /** After the seconds come 10 bits of milliseconds, and 54 that count up from a random start. */
+  /** An id is the seconds, 10 bits of milliseconds, and a 54-bit counter with a random start. */
   public static synchronized BsonObjectId next() {
     long now = Instant.now().toEpochMilli();
     if (now != millis) {

@@ -12,7 +12,7 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 
-/** Turns what MongoDB holds into a message's body, and back. */
+/** Converts between a stored BSON value and a message body. */
 public final class Payloads {
   private Payloads() {}
 
@@ -25,7 +25,7 @@ public final class Payloads {
     return payload.isDocument() ? message.bson(bytes(payload.asDocument())) : message;
   }
 
-  /** The value that {@link #toMessage} turns into this body, or into the same JSON. */
+  /** Returns the value that {@link #toMessage} turns into this body, or into equivalent JSON. */
   public static BsonValue fromBody(String body) {
     try {
       BsonValue value = JsonToBson.any(body);
@@ -36,7 +36,7 @@ public final class Payloads {
     }
   }
 
-  /** A message's document: with its own types if it came from MongoDB, else read from the body. */
+  /** Returns the message's original BSON if it came from MongoDB, and else parses its body. */
   public static BsonDocument document(Message message) {
     Optional<BsonDocument> typed = message.bson().map(Payloads::fromBytes);
     return typed.orElseGet(() -> JsonToBson.document(message.body()));
@@ -53,9 +53,7 @@ public final class Payloads {
     return bytes;
   }
 
-  /**
-   * The event type at a path, or each of an array of them: a string, or the digits of an integer.
-   */
+  /** Returns the event types at a path, which may hold an array. An integer becomes its digits. */
   public static List<String> eventTypes(BsonDocument document, String path) {
     BsonValue value = FieldPaths.at(document, path);
     return (value instanceof BsonArray array ? array.stream() : Stream.ofNullable(value))

@@ -9,10 +9,10 @@ import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
 
-/** Refuses what MongoDB cannot hold, or would not give back as it was sent. */
+/** Rejects values that MongoDB cannot hold, or would not return unchanged. */
 public final class Storable {
   public static final int MOST_BYTES = 16 * 1024 * 1024;
-  private static final int MOST_LEVELS = 100;
+  private static final int MAX_LEVELS = 100;
   static final BsonDocumentCodec CODEC = new BsonDocumentCodec();
 
   private Storable() {}
@@ -22,7 +22,7 @@ public final class Storable {
     check(value, 1);
   }
 
-  /** Why a body cannot be stored as a document, if it cannot. */
+  /** Returns why a body cannot be stored as a document, or empty if it can. */
   public static Optional<String> objection(String body) {
     try {
       BsonDocument document = JsonToBson.document(body);
@@ -34,7 +34,7 @@ public final class Storable {
     }
   }
 
-  /** The document as bytes, or {@link Reject} if they are too many. */
+  /** Encodes the document, or throws {@link Reject} if it exceeds 16 MiB. */
   public static RawBsonDocument encode(BsonDocument document) {
     RawBsonDocument bytes = new RawBsonDocument(document, CODEC);
     if (size(bytes) > MOST_BYTES) {
@@ -54,8 +54,8 @@ public final class Storable {
   private static void check(BsonValue value, int level) {
     if (value.isString()) {
       checkText(value.asString().getValue());
-    } else if ((value.isDocument() || value.isArray()) && level > MOST_LEVELS) {
-      throw new Reject("a document nests more than " + MOST_LEVELS + " levels deep");
+    } else if ((value.isDocument() || value.isArray()) && level > MAX_LEVELS) {
+      throw new Reject("a document nests more than " + MAX_LEVELS + " levels deep");
     } else if (value.isArray()) {
       value.asArray().forEach(element -> check(element, level + 1));
     } else if (value.isDocument()) {

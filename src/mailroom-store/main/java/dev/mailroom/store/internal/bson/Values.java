@@ -10,19 +10,19 @@ public final class Values {
 
   private Values() {}
 
-  /** Whether it is an int, a long, a double, a decimal or one of {@link WideNumbers}. */
+  /** Returns whether the value is an int, long, double, decimal or one of {@link WideNumbers}. */
   public static boolean isNumber(BsonValue value) {
     return value.isNumber() || value.isDecimal128() || WideNumbers.isWide(value);
   }
 
-  /** Whether it is a number, and neither NaN nor an infinity. */
+  /** Returns whether the value is a number other than NaN or an infinity. */
   public static boolean isFinite(BsonValue value) {
     return value.isDecimal128()
         ? value.asDecimal128().getValue().isFinite()
         : isNumber(value) && Double.isFinite(toDouble(value));
   }
 
-  /** The exact value of a finite number. */
+  /** Returns the exact value of a finite number. */
   public static BigDecimal exact(BsonValue number) {
     if (WideNumbers.isWide(number)) {
       return WideNumbers.valueOf(number);
@@ -37,7 +37,7 @@ public final class Values {
         : BigDecimal.valueOf(number.asNumber().longValue());
   }
 
-  /** A finite number as it is written, so the double 0.1 is 0.1. */
+  /** Returns a finite number as it is printed, so the double 0.1 becomes exactly 0.1. */
   public static BigDecimal decimal(BsonValue number) {
     return number.isDouble() ? BigDecimal.valueOf(number.asDouble().getValue()) : exact(number);
   }
@@ -52,7 +52,6 @@ public final class Values {
         : Integer.compare(rank(a), rank(b));
   }
 
-  /** Whether it is an int or a long. */
   public static boolean isWhole(BsonValue value) {
     return value.isInt32() || value.isInt64();
   }
@@ -68,7 +67,6 @@ public final class Values {
     return isNaN(number) ? -2 : (int) Math.signum(toDouble(number));
   }
 
-  /** The nearest double. */
   public static double toDouble(BsonValue number) {
     if (WideNumbers.isWide(number)) {
       return WideNumbers.valueOf(number).doubleValue();
@@ -89,7 +87,7 @@ public final class Values {
     return Integer.compare(a.length(), b.length());
   }
 
-  /** A copy that shares the values. */
+  /** Returns a shallow copy. */
   public static BsonDocument copyOf(BsonDocument document) {
     BsonDocument copy = new BsonDocument();
     copy.putAll(document);

@@ -8,22 +8,22 @@ import org.bson.BsonBinary;
 import org.bson.BsonValue;
 
 /**
- * DynamoDB's numbers have up to 38 digits, and BSON's 34. Between DynamoDB and an iterator, a wider
- * one travels as its digits in a binary value of a private subtype, which is never stored.
+ * Carries numbers of 35 to 38 digits, which DynamoDB can hold and BSON cannot. In memory such a
+ * number is its digits in a binary value of a private subtype. That form is never stored.
  */
 public final class WideNumbers {
   private static final byte SUBTYPE = (byte) 0xD8;
   private static final String PREFIX = "mailroom number ";
   private static final int BSON_DIGITS = 34;
-  private static final int MOST_DIGITS = 38;
+  private static final int MAX_DIGITS = 38;
 
   private WideNumbers() {}
 
-  /** The narrowest value that holds the number exactly, or {@link Reject} if none does. */
+  /** Returns the narrowest value that holds the number exactly, or throws {@link Reject}. */
   public static BsonValue narrowest(BigDecimal number) {
     BigDecimal bare = number.stripTrailingZeros();
-    if (bare.precision() > MOST_DIGITS) {
-      throw new Reject("a number has more than DynamoDB's " + MOST_DIGITS + " digits");
+    if (bare.precision() > MAX_DIGITS) {
+      throw new Reject("a number has more than DynamoDB's " + MAX_DIGITS + " digits");
     }
     if (isTooWideForBson(bare)) {
       return new BsonBinary(SUBTYPE, (PREFIX + bare).getBytes(UTF_8));

@@ -1,7 +1,4 @@
-/**
- * Values as MongoDB sees them, for stores and pipelines alike. It turns JSON into BSON without
- * reading any meaning into the payload, and compares values.
- */
+/** Converts, checks and compares BSON values as MongoDB does, for stores and pipelines. */
 @NullMarked
 package dev.mailroom.store.internal.bson;
 

@@ -22,7 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** An inbox's ways into {@code failed}, and back out of it. */
+/** Moves an inbox's messages to {@code failed}, and runs them again when they are redriven. */
 public final class InboxDeadLetters implements DeadLetterSink {
   /** The system attribute that a message has while it is redriven. */
   public static final String REDRIVEN = "Redriven";
@@ -44,7 +44,7 @@ public final class InboxDeadLetters implements DeadLetterSink {
     return () -> claim.ifPresent(one -> store.names().release(one.origin()));
   }
 
-  /** What a loop with this inbox claims of a source, for those that start several together. */
+  /** Returns this inbox's claim on a source, for a caller that starts several loops together. */
   public Optional<Claim> claimOf(Source source) {
     return marks.claimOf(source, null);
   }
@@ -57,7 +57,7 @@ public final class InboxDeadLetters implements DeadLetterSink {
   @Override
   public boolean accept(Message received, Throwable failure, int attempts) {
     Message message = options.onChannel(received);
-    marks.learn(message, true);
+    marks.claimOrigin(message, true);
     if (!message.isTicket()) {
       return add(message, failure, attempts).isPresent();
     }
@@ -72,15 +72,15 @@ public final class InboxDeadLetters implements DeadLetterSink {
     return added.isPresent();
   }
 
-  /** Gives its key, unless it turns out to be applied. */
+  /** Stores a failed message and returns its key, or returns empty if it is already applied. */
   private Optional<String> add(Message received, Throwable failure, int attempts) {
     Message message = received;
     try {
       message = options.identify(received);
     } catch (Reject noId) {
-      // It is filed under the id that it came with.
+      // The message is stored under the id that it arrived with.
     }
-    // A twin that was applied meanwhile may be the very reason that this one was rejected.
+    // A duplicate that was applied meanwhile may be the very reason that this one was rejected.
     if (store.isMarked(marks.of(message))) {
       return Optional.empty();
     }
@@ -95,14 +95,12 @@ public final class InboxDeadLetters implements DeadLetterSink {
     return Optional.of(failed.key());
   }
 
-  /**
-   * The failed message stays until it is applied. If it is gone, an earlier ticket has done that.
-   */
+  /** Runs a ticket's message, then removes it. If it is gone, an earlier ticket has applied it. */
   @Override
   public boolean redrive(Message received, MessageIterator iterator) throws Exception {
     Message ticket = options.onChannel(received);
     Attempt attempt = ticket.attempt();
-    marks.learn(ticket, attempt.reachedInbox(this));
+    marks.claimOrigin(ticket, attempt.reachedInbox(this));
     FailedMessage failed = attempt.offTheClock(() -> find(ticket)).orElse(null);
     if (failed == null) {
       attempt.foundMark();

@@ -12,11 +12,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Gives outbox records that no topic claims to a topic. It is safe to repeat. */
+/** Moves outbox records that no topic claims to a topic. It is safe to repeat. */
 public final class MovedRecords {
   private MovedRecords() {}
 
-  /** Puts each at the end of its key, with the id and the version that it had. */
+  /** Appends each record to its key in the new topic, with its old id and version. */
   public static void move(InboxStore store, String storedName, String topic, Runnable onEach) {
     StoreOutbox outbox = store.outbox();
     if (outbox.topics().sender(storedName).isPresent()) {

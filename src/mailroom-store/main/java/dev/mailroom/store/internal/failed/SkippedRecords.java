@@ -20,14 +20,14 @@ public final class SkippedRecords {
 
   private SkippedRecords() {}
 
-  /** Lets the records behind this one go. */
+  /** Moves a record to {@code failed}, which unblocks the records behind it. */
   public static void skip(InboxStore store, OutboxRecord record) {
     OutboxLog log = store.outbox().log();
     addFailed(store, record, "skipped: " + log.problemOf(record).orElse("no relay had tried it"));
     log.remove(List.of(record));
   }
 
-  /** Keeps a record in {@code failed}, from where a redrive puts it back. */
+  /** Stores a record in {@code failed}, from where a redrive puts it back. */
   public static void addFailed(InboxStore store, OutboxRecord record, String reason) {
     Message.Builder message =
         Message.builder(record.topic(), record.id(), record.body())
@@ -43,7 +43,7 @@ public final class SkippedRecords {
             StoreOutbox.WORKER, record.id(), message.build(), line, "", 0, Instant.now()));
   }
 
-  /** Puts it at the end of its key, with the id and the version that it had. */
+  /** Returns a skipped record to the end of its lane, with its old id and version. */
   public static void putBack(InboxStore store, FailedMessage skipped) {
     Message message = skipped.message();
     String key = message.position().map(Message.Position::group).orElse(null);

@@ -9,15 +9,15 @@ import java.util.Map;
 import java.util.UUID;
 
 /**
- * Makes the small messages that have a loop run a failed one again. The failed message stays in the
- * store until it is applied, so it arrives whole whatever its size, and a lost ticket loses
- * nothing.
+ * Creates tickets: small messages that tell a loop to run a failed message again. The failed
+ * message stays in the store until it is applied, so its size does not matter, and a lost ticket
+ * loses nothing.
  */
 public final class Tickets {
   private Tickets() {}
 
   /**
-   * On a FIFO queue it joins the end of the failed message's group.
+   * Creates a ticket. On a FIFO queue it joins the end of the failed message's group.
    *
    * @param overrides whether the message replaces stored versions that would stop it
    */

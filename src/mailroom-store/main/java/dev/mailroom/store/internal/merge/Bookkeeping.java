@@ -23,17 +23,19 @@ import org.jspecify.annotations.Nullable;
 public final class Bookkeeping {
   public static final String FIELD = "_mailroom";
 
-  /** Inside it: the version that a published document carries to the workers that read it. */
+  /**
+   * The subfield with the version that a published document carries to the workers that read it.
+   */
   public static final String CARRIED = "carried";
 
   /** How many removed fields keep their own history. */
-  private static final int MOST_REMOVALS = 256;
+  private static final int MAX_REMOVALS = 256;
 
-  /** With more counters than this, the quietest keep no amounts. */
-  private static final int MOST_COUNTERS = 64;
+  /** A document with more counters than this keeps no amounts for the least recently used. */
+  private static final int MAX_COUNTERS = 64;
 
   /** How many increments the counters of one document share. */
-  private static final int MOST_INCREMENTS = 4 * FieldHistory.MOST_INCREMENTS;
+  private static final int MAX_INCREMENTS = 4 * FieldHistory.MAX_INCREMENTS;
 
   final Map<String, FieldHistory> fields = new LinkedHashMap<>();
   @Nullable LastWrite deleted;
@@ -43,14 +45,14 @@ public final class Bookkeeping {
 
   Bookkeeping() {}
 
-  /** A shallow copy of a stored document, with the user's fields alone. */
+  /** Returns a shallow copy of a stored document with only the user's fields. */
   public static BsonDocument without(BsonDocument stored) {
     BsonDocument copy = Values.copyOf(stored);
     copy.remove(FIELD);
     return copy;
   }
 
-  /** The field's value in a published document that carries this version. */
+  /** Returns the value of {@link #FIELD} for a published document that carries this version. */
   public static BsonDocument carrying(String version) {
     return new BsonDocument(CARRIED, new BsonString(version));
   }
@@ -59,16 +61,14 @@ public final class Bookkeeping {
     return fields.getOrDefault(field, FieldHistory.NONE);
   }
 
-  /** What a write to the field must beat: the last set, or else the document's last delete. */
-  @Nullable LastWrite winnerOf(String field) {
+  /** Returns the write that a new one must beat: the field's last set, else the last delete. */
+  @Nullable LastWrite lastWriteOf(String field) {
     LastWrite set = of(field).set();
     return set == null ? deleted : set;
   }
 
-  /**
-   * Changes or, where the step gives null, forgets the winner of each field and the last delete.
-   */
-  void replaceWinners(Function<LastWrite, @Nullable LastWrite> step) {
+  /** Maps each field's last write and the last delete. A null result forgets that write. */
+  void mapLastWrites(Function<LastWrite, @Nullable LastWrite> step) {
     fields.replaceAll(
         (name, history) ->
             history.set() == null ? history : history.withSet(step.apply(history.set())));
@@ -85,11 +85,11 @@ public final class Bookkeeping {
     if (counters.isEmpty()) {
       return;
     }
-    int entries = MOST_INCREMENTS / Math.min(counters.size(), MOST_COUNTERS);
+    int entries = MAX_INCREMENTS / Math.min(counters.size(), MAX_COUNTERS);
     List<FieldHistory> quiet =
         counters.stream()
             .sorted(Comparator.comparingLong(history -> history.lastIncrement().sentMicros()))
-            .limit(Math.max(0, counters.size() - MOST_COUNTERS))
+            .limit(Math.max(0, counters.size() - MAX_COUNTERS))
             .toList();
     Map<FieldHistory, FieldHistory> compacted = new HashMap<>();
     counters.forEach(history -> compacted.put(history, history.keeping(entries, sums)));
@@ -101,9 +101,9 @@ public final class Bookkeeping {
     fields.replaceAll((name, history) -> compacted.getOrDefault(history, history));
   }
 
-  /** Bounds the histories of fields that are gone, for a document that serves as a map. */
+  /** Bounds the histories of removed fields, which pile up in a document that is used as a map. */
   void forgetOldRemovals(Set<String> present) {
-    if (fields.size() <= MOST_REMOVALS) {
+    if (fields.size() <= MAX_REMOVALS) {
       return;
     }
     Map<String, Version> removals = new HashMap<>();
@@ -115,7 +115,7 @@ public final class Bookkeeping {
         });
     removals.entrySet().stream()
         .sorted(Comparator.comparingLong(removal -> removal.getValue().sentMicros()))
-        .limit(Math.max(0, removals.size() - MOST_REMOVALS))
+        .limit(Math.max(0, removals.size() - MAX_REMOVALS))
         .forEach(
             removal -> {
               fields.remove(removal.getKey());
@@ -131,13 +131,13 @@ public final class Bookkeeping {
         && !write.overrides()) {
       throw new Reject(
           "it is older than the last "
-              + MOST_REMOVALS
+              + MAX_REMOVALS
               + " removals of fields from its document, so whether it would bring one back is no longer known");
     }
   }
 
   static Bookkeeping fromBson(BsonDocument document) {
-    Bookkeeping book = new Bookkeeping();
+    Bookkeeping parsed = new Bookkeeping();
     for (BsonValue element : document.getArray("versions", new BsonArray())) {
       BsonDocument entry = element.asDocument();
       List<FieldHistory.Added> increments = new ArrayList<>();
@@ -149,17 +149,19 @@ public final class Bookkeeping {
             new FieldHistory.Added(VersionFormat.read(first), last, added.get("amount")));
       }
       FieldHistory history =
-          new FieldHistory(winner(entry, "set"), entry.containsKey("afterRead"), increments);
+          new FieldHistory(readLastWrite(entry, "set"), entry.containsKey("afterRead"), increments);
       entry
           .getArray("fields")
-          .forEach(name -> book.fields.put(name.asString().getValue(), history));
+          .forEach(name -> parsed.fields.put(name.asString().getValue(), history));
     }
-    book.deleted = winner(document, "deleted");
-    book.forgotten = VersionFormat.readField(document, "forgotten");
-    return book;
+    parsed.deleted = readLastWrite(document, "deleted");
+    parsed.forgotten = VersionFormat.readField(document, "forgotten");
+    return parsed;
   }
 
-  /** Fields with one history share an entry. Their names are values, so any name is safe. */
+  /**
+   * Fields with equal histories share an entry. Names are stored as values, so any name is safe.
+   */
   BsonDocument toBson() {
     Map<FieldHistory, BsonArray> names = new LinkedHashMap<>();
     fields.forEach(
@@ -200,7 +202,7 @@ public final class Bookkeeping {
         : document.append("last", VersionFormat.write(added.last()));
   }
 
-  private static @Nullable LastWrite winner(BsonDocument document, String name) {
+  private static @Nullable LastWrite readLastWrite(BsonDocument document, String name) {
     return document.containsKey(name) ? LastWrite.fromBson(document.getDocument(name)) : null;
   }
 }

@@ -9,17 +9,18 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What must be known of one field to fit a late write in where it belongs.
+ * The history of one field that is needed to apply a late write as if it had come in order.
  *
- * @param set the write that last set it, or null if that was before every version
- * @param afterRead whether that write had read the document, and so missed increments yet to come
- * @param increments those since, in version order
+ * @param set the write that last set the field, or null if that was before every version
+ * @param afterRead whether that write had read the document, so increments that arrive later are
+ *     added to its value
+ * @param increments the increments since that write, in version order
  */
 record FieldHistory(@Nullable LastWrite set, boolean afterRead, List<Added> increments) {
   static final FieldHistory NONE = new FieldHistory(null, false, List.of());
 
   /** Beyond this the oldest increments are summed, so that a counter's document stays small. */
-  static final int MOST_INCREMENTS = 32;
+  static final int MAX_INCREMENTS = 32;
 
   private static final Version EARLIEST = Version.sent(new SendOrder(0, "", null));
 
@@ -38,13 +39,13 @@ record FieldHistory(@Nullable LastWrite set, boolean afterRead, List<Added> incr
     return new FieldHistory(changed, afterRead, increments);
   }
 
-  /** The history after a set or a delete has won: only the increments that follow it remain. */
+  /** Returns the history after a set or delete has won. Only the later increments remain. */
   FieldHistory setBy(LastWrite write) {
-    LastWrite winner = write;
+    LastWrite lastWrite = write;
     List<Added> later = new ArrayList<>();
     for (Added added : increments) {
       if (!write.version().isBefore(added.last)) {
-        winner = winner.overIncrement(added.last);
+        lastWrite = lastWrite.afterBeatingIncrement(added.last);
       } else if (added.amount != null && write.version().isBefore(added.first)) {
         later.add(added);
       } else {
@@ -52,17 +53,17 @@ record FieldHistory(@Nullable LastWrite set, boolean afterRead, List<Added> incr
             "it is too many increments late for a field that it sets or deletes, so their order is no longer known");
       }
     }
-    return new FieldHistory(winner, false, later);
+    return new FieldHistory(lastWrite, false, later);
   }
 
   FieldHistory plus(Version version, BsonValue amount, NumberAddition sums) {
     List<Added> all = new ArrayList<>(increments);
-    int place = all.size();
-    while (place > 0 && version.precedes(all.get(place - 1).first)) {
-      place--;
+    int index = all.size();
+    while (index > 0 && version.precedes(all.get(index - 1).first)) {
+      index--;
     }
-    all.add(place, new Added(version, version, amount));
-    return new FieldHistory(set, afterRead, all).keeping(MOST_INCREMENTS, sums);
+    all.add(index, new Added(version, version, amount));
+    return new FieldHistory(set, afterRead, all).keeping(MAX_INCREMENTS, sums);
   }
 
   /** Sums the oldest increments, so that at most this many entries remain. */
@@ -82,12 +83,14 @@ record FieldHistory(@Nullable LastWrite set, boolean afterRead, List<Added> incr
     return new FieldHistory(set, afterRead, kept);
   }
 
-  /** Keeps only that no increment came after this version, which many counters can share. */
+  /**
+   * Drops the amounts and keeps only a latest version, so that many counters can share an entry.
+   */
   FieldHistory forgettingUpTo(Version last) {
     return new FieldHistory(set, afterRead, List.of(new Added(EARLIEST, last, null)));
   }
 
-  /** The value with the remaining increments on top. */
+  /** Returns the value with the remaining increments added. */
   @Nullable BsonValue addTo(@Nullable BsonValue value, NumberAddition sums) {
     BsonValue sum = value;
     for (Added added : increments) {
@@ -96,7 +99,7 @@ record FieldHistory(@Nullable LastWrite set, boolean afterRead, List<Added> incr
     return sum;
   }
 
-  /** The given version, or the latest one here if that is later. */
+  /** Returns the latest of the given version and all versions in this history. */
   Version latestOr(Version version) {
     Version latest = set == null ? version : version.orLater(set.version()).orLater(set.rival());
     for (Added added : increments) {

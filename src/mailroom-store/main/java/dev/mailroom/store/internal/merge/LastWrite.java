@@ -7,23 +7,22 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The version that holds a field, or a document's last delete.
+ * The write that currently decides a field, or a document's last delete.
  *
- * <p>Writes with and without a version field can form a circle: revision 3 is sent, then a write
- * without a version, then revision 2. No order fits those, so the one that closes the circle is
- * rejected. Seeing that takes two of the writes that have lost.
+ * <p>Writes with and without a version field can form a cycle: revision 3 is sent, then a write
+ * without a version, then revision 2. No order fits those, so the write that closes the cycle is
+ * rejected. Detecting that requires two of the losing writes, {@code rival} and {@code dropped}.
  *
- * @param rival the latest loser among those that differ from the winner in whether they had a
- *     version field
- * @param dropped the last increment that lost by its version, though it was sent after the winner
+ * @param rival the latest loser that had a version field if this write had none, or the reverse
+ * @param dropped the last increment that lost by its version, though it was sent after this write
  */
 record LastWrite(Version version, @Nullable Version rival, @Nullable Version dropped) {
-  /** The winner once a write has beaten the earlier one, if any. */
+  /** Returns the last write after a new write has beaten the earlier one, if any. */
   static LastWrite of(Version write, @Nullable LastWrite earlier) {
-    return new LastWrite(write, null, null).over(earlier);
+    return new LastWrite(write, null, null).afterBeating(earlier);
   }
 
-  /** Whether a write loses to it. Throws {@link Reject} if the two have no order. */
+  /** Returns whether the given write loses. Throws {@link Reject} if the two have no order. */
   boolean beats(Version write) {
     if (write.isBefore(version)) {
       return true;
@@ -39,46 +38,45 @@ record LastWrite(Version version, @Nullable Version rival, @Nullable Version dro
         "writes with and without a versionField meet here, and their versions contradict the order of their sending; if this one should win, redrive it with --override-version");
   }
 
-  /** The same winner, after it has beaten this write. */
-  LastWrite over(Version loser) {
+  /** Returns a copy that remembers having beaten this write. */
+  LastWrite afterBeating(Version loser) {
     return new LastWrite(
         version.following(loser),
         loser.isFromField() == version.isFromField() ? rival : loser.orLater(rival),
         dropped);
   }
 
-  /** The same winner, after it has made an increment void. */
-  LastWrite overIncrement(Version loser) {
-    LastWrite next = over(loser);
+  /** Returns a copy that remembers having cancelled this increment. */
+  LastWrite afterBeatingIncrement(Version loser) {
+    LastWrite next = afterBeating(loser);
     boolean isLast =
         next.version.wasSentBefore(loser) && (dropped == null || dropped.wasSentBefore(loser));
     return isLast ? new LastWrite(next.version, next.rival, loser) : next;
   }
 
-  /** The same winner, after it has beaten another and all that that one had. */
-  LastWrite over(@Nullable LastWrite loser) {
+  /** Returns a copy that remembers having beaten another last write and all of its losers. */
+  LastWrite afterBeating(@Nullable LastWrite loser) {
     if (loser == null) {
       return this;
     }
     LastWrite next =
-        loser.rival == null ? over(loser.version) : over(loser.version).over(loser.rival);
-    return loser.dropped == null ? next : next.overIncrement(loser.dropped);
+        loser.rival == null
+            ? afterBeating(loser.version)
+            : afterBeating(loser.version).afterBeating(loser.rival);
+    return loser.dropped == null ? next : next.afterBeatingIncrement(loser.dropped);
   }
 
-  /**
-   * The latest with a version field and the latest without, as winner and rival. It rejects
-   * nothing.
-   */
+  /** Keeps the latest write with a version field and the latest without. It never rejects. */
   LastWrite joinedBy(Version write) {
-    boolean isLikeWinner = write.isFromField() == version.isFromField();
-    Version own = isLikeWinner ? version.orLater(write) : version;
-    Version other = isLikeWinner ? rival : write.orLater(rival);
+    boolean isSameSort = write.isFromField() == version.isFromField();
+    Version own = isSameSort ? version.orLater(write) : version;
+    Version other = isSameSort ? rival : write.orLater(rival);
     return other != null && own.precedes(other)
         ? new LastWrite(other, own, null)
         : new LastWrite(own, other, null);
   }
 
-  /** Whether the winner or its rival comes after all that the other knows. */
+  /** Returns whether this write or its rival comes after both the delete and the delete's rival. */
   boolean outlastsAll(LastWrite delete) {
     return Stream.of(version, rival)
         .filter(Objects::nonNull)
@@ -88,7 +86,7 @@ record LastWrite(Version version, @Nullable Version rival, @Nullable Version dro
                     && (delete.rival == null || delete.rival.precedes(write)));
   }
 
-  /** Whether the winner or its rival comes after this version. */
+  /** Returns whether this write or its rival comes after the given version. */
   boolean outlasts(Version delete) {
     return delete.precedes(version) || (rival != null && delete.precedes(rival));
   }

@@ -20,16 +20,16 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out what a transaction must write. A store loads what it holds for the commits' marks and
- * keys, applies the commits in turn, and writes the drafts that changed. If applying throws, the
- * whole workspace is void.
+ * Computes what a transaction must write. A store loads what it holds for the commits' marks and
+ * keys, applies the commits in turn, and writes the {@link #changed} documents. If applying a
+ * commit throws, the store must discard the whole workspace.
  */
 public final class MergeWorkspace {
   private final Set<String> markKeys;
   private final Map<DocKey, MergedDocument> byKey = new HashMap<>();
   private final Map<DocKey, MergedDocument> byStoredId = new HashMap<>();
   private final Map<String, Set<Target>> targetsByName = new HashMap<>();
-  private final List<MergedDocument> drafts = new ArrayList<>();
+  private final List<MergedDocument> documents = new ArrayList<>();
   private final Set<MergedDocument> read = new HashSet<>();
 
   private final NumberAddition sums;
@@ -38,7 +38,7 @@ public final class MergeWorkspace {
   private final Map<DocKey, BsonDocument> otherTombstones = new HashMap<>();
 
   /**
-   * Starts with the keys of those marks that are stored already.
+   * Starts with the keys of the marks that are already stored.
    *
    * @param docIdFields every key by which a collection's documents can be found, {@code _id}
    *     included; none where each key has documents of its own
@@ -50,9 +50,7 @@ public final class MergeWorkspace {
     this.docIdFields = docIdFields;
   }
 
-  /**
-   * The other keys that a write would give its document, under which that may have been deleted.
-   */
+  /** Returns a write's keys under other docIdFields, where a delete may have left a tombstone. */
   public Stream<DocKey> otherKeysOf(Write write) {
     if (!(write instanceof Write.Upsert upsert)) {
       return Stream.empty();
@@ -72,10 +70,12 @@ public final class MergeWorkspace {
 
   /** Loads what is stored under a key: a document, a tombstone or nothing. */
   public void load(DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
-    byKey.put(key, newDraft(key, stored, tombstone));
+    byKey.put(key, newDocument(key, stored, tombstone));
   }
 
-  /** As {@link #load}, where two docIdFields can lead to one document, which its _id then tells. */
+  /**
+   * Loads as {@link #load} does, but two keys share a document if their {@code _id} is the same.
+   */
   public void loadById(
       DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
     targetsByName.computeIfAbsent(key.target().name(), name -> new HashSet<>()).add(key.target());
@@ -83,7 +83,8 @@ public final class MergeWorkspace {
     if (storedId == null) {
       load(key, stored, tombstone);
     } else {
-      byKey.put(key, byStoredId.computeIfAbsent(storedId, unused -> newDraft(key, stored, null)));
+      byKey.put(
+          key, byStoredId.computeIfAbsent(storedId, unused -> newDocument(key, stored, null)));
     }
   }
 
@@ -93,11 +94,11 @@ public final class MergeWorkspace {
       return Outcome.REPEAT;
     }
     for (Map.Entry<DocKey, Optional<BsonDocument>> seen : commit.reads().entrySet()) {
-      if (!draft(seen.getKey()).fields().equals(seen.getValue())) {
+      if (!documentAt(seen.getKey()).fields().equals(seen.getValue())) {
         return Outcome.CONFLICT;
       }
     }
-    commit.reads().keySet().forEach(key -> read.add(draft(key)));
+    commit.reads().keySet().forEach(key -> read.add(documentAt(key)));
     boolean late = false;
     for (Write write : commit.writes()) {
       late |= apply(write, commit.reads().containsKey(write.key()));
@@ -107,21 +108,21 @@ public final class MergeWorkspace {
   }
 
   private boolean apply(Write write, boolean afterRead) {
-    MergedDocument draft = draft(write.key());
+    MergedDocument merged = documentAt(write.key());
     if (!afterRead && !otherTombstones.isEmpty()) {
       otherKeysOf(write)
           .map(otherTombstones::get)
           .filter(Objects::nonNull)
-          .forEach(tombstone -> draft.heedDelete(tombstone, write.version()));
+          .forEach(tombstone -> merged.inheritDelete(tombstone, write.version()));
     }
-    List<DocKey> keys = write instanceof Write.Delete ? allKeysOf(draft, write.key()) : List.of();
-    boolean late = draft.apply(write, afterRead);
-    fileUnderOtherKeys(draft, write.key().target());
-    BsonDocument tombstone = draft.tombstone().orElse(null);
+    List<DocKey> keys = write instanceof Write.Delete ? allKeysOf(merged, write.key()) : List.of();
+    boolean late = merged.apply(write, afterRead);
+    fileUnderOtherKeys(merged, write.key().target());
+    BsonDocument tombstone = merged.tombstone().orElse(null);
     if (tombstone != null) {
       for (DocKey key : keys) {
         otherTombstones.put(key, tombstone);
-        if (!key.equals(draft.key())) {
+        if (!key.equals(merged.key())) {
           leaveTombstone(key, tombstone);
         }
       }
@@ -129,40 +130,42 @@ public final class MergeWorkspace {
     return late;
   }
 
-  private List<DocKey> allKeysOf(MergedDocument draft, DocKey through) {
+  private List<DocKey> allKeysOf(MergedDocument merged, DocKey through) {
     return Stream.concat(
             Stream.of(through),
             docIdFields.apply(through.target().name()).stream()
                 .filter(target -> !target.hasFieldsOf(through.target()))
-                .flatMap(target -> draft.keyIn(target).stream()))
+                .flatMap(target -> merged.keyIn(target).stream()))
         .toList();
   }
 
-  /** The drafts to write. */
+  /** Returns the documents to write. */
   public List<MergedDocument> changed() {
-    return drafts.stream().filter(MergedDocument::isChanged).toList();
+    return documents.stream().filter(MergedDocument::isChanged).toList();
   }
 
-  /** The drafts that an applied commit relied on, and that no write will lock. */
+  /** Returns the documents that an applied commit read, and that no write will lock. */
   public List<MergedDocument> onlyRead() {
-    return drafts.stream().filter(draft -> read.contains(draft) && !draft.isChanged()).toList();
+    return documents.stream()
+        .filter(merged -> read.contains(merged) && !merged.isChanged())
+        .toList();
   }
 
-  /** Whether a commit relied on something that the writes to its target will not lock. */
+  /** Returns whether a commit read something that the writes to its target will not lock. */
   public boolean reliesOnReads() {
     return !read.stream().allMatch(MergedDocument::locksKey);
   }
 
-  private MergedDocument draft(DocKey key) {
-    MergedDocument draft = Objects.requireNonNull(byKey.get(key), "the key was not loaded");
-    if (draft.hasLost(key)) {
-      draft = newDraft(key, null, null);
-      byKey.put(key, draft);
+  private MergedDocument documentAt(DocKey key) {
+    MergedDocument merged = Objects.requireNonNull(byKey.get(key), "the key was not loaded");
+    if (merged.hasLost(key)) {
+      merged = newDocument(key, null, null);
+      byKey.put(key, merged);
     }
-    return draft;
+    return merged;
   }
 
-  /** Under another docIdField, a write can give its document a key that no document has. */
+  /** Makes a document findable by the keys that a write has given it under other docIdFields. */
   private void fileUnderOtherKeys(MergedDocument written, Target through) {
     for (Target target : targetsByName.getOrDefault(through.name(), Set.of())) {
       if (!target.equals(through)) {
@@ -175,17 +178,17 @@ public final class MergeWorkspace {
   }
 
   /**
-   * A draft's tombstone lies under the key that loaded it, and a delete holds under all its keys.
+   * Leaves a tombstone under another key, because a delete holds under all of a document's keys.
    */
   private void leaveTombstone(DocKey key, BsonDocument version) {
-    byKey.computeIfAbsent(key, unused -> newDraft(key, null, null));
-    draft(key).share(version);
+    byKey.computeIfAbsent(key, unused -> newDocument(key, null, null));
+    documentAt(key).adoptTombstone(version);
   }
 
-  private MergedDocument newDraft(
+  private MergedDocument newDocument(
       DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
-    MergedDocument draft = new MergedDocument(key, stored, tombstone, sums);
-    drafts.add(draft);
-    return draft;
+    MergedDocument merged = new MergedDocument(key, stored, tombstone, sums);
+    documents.add(merged);
+    return merged;
   }
 }

@@ -18,23 +18,23 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One target document while writes are merged into it, so that it ends as if they had come in
- * version order. A write that follows a read of the document is the exception: its iterator has
- * seen everything so far, so it counts as the latest.
+ * One target document while writes are merged into it. The result is the same as if the writes had
+ * arrived in version order. The exception is a write that follows a read of the document: its
+ * iterator has seen everything so far, so it counts as the latest.
  */
 public final class MergedDocument {
-  /** On a tombstone: the delete came before any document, so its other keys are not known. */
+  /** Marks a tombstone whose delete came before any document, so its other keys are unknown. */
   private static final String UNSEEN = "unseen";
 
   private final DocKey key;
   private final @Nullable BsonDocument stored;
-  private final Bookkeeping book;
+  private final Bookkeeping versions;
   private final NumberAddition sums;
   private @Nullable BsonDocument fields;
   private boolean changed;
   private boolean isUnseen;
 
-  /** A document as it is stored, or else the tombstone that its last delete left, if any. */
+  /** Starts from the stored document, or else from the tombstone of its last delete, if any. */
   public MergedDocument(
       DocKey key,
       @Nullable BsonDocument stored,
@@ -44,13 +44,13 @@ public final class MergedDocument {
     this.sums = sums;
     this.stored = stored;
     this.fields = stored == null ? null : Bookkeeping.without(stored);
-    this.book =
+    this.versions =
         stored != null && stored.isDocument(Bookkeeping.FIELD)
             ? Bookkeeping.fromBson(stored.getDocument(Bookkeeping.FIELD))
             : new Bookkeeping();
     this.isUnseen = stored == null && (tombstone == null || tombstone.containsKey(UNSEEN));
     if (stored == null && tombstone != null) {
-      book.deleted = LastWrite.fromBson(tombstone);
+      versions.deleted = LastWrite.fromBson(tombstone);
     }
   }
 
@@ -58,21 +58,23 @@ public final class MergedDocument {
     return key;
   }
 
-  /** The document before any write. */
+  /** Returns the document as it was before any write. */
   public Optional<BsonDocument> before() {
     return Optional.ofNullable(stored);
   }
 
-  /** The document to store, with its bookkeeping. */
+  /** Returns the document to store, with its bookkeeping, or empty if it is deleted. */
   public Optional<BsonDocument> after() {
-    book.compact(sums);
-    book.forgetOldRemovals(fields == null ? Set.of() : fields.keySet());
-    return fields().map(document -> document.append(Bookkeeping.FIELD, book.toBson()));
+    versions.compact(sums);
+    versions.forgetOldRemovals(fields == null ? Set.of() : fields.keySet());
+    return fields().map(document -> document.append(Bookkeeping.FIELD, versions.toBson()));
   }
 
-  /** What to keep of a document that is gone, so that an older write cannot bring it back. */
+  /**
+   * Returns the tombstone of a deleted document, which stops older writes from bringing it back.
+   */
   public Optional<BsonDocument> tombstone() {
-    return Optional.ofNullable(fields == null ? book.deleted : null)
+    return Optional.ofNullable(fields == null ? versions.deleted : null)
         .map(LastWrite::toBson)
         .map(version -> isUnseen ? version.append(UNSEEN, BsonBoolean.TRUE) : version);
   }
@@ -81,12 +83,12 @@ public final class MergedDocument {
     return changed;
   }
 
-  /** Whether writing it locks a document under its key, which deleting a missing one does not. */
+  /** Returns whether the write locks a document under its key. Deleting a missing one does not. */
   boolean locksKey() {
     return changed && (stored != null || has(key));
   }
 
-  /** A copy of the user's fields as they are now. */
+  /** Returns a copy of the user's fields as they are now. */
   public Optional<BsonDocument> fields() {
     return Optional.ofNullable(fields).map(Bookkeeping::without);
   }
@@ -95,61 +97,61 @@ public final class MergedDocument {
     return fields != null && asked.isIn(fields);
   }
 
-  /** The key that the document has now in this target, if any. */
+  /** Returns the key that the document now has in this target, if any. */
   Optional<DocKey> keyIn(Target target) {
     return Optional.ofNullable(fields).flatMap(document -> DocKey.in(document, target));
   }
 
-  /**
-   * Whether a write gave the document another key, or deleted it. Its own key keeps the tombstone.
-   */
+  /** Returns whether the key no longer finds it. A deleted document stays under its own key. */
   boolean hasLost(DocKey asked) {
     return fields == null ? !asked.equals(key) : !asked.isIn(fields);
   }
 
   /**
-   * Takes a delete by another key for its own, if the write that would make it came before that.
+   * Treats a delete under another key as this document's, if the document does not exist yet and
+   * the write that would create it is older than that delete.
    */
-  void heedDelete(BsonDocument tombstone, Version write) {
+  void inheritDelete(BsonDocument tombstone, Version write) {
     LastWrite delete = LastWrite.fromBson(tombstone);
     if (fields == null
         && tombstone.containsKey(UNSEEN)
         && write.precedes(delete.version())
         && write.wasSentBefore(delete.version())
         && write.isComparableTo(delete.version())
-        && (book.deleted == null || book.deleted.version().precedes(delete.version()))) {
+        && (versions.deleted == null || versions.deleted.version().precedes(delete.version()))) {
       noteDelete(delete);
     }
   }
 
-  /** Takes the tombstone that a delete of its document has left under another key. */
-  void share(BsonDocument tombstone) {
+  /** Applies the tombstone that a delete of this document has left under another key. */
+  void adoptTombstone(BsonDocument tombstone) {
     apply(new Write.Delete(key, VersionFormat.read(tombstone), null), false);
     isUnseen = tombstone.containsKey(UNSEEN);
   }
 
-  /** Merges a write, and says whether any part of it lost to a newer one. */
+  /** Merges a write, and returns whether any part of it lost to a newer one. */
   public boolean apply(Write write, boolean afterRead) {
     String versionField = write.versionField();
     if (fields != null && versionField != null) {
-      StoredVersions.adoptStated(book, fields, versionField, namesOf(write));
+      StoredVersions.adoptStated(versions, fields, versionField, namesOf(write));
     }
     Version version = write.version();
     if (version.overrides()) {
-      StoredVersions.override(book, version, namesOf(write));
+      StoredVersions.override(versions, version, namesOf(write));
     }
     if (write instanceof Write.Delete) {
       return afterRead ? deleteAll(latestOr(version)) : delete(write.key(), version);
     }
-    LastWrite deleted = book.deleted;
+    LastWrite deleted = versions.deleted;
     if (afterRead && deleted != null) {
       version = FieldHistory.of(deleted).latestOr(version);
     } else if (fields == null && deleted != null && deleted.beats(version)) {
       boolean isIncrement = write instanceof Write.Increment;
-      noteDelete(isIncrement ? deleted.overIncrement(version) : deleted.over(version));
+      noteDelete(
+          isIncrement ? deleted.afterBeatingIncrement(version) : deleted.afterBeating(version));
       return true;
     }
-    exist(write.key(), version);
+    ensureExists(write.key(), version);
     boolean late = false;
     for (String name : write.names()) {
       if (write instanceof Write.Increment increment) {
@@ -163,11 +165,11 @@ public final class MergedDocument {
   }
 
   private Collection<String> namesOf(Write write) {
-    return write instanceof Write.Delete ? List.copyOf(book.fields.keySet()) : write.names();
+    return write instanceof Write.Delete ? List.copyOf(versions.fields.keySet()) : write.names();
   }
 
-  /** Makes the document if need be. The history of {@code _id} is that of its existence. */
-  private void exist(DocKey through, Version version) {
+  /** Creates the document if needed. The history of {@code _id} records when it existed. */
+  private void ensureExists(DocKey through, Version version) {
     if (fields == null) {
       fields = new BsonDocument();
       isUnseen = false;
@@ -177,35 +179,35 @@ public final class MergedDocument {
       }
       through.putInto(fields);
     }
-    // Routes with versions of different kinds may share a document, so this must reject nothing.
-    LastWrite known = book.of(Target.ID).set();
+    // Routes with different kinds of version may share a document, so this must never reject.
+    LastWrite known = versions.of(Target.ID).set();
     LastWrite latest = known == null ? LastWrite.of(version, null) : known.joinedBy(version);
     record(Target.ID, FieldHistory.of(latest));
   }
 
-  /** Sets a field, or removes it for null. Says whether the write lost. */
+  /** Sets a field, or removes it for null. Returns whether the write lost. */
   private boolean set(String name, @Nullable BsonValue value, Version version, boolean afterRead) {
-    FieldHistory history = book.of(name);
-    LastWrite winner = book.winnerOf(name);
+    FieldHistory history = versions.of(name);
+    LastWrite lastWrite = versions.lastWriteOf(name);
     if (afterRead) {
-      LastWrite latest = LastWrite.of(history.latestOr(version), winner);
+      LastWrite latest = LastWrite.of(history.latestOr(version), lastWrite);
       put(name, value, new FieldHistory(latest, true, List.of()));
-    } else if (loses(name, version, LastWrite::over)) {
+    } else if (loses(name, version, LastWrite::afterBeating)) {
       return true;
     } else {
-      FieldHistory next = history.setBy(LastWrite.of(version, winner));
+      FieldHistory next = history.setBy(LastWrite.of(version, lastWrite));
       put(name, next.addTo(value, sums), next);
     }
     return false;
   }
 
   private boolean increment(String name, BsonValue amount, Version version, boolean afterRead) {
-    FieldHistory history = book.of(name);
+    FieldHistory history = versions.of(name);
     LastWrite set = history.set();
     boolean follows = afterRead || history.afterRead();
     boolean wasDeletedSince =
-        !afterRead && follows && book.deleted != null && book.deleted.beats(version);
-    if (wasDeletedSince || (!follows && loses(name, version, LastWrite::overIncrement))) {
+        !afterRead && follows && versions.deleted != null && versions.deleted.beats(version);
+    if (wasDeletedSince || (!follows && loses(name, version, LastWrite::afterBeatingIncrement))) {
       return true;
     }
     BsonValue sum = sums.add(Objects.requireNonNull(fields).get(name), amount);
@@ -214,36 +216,36 @@ public final class MergedDocument {
     return false;
   }
 
-  /** Whether a write loses to what holds the field, which then remembers it. */
+  /** Returns whether a write loses to the field's last write, which then remembers the loser. */
   private boolean loses(
       String name, Version version, BiFunction<LastWrite, Version, LastWrite> remember) {
-    LastWrite winner = book.winnerOf(name);
-    if (winner == null || !winner.beats(version)) {
-      book.checkIsNotForgotten(name, version);
+    LastWrite lastWrite = versions.lastWriteOf(name);
+    if (lastWrite == null || !lastWrite.beats(version)) {
+      versions.checkIsNotForgotten(name, version);
       return false;
     }
-    FieldHistory history = book.of(name);
+    FieldHistory history = versions.of(name);
     if (history.set() == null) {
-      noteDelete(remember.apply(winner, version));
+      noteDelete(remember.apply(lastWrite, version));
     } else {
-      record(name, history.withSet(remember.apply(winner, version)));
+      record(name, history.withSet(remember.apply(lastWrite, version)));
     }
     return true;
   }
 
   /** Removes what is older than the delete. The document stays if a newer write came first. */
   private boolean delete(DocKey through, Version version) {
-    LastWrite earlier = book.deleted;
+    LastWrite earlier = versions.deleted;
     boolean outdated = earlier != null && earlier.beats(version);
     boolean keepsFields = fields != null && removeOlderFields(through, version);
-    LastWrite known = Objects.requireNonNullElse(book.deleted, LastWrite.of(version, null));
-    LastWrite last = outdated ? known.over(version) : LastWrite.of(version, known);
+    LastWrite known = Objects.requireNonNullElse(versions.deleted, LastWrite.of(version, null));
+    LastWrite last = outdated ? known.afterBeating(version) : LastWrite.of(version, known);
     noteDelete(last);
-    LastWrite made = book.of(Target.ID).set();
+    LastWrite made = versions.of(Target.ID).set();
     if (keepsFields || (made != null && made.outlastsAll(last))) {
       return true;
     }
-    if (book.fields.values().stream()
+    if (versions.fields.values().stream()
         .map(FieldHistory::set)
         .anyMatch(set -> set != null && set.outlasts(last.version()))) {
       throw LastWrite.contradiction();
@@ -254,11 +256,11 @@ public final class MergedDocument {
     return outdated;
   }
 
-  /** Says whether a field is left, beside those of the id. */
+  /** Returns whether any field remains, other than those of the id. */
   private boolean removeOlderFields(DocKey through, Version version) {
     BsonDocument document = Objects.requireNonNull(fields);
     List<String> names =
-        Stream.concat(document.keySet().stream(), book.fields.keySet().stream())
+        Stream.concat(document.keySet().stream(), versions.fields.keySet().stream())
             .distinct()
             .filter(name -> !name.equals(Target.ID) && !through.target().holdsId(name))
             .toList();
@@ -267,21 +269,21 @@ public final class MergedDocument {
   }
 
   private boolean deleteAll(Version version) {
-    LastWrite delete = LastWrite.of(version, book.deleted);
-    for (FieldHistory history : book.fields.values()) {
-      delete = delete.over(history.set());
+    LastWrite delete = LastWrite.of(version, versions.deleted);
+    for (FieldHistory history : versions.fields.values()) {
+      delete = delete.afterBeating(history.set());
     }
     noteDelete(delete);
     changed = true;
     fields = null;
-    book.fields.clear();
+    versions.fields.clear();
     return false;
   }
 
   private Version latestOr(Version version) {
     Version latest =
-        book.deleted == null ? version : FieldHistory.of(book.deleted).latestOr(version);
-    for (FieldHistory history : book.fields.values()) {
+        versions.deleted == null ? version : FieldHistory.of(versions.deleted).latestOr(version);
+    for (FieldHistory history : versions.fields.values()) {
       latest = history.latestOr(latest);
     }
     return latest;
@@ -295,16 +297,16 @@ public final class MergedDocument {
     } else {
       document.put(name, value);
     }
-    book.fields.put(name, history);
+    versions.fields.put(name, history);
     changed = true;
   }
 
   private void record(String name, FieldHistory history) {
-    changed |= !history.equals(book.fields.put(name, history));
+    changed |= !history.equals(versions.fields.put(name, history));
   }
 
   private void noteDelete(LastWrite delete) {
-    changed |= !delete.equals(book.deleted);
-    book.deleted = delete;
+    changed |= !delete.equals(versions.deleted);
+    versions.deleted = delete;
   }
 }

@@ -9,28 +9,28 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message's place in the order of sending. It is the whole version of a write without a version
- * field, and breaks the ties of any other.
+ * A message's position in the order of sending. It is the whole version of a write without a
+ * version field, and it breaks ties between other versions.
  *
  * @param micros the time of the first send, or {@link #UNKNOWN}
  * @param tie orders equal times: an ordered source's sequence, else a digest of the body
  * @param group a digest of the FIFO group, if there is one
  */
 record SendOrder(long micros, String tie, @Nullable String group) {
-  /** For a version that does not tell when it was sent. It counts as sent before all others. */
+  /** The time of a version that does not say when it was sent. It sorts before all others. */
   static final long UNKNOWN = Long.MIN_VALUE;
 
   /**
-   * A source's clock may step back a little, so inside a group its sequence decides. A sequence may
-   * start again when a queue is made anew, so further apart than this the time decides.
+   * Within this distance a group's sequence decides, because a source's clock may step back. Beyond
+   * it the time decides, because a sequence may restart when a queue is recreated.
    */
-  private static final long CLOCK_DOUBT_MICROS = 60_000_000;
+  private static final long CLOCK_SKEW_MICROS = 60_000_000;
 
-  private static final long MOST_MILLIS = Long.MAX_VALUE / 4000;
+  private static final long MAX_MILLIS = Long.MAX_VALUE / 4000;
 
   static SendOrder of(Message message) {
     long millis = message.sentAt().toEpochMilli();
-    long micros = 1000 * Math.max(-MOST_MILLIS, Math.min(MOST_MILLIS, millis));
+    long micros = 1000 * Math.max(-MAX_MILLIS, Math.min(MAX_MILLIS, millis));
     Message.Position position = message.position().orElse(null);
     if (position == null) {
       return new SendOrder(micros, arrivalTie(message) + shortDigest(message.body()), null);
@@ -40,8 +40,8 @@ record SendOrder(long micros, String tie, @Nullable String group) {
   }
 
   /**
-   * An envelope's time can be as coarse as a second, so the time of arrival breaks its ties. The
-   * first character sorts before or after the digest of a message that arrived at its own time.
+   * Breaks ties by arrival time, because an envelope's time may be in whole seconds. The first
+   * character sorts before or after the digest of a message whose two times are equal.
    */
   private static String arrivalTie(Message message) {
     int order = message.arrivedAt().compareTo(message.sentAt());
@@ -50,7 +50,7 @@ record SendOrder(long micros, String tie, @Nullable String group) {
         : (order < 0 ? "!" : "~") + sortable(String.valueOf(message.arrivedAt().toEpochMilli()));
   }
 
-  /** The place of a message's publication that has this many before it. */
+  /** Returns the position of a publication that follows this many others from the same message. */
   SendOrder ofPublication(int earlier) {
     return new SendOrder(micros, tie + "." + sortable(String.valueOf(earlier)), group);
   }
@@ -66,8 +66,8 @@ record SendOrder(long micros, String tie, @Nullable String group) {
   }
 
   /**
-   * This place, with a time no earlier than that of a message that it follows in its group.
-   * Otherwise a message of another group could fall before the one and after the other.
+   * Returns this position with a time no earlier than that of its predecessor in the group.
+   * Otherwise a message of another group could sort after this one and before the predecessor.
    */
   SendOrder following(SendOrder earlier) {
     return sharesGroupWith(earlier) && earlier.micros > micros
@@ -75,7 +75,7 @@ record SendOrder(long micros, String tie, @Nullable String group) {
         : this;
   }
 
-  /** The time as milliseconds since 1970. */
+  /** Returns the time in milliseconds since 1970. */
   BsonValue millis() {
     return micros % 1000 == 0
         ? new BsonInt64(micros / 1000)
@@ -83,7 +83,7 @@ record SendOrder(long micros, String tie, @Nullable String group) {
   }
 
   static long microsOf(BsonValue millis) {
-    return Math.abs(Values.toDouble(millis)) <= MOST_MILLIS
+    return Math.abs(Values.toDouble(millis)) <= MAX_MILLIS
         ? Values.decimal(millis).movePointRight(3).longValue()
         : UNKNOWN;
   }
@@ -91,14 +91,14 @@ record SendOrder(long micros, String tie, @Nullable String group) {
   private boolean sharesGroupWith(SendOrder other) {
     return group != null
         && group.equals(other.group)
-        && Math.abs(micros - other.micros) <= CLOCK_DOUBT_MICROS;
+        && Math.abs(micros - other.micros) <= CLOCK_SKEW_MICROS;
   }
 
   private boolean isSequence() {
     return !tie.isEmpty() && Character.isUpperCase(tie.charAt(0));
   }
 
-  /** The length in front makes the order of the text that of the number. */
+  /** Prefixes the length, so that the text sorts in numeric order. */
   private static String sortable(String digits) {
     return (char) ('A' + digits.length()) + digits;
   }

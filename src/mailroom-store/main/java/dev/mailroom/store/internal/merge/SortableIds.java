@@ -28,14 +28,14 @@ final class SortableIds {
 
   private SortableIds() {}
 
-  /** Whether the text has an order. Taking "null" or a broken date for an id would be a guess. */
+  /** Returns whether the text is a sortable id. Text such as "null" or a broken date is not. */
   static boolean isId(String text) {
     return text.length() <= LONGEST
         && ID.matcher(text).matches()
         && !UNSORTED_UUID.matcher(text).find();
   }
 
-  /** The order of two ids, or nothing if their forms differ. */
+  /** Compares two ids, or returns empty if their forms differ. */
   static OptionalInt compare(String a, String b) {
     if (!isId(a) || !isId(b)) {
       return OptionalInt.empty();
@@ -50,7 +50,7 @@ final class SortableIds {
     return sameForm ? OptionalInt.of(a.compareTo(b)) : OptionalInt.empty();
   }
 
-  /** A hex id that happens to have no letter is read as a number, and must still be compared. */
+  /** Compares an id with a number, since a hex id that has no letter is parsed as a number. */
   static OptionalInt compareWithNumber(String id, BigDecimal number) {
     BigDecimal whole = number.stripTrailingZeros();
     int digits = whole.precision() - whole.scale();

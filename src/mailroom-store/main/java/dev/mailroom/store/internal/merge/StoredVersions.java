@@ -11,53 +11,55 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
-/** Revises a document's stored versions where they would give a write the wrong place. */
+/** Corrects a document's stored versions where they would order a write wrongly. */
 final class StoredVersions {
   private StoredVersions() {}
 
   /**
-   * Takes the document at its word, where its version field was not written under that name: by
-   * another program, or by a route before it had a {@code versionField}.
+   * Adopts the version in the document's own version field, if that field was not written as a
+   * version: by another program, or by a route before it had a {@code versionField}.
    */
   static void adoptStated(
-      Bookkeeping book, BsonDocument document, String versionField, Collection<String> written) {
-    FieldHistory own = book.fields.get(FieldPaths.steps(versionField).get(0));
+      Bookkeeping versions,
+      BsonDocument document,
+      String versionField,
+      Collection<String> written) {
+    FieldHistory own = versions.fields.get(FieldPaths.steps(versionField).get(0));
     Version writer = own == null || own.set() == null ? null : own.set().version();
     if (own == null || (writer != null && !writer.isFromField())) {
       Version.statedBy(document, versionField)
-          .ifPresent(stated -> adopt(book, document, versionField, stated, writer));
+          .ifPresent(stated -> adopt(versions, document, versionField, stated, writer));
     }
-    // An adoption takes in every field, also those that turn out to be another route's.
+    // Another route's adoption covered every field, so this corrects the fields written here.
     for (String name : written) {
-      FieldHistory history = book.of(name);
+      FieldHistory history = versions.of(name);
       LastWrite set = history.set();
       if (set != null && set.version().isAdoptedFromOtherThan(versionField)) {
         Optional<Version> version =
             Version.statedBy(document, versionField)
                 .map(set.version()::withValueOf)
                 .or(set.version()::asSendTime);
-        book.fields.put(
+        versions.fields.put(
             name, history.withSet(version.map(one -> LastWrite.of(one, null)).orElse(null)));
       }
     }
   }
 
   private static void adopt(
-      Bookkeeping book,
+      Bookkeeping versions,
       BsonDocument document,
       String versionField,
       Version stated,
       @Nullable Version writer) {
     if (writer == null) {
       FieldHistory history = FieldHistory.of(LastWrite.of(stated, null));
-      document.keySet().forEach(name -> book.fields.putIfAbsent(name, history));
+      document.keySet().forEach(name -> versions.fields.putIfAbsent(name, history));
     } else if (writer.isUndatedTimeEqualTo(stated)) {
-      book.replaceWinners(
-          winner ->
-              new LastWrite(
-                  winner.version().asTimeFrom(versionField), winner.rival(), winner.dropped()));
+      versions.mapLastWrites(
+          last ->
+              new LastWrite(last.version().asTimeFrom(versionField), last.rival(), last.dropped()));
     } else if (!stated.isAhead()) {
-      book.fields.replaceAll(
+      versions.fields.replaceAll(
           (name, history) -> {
             Version version = history.set() == null ? null : history.set().version();
             return version == null || version.isFromField() || writer.wasSentBefore(version)
@@ -68,12 +70,12 @@ final class StoredVersions {
   }
 
   /**
-   * Forgets the versions that would stop an overriding write to these fields. One that can be
-   * compared stays if it was sent later or was an override itself, so overrides keep their order.
+   * Forgets the versions that would block an overriding write to these fields. A comparable version
+   * stays if it was sent later or was itself an override, so overrides keep their order.
    */
-  static void override(Bookkeeping book, Version write, Collection<String> names) {
+  static void override(Bookkeeping versions, Version write, Collection<String> names) {
     Set<Version> wrong =
-        Stream.concat(names.stream().map(book::winnerOf), Stream.of(book.deleted))
+        Stream.concat(names.stream().map(versions::lastWriteOf), Stream.of(versions.deleted))
             .filter(Objects::nonNull)
             .map(LastWrite::version)
             .filter(
@@ -83,7 +85,7 @@ final class StoredVersions {
                             && stored.wasSentBefore(write)
                             && !stored.overrides()))
             .collect(toSet());
-    book.replaceWinners(
-        winner -> wrong.contains(winner.version()) ? null : LastWrite.of(winner.version(), null));
+    versions.mapLastWrites(
+        last -> wrong.contains(last.version()) ? null : LastWrite.of(last.version(), null));
   }
 }

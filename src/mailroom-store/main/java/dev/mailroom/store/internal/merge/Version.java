@@ -23,9 +23,9 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message's place in the order of all that write to a field. Versions from version fields compare
- * by their values, which must be of one kind, and then by the time of sending. Where either has no
- * version field, the time of sending alone decides.
+ * A message's position among all writes to a field. Two versions from version fields compare by
+ * their values, which must be of one kind, and then by the time of sending. If either has no
+ * version field, only the time of sending counts.
  *
  * @param adoptedFrom the version field that it was inferred from, if no write brought it
  */
@@ -52,7 +52,7 @@ public record Version(
     return new Version(VersionKind.SENT, BsonNull.VALUE, sent, false);
   }
 
-  /** The version of a message that has no version field: its outbox's, or else its source's. */
+  /** Returns the version that an outbox put on the message, or else its order of sending. */
   public static Version of(Message message) {
     Version version = carriedBy(message.attributes()).orElseGet(() -> sent(SendOrder.of(message)));
     return message.attributes().containsKey(OVERRIDE)
@@ -60,7 +60,7 @@ public record Version(
         : version;
   }
 
-  /** Anyone can set these attributes, so what is not well formed is left aside. */
+  /** Any sender can set these attributes, so a malformed one is ignored. */
   private static Optional<Version> carriedBy(Map<String, String> attributes) {
     String sequence = attributes.get(OutboxRecord.SEQUENCE);
     if (sequence != null && SEQUENCE.matcher(sequence).matches()) {
@@ -75,8 +75,8 @@ public record Version(
   }
 
   /**
-   * The version that a version field gives the message that has this one. Throws {@link Reject} if
-   * the value has no order: the time of sending is no stand-in for it.
+   * Returns this message's version with the value of its version field. Throws {@link Reject} if
+   * the value has no order, because the time of sending is no substitute for it.
    */
   public Version fromField(String versionField, @Nullable BsonValue field, Message message) {
     // A document's sentAt can be the time of its insertion, long before its last update.
@@ -99,7 +99,7 @@ public record Version(
     return new Version(parsed.kind(), parsed.value(), order, overrides);
   }
 
-  /** The version that a stored document states in its own version field. It loses every tie. */
+  /** Returns the version in a stored document's own version field. It loses every tie. */
   static Optional<Version> statedBy(BsonDocument document, String versionField) {
     BsonValue field = FieldPaths.at(document, versionField);
     SendOrder unknown = new SendOrder(SendOrder.UNKNOWN, "", null);
@@ -107,39 +107,39 @@ public record Version(
         .map(parsed -> new Version(parsed.kind(), parsed.value(), unknown, false, versionField));
   }
 
-  /** Whether it is a time that no message could bring yet. */
+  /** Returns whether this is a time too far in the future for any message to carry yet. */
   boolean isAhead() {
     return VersionParser.isAhead(new Parsed(kind, value), Instant.now());
   }
 
-  /** Whether it was inferred from another version field, and so may be another route's. */
+  /** Returns whether it was inferred from another version field, and so may be another route's. */
   boolean isAdoptedFromOtherThan(String versionField) {
     return adoptedFrom != null && !adoptedFrom.equals(versionField);
   }
 
-  /** The time of sending alone, if that is known. */
+  /** Returns a version of only the time of sending, if that is known. */
   Optional<Version> asSendTime() {
     return sent.micros() == SendOrder.UNKNOWN ? Optional.empty() : Optional.of(sent(sent));
   }
 
-  /** This write's version, now that the document tells which value it stood for. */
+  /** Returns a copy with the kind and value that the document states. */
   Version withValueOf(Version stated) {
     return new Version(stated.kind, stated.value, sent, overrides, stated.adoptedFrom);
   }
 
-  /** This version, now that it is known to have come from a version field. */
+  /** Returns a copy that counts as a time from this version field, if its kind was ambiguous. */
   Version asTimeFrom(String versionField) {
     return kind == VersionKind.SENT_OR_TIME
         ? new Version(VersionKind.TIME, value, sent, overrides, versionField)
         : this;
   }
 
-  /** The version of a publication that has this many before it, so that the later one wins. */
+  /** Returns the version of a publication that follows this many others, so the later one wins. */
   public Version ofPublication(int earlier) {
     return earlier == 0 ? this : new Version(kind, value, sent.ofPublication(earlier), overrides);
   }
 
-  /** This version as the successor of one that it beat. */
+  /** Returns a copy whose time of sending is adjusted to follow a version that it has beaten. */
   Version following(Version earlier) {
     SendOrder later = sent.following(earlier.sent);
     return later.equals(sent) ? this : new Version(kind, value, later, overrides);
@@ -149,7 +149,7 @@ public record Version(
     return sent.micros();
   }
 
-  /** Whether it came from a version field. One from stored format 1 may have, and not tell. */
+  /** Returns whether it is known to come from a version field. Stored format 1 may not say. */
   boolean isFromField() {
     return kind != VersionKind.SENT && kind != VersionKind.SENT_OR_TIME;
   }
@@ -179,18 +179,20 @@ public record Version(
     return order.getAsInt() == 0 ? wasSentBefore(stored) : order.getAsInt() < 0;
   }
 
-  /** As {@link #isBefore}, where no result hangs on the order: it falls back on the sending. */
+  /**
+   * Compares as {@link #isBefore} does, but falls back on the order of sending and never throws.
+   */
   boolean precedes(Version other) {
     int order = compareValues(other).orElse(0);
     return order == 0 ? wasSentBefore(other) : order < 0;
   }
 
-  /** The later of this and the other, by {@link #precedes}. */
+  /** Returns the later of the two versions, by {@link #precedes}. */
   Version orLater(@Nullable Version other) {
     return other != null && precedes(other) ? other : this;
   }
 
-  /** Gives 0 where the time of sending decides, and nothing for values of different scales. */
+  /** Returns 0 where the time of sending decides, and empty for values on different scales. */
   private OptionalInt compareValues(Version other) {
     if (!isFromField() || !other.isFromField()) {
       boolean bothTimes =
@@ -228,7 +230,7 @@ public record Version(
     return isPlaceholder || kind.admits(Values.toDouble(value), number, sentAt);
   }
 
-  /** As written, since a store or a queue may give a double back as a decimal. */
+  /** Compares the printed values, since a store or queue may return a double as a decimal. */
   private int compareNumbers(Version other) {
     return Values.decimal(value).compareTo(Values.decimal(other.value));
   }
@@ -237,7 +239,7 @@ public record Version(
     return value.asString().getValue();
   }
 
-  /** The form in which an outbox record carries it. */
+  /** Returns the text that an outbox record carries. */
   public String toText() {
     return BsonToJson.text(VersionFormat.write(this));
   }

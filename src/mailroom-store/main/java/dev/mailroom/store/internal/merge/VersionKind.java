@@ -46,8 +46,8 @@ enum VersionKind {
   }
 
   /**
-   * Whether a plain number can lie on the same scale as a value of this kind. A large counter
-   * passes through the ranges that look like times, so a number that is near is comparable.
+   * Returns whether a plain number can be on the same scale as a value of this kind. A large
+   * counter passes through the ranges that look like times, so a nearby number is comparable.
    *
    * @param sentAt when the own value was sent, in seconds since 1970
    */
@@ -68,14 +68,12 @@ enum VersionKind {
     };
   }
 
-  /**
-   * A value this near to its time of sending is surely a time, so a larger number is a future one.
-   */
+  /** A value this near its time of sending is surely a time, so a larger one is in the future. */
   private static boolean isRecent(double seconds, long sentAt) {
     return sentAt - seconds < Duration.ofDays(730).toSeconds();
   }
 
-  /** The kind of a value in words, without the value itself. */
+  /** Describes a value for an error message, without revealing the value itself. */
   String describe(BsonValue value) {
     return switch (this) {
       case NUMBER -> {

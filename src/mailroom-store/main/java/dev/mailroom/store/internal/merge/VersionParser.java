@@ -16,13 +16,13 @@ import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the value of a version field, and tells its kind. */
+/** Parses the value of a version field and detects its kind. */
 final class VersionParser {
   /** A value that has an order. Times from dates and text are milliseconds since 1970. */
   record Parsed(VersionKind kind, BsonValue value) {}
 
   /** How far a producer's clock may be ahead, its time zone included. */
-  static final Duration MOST_AHEAD = Duration.ofDays(1);
+  static final Duration MAX_AHEAD = Duration.ofDays(1);
 
   /** More digits without a point could be an id in hex that happens to have no letter. */
   private static final Pattern NUMBER = Pattern.compile("-?(\\d{1,20}|(?=.{3,35}$)\\d+\\.\\d+)");
@@ -37,7 +37,7 @@ final class VersionParser {
 
   private VersionParser() {}
 
-  /** Gives nothing if the value has no order. */
+  /** Returns empty if the value has no order. */
   static Optional<Parsed> parse(@Nullable BsonValue field, Instant sentAt) {
     if (field == null) {
       return Optional.empty();
@@ -55,21 +55,21 @@ final class VersionParser {
     };
   }
 
-  /** Whether it is a time so far ahead that it would outrank every real version. */
+  /** Returns whether the value is a time so far ahead that it would outrank every real version. */
   static boolean isAhead(Parsed parsed, Instant sentAt) {
     return parsed.kind == VersionKind.TIME
-        && Values.toDouble(parsed.value) / 1000 > sentAt.plus(MOST_AHEAD).getEpochSecond();
+        && Values.toDouble(parsed.value) / 1000 > sentAt.plus(MAX_AHEAD).getEpochSecond();
   }
 
   static Parsed fromNumber(BsonValue number, Instant sentAt) {
-    return new Parsed(VersionKind.of(number, sentAt.plus(MOST_AHEAD)), number);
+    return new Parsed(VersionKind.of(number, sentAt.plus(MAX_AHEAD)), number);
   }
 
   private static Parsed id(String text) {
     return new Parsed(VersionKind.ID, new BsonString(text));
   }
 
-  /** As text, "9" would follow "10", and times would sort by their zone and their digits. */
+  /** Parses numbers and times, because as text "9" would follow "10" and zones would be ignored. */
   private static Optional<Parsed> fromText(BsonString text, Instant sentAt) {
     if (NUMBER.matcher(text.getValue()).matches()) {
       return Optional.of(fromNumber(number(new BigDecimal(text.getValue())), sentAt));

@@ -1,7 +1,4 @@
-/**
- * Merges a write into a document by version, so that every store gives the same result in any order
- * of arrival.
- */
+/** Merges writes by version, so that the result is the same in any store and arrival order. */
 @NullMarked
 package dev.mailroom.store.internal.merge;
 

@@ -7,11 +7,11 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A reader's names, and what they stand for.
+ * A reader's request to use a channel and topic name for an origin: a queue, stream or collection.
  *
  * @param channel its channel, or outside a topology its worker
- * @param readsAlone whether no other inbox gets the same deliveries, so that one which read this
- *     origin under another name was this reader before a rename
+ * @param readsAlone whether no other inbox gets the same deliveries; if so, another name for this
+ *     origin is this reader's name before a rename
  * @param docIdFields the keys by which it writes each target, where they are known
  * @param admin present where the origin keeps a history that a new channel would read again
  */

@@ -19,8 +19,8 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * The names that outbox records are stored under, and the destination that each stands for. A
- * renamed topic keeps its old name, and a topic whose name is taken gets another.
+ * The names that outbox records are stored under, and the destination of each. A renamed topic
+ * keeps its old stored name, and a topic whose name is taken gets a suffix.
  */
 public final class Destinations {
   private static final Duration STUCK = Duration.ofSeconds(30);
@@ -28,41 +28,38 @@ public final class Destinations {
   /** A stored name, the topic that it was made for, and where its records go. */
   record Destination(String name, String topic, List<Address> addresses) {}
 
-  /** What naming needs to know of a process and its outbox. */
+  /** What this class needs to know about the process and its outbox. */
   public interface Records {
-    /** The age of some record that waits under this name, if any does. */
+    /** Returns the age of a record that waits under this name, if any does. */
     Optional<Duration> waitingUnder(String name);
 
-    /** Where each of this process's topics sends. */
+    /** Returns the destinations of each of this process's topics. */
     Map<String, List<Address>> addresses();
   }
 
-  /** Why a name is asked for. */
+  /** The reason for which a name is requested. */
   public enum Mode {
     STARTING,
-    /** It throws as a start would, and notes nothing. */
+    /** Throws as a start would, but stores nothing. */
     CHECKING,
-    /** Records that a new name would leave behind are no reason to refuse. */
+    /** Assigns a new name even if that strands waiting records. */
     REPAIRING
   }
 
   private final NotedList<Destination> list;
   private final StatedChanges statements;
-  private final UnaryOperator<Address> normal;
+  private final UnaryOperator<Address> normalize;
 
-  public Destinations(Notes notes, StatedChanges statements, UnaryOperator<Address> normal) {
+  public Destinations(Notes notes, StatedChanges statements, UnaryOperator<Address> normalize) {
     this.list =
         new NotedList<>(notes, "destinations", NameFormat::readDestination, NameFormat::write);
     this.statements = statements;
-    this.normal = normal;
+    this.normalize = normalize;
   }
 
-  /**
-   * The name for a topic's records. Throws an {@link Outage} if a new one would leave records
-   * behind.
-   */
+  /** Returns a topic's stored name. Throws {@link Outage} if a new name would strand records. */
   public String bind(String topic, Records records, Mode mode) {
-    Map<String, List<Address>> local = normal(records.addresses());
+    Map<String, List<Address>> local = normalize(records.addresses());
     return list.update(
         mode != Mode.CHECKING, known -> findOrAdd(topic, local, known, records, mode));
   }
@@ -86,7 +83,7 @@ public final class Destinations {
           same.stream()
               .filter(one -> !isFor(one, one.topic, local.getOrDefault(one.topic, List.of())))
               .findFirst()
-              // Records in stored format 1 have no entry, and must still leave first.
+              // Records in stored format 1 have no entry, and must still be sent first.
               .filter(one -> isTaken || records.waitingUnder(topic).isEmpty());
     }
     if (found.isPresent()) {
@@ -112,7 +109,10 @@ public final class Destinations {
     return name;
   }
 
-  /** Another service's records leave within moments, and those of a topic that has moved do not. */
+  /**
+   * Throws if records are stuck under the old name. If they were another service's, that service
+   * would have sent them within moments.
+   */
   private static void checkLeavesNothingBehind(
       Destination other, List<Address> own, Records records) {
     if (records.waitingUnder(other.name).filter(age -> age.compareTo(STUCK) > 0).isPresent()) {
@@ -126,16 +126,15 @@ public final class Destinations {
     }
   }
 
-  /** Reads which names there are now. */
-  public Known read() {
-    return new Known(list.read());
+  public Snapshot read() {
+    return new Snapshot(list.read());
   }
 
   /** The stored names at one moment. */
-  public final class Known {
+  public final class Snapshot {
     private final List<Destination> all;
 
-    private Known(List<Destination> all) {
+    private Snapshot(List<Destination> all) {
       this.all = all;
     }
 
@@ -143,11 +142,11 @@ public final class Destinations {
       return all.stream().map(Destination::name).collect(toSet());
     }
 
-    /** The names whose records this topic can send. */
+    /** Returns the stored names whose records this topic can send. */
     public List<String> namesOf(String topic, List<Address> addresses) {
-      List<Address> own = normal(addresses);
-      // A name that was made after this topic's own is not its past: someone still writes to the
-      // old queue.
+      List<Address> own = normalize(addresses);
+      // A name created after this topic's own is not from its past: someone still writes to the old
+      // queue.
       long earlier =
           all.stream()
               .takeWhile(one -> !(one.topic.equals(topic) && areEqual(one.addresses, own)))
@@ -160,7 +159,7 @@ public final class Destinations {
           .toList();
     }
 
-    /** Where the records under a name were meant to go, if the store knows. */
+    /** Returns the destination of the records under a name, if the store knows it. */
     public Optional<String> describe(String name) {
       return all.stream()
           .filter(one -> one.name.equals(name))
@@ -168,16 +167,16 @@ public final class Destinations {
           .map(one -> one.addresses.stream().map(Address::toString).collect(joining(" and ")));
     }
 
-    /** Whether records under this name still reach all of these. */
+    /** Returns whether records under this name still reach all of these addresses. */
     public boolean reaches(String name, List<Address> addresses) {
       return all.stream()
-          .anyMatch(one -> one.name.equals(name) && covers(one.addresses, normal(addresses)));
+          .anyMatch(one -> one.name.equals(name) && covers(one.addresses, normalize(addresses)));
     }
   }
 
   /**
-   * A topic stays itself when it gains a queue. One that has lost a queue must say that it has
-   * moved.
+   * Returns whether an entry belongs to this topic. A topic that has gained a queue is still the
+   * same topic. One that has lost a queue is the same only if the user has stated movedFrom.
    */
   private boolean isFor(Destination known, String topic, List<Address> own) {
     List<Address> staying =
@@ -194,13 +193,13 @@ public final class Destinations {
     return wanted.stream().allMatch(address -> some.stream().anyMatch(address::matches));
   }
 
-  private List<Address> normal(List<Address> addresses) {
-    return addresses.stream().map(normal).toList();
+  private List<Address> normalize(List<Address> addresses) {
+    return addresses.stream().map(normalize).toList();
   }
 
-  private Map<String, List<Address>> normal(Map<String, List<Address>> topics) {
+  private Map<String, List<Address>> normalize(Map<String, List<Address>> topics) {
     Map<String, List<Address>> copy = new HashMap<>(topics);
-    copy.replaceAll((topic, addresses) -> normal(addresses));
+    copy.replaceAll((topic, addresses) -> normalize(addresses));
     return copy;
   }
 }

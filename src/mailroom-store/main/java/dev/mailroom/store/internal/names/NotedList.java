@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A list that is kept in one note, as JSON, and that any number of processes may change. */
+/** A list that is stored as JSON in one note, and that any number of processes may change. */
 public record NotedList<T>(
     Notes notes, String key, Function<JsonNode, T> reader, Function<T, JsonNode> writer) {
 
@@ -18,7 +18,7 @@ public record NotedList<T>(
     return parse(notes.get(key).orElse(null));
   }
 
-  /** Lets a step change the list, and runs it again if another process has done so meanwhile. */
+  /** Runs a step that edits the list, and runs it again if another process has changed the list. */
   public <R> R update(boolean writes, Function<List<T>, R> step) {
     while (true) {
       String stored = notes.get(key).orElse(null);

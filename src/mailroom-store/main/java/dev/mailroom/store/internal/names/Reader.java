@@ -6,10 +6,10 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What the store knows of one channel of one topic.
+ * The store's record of one channel of one topic.
  *
- * @param isUsed whether it has had a message, under any of its names; until then its names can go
- *     to another origin
+ * @param isUsed whether it has had a message, under any of its names; until then another origin can
+ *     take its names
  * @param since when it was first seen, in milliseconds since 1970
  */
 public record Reader(
@@ -29,7 +29,7 @@ public record Reader(
     return origins.stream().anyMatch(origin::matches);
   }
 
-  /** Whether its marks are kept under an earlier name. */
+  /** Returns whether its marks are stored under an earlier name. */
   public boolean isRenamed() {
     return !isNamed(marks.channel(), marks.topic());
   }

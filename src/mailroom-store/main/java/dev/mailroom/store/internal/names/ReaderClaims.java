@@ -18,10 +18,7 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Fits claims into the list of readers, or throws an {@link Outage} that gives the cause and the
- * fix.
- */
+/** Adds claims to the list of readers, or throws an {@link Outage} with the cause and the fix. */
 public final class ReaderClaims {
   private final List<Reader> readers;
   private final List<Reader> before;
@@ -34,8 +31,8 @@ public final class ReaderClaims {
   }
 
   /**
-   * The stated start of a channel that is new. Throws if it has none and could be a rename, which
-   * would apply the source's history again.
+   * Returns where a new channel starts, as the user has stated. Throws if no start is stated and
+   * the channel could be a rename, which would apply the source's history again.
    *
    * @param companions channels that are starting together with this one
    */
@@ -67,7 +64,9 @@ public final class ReaderClaims {
     return start;
   }
 
-  /** A reader that has had no message has no marks to protect, and may just have had a typo. */
+  /**
+   * Adds or updates a reader. One without messages has no marks, so its origin may change freely.
+   */
   public Reader add(Claim claim, boolean hasMessage) {
     Reader known =
         readers.stream()
@@ -108,9 +107,7 @@ public final class ReaderClaims {
     return reader;
   }
 
-  /**
-   * Another origin's reader may have had these names, and have kept their marks through a rename.
-   */
+  /** Throws if another origin's reader had these names and kept their marks through a rename. */
   private void checkMarksAreFree(Claim claim, MarkScope marks) {
     List<Reader> holders =
         readers.stream().filter(reader -> reader.isUsed() && reader.marks().equals(marks)).toList();
@@ -126,7 +123,7 @@ public final class ReaderClaims {
   private void checkIsSameTopic(Reader known, Claim claim) {
     Address address = claim.origin().address();
     List<Address> earlier = known.origins().stream().map(Origin::address).toList();
-    // A server that was moved or restored has the channel already, and another service's has not.
+    // A moved or restored server already has the channel, and another service's server does not.
     Predicate<Address> isSame =
         old ->
             old.matches(address)
@@ -168,7 +165,7 @@ public final class ReaderClaims {
   }
 
   /**
-   * Versions and deletes are kept by key, so giving one key up for another needs the user's word.
+   * Returns the keys. Versions and deletes are stored by key, so the user must confirm a change.
    */
   private Map<String, Set<String>> docIdFields(
       Claim claim, MarkScope marks, @Nullable Reader known) {

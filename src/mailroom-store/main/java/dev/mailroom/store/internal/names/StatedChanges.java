@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** What the user has said about names, where the store alone cannot tell what a change means. */
+/** What the user has stated about changed names whose meaning the store cannot infer. */
 public final class StatedChanges {
   private final Set<List<String>> moves = ConcurrentHashMap.newKeySet();
   private final Set<List<String>> formerKeys = ConcurrentHashMap.newKeySet();

@@ -1,6 +1,6 @@
 /**
- * What a store remembers of the queue, stream or collection that each topic and channel stands for.
- * So a rename keeps its marks and records, and two users of one name stay apart.
+ * Remembers which queue, stream or collection each topic and channel stands for. A renamed one
+ * keeps its marks and records, and two services that use one name stay apart.
  */
 @NullMarked
 package dev.mailroom.store.internal.names;
