@@ -26,11 +26,12 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A message that a worker gave up on, whole.
+ * A message that a worker gave up on, with its whole body. {@link Store#failed} lists them.
  *
- * @param id the id that its mark would have had; the message keeps the one that it came with
+ * @param id the id by which repeats are detected; {@code message} keeps the id it arrived with
  * @param reason the cause in one line
  * @param error the stack trace, whose text may quote the payload
  */
@@ -42,32 +43,28 @@ public record FailedMessage(
     String error,
     int attempts,
     Instant failedAt) {
-  /** The stored field that takes the place of the body, for a document from MongoDB. */
+  /** The stored field that replaces {@code body} when the message is a MongoDB document. */
   public static final String DOCUMENT = "document";
 
   private static final int LONGEST_ERROR = 16_000;
 
-  /** One that has failed just now, with this error. */
+  /** Creates the record of a message that has just failed. */
   public static FailedMessage of(
       String worker, String id, Message message, Throwable failure, int attempts) {
     StringWriter trace = new StringWriter();
     failure.printStackTrace(new PrintWriter(trace));
-    return new FailedMessage(
-        worker,
-        id,
-        message,
-        Text.oneLine(failure instanceof Reject ? Text.firstLine(failure) : failure.toString()),
-        Text.shorten(trace.toString(), LONGEST_ERROR),
-        attempts,
-        Instant.now());
+    String reason =
+        Text.oneLine(failure instanceof Reject ? Text.firstLine(failure) : failure.toString());
+    String error = Text.shorten(trace.toString(), LONGEST_ERROR);
+    return new FailedMessage(worker, id, message, reason, error, attempts, Instant.now());
   }
 
-  /** The body is part of it, so that two messages with one id cannot overwrite each other. */
+  /** Returns its key in the store. The body counts, so two messages with one id are both kept. */
   public String key() {
     return Digest.of(worker, message.topic(), id, message.body());
   }
 
-  /** The stored form. All that the sender chose is in string values, so any message fits. */
+  /** Returns the stored form. The sender's text is only in string values, so any message fits. */
   public BsonDocument toBson() {
     BsonDocument document =
         new BsonDocument(Target.ID, text(key()))
@@ -84,27 +81,22 @@ public record FailedMessage(
             .append("systemAttributes", toBson(message.systemAttributes(), Map.of()))
             .append("receiveCount", new BsonInt32(message.receiveCount()))
             .append("sentAt", new BsonDateTime(message.sentAt().toEpochMilli()));
-    message
-        .bson()
-        .ifPresentOrElse(
-            bytes -> document.put(DOCUMENT, embed(bytes)),
-            () -> document.put("body", text(message.body())));
-    message
-        .channel()
-        .or(() -> Optional.ofNullable(message.systemAttributes().get(Source.CHANNEL)))
-        .ifPresent(channel -> document.put("channel", text(channel)));
-    message.envelope().ifPresent(envelope -> document.put("envelope", text(envelope)));
-    message
-        .position()
-        .map(Message.Position::group)
-        .ifPresent(group -> document.put("group", text(group)));
-    message
-        .position()
-        .ifPresent(position -> document.put("sequence", text(position.sequence().toString())));
+    Optional<byte[]> typed = message.bson();
+    typed.ifPresentOrElse(
+        bytes -> document.put(DOCUMENT, embed(bytes)),
+        () -> document.put("body", text(message.body())));
+    String channel = message.channel().orElse(message.systemAttributes().get(Source.CHANNEL));
+    putText(document, "channel", channel);
+    putText(document, "envelope", message.envelope().orElse(null));
+    if (message.position().isPresent()) {
+      Message.Position position = message.position().get();
+      putText(document, "group", position.group());
+      putText(document, "sequence", position.sequence().toString());
+    }
     return document;
   }
 
-  /** As a document, for people to read, unless it nests too deeply to fit inside another. */
+  /** Embeds the bytes as a readable document, unless it nests too deeply to fit inside another. */
   private static BsonValue embed(byte[] bytes) {
     BsonDocument document = Payloads.fromBytes(bytes);
     try {
@@ -135,10 +127,8 @@ public record FailedMessage(
       message.envelope(text(document, "envelope"));
     }
     if (document.containsKey("sequence")) {
-      message.position(
-          new Message.Position(
-              document.containsKey("group") ? text(document, "group") : null,
-              new BigInteger(text(document, "sequence"))));
+      String group = document.containsKey("group") ? text(document, "group") : null;
+      message.position(new Message.Position(group, new BigInteger(text(document, "sequence"))));
     }
     return new FailedMessage(
         text(document, "worker"),
@@ -152,13 +142,12 @@ public record FailedMessage(
 
   private static BsonArray toBson(Map<String, String> values, Map<String, String> types) {
     BsonArray rows = new BsonArray();
-    new TreeMap<>(values)
-        .forEach(
-            (name, value) -> {
-              BsonDocument row = new BsonDocument("name", text(name)).append("value", text(value));
-              String type = types.get(name);
-              rows.add(type == null ? row : row.append("type", text(type)));
-            });
+    for (Map.Entry<String, String> value : new TreeMap<>(values).entrySet()) {
+      BsonDocument row = new BsonDocument("name", text(value.getKey()));
+      putText(row, "value", value.getValue());
+      putText(row, "type", types.get(value.getKey()));
+      rows.add(row);
+    }
     return rows;
   }
 
@@ -172,7 +161,13 @@ public record FailedMessage(
     return values;
   }
 
-  /** Half a surrogate pair, which only an escape inside an envelope can bring, becomes "?". */
+  private static void putText(BsonDocument document, String name, @Nullable String value) {
+    if (value != null) {
+      document.put(name, text(value));
+    }
+  }
+
+  /** Replaces an unpaired surrogate, which an escape inside an envelope can produce, with "?". */
   private static BsonString text(String text) {
     return new BsonString(new String(text.getBytes(UTF_8), UTF_8));
   }

@@ -8,9 +8,9 @@ import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.internal.bson.WideNumbers;
 import java.math.BigDecimal;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
@@ -22,18 +22,18 @@ import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 
 /**
- * Turns BSON into plain attributes and back. DynamoDB has one kind of number and no dates, so dates
- * and ObjectIds become text, and a fraction comes back as a decimal.
+ * Converts between BSON and DynamoDB attributes. DynamoDB has one number type and no dates, so
+ * dates and ObjectIds become text, and a fraction is read back as a decimal.
  */
 public final class Attributes {
-  static final int MOST_ITEM_BYTES = 400 * 1024;
-  private static final int MOST_LEVELS = 32;
+  static final int MAX_ITEM_BYTES = 400 * 1024;
+  private static final int MAX_LEVELS = 32;
   private static final int LARGEST_EXPONENT = 125;
   private static final int SMALLEST_EXPONENT = -130;
 
   private Attributes() {}
 
-  /** Throws {@link Reject} for what DynamoDB cannot hold. */
+  /** Converts a document, or throws {@link Reject} if DynamoDB cannot hold it. */
   public static Map<String, AttributeValue> toItem(BsonDocument document) {
     return toMap(document, 0);
   }
@@ -48,7 +48,7 @@ public final class Attributes {
     return document;
   }
 
-  /** The size that counts against DynamoDB's limits, or a little more. */
+  /** Returns the size that counts against DynamoDB's limits, rounded up a little. */
   static int bytes(Map<String, AttributeValue> item) {
     return item.entrySet().stream()
         .mapToInt(entry -> bytes(entry.getKey()) + bytes(entry.getValue()))
@@ -87,8 +87,8 @@ public final class Attributes {
   }
 
   private static AttributeValue toAttribute(BsonValue value, int level) {
-    if (level > MOST_LEVELS) {
-      throw new Reject("a document nests deeper than DynamoDB's " + MOST_LEVELS + " levels");
+    if (level > MAX_LEVELS) {
+      throw new Reject("a document nests deeper than DynamoDB's " + MAX_LEVELS + " levels");
     }
     if (Values.isNumber(value)) {
       return AttributeValue.fromN(number(value));
@@ -116,34 +116,29 @@ public final class Attributes {
     return Math.abs(exponent) < 38 ? number.toPlainString() : number.toString();
   }
 
-  /** Sets come in any order, so they are sorted: two reads of one item must be equal. */
+  /** Converts an attribute. Sets are sorted, because two reads of one item must be equal. */
   static BsonValue toBson(AttributeValue value) {
     return switch (value.type()) {
       case S -> new BsonString(value.s());
-      case N -> toNumber(value.n());
+      case N -> WideNumbers.narrowest(new BigDecimal(value.n()));
       case B -> new BsonBinary(value.b().asByteArray());
       case BOOL -> BsonBoolean.valueOf(value.bool());
       case M -> toDocument(value.m());
-      case L -> new BsonArray(value.l().stream().map(Attributes::toBson).toList());
-      case SS -> new BsonArray(value.ss().stream().sorted().map(BsonString::new).toList());
+      case L -> array(value.l().stream().map(Attributes::toBson));
+      case SS -> array(value.ss().stream().sorted().map(BsonString::new));
       case NS ->
-          new BsonArray(
-              value.ns().stream()
-                  .sorted(Comparator.comparing(BigDecimal::new))
-                  .map(Attributes::toNumber)
-                  .toList());
+          array(value.ns().stream().map(BigDecimal::new).sorted().map(WideNumbers::narrowest));
       case BS ->
-          new BsonArray(
+          array(
               value.bs().stream()
                   .map(SdkBytes::asByteArray)
                   .sorted(Arrays::compare)
-                  .map(BsonBinary::new)
-                  .toList());
+                  .map(BsonBinary::new));
       default -> BsonNull.VALUE;
     };
   }
 
-  private static BsonValue toNumber(String text) {
-    return WideNumbers.narrowest(new BigDecimal(text));
+  private static BsonArray array(Stream<? extends BsonValue> elements) {
+    return new BsonArray(elements.toList());
   }
 }

@@ -8,8 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import software.amazon.awssdk.core.SdkBytes;
@@ -18,8 +16,8 @@ import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 
 /**
- * Stores a document that may be larger than an item. A small one is plain attributes. A large one
- * is a head with its short fields and a count, followed in the partition by its BSON in parts.
+ * Stores a document that may exceed DynamoDB's item size. A small document is one item. A large one
+ * is a head item, with the short fields and a count of parts, followed by its BSON in part items.
  */
 final class ChunkedItems {
   private static final String COUNT = "parts";
@@ -29,7 +27,7 @@ final class ChunkedItems {
 
   private ChunkedItems() {}
 
-  /** The items to write. The head gets the extra attributes. */
+  /** Returns the items to write. The extra attributes go on the head item. */
   static List<Map<String, AttributeValue>> split(
       String partition, String sort, BsonDocument document, Map<String, AttributeValue> extra) {
     Map<String, AttributeValue> head = Attributes.toItem(document);
@@ -39,10 +37,9 @@ final class ChunkedItems {
       while (bytes.hasRemaining()) {
         byte[] part = new byte[Math.min(PART_BYTES, bytes.remaining())];
         bytes.get(part);
+        AttributeValue data = AttributeValue.fromB(SdkBytes.fromByteArrayUnsafe(part));
         items.add(
-            Table.join(
-                Table.key(partition, partKey(sort, items.size())),
-                Map.of(DATA, AttributeValue.fromB(SdkBytes.fromByteArrayUnsafe(part)))));
+            Table.join(Table.key(partition, partKey(sort, items.size())), Map.of(DATA, data)));
       }
       head.values().removeIf(value -> Attributes.bytes(value) > SHORT_BYTES);
       head.put(COUNT, AttributeValue.fromN("" + items.size()));
@@ -51,40 +48,36 @@ final class ChunkedItems {
     return items;
   }
 
-  /** No fewer than the parts that {@link #split} makes of a document of about this size. */
+  /** Returns an upper bound on the parts that {@link #split} makes of a document of this size. */
   static int mostParts(BsonDocument document) {
     int fullParts = (Storable.size(Storable.encode(document)) + SHORT_BYTES) / PART_BYTES;
     return fullParts == 0 ? 0 : fullParts + 1;
   }
 
-  /** The sort key of a part. It follows its head's, and comes before the next head's. */
+  /** Returns a part's sort key, which sorts after its own head and before the next head. */
   private static String partKey(String sort, int part) {
     return sort + "#" + (char) ('a' + part);
   }
 
-  /**
-   * The first documents of a partition: at least one if there is one, and none after a torn one.
-   */
+  /** Reads a partition's first documents, at least one if any is whole, up to a partial one. */
   static List<BsonDocument> read(Table table, String partition, int limit) {
     List<Map<String, AttributeValue>> items = new ArrayList<>();
-    Map<String, AttributeValue> after = null;
-    while (true) {
-      QueryResponse page = table.read(partition, limit, after);
+    for (QueryResponse page : table.read(partition, limit)) {
       items.addAll(page.items());
-      List<BsonDocument> wholes = join(items);
-      if (!wholes.isEmpty() || page.lastEvaluatedKey().isEmpty()) {
-        return wholes;
+      List<BsonDocument> documents = join(items);
+      if (!documents.isEmpty()) {
+        return documents;
       }
-      after = page.lastEvaluatedKey();
     }
+    return List.of();
   }
 
-  /** One document, read by its keys alone. */
+  /** Reads one document by its keys, without a query. */
   static Optional<BsonDocument> get(Table table, String partition, String sort) {
-    Map<String, AttributeValue> head = table.get(table.name, Table.key(partition, sort));
+    Map<String, AttributeValue> head = table.get(Table.key(partition, sort));
     List<Map<String, AttributeValue>> items = new ArrayList<>(List.of(head));
     for (int part = 0; part < count(head); part++) {
-      items.add(table.get(table.name, Table.key(partition, partKey(sort, part))));
+      items.add(table.get(Table.key(partition, partKey(sort, part))));
     }
     items.removeIf(Map::isEmpty);
     return join(items).stream().findFirst();
@@ -95,33 +88,25 @@ final class ChunkedItems {
     return count == null ? 0 : Integer.parseInt(count.n());
   }
 
-  /** The parts go in one transaction with their head, as a head without them cannot be read. */
+  /** Deletes a head and its parts atomically, since a head without its parts cannot be read. */
   static void remove(Table table, String partition, String sort, int parts) {
+    Map<String, AttributeValue> head = Table.key(partition, sort);
     if (parts == 0) {
       table.client.deleteItem(
-          request ->
-              request
-                  .tableName(table.name)
-                  .key(Table.key(partition, sort))
-                  .overrideConfiguration(Table.DEADLINE));
-    } else {
-      table.transact(
-          Stream.concat(
-                  Stream.of(sort), IntStream.range(0, parts).mapToObj(part -> partKey(sort, part)))
-              .map(
-                  key ->
-                      TransactWriteItem.builder()
-                          .delete(
-                              delete -> delete.tableName(table.name).key(Table.key(partition, key)))
-                          .build())
-              .toList());
+          delete -> delete.tableName(table.name).key(head).overrideConfiguration(Table.DEADLINE));
+      return;
     }
+    List<TransactWriteItem> deletes = new ArrayList<>(List.of(table.delete(head)));
+    for (int part = 0; part < parts; part++) {
+      deletes.add(table.delete(Table.key(partition, partKey(sort, part))));
+    }
+    table.transact(deletes);
   }
 
   private static List<BsonDocument> join(List<Map<String, AttributeValue>> items) {
     Map<String, Map<String, AttributeValue>> bySort = new LinkedHashMap<>();
     items.forEach(item -> bySort.put(Table.text(item, Table.SK), item));
-    List<BsonDocument> wholes = new ArrayList<>();
+    List<BsonDocument> documents = new ArrayList<>();
     for (Map<String, AttributeValue> head : items) {
       if (head.containsKey(DATA)) {
         continue;
@@ -132,15 +117,15 @@ final class ChunkedItems {
         AttributeValue data =
             bySort.getOrDefault(partKey(Table.text(head, Table.SK), i), Map.of()).get(DATA);
         if (data == null) {
-          return wholes;
+          return documents;
         }
         bytes.writeBytes(data.b().asByteArrayUnsafe());
       }
-      wholes.add(
+      documents.add(
           parts == 0
               ? Attributes.toDocument(head)
               : Storable.decode(new RawBsonDocument(bytes.toByteArray())));
     }
-    return wholes;
+    return documents;
   }
 }

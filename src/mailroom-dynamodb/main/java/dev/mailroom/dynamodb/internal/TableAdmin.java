@@ -4,32 +4,32 @@ import dev.mailroom.Outage;
 import java.util.List;
 import software.amazon.awssdk.services.dynamodb.model.ResourceNotFoundException;
 import software.amazon.awssdk.services.dynamodb.model.TimeToLiveDescription;
+import software.amazon.awssdk.services.dynamodb.model.TimeToLiveSpecification;
 import software.amazon.awssdk.services.dynamodb.model.TimeToLiveStatus;
 
-/** Makes Mailroom's table, and reads its settings. */
+/** Creates Mailroom's table and checks its settings. */
 public record TableAdmin(Table table) {
-  /** It also finishes a table whose making was cut short. */
+  /** Creates the table, or finishes an interrupted creation. Returns a line that says which. */
   public String create() {
-    return table.orOutage(
-        () -> {
-          boolean exists = exists();
-          if (!exists) {
-            table.client.createTable(Table.definition(table.name));
-          }
-          table.client.waiter().waitUntilTableExists(request -> request.tableName(table.name));
-          if (!expiresItems()) {
-            table.client.updateTimeToLive(
-                request ->
-                    request
-                        .tableName(table.name)
-                        .timeToLiveSpecification(
-                            ttl -> ttl.enabled(true).attributeName(Table.EXPIRES)));
-          }
-          return exists ? "the table " + table.name + " exists" : "made the table " + table.name;
-        });
+    return table.orOutage(this::createOrFinish);
   }
 
-  /** Without the index no outbox record would ever be found. */
+  private String createOrFinish() {
+    boolean exists = exists();
+    if (!exists) {
+      table.client.createTable(Table.definition(table.name));
+    }
+    table.client.waiter().waitUntilTableExists(request -> request.tableName(table.name));
+    if (!expiresItems()) {
+      TimeToLiveSpecification ttl =
+          TimeToLiveSpecification.builder().enabled(true).attributeName(Table.EXPIRES).build();
+      table.client.updateTimeToLive(
+          request -> request.tableName(table.name).timeToLiveSpecification(ttl));
+    }
+    return exists ? "the table " + table.name + " exists" : "made the table " + table.name;
+  }
+
+  /** Throws {@link Outage} if the index is missing, as no outbox record would ever be found. */
   public void verifyIndex() {
     if (table.orOutage(() -> table.describe(table.name)).globalSecondaryIndexes().stream()
         .noneMatch(index -> index.indexName().equals(Table.INDEX))) {
@@ -55,7 +55,8 @@ public record TableAdmin(Table table) {
   }
 
   /**
-   * A table has one such attribute, so another one would keep marks for good and delete documents.
+   * Returns whether time to live is on. Throws if it is on another attribute: a table has only one,
+   * so marks would never expire and documents might.
    */
   private boolean expiresItems() {
     TimeToLiveDescription setting =

@@ -1,14 +1,13 @@
 package dev.mailroom.outbox.internal;
 
-import dev.mailroom.Outage;
 import dev.mailroom.internal.LogContext;
-import dev.mailroom.internal.Text;
 import dev.mailroom.internal.TroubleLog;
 import dev.mailroom.outbox.Relay;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,15 +18,14 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 
 /**
- * Sends the outbox's records in the background. Each topic has a thread of its own, so a
- * destination that is down holds up no other, and a lease, so that one replica at a time sends to
- * it.
+ * Sends the outbox's records in the background. Each topic has its own thread, so a destination
+ * that is down delays no other, and its own lease, so that one replica at a time sends to it.
  */
 public final class BackgroundRelay implements Relay {
-  /** A request that is cut off is sent again later, so waiting longer would only spare a repeat. */
+  /** An unfinished request is sent again later, so a longer wait would only avoid a duplicate. */
   private static final long CLOSE_SECONDS = 3;
 
-  /** How often it looks for topics that were added, renamed or taken by another service. */
+  /** How often the relay looks for topics that were added, renamed or taken by another service. */
   private static final long REFRESH_SECONDS = 3;
 
   private static final long AUDIT_MILLIS = 600_000;
@@ -63,9 +61,7 @@ public final class BackgroundRelay implements Relay {
             relays.executor.execute(this::warnOfOrphans);
           }
         } catch (RuntimeException | Error e) {
-          trouble.failed(
-              (e instanceof Outage ? Text.firstLine(e) : e.getClass().getName())
-                  + "; trying again");
+          trouble.failed(Relays.describe(e) + "; trying again");
         }
         if (refreshNow.tryAcquire(REFRESH_SECONDS, TimeUnit.SECONDS)) {
           refreshNow.drainPermits();
@@ -88,13 +84,11 @@ public final class BackgroundRelay implements Relay {
 
   private synchronized void relayOnly(Set<String> storedNames) {
     Set<String> wanted = closed ? Set.of() : storedNames;
-    topics.forEach(
-        (name, topic) -> {
-          if (!wanted.contains(name)) {
-            topics.remove(name);
-            topic.stop();
-          }
-        });
+    for (String name : List.copyOf(topics.keySet())) {
+      if (!wanted.contains(name)) {
+        Objects.requireNonNull(topics.remove(name)).stop();
+      }
+    }
     running.removeIf(CompletableFuture::isDone);
     for (String name : wanted) {
       if (!topics.containsKey(name)) {

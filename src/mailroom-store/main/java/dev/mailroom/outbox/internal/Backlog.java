@@ -2,6 +2,7 @@ package dev.mailroom.outbox.internal;
 
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -14,7 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What waits in the outbox for one topic.
+ * The records that wait in the outbox for one topic.
  *
  * @param topic the topic's name, or the stored one where no topic claims the records
  * @param unclaimedFor the records' destination, if no topic of this process sends there
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record Backlog(
     String topic, @Nullable String unclaimedFor, long records, List<Head> oldest) {
   /**
-   * The record that a lane waits for.
+   * The first record of a lane, which blocks the rest.
    *
    * @param behind how many records wait behind it
    * @param problem why a relay could not send it, if one has tried
@@ -36,23 +37,21 @@ public record Backlog(
     }
   }
 
-  /** Counts every topic's records, and reads up to {@code heads} of each. */
+  /** Counts every topic's records, and reads the first record of up to {@code heads} lanes. */
   public static List<Backlog> of(Relays relays, int heads) {
     Map<String, String> claimed = relays.topics.names.claimed();
     Map<String, Backlog> byTopic = new TreeMap<>();
     claimed.forEach(
         (name, topic) ->
             byTopic.merge(topic, of(relays.log, name, topic, null, heads), Backlog::plus));
-    return Stream.concat(
-            byTopic.values().stream(),
-            relays.topics.unclaimed().stream()
-                .map(
-                    name ->
-                        of(relays.log, name, name, relays.topics.names.destinationOf(name), heads)))
-        .toList();
+    List<Backlog> all = new ArrayList<>(byTopic.values());
+    for (String name : relays.topics.names.unclaimed()) {
+      all.add(of(relays.log, name, name, relays.topics.names.destinationOf(name), heads));
+    }
+    return all;
   }
 
-  /** Why one of its records waits, as far as this process can tell. */
+  /** Returns why a record is waiting, as far as this process can tell. */
   public Optional<String> problemOf(Head head) {
     return isClaimed() ? head.problem : Optional.of("no topic here sends to " + unclaimedFor);
   }
@@ -62,18 +61,17 @@ public record Backlog(
   }
 
   private Backlog plus(Backlog other) {
-    return new Backlog(
-        topic,
-        unclaimedFor,
-        records + other.records,
-        Stream.concat(oldest.stream(), other.oldest.stream())
-            .sorted(Comparator.comparingLong(head -> head.record.sequence()))
-            .toList());
+    List<Head> heads = new ArrayList<>(oldest);
+    heads.addAll(other.oldest);
+    heads.sort(Comparator.comparingLong(head -> head.record.sequence()));
+    return new Backlog(topic, unclaimedFor, records + other.records, heads);
   }
 
-  /** The record with this id, if it is the first of its lane. */
+  /** Returns the record with this id, if it is the first of its lane. */
   public static Optional<OutboxRecord> firstWithId(Relays relays, String id) {
-    return topics(relays).stream()
+    Set<String> topics = new TreeSet<>(relays.topics.storedNames());
+    topics.addAll(relays.topics.names.unclaimed());
+    return topics.stream()
         .flatMap(topic -> oldestFirst(lanes(relays.log, topic)))
         .map(lane -> first(relays.log, lane.getKey()))
         .flatMap(Optional::stream)
@@ -81,30 +79,17 @@ public record Backlog(
         .findFirst();
   }
 
-  private static Set<String> topics(Relays relays) {
-    Set<String> topics = new TreeSet<>(relays.topics.storedNames());
-    topics.addAll(relays.topics.unclaimed());
-    return topics;
-  }
-
   private static Backlog of(
       OutboxLog log, String storedName, String topic, @Nullable String unclaimedFor, int heads) {
     Map<String, Lane> lanes = lanes(log, storedName);
-    return new Backlog(
-        topic,
-        unclaimedFor,
-        lanes.values().stream().mapToLong(Lane::records).sum(),
-        oldestFirst(lanes)
-            .limit(heads)
-            .flatMap(
-                lane ->
-                    first(log, lane.getKey())
-                        .map(
-                            record ->
-                                new Head(
-                                    record, lane.getValue().records - 1, log.problemOf(record)))
-                        .stream())
-            .toList());
+    List<Head> oldest = new ArrayList<>();
+    for (Map.Entry<String, Lane> lane : oldestFirst(lanes).limit(heads).toList()) {
+      long behind = lane.getValue().records - 1;
+      first(log, lane.getKey())
+          .ifPresent(record -> oldest.add(new Head(record, behind, log.problemOf(record))));
+    }
+    long records = lanes.values().stream().mapToLong(Lane::records).sum();
+    return new Backlog(topic, unclaimedFor, records, oldest);
   }
 
   private static Map<String, Lane> lanes(OutboxLog log, String topic) {

@@ -3,7 +3,6 @@ package dev.mailroom.outbox.internal;
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.LogContext;
-import dev.mailroom.internal.Text;
 import dev.mailroom.internal.TroubleLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import java.time.Duration;
@@ -11,15 +10,14 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.slf4j.Logger;
 
-/** Sends one topic's records for as long as it runs, whenever it holds the topic's lease. */
+/** Sends one topic's records whenever this process holds the topic's lease. */
 final class TopicRelay implements Runnable {
   static final Duration LEASE = Duration.ofSeconds(8);
   private static final long RENEWAL_MILLIS = 2000;
 
-  /** Looks come quickly after work, as an index may lag, and then once a second. */
-  private static final Backoff LOOKS = new Backoff(50, 1000);
+  /** Polls are frequent after work, because an index may lag, and then slow to one a second. */
+  private static final Backoff POLL_BACKOFF = new Backoff(50, 1000);
 
   private final Relays relays;
   private final String topic;
@@ -31,28 +29,28 @@ final class TopicRelay implements Runnable {
   private volatile boolean stopping;
   private boolean leading;
   private long renewAt = Long.MIN_VALUE;
-  private long lookAt = Long.MIN_VALUE;
-  private int emptyLooks;
+  private long pollAt = Long.MIN_VALUE;
+  private int emptyPolls;
 
   TopicRelay(Relays relays, String topic, InstantSource clock) {
     this.relays = relays;
     this.topic = topic;
     this.clock = clock;
-    Logger log = LogContext.LOG;
-    this.forwarder = new Forwarder(relays, clock, new TroubleLog(log, clock, "relay"), true);
-    this.storeTrouble = new TroubleLog(log, clock, "relay to " + topic);
+    TroubleLog sendTrouble = new TroubleLog(LogContext.LOG, clock, "relay");
+    this.forwarder = new Forwarder(relays, clock, sendTrouble, true);
+    this.storeTrouble = new TroubleLog(LogContext.LOG, clock, "relay to " + topic);
   }
 
   void wake() {
     if (!woken.getAndSet(true)) {
-      forwarder.nudge();
+      forwarder.wake();
     }
   }
 
-  /** Has it settle the requests under way, give up the lease and end. */
+  /** Tells the relay to finish the requests in flight, release the lease and end. */
   void stop() {
     stopping = true;
-    forwarder.nudge();
+    forwarder.wake();
   }
 
   @Override
@@ -63,13 +61,11 @@ final class TopicRelay implements Runnable {
           step();
           storeTrouble.ended("the store answers again");
         } catch (RuntimeException | Error e) {
-          storeTrouble.failed(
-              (e instanceof Outage ? Text.firstLine(e) : e.getClass().getName())
-                  + "; trying again");
+          storeTrouble.failed(Relays.describe(e) + "; trying again");
           if (stopping) {
             return;
           }
-          Thread.sleep(LOOKS.longestMillis());
+          Thread.sleep(POLL_BACKOFF.longestMillis());
         }
       }
       if (leading) {
@@ -91,27 +87,27 @@ final class TopicRelay implements Runnable {
       forwarder.dropWaiting();
     }
     forwarder.send();
-    // A lane that was in hand has been left out of the pages since, and may have more by now.
+    // Pages skipped a lane while it was buffered, so a finished lane may have new records.
     boolean progressed =
-        forwarder.cleanUp().stream().anyMatch(sent -> !forwarder.holds(sent.lane()));
+        forwarder.removeAccepted().stream().anyMatch(sent -> !forwarder.holds(sent.lane()));
     if (working && (woken.getAndSet(false) || progressed)) {
-      emptyLooks = 0;
-      lookAt = Long.MIN_VALUE;
+      emptyPolls = 0;
+      pollAt = Long.MIN_VALUE;
     }
-    if (working && clock.millis() >= lookAt) {
-      look();
+    if (working && clock.millis() >= pollAt) {
+      poll();
     }
     if (!stopping || !forwarder.isIdle()) {
       long now = clock.millis();
-      forwarder.awaitAnswers(working ? Math.max(now, lookAt) - now : LOOKS.longestMillis());
+      forwarder.awaitAnswers(working ? Math.max(now, pollAt) - now : POLL_BACKOFF.longestMillis());
     }
   }
 
-  private void look() {
+  private void poll() {
     List<OutboxRecord> page =
         forwarder.hasRoom() ? relays.log.pending(topic, forwarder.busyLanes()) : List.of();
     forwarder.add(page);
     forwarder.send();
-    lookAt = clock.millis() + (page.isEmpty() ? LOOKS.millisAfter(++emptyLooks) : 0);
+    pollAt = clock.millis() + (page.isEmpty() ? POLL_BACKOFF.millisAfter(++emptyPolls) : 0);
   }
 }

@@ -2,7 +2,6 @@ package dev.mailroom.store.internal;
 
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
-import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
 import dev.mailroom.store.FailedMessage;
@@ -21,9 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds the marks of one inbox's messages, under the names that the store keeps for their origin.
- */
+/** Derives the marks of one inbox's messages from the names that the store has for their origin. */
 public final class Marks {
   private record Names(String channel, String topic, Origin origin) {}
 
@@ -42,51 +39,30 @@ public final class Marks {
             Stream.concat(targets.stream(), options.targets().values().stream()));
   }
 
-  /** What a loop with this inbox alone claims of a source, if that tells its origin. */
+  /** Returns the claim of a loop that has only this inbox, if the source reports its origin. */
   public Optional<Claim> claimOf(Source source, @Nullable String channel) {
+    String name = options.channelOr(channel);
     return source
         .origin()
         .map(
             origin ->
-                new Claim(
-                    options.channelOr(channel),
-                    source.name(),
-                    origin,
-                    true,
-                    docIdFields,
-                    source.channelAdmin()));
-  }
-
-  /** As {@link DeadLetterSink#open}. */
-  public Runnable open(Source source, @Nullable String channel) {
-    Optional<Claim> claim = claimOf(source, channel);
-    claim.ifPresent(one -> store.names().claim(List.of(one)));
-    return () -> claim.ifPresent(one -> store.names().release(one.origin()));
+                new Claim(name, source.name(), origin, true, docIdFields, source.channelAdmin()));
   }
 
   /**
-   * Claims the names of the message's origin, at its first message.
+   * Claims the names of the message's origin, if this is the origin's first message.
    *
    * @param readsAlone whether this is the only inbox that gets the message
    */
-  public void learn(Message message, boolean readsAlone) {
-    message
-        .origin()
-        .map(origin -> names(message, origin))
-        .filter(names -> !readers.containsKey(names))
-        .ifPresent(
-            names ->
-                message
-                    .attempt()
-                    .offTheClock(
-                        () ->
-                            claimOnce(
-                                names,
-                                readsAlone || message.channel().isPresent(),
-                                System.nanoTime())));
+  public void claimOrigin(Message message, boolean readsAlone) {
+    Names names = names(message).orElse(null);
+    if (names != null && !readers.containsKey(names)) {
+      boolean alone = readsAlone || message.channel().isPresent();
+      message.attempt().offTheClock(() -> claimOnce(names, alone, System.nanoTime()));
+    }
   }
 
-  /** Those that waited for a try that failed share its failure, instead of each trying in turn. */
+  /** Threads that waited during a failed claim share its failure, instead of each trying again. */
   private synchronized Reader claimOnce(Names names, boolean readsAlone, long askedAt) {
     if (failure != null && failedAt - askedAt > 0 && !readers.containsKey(names)) {
       throw failure;
@@ -101,41 +77,33 @@ public final class Marks {
   }
 
   private Reader claim(Names names, boolean readsAlone) {
+    Map<String, Set<String>> keys = readsAlone ? docIdFields : Map.of();
     Claim claim =
-        new Claim(
-            names.channel,
-            names.topic,
-            names.origin,
-            readsAlone,
-            readsAlone ? docIdFields : Map.of(),
-            Optional.empty());
+        new Claim(names.channel, names.topic, names.origin, readsAlone, keys, Optional.empty());
     return store.names().use(claim);
   }
 
-  /** Workers that share a channel share its marks, as a repeat may reach any of them. */
+  /** Returns the mark. Workers on one channel share marks, as a repeat may reach any of them. */
   public Mark of(Message message) {
     MarkScope scope = scope(message);
     return new Mark(scope.channel(), scope.topic(), message.id());
   }
 
   /**
-   * Whether it has a mark under its own names, though they now stand for earlier ones. Stored
-   * format 1 kept a mark under whichever names a process used.
+   * Returns whether a renamed reader has marked the message under its new names. Stored format 1
+   * kept a mark under whichever names the process used.
    */
   public boolean isMarkedUnderOwnNames(Message message) {
-    return reader(message)
-        .filter(
-            reader ->
-                reader.isRenamed()
-                    && Instant.ofEpochMilli(reader.since())
-                        .plus(Mark.LIFETIME)
-                        .isAfter(Instant.now()))
-        .map(reader -> new Mark(reader.channel(), reader.topic(), message.id()))
-        .filter(mark -> message.attempt().offTheClock(() -> store.isMarked(mark)))
-        .isPresent();
+    Reader reader = reader(message).filter(Reader::isRenamed).orElse(null);
+    if (reader == null
+        || reader.since() + Mark.LIFETIME.toMillis() <= Instant.now().toEpochMilli()) {
+      return false;
+    }
+    Mark mark = new Mark(reader.channel(), reader.topic(), message.id());
+    return message.attempt().offTheClock(() -> store.isMarked(mark));
   }
 
-  /** Whether a failed message is from the same reader as this one, perhaps under earlier names. */
+  /** Returns whether both messages came through one reader, perhaps under earlier names. */
   public boolean isSameReader(FailedMessage failed, Message message) {
     String channel = failed.message().channel().orElse(failed.worker());
     return failed.worker().equals(options.worker())
@@ -148,16 +116,18 @@ public final class Marks {
   private MarkScope scope(Message message) {
     return reader(message)
         .map(Reader::marks)
-        .orElseGet(
-            () ->
-                new MarkScope(options.channelOr(message.channel().orElse(null)), message.topic()));
+        .orElseGet(() -> new MarkScope(channelOf(message), message.topic()));
   }
 
   private Optional<Reader> reader(Message message) {
-    return message.origin().map(origin -> readers.get(names(message, origin)));
+    return names(message).map(readers::get);
   }
 
-  private Names names(Message message, Origin origin) {
-    return new Names(options.channelOr(message.channel().orElse(null)), message.topic(), origin);
+  private Optional<Names> names(Message message) {
+    return message.origin().map(origin -> new Names(channelOf(message), message.topic(), origin));
+  }
+
+  private String channelOf(Message message) {
+    return options.channelOr(message.channel().orElse(null));
   }
 }

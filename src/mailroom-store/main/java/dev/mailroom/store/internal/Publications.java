@@ -2,6 +2,7 @@ package dev.mailroom.store.internal;
 
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.CurrentAttempt;
+import dev.mailroom.outbox.internal.TopicRegistry;
 import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.Storable;
@@ -20,24 +21,22 @@ import java.util.function.Supplier;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** Stages what users publish. A store builds its {@code addToOutbox} on this. */
+/** Turns published values into {@link Publication}s, for {@link StagedChanges} and for stores. */
 public final class Publications {
 
   private static final Backoff BACKOFF = new Backoff(5, 500);
 
   private Publications() {}
 
-  /** One document, or each of a collection, for the collection {@code outbox}. */
+  /** Stages a document, or each of a collection, for the collection {@code outbox}. */
   public static List<Publication> of(Object documents) {
     return each(documents).stream()
-        .<Publication>map(
-            document ->
-                Publication.Plain.of(
-                    Publication.Plain.OUTBOX, BsonMapper.standard().toBson(document)))
+        .map(BsonMapper.standard()::toBson)
+        .<Publication>map(document -> Publication.Plain.of(Publication.Plain.OUTBOX, document))
         .toList();
   }
 
-  /** One document, or each of a collection, for a topic. */
+  /** Stages a document, or each of a collection, for a topic. */
   public static List<Publication> of(
       StoreOutbox outbox, String topic, @Nullable Object key, Object documents) {
     return each(documents).stream()
@@ -47,21 +46,17 @@ public final class Publications {
 
   static Publication of(
       StoreOutbox outbox,
-      BsonMapper binding,
+      BsonMapper mapper,
       String topic,
       @Nullable Object key,
       Object value,
       @Nullable Version version) {
+    BsonValue bsonKey = key == null ? null : mapper.toBson(key);
     return of(
-        outbox,
-        topic,
-        key == null ? null : binding.toBson(key),
-        () -> binding.toBson(value),
-        () -> binding.toText(value),
-        version);
+        outbox, topic, bsonKey, () -> mapper.toBson(value), () -> mapper.toText(value), version);
   }
 
-  /** Takes the value in whichever form the topic needs. */
+  /** Stages a value, and computes only the form, BSON or text, that the topic needs. */
   static Publication of(
       StoreOutbox outbox,
       String topic,
@@ -69,11 +64,12 @@ public final class Publications {
       Supplier<BsonValue> value,
       Supplier<String> body,
       @Nullable Version version) {
-    Optional<String> collection = outbox.topics().collection(topic);
+    TopicRegistry topics = outbox.topics();
+    Optional<String> collection = topics.collection(topic);
     if (collection.isPresent()) {
-      outbox.topics().check(topic, body);
+      topics.check(topic, body);
       Publication.Plain plain = Publication.Plain.of(collection.get(), value.get());
-      if (version != null && outbox.topics().carriesVersions(topic)) {
+      if (version != null && topics.carriesVersions(topic)) {
         plain.document().put(Bookkeeping.FIELD, Bookkeeping.carrying(version.toText()));
       }
       return plain;
@@ -81,19 +77,14 @@ public final class Publications {
     if (key != null) {
       Storable.check(key);
     }
-    return new Publication.Queued(
-        outbox
-            .topics()
-            .stage(
-                topic,
-                key == null ? null : BsonToJson.plain(key),
-                body.get(),
-                version == null ? null : version.toText()));
+    String keyText = key == null ? null : BsonToJson.plain(key);
+    String versionText = version == null ? null : version.toText();
+    return new Publication.Queued(topics.stage(topic, keyText, body.get(), versionText));
   }
 
   /** Commits publications that belong to no message. */
   public static void commit(InboxStore store, List<Publication> publications) {
-    // The mark lets the store repeat a request whose answer was lost.
+    // The mark lets the store safely retry a request whose response was lost.
     Mark mark = new Mark("mailroom", "addToOutbox", UUID.randomUUID().toString());
     Commit commit = new Commit(mark, Map.of(), List.of(), publications);
     for (int conflicts = 1; store.commit(commit) == InboxStore.Outcome.CONFLICT; conflicts++) {

@@ -9,45 +9,35 @@ import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Publication;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
-/** Gives outbox records that no topic claims to a topic. It is safe to repeat. */
+/** Moves outbox records that no topic claims to a topic. It is safe to repeat. */
 public final class MovedRecords {
   private MovedRecords() {}
 
-  /** Puts each at the end of its key, with the id and the version that it had. */
+  /** Appends each record to its key in the new topic, with its old id and version. */
   public static void move(InboxStore store, String storedName, String topic, Runnable onEach) {
     StoreOutbox outbox = store.outbox();
     if (outbox.topics().sender(storedName).isPresent()) {
       throw new Reject(
-          "a topic of this config sends the records under \""
-              + storedName
-              + "\", so they need no move");
+          "a topic of this config sends the records under \"%s\", so they need no move"
+              .formatted(storedName));
     }
     outbox.topics().bindBesideWaitingRecords(topic);
     for (List<OutboxRecord> page = outbox.log().pending(storedName, Set.of());
         !page.isEmpty();
         page = outbox.log().pending(storedName, Set.of())) {
       for (OutboxRecord record : page) {
-        String version =
-            Version.of(
-                    Message.builder(topic, record.id(), record.body())
-                        .attributes(record.toOutgoing().attributes())
-                        .build())
-                .toText();
+        Map<String, String> attributes = record.toOutgoing().attributes();
+        Message message =
+            Message.builder(topic, record.id(), record.body()).attributes(attributes).build();
+        String version = Version.of(message).toText();
         String name = outbox.topics().stage(topic, record.key(), record.body(), version).topic();
-        Publications.commit(
-            store,
-            List.of(
-                new Publication.Queued(
-                    new OutboxRecord(
-                        record.id(),
-                        name,
-                        record.key(),
-                        record.body(),
-                        version,
-                        record.trace(),
-                        0))));
+        OutboxRecord moved =
+            new OutboxRecord(
+                record.id(), name, record.key(), record.body(), version, record.trace(), 0);
+        Publications.commit(store, List.of(new Publication.Queued(moved)));
         outbox.log().remove(List.of(record));
         onEach.run();
       }

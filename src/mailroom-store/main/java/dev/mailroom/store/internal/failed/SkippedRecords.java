@@ -20,14 +20,14 @@ public final class SkippedRecords {
 
   private SkippedRecords() {}
 
-  /** Lets the records behind this one go. */
+  /** Moves a record to {@code failed}, which unblocks the records behind it. */
   public static void skip(InboxStore store, OutboxRecord record) {
     OutboxLog log = store.outbox().log();
     addFailed(store, record, "skipped: " + log.problemOf(record).orElse("no relay had tried it"));
     log.remove(List.of(record));
   }
 
-  /** Keeps a record in {@code failed}, from where a redrive puts it back. */
+  /** Stores a record in {@code failed}, from where a redrive puts it back. */
   public static void addFailed(InboxStore store, OutboxRecord record, String reason) {
     Message.Builder message =
         Message.builder(record.topic(), record.id(), record.body())
@@ -37,29 +37,20 @@ public final class SkippedRecords {
       message.position(new Message.Position(record.key(), BigInteger.valueOf(record.sequence())));
     }
 
+    String line = Text.oneLine(reason);
     store.addFailed(
         new FailedMessage(
-            StoreOutbox.WORKER,
-            record.id(),
-            message.build(),
-            Text.oneLine(reason),
-            "",
-            0,
-            Instant.now()));
+            StoreOutbox.WORKER, record.id(), message.build(), line, "", 0, Instant.now()));
   }
 
-  /** Puts it at the end of its key, with the id and the version that it had. */
+  /** Returns a skipped record to the end of its lane, with its old id and version. */
   public static void putBack(InboxStore store, FailedMessage skipped) {
     Message message = skipped.message();
+    String key = message.position().map(Message.Position::group).orElse(null);
+    String version = Version.of(message).toText();
     OutboxRecord record =
         new OutboxRecord(
-            skipped.id(),
-            message.topic(),
-            message.position().map(Message.Position::group).orElse(null),
-            message.body(),
-            Version.of(message).toText(),
-            Trace.of(message),
-            0);
+            skipped.id(), message.topic(), key, message.body(), version, Trace.of(message), 0);
     Publications.commit(store, List.of(new Publication.Queued(record)));
     store.failedLog().remove(List.of(skipped.key()));
   }

@@ -13,7 +13,6 @@ import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
@@ -24,46 +23,36 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message's place in the order of all that write to a field. Versions from version fields compare
- * by their values, which must be of one kind, and then by the time of sending. Where either has no
- * version field, the time of sending alone decides.
+ * A message's position among all writes to a field. Two versions from version fields compare by
+ * their values, which must be of one kind, and then by the time of sending. If either has no
+ * version field, only the time of sending counts.
+ *
+ * @param adoptedFrom the version field that it was inferred from, if no write brought it
  */
-public final class Version {
+public record Version(
+    VersionKind kind,
+    BsonValue value,
+    SendOrder sent,
+    boolean overrides,
+    @Nullable String adoptedFrom) {
   /** The attribute by which a message replaces stored versions that would stop it. */
   public static final String OVERRIDE = "mailroom.override";
 
   private static final Pattern SEQUENCE = Pattern.compile("\\d{1,18}");
 
-  final VersionKind kind;
-  final BsonValue value;
-  final SendOrder sent;
-  final boolean overrides;
-
-  /** The version field that it was inferred from, if no write brought it. */
-  final @Nullable String adoptedFrom;
+  public Version {
+    value = kind == VersionKind.SENT ? sent.millis() : value;
+  }
 
   private Version(VersionKind kind, BsonValue value, SendOrder sent, boolean overrides) {
     this(kind, value, sent, overrides, null);
-  }
-
-  Version(
-      VersionKind kind,
-      BsonValue value,
-      SendOrder sent,
-      boolean overrides,
-      @Nullable String adoptedFrom) {
-    this.adoptedFrom = adoptedFrom;
-    this.kind = kind;
-    this.value = kind == VersionKind.SENT ? sent.millis() : value;
-    this.sent = sent;
-    this.overrides = overrides;
   }
 
   static Version sent(SendOrder sent) {
     return new Version(VersionKind.SENT, BsonNull.VALUE, sent, false);
   }
 
-  /** The version of a message that has no version field: its outbox's, or else its source's. */
+  /** Returns the version that an outbox put on the message, or else its order of sending. */
   public static Version of(Message message) {
     Version version = carriedBy(message.attributes()).orElseGet(() -> sent(SendOrder.of(message)));
     return message.attributes().containsKey(OVERRIDE)
@@ -71,7 +60,7 @@ public final class Version {
         : version;
   }
 
-  /** Anyone can set these attributes, so what is not well formed is left aside. */
+  /** Any sender can set these attributes, so a malformed one is ignored. */
   private static Optional<Version> carriedBy(Map<String, String> attributes) {
     String sequence = attributes.get(OutboxRecord.SEQUENCE);
     if (sequence != null && SEQUENCE.matcher(sequence).matches()) {
@@ -86,8 +75,8 @@ public final class Version {
   }
 
   /**
-   * The version that a version field gives the message that has this one. Throws {@link Reject} if
-   * the value has no order: the time of sending is no stand-in for it.
+   * Returns this message's version with the value of its version field. Throws {@link Reject} if
+   * the value has no order, because the time of sending is no substitute for it.
    */
   public Version fromField(String versionField, @Nullable BsonValue field, Message message) {
     // A document's sentAt can be the time of its insertion, long before its last update.
@@ -95,25 +84,22 @@ public final class Version {
         message.isDocument()
             ? Instant.now()
             : Collections.max(List.of(message.sentAt(), message.arrivedAt()));
-    Parsed parsed =
-        VersionParser.parse(field, sentAt)
-            .orElseThrow(
-                () ->
-                    new Reject(
-                        "the route's result has no number, ISO 8601 time or sortable id for versionField \""
-                            + versionField
-                            + "\""));
+    Parsed parsed = VersionParser.parse(field, sentAt).orElse(null);
+    if (parsed == null) {
+      throw new Reject(
+          "the route's result has no number, ISO 8601 time or sortable id for versionField \"%s\""
+              .formatted(versionField));
+    }
     if (VersionParser.isAhead(parsed, sentAt)) {
       throw new Reject(
-          "the time at versionField \""
-              + versionField
-              + "\" is over a day after the message was sent");
+          "the time at versionField \"%s\" is over a day after the message was sent"
+              .formatted(versionField));
     }
     SendOrder order = sent.micros() == SendOrder.UNKNOWN ? SendOrder.of(message) : sent;
     return new Version(parsed.kind(), parsed.value(), order, overrides);
   }
 
-  /** The version that a stored document states in its own version field. It loses every tie. */
+  /** Returns the version in a stored document's own version field. It loses every tie. */
   static Optional<Version> statedBy(BsonDocument document, String versionField) {
     BsonValue field = FieldPaths.at(document, versionField);
     SendOrder unknown = new SendOrder(SendOrder.UNKNOWN, "", null);
@@ -121,39 +107,39 @@ public final class Version {
         .map(parsed -> new Version(parsed.kind(), parsed.value(), unknown, false, versionField));
   }
 
-  /** Whether it is a time that no message could bring yet. */
+  /** Returns whether this is a time too far in the future for any message to carry yet. */
   boolean isAhead() {
     return VersionParser.isAhead(new Parsed(kind, value), Instant.now());
   }
 
-  /** Whether it was inferred from another version field, and so may be another route's. */
+  /** Returns whether it was inferred from another version field, and so may be another route's. */
   boolean isAdoptedFromOtherThan(String versionField) {
     return adoptedFrom != null && !adoptedFrom.equals(versionField);
   }
 
-  /** The time of sending alone, if that is known. */
+  /** Returns a version of only the time of sending, if that is known. */
   Optional<Version> asSendTime() {
     return sent.micros() == SendOrder.UNKNOWN ? Optional.empty() : Optional.of(sent(sent));
   }
 
-  /** This write's version, now that the document tells which value it stood for. */
+  /** Returns a copy with the kind and value that the document states. */
   Version withValueOf(Version stated) {
     return new Version(stated.kind, stated.value, sent, overrides, stated.adoptedFrom);
   }
 
-  /** This version, now that it is known to have come from a version field. */
+  /** Returns a copy that counts as a time from this version field, if its kind was ambiguous. */
   Version asTimeFrom(String versionField) {
     return kind == VersionKind.SENT_OR_TIME
         ? new Version(VersionKind.TIME, value, sent, overrides, versionField)
         : this;
   }
 
-  /** The version of a publication that has this many before it, so that the later one wins. */
+  /** Returns the version of a publication that follows this many others, so the later one wins. */
   public Version ofPublication(int earlier) {
     return earlier == 0 ? this : new Version(kind, value, sent.ofPublication(earlier), overrides);
   }
 
-  /** This version as the successor of one that it beat. */
+  /** Returns a copy whose time of sending is adjusted to follow a version that it has beaten. */
   Version following(Version earlier) {
     SendOrder later = sent.following(earlier.sent);
     return later.equals(sent) ? this : new Version(kind, value, later, overrides);
@@ -163,7 +149,7 @@ public final class Version {
     return sent.micros();
   }
 
-  /** Whether it came from a version field. One from stored format 1 may have, and not tell. */
+  /** Returns whether it is known to come from a version field. Stored format 1 may not say. */
   boolean isFromField() {
     return kind != VersionKind.SENT && kind != VersionKind.SENT_OR_TIME;
   }
@@ -171,7 +157,7 @@ public final class Version {
   boolean isUndatedTimeEqualTo(Version other) {
     return kind == VersionKind.SENT_OR_TIME
         && other.kind == VersionKind.TIME
-        && Values.decimal(value).compareTo(Values.decimal(other.value)) == 0;
+        && compareNumbers(other) == 0;
   }
 
   boolean wasSentBefore(Version other) {
@@ -184,28 +170,29 @@ public final class Version {
 
   /** Throws {@link Reject} if the two cannot be compared. */
   boolean isBefore(Version stored) {
-    int order =
-        compareValues(stored)
-            .orElseThrow(
-                () ->
-                    new Reject(
-                        "its version is %s and the stored one is %s, so they have no order; if the stored one is wrong, redrive it with --override-version"
-                            .formatted(kind.describe(value), stored.kind.describe(stored.value))));
-    return order == 0 ? wasSentBefore(stored) : order < 0;
+    OptionalInt order = compareValues(stored);
+    if (order.isEmpty()) {
+      throw new Reject(
+          "its version is %s and the stored one is %s, so they have no order; if the stored one is wrong, redrive it with --override-version"
+              .formatted(kind.describe(value), stored.kind.describe(stored.value)));
+    }
+    return order.getAsInt() == 0 ? wasSentBefore(stored) : order.getAsInt() < 0;
   }
 
-  /** As {@link #isBefore}, where no result hangs on the order: it falls back on the sending. */
+  /**
+   * Compares as {@link #isBefore} does, but falls back on the order of sending and never throws.
+   */
   boolean precedes(Version other) {
     int order = compareValues(other).orElse(0);
     return order == 0 ? wasSentBefore(other) : order < 0;
   }
 
-  /** The later of this and the other, by {@link #precedes}. */
+  /** Returns the later of the two versions, by {@link #precedes}. */
   Version orLater(@Nullable Version other) {
     return other != null && precedes(other) ? other : this;
   }
 
-  /** Gives 0 where the time of sending decides, and nothing for values of different scales. */
+  /** Returns 0 where the time of sending decides, and empty for values on different scales. */
   private OptionalInt compareValues(Version other) {
     if (!isFromField() || !other.isFromField()) {
       boolean bothTimes =
@@ -236,16 +223,14 @@ public final class Version {
     boolean isPlaceholder =
         other.sent.micros() == SendOrder.UNKNOWN
             && (number <= 0 || (kind == VersionKind.TIME && number < VersionKind.EARLIEST_SECONDS));
-    return isPlaceholder
-        || kind.admits(
-            Values.toDouble(value),
-            number,
-            sent.micros() == SendOrder.UNKNOWN
-                ? Instant.now().getEpochSecond()
-                : sent.micros() / 1_000_000);
+    long sentAt =
+        sent.micros() == SendOrder.UNKNOWN
+            ? Instant.now().getEpochSecond()
+            : sent.micros() / 1_000_000;
+    return isPlaceholder || kind.admits(Values.toDouble(value), number, sentAt);
   }
 
-  /** As written, since a store or a queue may give a double back as a decimal. */
+  /** Compares the printed values, since a store or queue may return a double as a decimal. */
   private int compareNumbers(Version other) {
     return Values.decimal(value).compareTo(Values.decimal(other.value));
   }
@@ -254,23 +239,8 @@ public final class Version {
     return value.asString().getValue();
   }
 
-  /** The form in which an outbox record carries it. */
+  /** Returns the text that an outbox record carries. */
   public String toText() {
     return BsonToJson.text(VersionFormat.write(this));
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Version version
-        && kind == version.kind
-        && value.equals(version.value)
-        && sent.equals(version.sent)
-        && overrides == version.overrides
-        && Objects.equals(adoptedFrom, version.adoptedFrom);
-  }
-
-  @Override
-  public int hashCode() {
-    return 31 * value.hashCode() + sent.hashCode();
   }
 }

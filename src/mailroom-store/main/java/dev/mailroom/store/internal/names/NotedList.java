@@ -10,26 +10,15 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A list that is kept in one note, as JSON, and that any number of processes may change. */
-public final class NotedList<T> {
-  private final Notes notes;
-  private final String key;
-  private final Function<JsonNode, T> reader;
-  private final Function<T, JsonNode> writer;
-
-  public NotedList(
-      Notes notes, String key, Function<JsonNode, T> reader, Function<T, JsonNode> writer) {
-    this.notes = notes;
-    this.key = key;
-    this.reader = reader;
-    this.writer = writer;
-  }
+/** A list that is stored as JSON in one note, and that any number of processes may change. */
+public record NotedList<T>(
+    Notes notes, String key, Function<JsonNode, T> reader, Function<T, JsonNode> writer) {
 
   public List<T> read() {
     return parse(notes.get(key).orElse(null));
   }
 
-  /** Lets a step change the list, and runs it again if another process has done so meanwhile. */
+  /** Runs a step that edits the list, and runs it again if another process has changed the list. */
   public <R> R update(boolean writes, Function<List<T>, R> step) {
     while (true) {
       String stored = notes.get(key).orElse(null);
