@@ -10,10 +10,16 @@ import java.util.function.Predicate;
 public final class Destination implements Publisher {
   private final List<Outgoing> accepted = new CopyOnWriteArrayList<>();
   private volatile Predicate<Outgoing> refused = message -> false;
+  private volatile int longestMessage = Integer.MAX_VALUE;
 
   /** The rule may also block or throw, as a request can. */
   public void refuse(Predicate<Outgoing> rule) {
     refused = rule;
+  }
+
+  /** Makes it object to a message whose body and attribute values have more characters. */
+  public void objectAbove(int characters) {
+    longestMessage = characters;
   }
 
   public List<Outgoing> messages() {
@@ -33,7 +39,8 @@ public final class Destination implements Publisher {
 
   @Override
   public Optional<String> objection(Outgoing message) {
-    return Optional.empty();
+    int length = message.body().length() + String.join("", message.attributes().values()).length();
+    return length > longestMessage ? Optional.of("too long for the test") : Optional.empty();
   }
 
   @Override

@@ -4,9 +4,11 @@ import static dev.mailroom.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Message;
+import dev.mailroom.Publisher.Outgoing;
+import dev.mailroom.internal.Trace;
 import dev.mailroom.sqs.internal.Envelopes;
+import dev.mailroom.testing.TestQueue;
 import dev.mailroom.testing.TestSqs;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -56,6 +58,33 @@ class SqsMessagesTest extends ProcessorFixture {
   }
 
   @Test
+  void givesTheGroupAndSequenceOfAFifoMessage() {
+    queue = TestQueue.fifo();
+    queue.send("A1", "A2");
+
+    start(config(), message -> {});
+
+    eventually(() -> assertThat(done).containsExactly("A1", "A2"));
+    Message.Position first = started.get(0).position().orElseThrow();
+    assertThat(first.group()).isEqualTo("A");
+    assertThat(started.get(1).position().orElseThrow().sequence()).isGreaterThan(first.sequence());
+  }
+
+  @Test
+  void carriesXRaysHeaderAsASystemAttributeAndOtherHeadersAsAttributes() {
+    String xRay = "Root=1-5759e988-bd862e3fe1be46a994272793;Parent=53995c3f42cd8ad8;Sampled=1";
+    Map<String, String> headers = Map.of("traceparent", "00-1-2-01", Trace.X_RAY, xRay);
+    new SqsQueue(config().build())
+        .publisher()
+        .publish(List.of(new Outgoing("1", null, "a", headers)));
+
+    Message message = receive();
+
+    assertThat(message.attributes()).isEqualTo(Map.of("traceparent", "00-1-2-01"));
+    assertThat(message.systemAttributes()).containsEntry("AWSTraceHeader", xRay);
+  }
+
+  @Test
   void unwrapsAnSnsEnvelope() {
     String envelope =
         """
@@ -79,6 +108,17 @@ class SqsMessagesTest extends ProcessorFixture {
     Message message = receive();
 
     assertThat(List.of(message.id(), message.body())).containsExactly("eb-1", EVENT);
+  }
+
+  @Test
+  void datesAnEventWithGosZeroTimeByItsArrival() {
+    queue.send(EVENT.replace("2026-03-01T10:00:00Z", "0001-01-01T00:00:00Z"));
+
+    Message message = receive();
+
+    assertThat(message.id()).isEqualTo("eb-1");
+    assertThat(message.systemAttributes())
+        .containsEntry("SentTimestamp", "" + message.sentAt().toEpochMilli());
   }
 
   @Test
@@ -117,7 +157,7 @@ class SqsMessagesTest extends ProcessorFixture {
   }
 
   private Message receive() {
-    start(config().waitTime(Duration.ZERO), message -> {});
+    start(config(), message -> {});
     eventually(() -> assertThat(started).hasSize(1));
     return started.get(0);
   }

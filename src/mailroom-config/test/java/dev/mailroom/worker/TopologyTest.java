@@ -7,18 +7,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
-import dev.mailroom.Queues;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.memory.MemoryTopic;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.sqs.SqsTransport;
 import dev.mailroom.store.FailedMessage;
-import dev.mailroom.testing.TestQueue;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
+import software.amazon.awssdk.services.sqs.SqsClient;
 
 class TopologyTest {
   private final MemoryStore store = new MemoryStore();
@@ -31,18 +30,11 @@ class TopologyTest {
           seen.add(message.topic() + "/" + message.channel().orElseThrow() + " " + message.body());
 
   @Test
-  void givesEveryChannelEveryMessageAcrossTransports() {
-    Queues<SqsConfig> queues =
-        new Queues<>(
-            Map.of(
-                "mail",
-                TestQueue.standard().config().build(),
-                "audit",
-                TestQueue.standard().config().build()));
+  void givesEveryChannelEveryMessageAcrossTopics() {
     try (Topology topology =
         Topology.builder(store)
             .topic("orders", orders)
-            .topic("bills", SqsTransport.of(queues))
+            .topic("bills", new MemoryTopic())
             .worker(
                 Worker.of("billing", (message, changes) -> changes.publish("bills", message.json()))
                     .from("orders"))
@@ -115,7 +107,18 @@ class TopologyTest {
 
   @Test
   void refusesWhatCannotWork() {
-    Transport queue = SqsTransport.of(TestQueue.standard().config().build());
+    // These checks come before any request, so the client need not work.
+    SqsClient client =
+        new SqsClient() {
+          @Override
+          public String serviceName() {
+            return SERVICE_NAME;
+          }
+
+          @Override
+          public void close() {}
+        };
+    Transport queue = SqsTransport.of(SqsConfig.forQueue("q").client(client).build());
     assertThatThrownBy(
             Topology.builder(store)
                     .topic("t", queue)

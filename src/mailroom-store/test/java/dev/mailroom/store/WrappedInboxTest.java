@@ -1,4 +1,4 @@
-package dev.mailroom.sqs;
+package dev.mailroom.store;
 
 import static dev.mailroom.testing.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -8,10 +8,12 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
+import dev.mailroom.consume.ConsumerLoop;
+import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.memory.MemoryStore;
-import dev.mailroom.store.Inbox;
+import dev.mailroom.memory.MemoryTopic;
+import dev.mailroom.spi.Source;
 import dev.mailroom.store.spi.FailedHead;
-import dev.mailroom.testing.TestQueue;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
@@ -29,7 +31,8 @@ class WrappedInboxTest {
     HIDDEN
   }
 
-  private final TestQueue queue = TestQueue.standard();
+  private final MemoryTopic topic = new MemoryTopic();
+  private final Source source = topic.source("t", "c");
   private final MemoryStore store = new MemoryStore();
   private volatile boolean decoderWorks = true;
   private volatile boolean inboxWorks = true;
@@ -49,7 +52,7 @@ class WrappedInboxTest {
   @EnumSource(names = {"WRAPPER", "INTERCEPTOR", "NAMED"})
   void movesAMessageThatItsDecoderFailsToFailed(Way way) {
     decoderWorks = false;
-    queue.send(encode("a"));
+    topic.send(encode("a"));
 
     drain(way);
 
@@ -62,17 +65,14 @@ class WrappedInboxTest {
   @EnumSource
   void redrivesThroughTheDecoder(Way way) {
     inboxWorks = false;
-    queue.send(encode("a"));
+    topic.send(encode("a"));
     drain(way);
     inboxWorks = true;
 
     FailedHead head = store.failedLog().page("", 1).get(0);
-    new SqsQueue(queue.config().build())
-        .source()
-        .redrive(
-            List.of(
-                new Publisher.Outgoing(
-                    "ticket", null, "{}", Map.of("mailroom.redrive", head.key()))));
+    source.redrive(
+        List.of(
+            new Publisher.Outgoing("ticket", null, "{}", Map.of("mailroom.redrive", head.key()))));
     drain(way);
 
     assertThat(store.documents("t")).containsExactly(BsonDocument.parse("{_id: 'a', n: 1}"));
@@ -80,22 +80,24 @@ class WrappedInboxTest {
   }
 
   private void drain(Way way) {
-    SqsConfig.Builder config = queue.config().retryDelays(Duration.ZERO);
+    LoopOptions.Standalone options = LoopOptions.builder().retryDelays(Duration.ZERO);
     Inbox held = inbox;
     // This one reaches the inbox through the test, where the loop does not look.
     MessageIterator hiding = message -> inbox.handle(decode(message));
-    try (SqsProcessor processor =
+    try (ConsumerLoop loop =
         switch (way) {
           case WRAPPER ->
-              SqsProcessor.create(message -> held.handle(decode(message)), config.build());
+              new ConsumerLoop(source, message -> held.handle(decode(message)), options.build());
           case INTERCEPTOR ->
-              SqsProcessor.create(
-                  inbox, config.intercept((message, next) -> next.handle(decode(message))).build());
-          case NAMED -> SqsProcessor.create(hiding, config.inbox(inbox).build());
-          case HIDDEN -> SqsProcessor.create(hiding, config.build());
+              new ConsumerLoop(
+                  source,
+                  inbox,
+                  options.intercept((message, next) -> next.handle(decode(message))).build());
+          case NAMED -> new ConsumerLoop(source, hiding, options.inbox(inbox).build());
+          case HIDDEN -> new ConsumerLoop(source, hiding, options.build());
         }) {
-      processor.startProcessingQueue();
-      eventually(() -> assertThat(queue.size()).isZero());
+      loop.start();
+      eventually(() -> assertThat(source.isEmpty()).isTrue());
     }
   }
 

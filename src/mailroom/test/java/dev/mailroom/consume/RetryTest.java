@@ -1,7 +1,6 @@
-package dev.mailroom.sqs;
+package dev.mailroom.consume;
 
 import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.steadily;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -11,7 +10,7 @@ import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.RetryAfter;
-import dev.mailroom.consume.State;
+import dev.mailroom.spi.Source.Hold;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletionException;
@@ -19,58 +18,63 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
-class RetryTest extends ProcessorFixture {
+/** What becomes of a message whose iterator throws. */
+class RetryTest extends LoopFixture {
   private final List<String> deadLetters = new CopyOnWriteArrayList<>();
 
   @Test
-  void leavesAFailedMessageUntilItsVisibilityEnds() {
-    FaultyClient client = new FaultyClient();
-    queue.send("a");
-
+  void leavesAFailedMessageUntilItsLeaseEnds() {
+    source.lease(ofSeconds(30));
+    source.send("a");
     start(
-        config().client(client).visibilityTimeout(ofSeconds(1)),
+        options(),
         message -> {
           if (message.receiveCount() == 1) {
             throw new AssertionError("even an Error is only a failure");
           }
         });
+    expectRuns(1);
 
-    eventually(() -> assertThat(queue.size()).isZero());
+    expectRunsAfter(ofSeconds(29), 1);
+    expectRunsAfter(ofSeconds(1), 2);
+
+    expectLeft(0);
     assertThat(started).extracting(Message::receiveCount).containsExactly(1, 2);
-    assertThat(client.changes).isEmpty();
+    assertThat(source.extensions).isEmpty();
+    assertThat(source.releases).isEmpty();
   }
 
   @Test
   void retriesAfterEachDelayWithoutASlotOrAReceive() {
-    queue.send("bad");
+    source.send("bad");
     start(
-        longLeases().concurrency(1).retryDelays(ofMinutes(1), ofMinutes(10)),
+        options().concurrency(1).retryDelays(ofMinutes(1), ofMinutes(10)),
         message -> {
           if (message.body().equals("bad")) {
             throw new IllegalStateException();
           }
         });
-    steadily(() -> assertThat(started).hasSize(1));
-    queue.send("good");
-    // Its run must be over before the clock jumps.
-    steadily(() -> assertThat(done).containsExactly("good"));
+    expectRuns(1);
+    source.send("good");
+    settles(() -> assertThat(done).containsExactly("good"));
 
-    expectAfter(ofMinutes(1), 3);
-    expectAfter(ofMinutes(9), 3);
-    expectAfter(ofMinutes(1), 4);
-    expectAfter(ofHours(1), 4);
+    expectRunsAfter(ofSeconds(59), 2);
+    expectRunsAfter(ofSeconds(1), 3);
+    expectRunsAfter(ofMinutes(9), 3);
+    expectRunsAfter(ofMinutes(1), 4);
+    expectRunsAfter(ofHours(1), 4);
 
     assertThat(started).allMatch(message -> message.receiveCount() == 1);
-    assertThat(queue.hidden()).isEqualTo(1);
+    eventually(() -> assertThat(source.hidden()).isOne());
     assertThat(errors).isEmpty();
     assertThat(log.text()).doesNotContain("batchTimeout");
   }
 
   @Test
   void givesUpAfterOneTwoAndFourSecondsWhenThereIsASink() {
-    queue.send("bad");
+    source.send("bad");
     start(
-        withStore(longLeases()),
+        optionsWithSink(),
         message -> {
           throw new IllegalStateException();
         });
@@ -81,124 +85,120 @@ class RetryTest extends ProcessorFixture {
       clock.advance(ofSeconds(seconds));
     }
 
-    eventually(() -> assertThat(queue.size()).isZero());
-    assertThat(deadLetters).containsExactly("bad after 4");
+    eventually(() -> assertThat(deadLetters).containsExactly("bad after 4"));
+    expectLeft(0);
   }
 
   @Test
   void letsRetryAfterSetTheNextTryWithoutUsingUpRetries() {
-    queue.send("a");
+    source.send("a");
     start(
-        withStore(longLeases()),
+        optionsWithSink(),
         message -> {
           if (tries(message) <= 5) {
             throw new RetryAfter(tries(message) == 1 ? ofMinutes(5) : Duration.ZERO);
           }
         });
-    steadily(() -> assertThat(started).hasSize(1));
+    expectRuns(1);
 
-    expectAfter(ofMinutes(4), 1);
-    expectAfter(ofMinutes(1), 6);
+    expectRunsAfter(ofMinutes(4), 1);
+    expectRunsAfter(ofMinutes(1), 6);
 
     assertThat(done).containsExactly("a");
     assertThat(started).allMatch(message -> message.receiveCount() == 1);
   }
 
   @Test
-  void handsALongRetryAfterBackToTheQueue() {
-    FaultyClient client = new FaultyClient();
-    queue.send("a");
+  void handsALongRetryAfterBackToTheSource() {
+    source.send("a");
 
     start(
-        config().client(client),
+        options(),
         message -> {
           throw new RetryAfter(ofHours(2));
         });
 
-    steadily(() -> assertThat(client.changes).hasSize(1));
-    assertThat(client.changes.get(0).entries().get(0).visibilityTimeout()).isBetween(7190, 7200);
+    settles(() -> assertThat(source.releases).hasSize(1));
+    assertThat(source.releases.get(0)).extracting(Hold::duration).containsExactly(ofHours(2));
   }
 
   @Test
   void rejectsAtOnceAlsoFromInsideAWrapper() {
-    queue.send("a");
+    source.send("a");
 
     start(
-        withStore(config()),
+        optionsWithSink(),
         message -> {
           throw new CompletionException(new Reject("unknown sku"));
         });
 
-    eventually(() -> assertThat(queue.size()).isZero());
+    expectLeft(0);
     assertThat(deadLetters).containsExactly("a after 1");
     eventually(() -> assertThat(log.text()).contains("unknown sku"));
   }
 
   @Test
-  void leavesARejectedMessageToTheQueueWhenThereIsNoSink() {
-    queue.send("a");
+  void leavesARejectedMessageToTheSourceWhenThereIsNoSink() {
+    source.send("a");
 
     start(
-        config().retryDelays(Duration.ZERO),
+        options().retryDelays(Duration.ZERO),
         message -> {
           throw new Reject("unknown sku");
         });
 
-    steadily(() -> assertThat(List.of(started.size(), queue.size())).containsExactly(1, 1));
+    expectRuns(1);
+    expectRunsAfter(ofMinutes(1), 1);
+    assertThat(source.size()).isOne();
   }
 
   @Test
   void keepsAMessageWhileItsSinkFails() {
     AtomicBoolean broken = new AtomicBoolean(true);
-    queue.send("a");
-    SqsProcessor processor =
+    source.send("a");
+    ConsumerLoop loop =
         start(
-            withStore(
-                longLeases(),
+            optionsWithSink(
                 dead -> {
                   if (broken.get()) {
                     throw new IllegalStateException();
                   }
-                  deadLetters.add(dead.message().body());
+                  deadLetters.add(dead.body());
                 }),
             message -> {
               throw new Reject("bad");
             });
-    eventually(() -> assertThat(started).hasSizeGreaterThan(1));
-    assertThat(processor.state()).isEqualTo(State.PAUSED);
-    assertThat(queue.size()).isEqualTo(1);
+    clock.advanceUntil(ofSeconds(1), () -> assertThat(started).hasSizeGreaterThan(1));
+    assertThat(loop.state()).isEqualTo(State.PAUSED);
+    assertThat(source.size()).isOne();
 
     broken.set(false);
 
-    eventually(() -> assertThat(queue.size()).isZero());
+    expectLeft(0);
     assertThat(deadLetters).containsExactly("a");
   }
 
   @Test
   void pausesIntakeAndCountsNoAttemptsDuringAnOutage() {
     AtomicBoolean down = new AtomicBoolean(true);
-    List<String> bodies = queue.sendNumbered(100);
-    SqsProcessor processor =
+    List<String> bodies = source.sendNumbered(100);
+    ConsumerLoop loop =
         start(
-            withStore(longLeases().concurrency(2)),
+            optionsWithSink().concurrency(2),
             message -> {
               if (down.get()) {
                 throw new Outage("the store is down");
               }
             });
 
-    eventually(
-        () -> {
-          clock.advance(ofSeconds(5));
-          assertThat(started).hasSizeGreaterThan(40);
-        });
-    assertThat(processor.state()).isEqualTo(State.PAUSED);
+    clock.advanceUntil(ofSeconds(5), () -> assertThat(started).hasSizeGreaterThan(40));
+    assertThat(loop.state()).isEqualTo(State.PAUSED);
     // Now and then one more is tried, in case the held ones are to blame.
-    assertThat(queue.hidden()).isLessThanOrEqualTo(10);
+    assertThat(source.hidden()).isLessThanOrEqualTo(10);
     down.set(false);
-    clock.advance(ofSeconds(5));
 
-    eventually(() -> assertThat(done).containsExactlyInAnyOrderElementsOf(bodies));
+    clock.advanceUntil(
+        ofSeconds(5), () -> assertThat(done).containsExactlyInAnyOrderElementsOf(bodies));
     assertThat(deadLetters).isEmpty();
     assertThat(errors).isEmpty();
     eventually(() -> assertThat(log.text()).contains("the store is down", "the outage is over"));
@@ -206,10 +206,10 @@ class RetryTest extends ProcessorFixture {
 
   @Test
   void logsNoPayloadFromInsideAnException() {
-    queue.send("secret");
+    source.send("secret");
 
     start(
-        config().retryDelays(Duration.ZERO),
+        options().retryDelays(Duration.ZERO),
         message -> {
           try {
             Integer.parseInt(message.body());
@@ -219,20 +219,12 @@ class RetryTest extends ProcessorFixture {
         });
 
     eventually(() -> assertThat(log.entries()).hasSize(2));
-    eventually(
-        () ->
-            assertThat(log.text())
-                .contains(started.get(0).id(), "NumberFormatException", "RetryTest")
-                .doesNotContain("secret"));
+    assertThat(log.text())
+        .contains(started.get(0).id(), "NumberFormatException", "RetryTest")
+        .doesNotContain("secret");
   }
 
-  private SqsConfig.Builder withStore(SqsConfig.Builder config) {
-    return withStore(
-        config, dead -> deadLetters.add(dead.message().body() + " after " + dead.attempts()));
-  }
-
-  private void expectAfter(Duration jump, int runs) {
-    clock.advance(jump);
-    steadily(() -> assertThat(started).hasSize(runs));
+  private LoopOptions.Standalone optionsWithSink() {
+    return optionsWithSink(dead -> deadLetters.add(dead.body() + " after " + dead.attempts()));
   }
 }

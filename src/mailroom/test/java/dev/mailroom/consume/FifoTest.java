@@ -1,7 +1,6 @@
-package dev.mailroom.sqs;
+package dev.mailroom.consume;
 
 import static dev.mailroom.testing.Eventually.eventually;
-import static dev.mailroom.testing.Eventually.steadily;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -9,35 +8,34 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
-import dev.mailroom.testing.TestQueue;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-class FifoTest extends ProcessorFixture {
-  @BeforeEach
-  void useAFifoQueue() {
-    queue = TestQueue.fifo();
-  }
-
+/** The messages of one group run in order. A body's first character is its group. */
+class FifoTest extends LoopFixture {
   @Test
   void holdsAGroupThroughARetryWhileOthersCarryOn() {
-    queue.send("A1", "A2", "B1");
-    start(longLeases().retryDelays(ofMinutes(1)), this::failA1Once);
+    source.sendInGroups("A1", "A2", "B1");
+    start(options().retryDelays(ofMinutes(1)), this::failA1Once);
 
-    steadily(() -> assertThat(done).containsExactly("B1"));
+    expectRuns(2);
+    assertThat(done).containsExactly("B1");
     clock.advance(ofMinutes(1));
 
     eventually(() -> assertThat(done).containsExactly("B1", "A1", "A2"));
   }
 
   @Test
-  void keepsGroupOrderWhenAFailureIsLeftToTheQueue() {
-    queue.send("A1", "A2", "B1");
+  void keepsGroupOrderWhenAFailureIsLeftToTheSource() {
+    source.lease(ofSeconds(30));
+    source.sendInGroups("A1", "A2", "B1");
+    start(options(), this::failA1Once);
+    expectRuns(2);
+    expectLeft(2);
 
-    start(config().visibilityTimeout(ofSeconds(2)), this::failA1Once);
+    clock.advance(ofSeconds(30));
 
     eventually(() -> assertThat(done).containsExactly("B1", "A1", "A2"));
     assertThat(startedBodies()).containsOnlyOnce("A2");
@@ -45,10 +43,10 @@ class FifoTest extends ProcessorFixture {
 
   @Test
   void goesOnWithAGroupOnceItsBadMessageIsDeadLettered() {
-    queue.send("A1", "A2");
+    source.sendInGroups("A1", "A2");
 
     start(
-        withStore(config(), dead -> done.add("dead " + dead.message().body())),
+        optionsWithSink(dead -> done.add("dead " + dead.body())),
         message -> {
           if (message.body().equals("A1")) {
             throw new Reject("bad");
@@ -61,12 +59,12 @@ class FifoTest extends ProcessorFixture {
   @Test
   void runsGroupsSideBySideEvenWhenEachFillsAReceive() {
     for (String group : List.of("A", "B", "C")) {
-      queue.send(IntStream.range(0, 10).mapToObj(i -> group + i).toList());
+      IntStream.range(0, 10).forEach(i -> source.sendInGroups(group + i));
     }
 
-    start(config(), this::block);
+    start(options(), this::block);
 
-    steadily(() -> assertThat(startedBodies()).containsExactlyInAnyOrder("A0", "B0", "C0"));
+    settles(() -> assertThat(startedBodies()).containsExactlyInAnyOrder("A0", "B0", "C0"));
   }
 
   @Test
@@ -74,11 +72,11 @@ class FifoTest extends ProcessorFixture {
     Random random = new Random(7);
     List<String> bodies =
         IntStream.range(0, 400).mapToObj(i -> (char) ('A' + random.nextInt(8)) + "" + i).toList();
-    queue.send(bodies);
+    bodies.forEach(source::sendInGroups);
 
     for (int replica = 0; replica < 2; replica++) {
       start(
-          config().concurrency(4).retryDelays(ofMillis(1), ofMillis(20)),
+          options().concurrency(4).retryDelays(ofMillis(1), ofMillis(20)),
           message -> {
             if (tries(message) <= Math.floorMod(message.body().hashCode(), 9) - 6) {
               throw new IllegalStateException();
@@ -86,7 +84,7 @@ class FifoTest extends ProcessorFixture {
           });
     }
 
-    eventually(() -> assertThat(done).hasSize(400));
+    expectLeft(0);
     assertThat(started).hasSizeGreaterThan(400);
     for (String group : List.of("A", "B", "C", "D", "E", "F", "G", "H")) {
       assertThat(done.stream().filter(body -> body.startsWith(group)))
