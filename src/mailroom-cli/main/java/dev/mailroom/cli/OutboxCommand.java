@@ -5,6 +5,7 @@ import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Json;
 import dev.mailroom.internal.Text;
 import dev.mailroom.outbox.internal.Backlog;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.internal.failed.MovedRecords;
 import dev.mailroom.store.internal.failed.SkippedRecords;
@@ -43,7 +44,7 @@ final class OutboxCommand extends Subcommand {
     List<Row> rows;
     try (Wiring mailroom = connect(config())) {
       rows =
-          Backlog.of(mailroom.store().outbox().relays(), limit).stream()
+          Backlog.of(StoreOutbox.of(mailroom.store()).relays(), limit).stream()
               .flatMap(backlog -> backlog.oldest().stream().map(head -> row(backlog, head)))
               .toList();
     }
@@ -66,7 +67,7 @@ final class OutboxCommand extends Subcommand {
       @Parameters(paramLabel = "ID", description = "Its id, as the list gives it.") String id) {
     try (Wiring mailroom = connect(config())) {
       InboxStore store = mailroom.store();
-      Optional<OutboxRecord> record = Backlog.firstWithId(store.outbox().relays(), id);
+      Optional<OutboxRecord> record = Backlog.firstWithId(StoreOutbox.of(store).relays(), id);
       if (record.isEmpty()) {
         throw new CommandFailed("no key waits for a record with the id " + Text.oneLine(id));
       }

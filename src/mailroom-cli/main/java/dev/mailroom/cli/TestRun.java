@@ -12,6 +12,7 @@ import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Text;
 import dev.mailroom.memory.Event;
 import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.pipeline.internal.Plan;
 import dev.mailroom.sqs.internal.SqsRecord;
 import dev.mailroom.store.internal.bson.BsonToJson;
@@ -81,7 +82,7 @@ final class TestRun {
   }
 
   private List<String> comparePublished(String topic, List<BsonDocument> expected) {
-    Optional<String> collection = store.outbox().topics().collection(topic);
+    Optional<String> collection = StoreOutbox.of(store).topics().collection(topic);
     List<JsonNode> actual =
         collection.isPresent()
             ? stored(collection.get(), expected)

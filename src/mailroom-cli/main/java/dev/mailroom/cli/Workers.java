@@ -7,7 +7,7 @@ import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.State;
 import dev.mailroom.outbox.Relay;
-import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.worker.Topology;
 import java.util.List;
 import java.util.Set;
@@ -36,7 +36,7 @@ final class Workers implements AutoCloseable {
         .flatMap(name -> mailroom.config().publishedBy(name).stream())
         .distinct()
         .forEach(mailroom::verifyDestination);
-    outbox = mailroom.store().outbox();
+    outbox = StoreOutbox.of(mailroom.store());
   }
 
   void start() {

@@ -3,7 +3,7 @@ package dev.mailroom.worker;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
-import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.store.spi.DocumentTransport;
@@ -58,7 +58,7 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
    *     carry their versions
    */
   public void addTo(InboxStore store, boolean isRead) {
-    StoreOutbox outbox = store.outbox();
+    StoreOutbox outbox = StoreOutbox.of(store);
     DocumentTransport own = collection().filter(one -> one.isIn(store)).orElse(null);
     if (own != null) {
       outbox.addCollectionTopic(name, own.collection());

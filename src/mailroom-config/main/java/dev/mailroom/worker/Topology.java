@@ -15,6 +15,7 @@ import dev.mailroom.spi.Transport;
 import dev.mailroom.store.Store;
 import dev.mailroom.store.internal.failed.InboxDeadLetters;
 import dev.mailroom.store.internal.names.Claim;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.InboxStore;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -111,7 +112,7 @@ public final class Topology implements AutoCloseable {
     }
     beforeStart.forEach(Runnable::run);
     if (store != null && !claims.isEmpty()) {
-      store.names().claim(claims);
+      NameRegistry.of(store).claim(claims);
     }
     readers.forEach(reader -> reader.loop.verify());
     if (store != null && relay == null) {

@@ -12,20 +12,21 @@ import dev.mailroom.dynamodb.internal.Transaction;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.CurrentAttempt;
 import dev.mailroom.internal.aws.Aws;
+import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.OutboxRecord;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.Names;
 import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.internal.StripedLock;
 import dev.mailroom.store.internal.StripedLock.Turn;
-import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.FailedLog;
 import dev.mailroom.store.spi.Mark;
-import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.store.spi.NumberAddition;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.store.spi.Target;
@@ -82,11 +83,9 @@ public final class DynamoStore implements DocumentStore {
     this.transaction = new Transaction(table, this::addressOf);
     this.failed = new DynamoFailed(table);
     this.notes = new DynamoNotes(table);
-    this.names = new NameRegistry(notes);
+    this.names = new NameRegistry(notes, address -> false);
     this.records = new DynamoOutbox(table);
-    this.outbox =
-        new StoreOutbox(
-            records, names, (record, reason) -> SkippedRecords.addFailed(this, record, reason));
+    this.outbox = new StoreOutbox(records, names, this);
   }
 
   /** Opens a table, given by name or ARN, with a new client that {@link #close} closes. */
@@ -218,7 +217,7 @@ public final class DynamoStore implements DocumentStore {
   }
 
   @Override
-  public StoreOutbox outbox() {
+  public Outbox outbox() {
     return outbox;
   }
 
@@ -304,7 +303,7 @@ public final class DynamoStore implements DocumentStore {
   }
 
   @Override
-  public NameRegistry names() {
+  public Names names() {
     return names;
   }
 

@@ -14,6 +14,7 @@ import dev.mailroom.dynamodb.internal.Attributes;
 import dev.mailroom.dynamodb.internal.DynamoOutbox;
 import dev.mailroom.dynamodb.internal.ItemAddress;
 import dev.mailroom.dynamodb.internal.Table;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.Inbox;
@@ -349,8 +350,7 @@ class DynamoStoreIT
               .build();
         };
 
-    store
-        .outbox()
+    StoreOutbox.of(store)
         .relays()
         .forward(
             Map.of(OutboxRecord.of("out", "k", "", null).lane(), Long.MAX_VALUE), ofMinutes(1));

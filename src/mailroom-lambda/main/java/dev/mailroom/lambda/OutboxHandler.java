@@ -18,9 +18,8 @@ import dev.mailroom.lambda.internal.Environment;
 import dev.mailroom.lambda.internal.Invocations;
 import dev.mailroom.lambda.internal.WireFormat;
 import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.OutboxLog.Slot;
-import dev.mailroom.outbox.spi.StoreOutbox;
-import dev.mailroom.store.spi.InboxStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -55,7 +54,7 @@ public class OutboxHandler implements RequestStreamHandler {
    */
   public OutboxHandler() {
     Wiring mailroom = Environment.load();
-    this.outbox = () -> InboxStore.of(mailroom.store()).outbox();
+    this.outbox = () -> StoreOutbox.of(mailroom.store());
   }
 
   /** Relays for a store that your code has built. Pass {@code store.outbox()}, with its topics. */

@@ -25,18 +25,19 @@ import dev.mailroom.mongodb.internal.store.MongoPipelines;
 import dev.mailroom.mongodb.internal.store.MongoSchema;
 import dev.mailroom.mongodb.internal.store.TargetSetup;
 import dev.mailroom.mongodb.internal.store.TimeoutClassifier;
+import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.Numbering;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.Names;
 import dev.mailroom.store.internal.Publications;
-import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.FailedLog;
 import dev.mailroom.store.spi.Mark;
-import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.store.spi.PipelineServer;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.store.spi.Removal;
@@ -91,11 +92,7 @@ public final class MongoStore implements DocumentStore {
     this.notes = new MongoNotes(this::schema, executor);
     this.names =
         new NameRegistry(notes, address -> address.equals(connection.address(address.name())));
-    this.outbox =
-        new StoreOutbox(
-            new MongoOutbox(this::schema, executor),
-            names,
-            (record, reason) -> SkippedRecords.addFailed(this, record, reason));
+    this.outbox = new StoreOutbox(new MongoOutbox(this::schema, executor), names, this);
     this.lookUps = new Batcher<>(options.batchSize(), Duration.ZERO, executor, this::lookUp);
     this.commits =
         new Batcher<>(
@@ -218,7 +215,7 @@ public final class MongoStore implements DocumentStore {
   }
 
   @Override
-  public StoreOutbox outbox() {
+  public Outbox outbox() {
     return outbox;
   }
 
@@ -287,7 +284,7 @@ public final class MongoStore implements DocumentStore {
   }
 
   @Override
-  public NameRegistry names() {
+  public Names names() {
     return names;
   }
 

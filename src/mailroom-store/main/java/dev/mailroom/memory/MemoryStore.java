@@ -4,11 +4,11 @@ import dev.mailroom.memory.internal.MemoryCollection;
 import dev.mailroom.memory.internal.MemoryFailed;
 import dev.mailroom.memory.internal.MemoryNotes;
 import dev.mailroom.memory.internal.MemoryOutbox;
+import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.spi.OutboxRecord;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
-import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.Names;
 import dev.mailroom.store.internal.merge.Bookkeeping;
 import dev.mailroom.store.internal.merge.MergeWorkspace;
 import dev.mailroom.store.internal.merge.MergedDocument;
@@ -17,8 +17,8 @@ import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.FailedLog;
 import dev.mailroom.store.spi.Mark;
-import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.store.spi.Publication;
+import dev.mailroom.store.spi.StoreParts;
 import dev.mailroom.store.spi.Target;
 import dev.mailroom.store.spi.Write;
 import java.util.ArrayDeque;
@@ -50,10 +50,8 @@ public final class MemoryStore implements DocumentStore {
 
   private final MemoryOutbox records = new MemoryOutbox();
   private final Notes notes = new MemoryNotes();
-  private final NameRegistry names = new NameRegistry(notes);
-  private final StoreOutbox outbox =
-      new StoreOutbox(
-          records, names, (record, reason) -> SkippedRecords.addFailed(this, record, reason));
+  private final Names names = StoreParts.names(notes);
+  private final Outbox outbox = StoreParts.outbox(records, names, this);
   private final Consumer<Event> watcher;
 
   public MemoryStore() {
@@ -134,7 +132,7 @@ public final class MemoryStore implements DocumentStore {
   }
 
   @Override
-  public StoreOutbox outbox() {
+  public Outbox outbox() {
     return outbox;
   }
 
@@ -180,7 +178,7 @@ public final class MemoryStore implements DocumentStore {
   }
 
   @Override
-  public NameRegistry names() {
+  public Names names() {
     return names;
   }
 

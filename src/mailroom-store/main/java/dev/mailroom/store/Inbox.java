@@ -6,6 +6,7 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.internal.LogContext;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Attempt;
 import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.store.internal.BsonMapper;
@@ -238,7 +239,7 @@ public final class Inbox implements MessageIterator {
       attempt.foundMark();
     }
     if (outcome.isApplied()) {
-      store.outbox().committed(Publication.records(commit.publications()), attempt);
+      StoreOutbox.of(store).committed(Publication.records(commit.publications()), attempt);
     }
     return outcome == Outcome.CONFLICT ? commit : null;
   }

@@ -11,6 +11,7 @@ import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Publisher.Receipt;
 import dev.mailroom.Reject;
 import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.testing.Destination;
@@ -49,7 +50,7 @@ class RefusedRecordsTest {
     assertThat(store.outbox().sweep(ofSeconds(30))).isZero();
 
     assertThat(destination.bodies()).containsExactly("\"before\"", "\"after\"");
-    assertThat(store.outbox().relays().takeRefusedCount()).isOne();
+    assertThat(StoreOutbox.of(store).relays().takeRefusedCount()).isOne();
     FailedMessage failed = store.failed(2).get(0);
     assertThat(failed.reason()).contains("over the limit");
 

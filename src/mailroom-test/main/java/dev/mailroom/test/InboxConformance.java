@@ -12,6 +12,7 @@ import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.consume.internal.BatchRunner;
 import dev.mailroom.outbox.internal.Backlog;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.FailedMessage;
@@ -74,7 +75,7 @@ public interface InboxConformance extends InboxStoreFixture {
 
     Threads.run(20, i -> inbox(count).handle(message("id" + i, i)));
 
-    assertThat(Backlog.of(store().outbox().relays(), 1))
+    assertThat(Backlog.of(StoreOutbox.of(store()).relays(), 1))
         .filteredOn(backlog -> backlog.topic().equals("out"))
         .extracting(Backlog::records)
         .containsExactly(20L);

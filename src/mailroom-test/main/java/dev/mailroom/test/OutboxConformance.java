@@ -9,8 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.mailroom.Reject;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.outbox.internal.Backlog;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.OutboxRecord;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.spi.Address;
 import dev.mailroom.store.internal.failed.SkippedRecords;
 import java.util.List;
@@ -120,7 +120,7 @@ public interface OutboxConformance extends InboxStoreFixture {
     Destination out = Destination.addTo(store(), "out");
     out.refuse(message -> message.body().equals("1"));
     store().addToOutbox("out", "k", List.of(1, 2));
-    StoreOutbox outbox = store().outbox();
+    StoreOutbox outbox = StoreOutbox.of(store());
     String lane = OutboxRecord.of("out", "k", "", null).lane();
     outbox.relays().forward(Map.of(lane, Long.MAX_VALUE), ofSeconds(30));
 

@@ -3,13 +3,12 @@ package dev.mailroom.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.memory.MemoryStore;
-import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.outbox.Outbox;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.FailedLog;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Mark;
-import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.test.InboxConformance;
 import dev.mailroom.test.OutboxConformance;
@@ -38,7 +37,7 @@ class StoreWithoutDocumentsTest implements InboxConformance, OutboxConformance {
     }
 
     @Override
-    public StoreOutbox outbox() {
+    public Outbox outbox() {
       return whole.outbox();
     }
 
@@ -58,7 +57,7 @@ class StoreWithoutDocumentsTest implements InboxConformance, OutboxConformance {
     }
 
     @Override
-    public NameRegistry names() {
+    public Names names() {
       return whole.names();
     }
 

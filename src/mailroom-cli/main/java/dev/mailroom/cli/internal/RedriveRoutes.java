@@ -4,9 +4,9 @@ import dev.mailroom.config.ConfigException;
 import dev.mailroom.config.internal.Channels;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.spi.Source;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.internal.names.Reader;
 import dev.mailroom.store.spi.FailedHead;
-import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.worker.Subscription;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -36,7 +36,7 @@ final class RedriveRoutes {
   }
 
   private Optional<Subscription> byOrigin(Failed failed) {
-    NameRegistry names = mailroom.store().names();
+    NameRegistry names = NameRegistry.of(mailroom.store());
     return names
         .reader(failed.channel, failed.topic)
         .or(() -> names.reader(failed.worker, failed.topic))
@@ -63,7 +63,7 @@ final class RedriveRoutes {
     try (Source source = mailroom.transport(one.topic()).source(one.topic(), one.channel())) {
       return source
           .origin()
-          .filter(origin -> mailroom.store().names().reads(reader, origin))
+          .filter(origin -> NameRegistry.of(mailroom.store()).reads(reader, origin))
           .isPresent();
     } catch (IllegalArgumentException | ConfigException nothingToRead) {
       return false;

@@ -3,6 +3,7 @@ package dev.mailroom.cli.internal;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.outbox.internal.Backlog;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.sqs.internal.SqsDeadLetters;
@@ -92,7 +93,7 @@ public record Status(
   }
 
   private static List<OutboxTopic> outbox(Wiring mailroom) {
-    return Backlog.of(mailroom.store().outbox().relays(), 1).stream()
+    return Backlog.of(StoreOutbox.of(mailroom.store()).relays(), 1).stream()
         .map(Status::outboxTopic)
         .toList();
   }

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.mailroom.config.internal.Channels;
 import dev.mailroom.config.internal.Wiring;
-import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Source;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.failed.SkippedRecords;

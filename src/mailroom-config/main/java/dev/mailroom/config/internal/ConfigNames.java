@@ -2,12 +2,14 @@ package dev.mailroom.config.internal;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
+import dev.mailroom.store.Names;
 import dev.mailroom.store.internal.names.Claim;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.InboxStore;
-import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.store.spi.Target;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +28,7 @@ final class ConfigNames {
   }
 
   /** Tells the store which topics moved, which channels are new and which keys changed. */
-  void declareTo(NameRegistry names) {
+  void declareTo(Names names) {
     config.topics().forEach(topic -> topic.declareTo(names));
     for (WorkerConfig worker : config.workers()) {
       for (RouteConfig route : worker.routes()) {
@@ -64,13 +66,13 @@ final class ConfigNames {
       }
     }
     if (writes) {
-      store.names().claim(claims);
+      NameRegistry.of(store).claim(claims);
     } else {
-      store.names().rehearse(claims);
+      NameRegistry.of(store).rehearse(claims);
     }
     workers.stream()
         .flatMap(name -> config.publishedBy(name).stream())
         .distinct()
-        .forEach(topic -> store.outbox().topics().bind(topic, writes));
+        .forEach(topic -> StoreOutbox.of(store).topics().bind(topic, writes));
   }
 }

@@ -7,7 +7,7 @@ import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
 import dev.mailroom.spi.TopicDefinition;
 import dev.mailroom.spi.TopicKind;
-import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.store.Names;
 import dev.mailroom.worker.TopicSchema;
 import java.util.List;
 import java.util.Locale;
@@ -88,7 +88,7 @@ record TopicConfig(
   }
 
   /** Passes the topic's {@code movedFrom} and {@code newChannels} to the store. */
-  void declareTo(NameRegistry names) {
+  void declareTo(Names names) {
     movedFrom.forEach(former -> names.movedFrom(name, former));
     newChannels.forEach((channel, start) -> names.newChannel(name, channel, startOf(start)));
   }

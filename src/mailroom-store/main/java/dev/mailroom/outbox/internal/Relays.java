@@ -9,7 +9,6 @@ import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.internal.Text;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.spi.Attempt;
 import java.time.Duration;
 import java.util.List;

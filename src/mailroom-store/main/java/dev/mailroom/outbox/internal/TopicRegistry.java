@@ -7,7 +7,7 @@ import dev.mailroom.internal.Suggestions;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.internal.names.Destinations;
-import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.store.internal.names.NameRegistry;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;

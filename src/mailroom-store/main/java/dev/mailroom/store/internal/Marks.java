@@ -7,6 +7,7 @@ import dev.mailroom.spi.Source;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.names.Claim;
 import dev.mailroom.store.internal.names.MarkScope;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.internal.names.Reader;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Mark;
@@ -80,7 +81,7 @@ public final class Marks {
     Map<String, Set<String>> keys = readsAlone ? docIdFields : Map.of();
     Claim claim =
         new Claim(names.channel, names.topic, names.origin, readsAlone, keys, Optional.empty());
-    return store.names().use(claim);
+    return NameRegistry.of(store).use(claim);
   }
 
   /** Returns the mark. Workers on one channel share marks, as a repeat may reach any of them. */
@@ -109,7 +110,7 @@ public final class Marks {
     return failed.worker().equals(options.worker())
         || message.channel().equals(Optional.of(channel))
         || Stream.of(channel, failed.worker())
-            .flatMap(name -> store.names().reader(name, failed.message().topic()).stream())
+            .flatMap(name -> NameRegistry.of(store).reader(name, failed.message().topic()).stream())
             .anyMatch(reader -> reader.marks().equals(scope(message)));
   }
 

@@ -2,8 +2,8 @@ package dev.mailroom.store.internal;
 
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.CurrentAttempt;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.internal.TopicRegistry;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.internal.merge.Bookkeeping;
@@ -90,7 +90,7 @@ public final class Publications {
     for (int conflicts = 1; store.commit(commit) == InboxStore.Outcome.CONFLICT; conflicts++) {
       BACKOFF.sleepAfter(conflicts);
     }
-    store.outbox().committed(Publication.records(publications), CurrentAttempt.get());
+    StoreOutbox.of(store).committed(Publication.records(publications), CurrentAttempt.get());
   }
 
   private static Collection<?> each(Object documents) {

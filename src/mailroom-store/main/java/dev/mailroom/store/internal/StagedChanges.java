@@ -5,7 +5,7 @@ import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.internal.Trace;
-import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.FieldPaths;
@@ -56,7 +56,7 @@ public final class StagedChanges implements Changes {
       Supplier<BsonMapper> mapper,
       InboxStore store,
       Message message) {
-    this.outbox = store.outbox();
+    this.outbox = StoreOutbox.of(store);
     this.sums = NumberAddition.of(store);
     this.message = message;
     this.targets = targets;

@@ -1,6 +1,7 @@
 package dev.mailroom.store.spi;
 
-import dev.mailroom.outbox.spi.StoreOutbox;
+
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Store;
@@ -10,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The interface that every store implements: marks, outbox records and failed messages. A store
- * that also holds documents implements {@link DocumentStore}.
+ * that also holds documents implements {@link DocumentStore}. {@link StoreParts} creates its outbox
+ * and its names.
  *
  * <p>It must be thread-safe, and every call must return or throw within a deadline that the store
  * sets. While the database is down it must throw {@link dev.mailroom.Outage}. For data that it can
@@ -39,16 +41,13 @@ public interface InboxStore extends Store {
   default void flush() {}
 
   @Override
-  StoreOutbox outbox();
-
-  @Override
   default void addToOutbox(Object documents) {
     Publications.commit(this, Publications.of(documents));
   }
 
   @Override
   default void addToOutbox(String topic, @Nullable Object key, Object documents) {
-    Publications.commit(this, Publications.of(outbox(), topic, key, documents));
+    Publications.commit(this, Publications.of(StoreOutbox.of(this), topic, key, documents));
   }
 
   /** Durably stores a failed message, and replaces any earlier one with the same key. */
@@ -84,9 +83,6 @@ public interface InboxStore extends Store {
 
   /** Returns the storage for Mailroom's own small records. */
   Notes notes();
-
-  @Override
-  NameRegistry names();
 
   /** Returns how many concurrent callers it takes to keep this store busy. */
   int usefulConcurrency();

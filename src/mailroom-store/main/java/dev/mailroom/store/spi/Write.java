@@ -4,7 +4,6 @@ import dev.mailroom.Reject;
 import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.internal.merge.Bookkeeping;
-import dev.mailroom.store.internal.merge.Version;
 import java.util.Collection;
 import java.util.List;
 import org.bson.BsonDocument;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Write {
   DocKey key();
 
-  Version version();
+  WriteVersion version();
 
   /** Returns the top-level fields that it writes. */
   Collection<String> names();
@@ -27,7 +26,8 @@ public sealed interface Write {
   }
 
   /** Sets top-level fields, and creates the document if it is missing. */
-  record Upsert(DocKey key, Version version, BsonDocument fields, @Nullable String versionField)
+  record Upsert(
+      DocKey key, WriteVersion version, BsonDocument fields, @Nullable String versionField)
       implements Write {
     public Upsert {
       check(fields);
@@ -40,7 +40,7 @@ public sealed interface Write {
   }
 
   /** Removes top-level fields, and creates the document if it is missing. */
-  record Unset(DocKey key, Version version, List<String> names) implements Write {
+  record Unset(DocKey key, WriteVersion version, List<String> names) implements Write {
     public Unset {
       for (String name : names) {
         check(new BsonDocument(name, BsonNull.VALUE));
@@ -52,7 +52,8 @@ public sealed interface Write {
   }
 
   /** Adds to a top-level number, which starts at 0. */
-  record Increment(DocKey key, Version version, String field, BsonValue amount) implements Write {
+  record Increment(DocKey key, WriteVersion version, String field, BsonValue amount)
+      implements Write {
     public Increment {
       check(new BsonDocument(field, amount));
       if (field.equals(Target.ID) || key.target().holdsId(field)) {
@@ -70,7 +71,7 @@ public sealed interface Write {
   }
 
   /** Removes the document. */
-  record Delete(DocKey key, Version version, @Nullable String versionField) implements Write {
+  record Delete(DocKey key, WriteVersion version, @Nullable String versionField) implements Write {
     @Override
     public Collection<String> names() {
       return List.of();

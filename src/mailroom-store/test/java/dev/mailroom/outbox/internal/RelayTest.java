@@ -11,7 +11,6 @@ import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.memory.SettableClock;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.outbox.spi.OutboxRecord;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.testing.Destination;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -29,7 +28,7 @@ import org.junit.jupiter.api.Test;
 class RelayTest {
   private final MemoryStore store = new MemoryStore();
   private final Destination out = new Destination();
-  private final StoreOutbox outbox = store.outbox().addTopic("out", out);
+  private final StoreOutbox outbox = StoreOutbox.of(store).addTopic("out", out);
 
   @Test
   void wakesOnACommitThoughItsClockStandsStill() {

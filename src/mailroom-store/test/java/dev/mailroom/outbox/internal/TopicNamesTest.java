@@ -6,12 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.mailroom.Publisher;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.outbox.spi.OutboxRecord;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.spi.Address;
-import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.Mark;
-import dev.mailroom.store.spi.NameRegistry;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.testing.Destination;
 import java.util.List;
@@ -43,7 +41,7 @@ class TopicNamesTest {
     StoreOutbox old = process().addTopic("orders", sendingTo("v1"));
     commit(old, "orders", "1");
     StoreOutbox moved =
-        outboxWith(new NameRegistry(shared.notes()).movedFrom("orders", "v1"))
+        outboxWith(new NameRegistry(shared.notes(), address -> false).movedFrom("orders", "v1"))
             .addTopic("orders", sendingTo("v2"));
     commit(moved, "orders", "2");
 
@@ -71,7 +69,7 @@ class TopicNamesTest {
     commit(process().addTopic("orders", sendingTo("v1")), "orders", "1");
     process().addTopic("orders", sendingTo("v2")).topics().bind("orders", true);
 
-    outboxWith(new NameRegistry(shared.notes()).movedFrom("orders", "v1"))
+    outboxWith(new NameRegistry(shared.notes(), address -> false).movedFrom("orders", "v1"))
         .addTopic("orders", sendingTo("v2"))
         .sweep(ofSeconds(1));
 
@@ -79,7 +77,7 @@ class TopicNamesTest {
   }
 
   private StoreOutbox process() {
-    return outboxWith(new NameRegistry(shared.notes()));
+    return outboxWith(new NameRegistry(shared.notes(), address -> false));
   }
 
   /** Gives the name that it is stored under. */
@@ -116,9 +114,6 @@ class TopicNamesTest {
   }
 
   private StoreOutbox outboxWith(NameRegistry names) {
-    return new StoreOutbox(
-        shared.outbox().log(),
-        names,
-        (record, reason) -> SkippedRecords.addFailed(shared, record, reason));
+    return new StoreOutbox(StoreOutbox.of(shared).log(), names, shared);
   }
 }

@@ -5,7 +5,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.store.Batcher.Call;
-import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.InboxStore.Outcome;
 import java.util.List;

@@ -16,7 +16,7 @@ import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.FieldPaths;
-import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.Target;
 import java.util.ArrayList;
 import java.util.Comparator;

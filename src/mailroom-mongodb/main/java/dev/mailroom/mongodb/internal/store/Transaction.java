@@ -9,7 +9,7 @@ import com.mongodb.client.model.InsertOneModel;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.WriteModel;
 import dev.mailroom.mongodb.internal.MongoExpressions;
-import dev.mailroom.outbox.spi.StoreOutbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.internal.merge.MergeWorkspace;
 import dev.mailroom.store.internal.merge.MergedDocument;

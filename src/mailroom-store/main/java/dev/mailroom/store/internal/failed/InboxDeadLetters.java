@@ -13,6 +13,7 @@ import dev.mailroom.store.internal.InboxOptions;
 import dev.mailroom.store.internal.Marks;
 import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.store.internal.names.Claim;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Removal;
 import java.util.HashMap;
@@ -40,8 +41,8 @@ public final class InboxDeadLetters implements DeadLetterSink {
   @Override
   public Runnable open(Source source, @Nullable String channel) {
     Optional<Claim> claim = marks.claimOf(source, channel);
-    claim.ifPresent(one -> store.names().claim(List.of(one)));
-    return () -> claim.ifPresent(one -> store.names().release(one.origin()));
+    claim.ifPresent(one -> NameRegistry.of(store).claim(List.of(one)));
+    return () -> claim.ifPresent(one -> NameRegistry.of(store).release(one.origin()));
   }
 
   /** Returns this inbox's claim on a source, for a caller that starts several loops together. */

@@ -2,8 +2,8 @@ package dev.mailroom.store.internal.failed;
 
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.OutboxRecord;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.store.spi.InboxStore;
@@ -18,7 +18,7 @@ public final class MovedRecords {
 
   /** Appends each record to its key in the new topic, with its old id and version. */
   public static void move(InboxStore store, String storedName, String topic, Runnable onEach) {
-    StoreOutbox outbox = store.outbox();
+    StoreOutbox outbox = StoreOutbox.of(store);
     if (outbox.topics().sender(storedName).isPresent()) {
       throw new Reject(
           "a topic of this config sends the records under \"%s\", so they need no move"

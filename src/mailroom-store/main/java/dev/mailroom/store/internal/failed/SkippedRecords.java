@@ -3,9 +3,9 @@ package dev.mailroom.store.internal.failed;
 import dev.mailroom.Message;
 import dev.mailroom.internal.Text;
 import dev.mailroom.internal.Trace;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
-import dev.mailroom.outbox.spi.StoreOutbox;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.internal.merge.Version;
@@ -22,7 +22,7 @@ public final class SkippedRecords {
 
   /** Moves a record to {@code failed}, which unblocks the records behind it. */
   public static void skip(InboxStore store, OutboxRecord record) {
-    OutboxLog log = store.outbox().log();
+    OutboxLog log = StoreOutbox.of(store).log();
     addFailed(store, record, "skipped: " + log.problemOf(record).orElse("no relay had tried it"));
     log.remove(List.of(record));
   }

@@ -113,7 +113,7 @@ public final class MergeWorkspace {
       otherKeysOf(write)
           .map(otherTombstones::get)
           .filter(Objects::nonNull)
-          .forEach(tombstone -> merged.inheritDelete(tombstone, write.version()));
+          .forEach(tombstone -> merged.inheritDelete(tombstone, (Version) write.version()));
     }
     List<DocKey> keys = write instanceof Write.Delete ? allKeysOf(merged, write.key()) : List.of();
     boolean late = merged.apply(write, afterRead);

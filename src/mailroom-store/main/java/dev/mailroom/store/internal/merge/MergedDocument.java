@@ -135,7 +135,7 @@ public final class MergedDocument {
     if (fields != null && versionField != null) {
       StoredVersions.adoptStated(versions, fields, versionField, namesOf(write));
     }
-    Version version = write.version();
+    Version version = (Version) write.version();
     if (version.overrides()) {
       StoredVersions.override(versions, version, namesOf(write));
     }

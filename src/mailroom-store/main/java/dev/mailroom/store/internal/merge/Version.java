@@ -8,6 +8,7 @@ import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.internal.bson.JsonToBson;
 import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.internal.merge.VersionParser.Parsed;
+import dev.mailroom.store.spi.WriteVersion;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -34,7 +35,8 @@ public record Version(
     BsonValue value,
     SendOrder sent,
     boolean overrides,
-    @Nullable String adoptedFrom) {
+    @Nullable String adoptedFrom)
+    implements WriteVersion {
   /** The attribute by which a message replaces stored versions that would stop it. */
   public static final String OVERRIDE = "mailroom.override";
 
@@ -239,7 +241,7 @@ public record Version(
     return value.asString().getValue();
   }
 
-  /** Returns the text that an outbox record carries. */
+  @Override
   public String toText() {
     return BsonToJson.text(VersionFormat.write(this));
   }

@@ -5,7 +5,6 @@ import dev.mailroom.Outage;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.ChannelAdmin;
 import dev.mailroom.spi.Origin;
-import dev.mailroom.store.spi.NameRegistry;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

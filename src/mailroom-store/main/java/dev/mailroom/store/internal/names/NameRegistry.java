@@ -1,4 +1,4 @@
-package dev.mailroom.store.spi;
+package dev.mailroom.store.internal.names;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -9,13 +9,7 @@ import dev.mailroom.spi.ChannelAdmin;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.store.Names;
-import dev.mailroom.store.internal.names.Claim;
-import dev.mailroom.store.internal.names.Destinations;
-import dev.mailroom.store.internal.names.NameFormat;
-import dev.mailroom.store.internal.names.NotedList;
-import dev.mailroom.store.internal.names.Reader;
-import dev.mailroom.store.internal.names.ReaderClaims;
-import dev.mailroom.store.internal.names.StatedChanges;
+import dev.mailroom.store.Store;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -25,10 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/**
- * Records which queue, stream or collection each name stands for. A store creates one over its
- * {@link Notes} and returns it from {@link InboxStore#names}. It is thread-safe.
- */
+/** Records which queue, stream or collection each name stands for. It is thread-safe. */
 public final class NameRegistry implements Names {
   private static final String OWN_DATABASE = "the store's database";
 
@@ -46,8 +37,9 @@ public final class NameRegistry implements Names {
   /** The new channels that this process has created, for as long as it reads them. */
   private final Set<Origin> madeHere = new HashSet<>();
 
-  public NameRegistry(Notes notes) {
-    this(notes, address -> false);
+  /** Returns the store's registry, which {@code StoreParts} has created. */
+  public static NameRegistry of(Store store) {
+    return (NameRegistry) store.names();
   }
 
   /** Addresses in the store's own database are recorded without its name, so a restore works. */

@@ -1,21 +1,22 @@
-package dev.mailroom.outbox.spi;
+package dev.mailroom.outbox.internal;
 
 import dev.mailroom.Metrics;
 import dev.mailroom.Publisher;
 import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.Relay;
-import dev.mailroom.outbox.internal.BackgroundRelay;
-import dev.mailroom.outbox.internal.Relays;
-import dev.mailroom.outbox.internal.TopicRegistry;
+import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Attempt;
-import dev.mailroom.store.spi.NameRegistry;
+import dev.mailroom.store.Store;
+import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.internal.names.NameRegistry;
+import dev.mailroom.store.spi.InboxStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BiConsumer;
 
-/** The {@link Outbox} of a store. A store creates one over its {@link OutboxLog} and keeps it. */
+/** The {@link Outbox} of a store. It joins the registry of topics and the relays. */
 public final class StoreOutbox implements Outbox {
   /** The worker name of an outbox record in {@code failed} and in the metrics. */
   public static final String WORKER = "(outbox)";
@@ -24,11 +25,16 @@ public final class StoreOutbox implements Outbox {
   private final TopicRegistry topics;
   private final Relays relays;
 
-  /** {@code failed} must durably store a record that was refused for good, with the reason. */
-  public StoreOutbox(OutboxLog log, NameRegistry names, BiConsumer<OutboxRecord, String> failed) {
+  public StoreOutbox(OutboxLog log, NameRegistry names, InboxStore store) {
     this.log = log;
     this.topics = new TopicRegistry(log, names);
-    this.relays = new Relays(log, topics, failed);
+    this.relays =
+        new Relays(log, topics, (record, why) -> SkippedRecords.addFailed(store, record, why));
+  }
+
+  /** Returns the store's outbox, which {@code StoreParts} has created. */
+  public static StoreOutbox of(Store store) {
+    return (StoreOutbox) store.outbox();
   }
 
   public OutboxLog log() {
