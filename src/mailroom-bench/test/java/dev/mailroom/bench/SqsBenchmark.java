@@ -21,7 +21,7 @@ import org.bson.Document;
  */
 final class SqsBenchmark {
   private static final String MARKS = "mailroom_marks";
-  private static final int MOST_WARM_UPS = 20;
+  private static final int MAX_WARM_UPS = 20;
 
   /** A JVM is warm when its compiler works for less than this share of a run. */
   private static final double AT_REST = 0.05;
@@ -178,7 +178,7 @@ final class SqsBenchmark {
   private static void warm(List<Peer> peers, Turn turn) throws IOException {
     for (Peer peer : peers) {
       int runs = 1;
-      while (turn.take(peer).compiling() > AT_REST && runs < MOST_WARM_UPS) {
+      while (turn.take(peer).compiling() > AT_REST && runs < MAX_WARM_UPS) {
         runs++;
       }
       System.err.printf("%s had %d runs to warm up%n", peer.name, runs);

@@ -18,7 +18,7 @@ import picocli.CommandLine.Option;
 @Command(name = "list", description = "Lists dead letters, the oldest first.")
 final class FailedListCommand extends Subcommand implements Runnable {
   /** Reasons can contain ids, so without a limit the summary could have a row for each message. */
-  private static final int MOST_REASONS = 1000;
+  private static final int MAX_REASONS = 1000;
 
   @Mixin SelectionOptions options = new SelectionOptions();
 
@@ -109,7 +109,7 @@ final class FailedListCommand extends Subcommand implements Runnable {
 
   private static void count(FailedHead head, Map<Cause, Long> counts) {
     Cause cause = new Cause(head.worker(), head.reason());
-    boolean hasRow = counts.size() < MOST_REASONS || counts.containsKey(cause);
+    boolean hasRow = counts.size() < MAX_REASONS || counts.containsKey(cause);
     counts.merge(hasRow ? cause : new Cause(head.worker(), "(other reasons)"), 1L, Long::sum);
   }
 

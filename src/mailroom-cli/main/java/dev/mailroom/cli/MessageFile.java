@@ -25,11 +25,11 @@ final class MessageFile {
   /** A message's body as compact JSON, and the file and line where it starts. */
   record Entry(String location, String body) {}
 
-  private static final int MOST_CHARACTERS = 16 * 1024 * 1024;
+  private static final int MAX_CHARACTERS = 16 * 1024 * 1024;
   private static final JsonFactory JSON =
       JsonFactory.builder()
           .streamReadConstraints(
-              StreamReadConstraints.builder().maxStringLength(MOST_CHARACTERS).build())
+              StreamReadConstraints.builder().maxStringLength(MAX_CHARACTERS).build())
           .build();
 
   private MessageFile() {}
@@ -115,7 +115,7 @@ final class MessageFile {
         } else {
           out.copyCurrentEvent(parser);
         }
-        if (text.getBuffer().length() > MOST_CHARACTERS) {
+        if (text.getBuffer().length() > MAX_CHARACTERS) {
           throw new StreamConstraintsException("too long");
         }
         depth += (token.isStructStart() ? 1 : 0) - (token.isStructEnd() ? 1 : 0);

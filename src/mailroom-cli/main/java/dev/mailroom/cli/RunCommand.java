@@ -86,7 +86,7 @@ final class RunCommand extends Subcommand implements Callable<Integer> {
       mailroom
           .useStore(new MemoryStore(event -> out().println(event.toJson())))
           .adjustSqs(sqs::redirect)
-          .sqsAlone();
+          .keepOnlySqs();
       LOG.info(
           "local SQS is at {}; nothing is kept after the exit", EmbeddedSqs.endpoint(sqs.port()));
       for (String file : files) {

@@ -1,9 +1,9 @@
 package dev.mailroom.cli;
 
 import dev.mailroom.cli.internal.DeadLetters;
-import dev.mailroom.cli.internal.QueueLetters;
+import dev.mailroom.cli.internal.QueueDeadLetters;
 import dev.mailroom.cli.internal.Selection;
-import dev.mailroom.cli.internal.StoreLetters;
+import dev.mailroom.cli.internal.StoredDeadLetters;
 import dev.mailroom.config.ConfigException;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Text;
@@ -72,8 +72,8 @@ final class SelectionOptions {
       throw new ConfigException("--channel goes with --dlq, and --worker without it");
     }
     return dlq == null
-        ? new StoreLetters(mailroom, overrides)
-        : new QueueLetters(mailroom, dlq, channel, asNew);
+        ? new StoredDeadLetters(mailroom, overrides)
+        : new QueueDeadLetters(mailroom, dlq, channel, asNew);
   }
 
   static final class Time implements ITypeConverter<Instant> {

@@ -63,7 +63,7 @@ final class SendCommand extends Subcommand implements Runnable {
         SqsClient client =
             embedded ? EmbeddedSqs.client(port == null ? EmbeddedSqs.DEFAULT_PORT : port) : null) {
       if (client != null) {
-        mailroom.adjustSqs(queue -> queue.client(client)).sqsAlone();
+        mailroom.adjustSqs(queue -> queue.client(client)).keepOnlySqs();
       }
       Publisher publisher = mailroom.publisher(topic);
       Map<String, String> attributes = overrides ? Map.of(Version.OVERRIDE, "true") : Map.of();

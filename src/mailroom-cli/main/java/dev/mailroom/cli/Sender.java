@@ -30,8 +30,8 @@ final class Sender {
   /** Keeps a whole file in order on a FIFO queue. */
   static final Function<Entry, String> ONE_KEY = entry -> "mailroom";
 
-  private static final int MOST_MESSAGES = 500;
-  private static final int MOST_CHARACTERS = 4_000_000;
+  private static final int MAX_MESSAGES = 500;
+  private static final int MAX_CHARACTERS = 4_000_000;
 
   private final Publisher topic;
   private final Function<Entry, String> key;
@@ -87,7 +87,7 @@ final class Sender {
         entry -> {
           locations.put(toMessage(entry), entry.location());
           characters += entry.body().length();
-          if (locations.size() == MOST_MESSAGES || characters >= MOST_CHARACTERS) {
+          if (locations.size() == MAX_MESSAGES || characters >= MAX_CHARACTERS) {
             flush(sent, checked.count());
           }
         });

@@ -1,6 +1,6 @@
 package dev.mailroom.cli;
 
-import static dev.mailroom.store.spi.Publication.Plain.CREATED_AT;
+import static dev.mailroom.store.spi.Publication.Insert.CREATED_AT;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.MessageIterator;
@@ -133,7 +133,7 @@ final class TestRun {
     Predicate<String> isExpected =
         field -> expected.stream().anyMatch(one -> one.containsKey(field));
     boolean dropsId = !isExpected.test(Target.ID);
-    boolean dropsTime = target.equals(Publication.Plain.OUTBOX) && !isExpected.test(CREATED_AT);
+    boolean dropsTime = target.equals(Publication.Insert.OUTBOX) && !isExpected.test(CREATED_AT);
     for (BsonDocument document : documents) {
       if (dropsId && document.isObjectId(Target.ID)) {
         document.remove(Target.ID);

@@ -90,8 +90,8 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
     if (name.isEmpty()) {
       return List.of();
     }
-    return name.get().equals(Publication.Plain.OUTBOX)
-        ? List.of(Target.ID, Publication.Plain.CREATED_AT)
+    return name.get().equals(Publication.Insert.OUTBOX)
+        ? List.of(Target.ID, Publication.Insert.CREATED_AT)
         : List.of(Target.ID);
   }
 

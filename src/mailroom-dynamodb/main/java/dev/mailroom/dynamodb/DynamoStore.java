@@ -293,7 +293,7 @@ public final class DynamoStore implements DocumentStore {
   }
 
   @Override
-  public NumberAddition sums() {
+  public NumberAddition numberAddition() {
     return NumberAddition.EXACT;
   }
 

@@ -9,7 +9,7 @@ import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
 import dev.mailroom.cli.internal.DeadLetters;
 import dev.mailroom.cli.internal.Selection;
-import dev.mailroom.cli.internal.StoreLetters;
+import dev.mailroom.cli.internal.StoredDeadLetters;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.consume.ConsumerLoop;
@@ -77,7 +77,7 @@ class RedriveIT {
           .publish(List.of(new Publisher.Outgoing("1", null, "{\"n\":1}")))
           .orThrow();
       eventually(() -> assertThat(mailroom.store().failed(5)).hasSize(1));
-      DeadLetters letters = new StoreLetters(mailroom);
+      DeadLetters letters = new StoredDeadLetters(mailroom);
 
       letters.visit(Selection.all(), "", page -> letters.redrive(page) > 0);
 

@@ -8,7 +8,7 @@ import com.mongodb.client.MongoDatabase;
 import dev.mailroom.Message;
 import dev.mailroom.cli.internal.DeadLetters;
 import dev.mailroom.cli.internal.Selection;
-import dev.mailroom.cli.internal.StoreLetters;
+import dev.mailroom.cli.internal.StoredDeadLetters;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.dynamodb.DynamoStore;
@@ -101,7 +101,7 @@ class UpgradeIT {
                 .useStore(store)
                 .adjustSqs(sqs -> sqs.client(TestSqs.CLIENT));
         Topology topology = mailroom.topology()) {
-      DeadLetters letters = new StoreLetters(mailroom);
+      DeadLetters letters = new StoredDeadLetters(mailroom);
       letters.visit(Selection.all(), "", page -> letters.redrive(page) > 0);
       topology.start();
       inTheEnd(() -> assertThat(topology.isDrained()).isTrue());

@@ -164,7 +164,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     BsonDocument document =
         new BsonDocument(Target.ID, relayed ? new BsonString(message.id()) : ObjectIds.next());
     document.putAll(JsonToBson.document(message.body()));
-    Publication.Plain.stamp(config.collection(), document);
+    Publication.Insert.stamp(config.collection(), document);
     String version = message.attributes().get(OutboxRecord.VERSION);
     BsonDocument own = version == null ? new BsonDocument() : Bookkeeping.carrying(version);
     return relayed

@@ -67,7 +67,8 @@ public final class QueueTransport implements Transport, DirectPublisher {
     for (QueueCollection queue : queues.all()) {
       queue.connection.expiryWarning(queue.name).ifPresent(warnings::add);
       if (queue.options.deadQueue() != null) {
-        Transport.fewDeliveries("maxRetries", queue.options.maxRetries()).ifPresent(warnings::add);
+        Transport.lowDeliveryLimitWarning("maxRetries", queue.options.maxRetries())
+            .ifPresent(warnings::add);
       }
     }
     return warnings.stream().distinct().toList();

@@ -93,8 +93,8 @@ public final class MemoryStore implements DocumentStore {
   public synchronized Optional<BsonDocument> get(DocKey key) {
     MemoryCollection collection = collection(key.target().name());
     Optional<BsonDocument> found = collection.get(key);
-    if (found.isEmpty() && key.twin().flatMap(collection::get).isPresent()) {
-      throw key.twinIsStored();
+    if (found.isEmpty() && key.withOtherIdType().flatMap(collection::get).isPresent()) {
+      throw key.otherIdTypeIsStored();
     }
     return found;
   }
@@ -104,7 +104,7 @@ public final class MemoryStore implements DocumentStore {
     String mark = commit.mark().key();
     Set<String> storedMarks = marks.contains(mark) ? Set.of(mark) : Set.of();
     MergeWorkspace workspace =
-        new MergeWorkspace(storedMarks, sums(), name -> collection(name).docIdFields());
+        new MergeWorkspace(storedMarks, numberAddition(), name -> collection(name).docIdFields());
     for (DocKey key : commit.keys()) {
       workspace.loadById(key, get(key).orElse(null), tombstones.get(key));
     }
@@ -113,11 +113,11 @@ public final class MemoryStore implements DocumentStore {
         .forEach(key -> workspace.loadOtherTombstone(key, tombstones.get(key)));
     Outcome outcome = workspace.apply(commit);
     if (outcome.isApplied()) {
-      List<Publication.Plain> inserts = Publication.documents(commit.publications());
+      List<Publication.Insert> inserts = Publication.documents(commit.publications());
       write(workspace.changed(), inserts);
       marks.add(mark);
       Stream<DocKey> written = commit.writes().stream().map(Write::key);
-      Stream.concat(written, inserts.stream().map(Publication.Plain::key))
+      Stream.concat(written, inserts.stream().map(Publication.Insert::key))
           .distinct()
           .map(key -> new Event.Written(key, get(key).map(Bookkeeping::without)))
           .forEach(watcher);
@@ -136,13 +136,13 @@ public final class MemoryStore implements DocumentStore {
     return outbox;
   }
 
-  private void write(List<MergedDocument> changed, List<Publication.Plain> inserts) {
+  private void write(List<MergedDocument> changed, List<Publication.Insert> inserts) {
     Deque<Runnable> undo = new ArrayDeque<>();
     try {
       for (MergedDocument merged : changed) {
         undo.push(replace(merged.key(), merged.before(), merged.after()));
       }
-      for (Publication.Plain insert : inserts) {
+      for (Publication.Insert insert : inserts) {
         undo.push(replace(insert.key(), Optional.empty(), Optional.of(insert.document())));
       }
     } catch (RuntimeException e) {

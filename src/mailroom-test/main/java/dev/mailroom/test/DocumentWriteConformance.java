@@ -285,7 +285,7 @@ public interface DocumentWriteConformance extends DocumentStoreFixture {
     assertRejects("U+0000", "a", Map.of("a\0b", 1));
     assertRejects("surrogate", "a", Map.of("f", "\uD800"));
     assertRejects(
-        store().sums() == NumberAddition.EXACT ? "38 digits" : "34 digits",
+        store().numberAddition() == NumberAddition.EXACT ? "38 digits" : "34 digits",
         "a",
         Map.of("f", BigInteger.TEN.pow(40).add(BigInteger.ONE)));
     assertRejects("_mailroom", "a", Map.of("_mailroom", 1));

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * ignored. While a call blocks, those beyond a limit are dropped.
  */
 public final class Callbacks implements Executor {
-  private static final int MOST_WAITING = 10_000;
+  private static final int MAX_WAITING = 10_000;
   private static final Executor THREADS = Daemons.named("callback");
 
   private final Deque<Runnable> waiting = new ArrayDeque<>();
@@ -19,7 +19,7 @@ public final class Callbacks implements Executor {
 
   @Override
   public synchronized void execute(Runnable call) {
-    if (waiting.size() < MOST_WAITING) {
+    if (waiting.size() < MAX_WAITING) {
       waiting.add(call);
     }
     try {

@@ -14,7 +14,7 @@ public final class MemoryBudget {
 
   private static final long HEAP = Runtime.getRuntime().maxMemory();
   private static final long SHARED = HEAP / 4;
-  private static final long MOST_FOR_ONE = HEAP / 3;
+  private static final long MAX_FOR_ONE = HEAP / 3;
 
   /** Less than this is not counted, so small messages never wait for large ones. */
   private static final long SMALL = 64 * 1024;
@@ -49,17 +49,17 @@ public final class MemoryBudget {
   }
 
   static void checkParsable(String body) {
-    if (body.length() > MOST_FOR_ONE / (CONTAINER_BYTES + 4)) {
+    if (body.length() > MAX_FOR_ONE / (CONTAINER_BYTES + 4)) {
       check("the parsed body", parsedSize(body));
     }
   }
 
   /** Throws {@link Reject} if one message may never have so much. */
   public static void check(String what, long bytes) {
-    if (bytes > MOST_FOR_ONE) {
+    if (bytes > MAX_FOR_ONE) {
       throw new Reject(
           "%s would take more than a third of the heap (%d MB); raise -Xmx, and redrive it"
-              .formatted(what, MOST_FOR_ONE >> 20));
+              .formatted(what, MAX_FOR_ONE >> 20));
     }
   }
 

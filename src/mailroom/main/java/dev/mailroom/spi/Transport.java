@@ -51,7 +51,7 @@ public interface Transport extends AutoCloseable {
   }
 
   /** The warning for a limit on deliveries, if it is low. */
-  static Optional<String> fewDeliveries(String setting, int limit) {
+  static Optional<String> lowDeliveryLimitWarning(String setting, int limit) {
     return limit >= 10
         ? Optional.empty()
         : Optional.of(

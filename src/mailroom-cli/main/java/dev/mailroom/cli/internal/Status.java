@@ -114,7 +114,7 @@ public record Status(
     for (String worker : mailroom.config().workerNames()) {
       byWorker.put(worker, new Failed(worker, 0, 0));
     }
-    DeadLetters letters = new StoreLetters(mailroom);
+    DeadLetters letters = new StoredDeadLetters(mailroom);
     letters.visit(
         Selection.all(),
         "",

@@ -68,7 +68,7 @@ final class ConfigNames {
     if (writes) {
       NameRegistry.of(store).claim(claims);
     } else {
-      NameRegistry.of(store).rehearse(claims);
+      NameRegistry.of(store).checkClaims(claims);
     }
     workers.stream()
         .flatMap(name -> config.publishedBy(name).stream())

@@ -83,12 +83,12 @@ public final class Wiring implements AutoCloseable {
   }
 
   /** Keeps every topic that is not on SQS in memory, for a run that must stay on this machine. */
-  public synchronized Wiring sqsAlone() {
+  public synchronized Wiring keepOnlySqs() {
     clients.realServices = RealServices.SQS_ALONE;
     return this;
   }
 
-  /** Keeps the run on this machine as {@link #sqsAlone} does, and drops what is sent to SQS. */
+  /** Keeps the run on this machine as {@link #keepOnlySqs} does, and drops what is sent to SQS. */
   public synchronized Wiring offline() {
     clients.realServices = RealServices.NONE;
     return this;

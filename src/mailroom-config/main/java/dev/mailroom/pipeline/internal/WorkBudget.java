@@ -11,27 +11,27 @@ import org.bson.BsonValue;
 
 /** Limits the memory and work of one document's run, so that a runaway fails only its message. */
 public final class WorkBudget {
-  private static final int MOST_LEVELS = 200;
-  private static final long MOST_STEPS = 100_000_000;
+  private static final int MAX_LEVELS = 200;
+  private static final long MAX_STEPS = 100_000_000;
 
   /** The approximate number of bytes that BSON uses for a value, apart from its text. */
   public static final int VALUE_BYTES = 12;
 
   /** Several runs go on at once, and each holds the input and the results of a stage. */
-  private static final long MOST_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 12;
+  private static final long MAX_HEAP_BYTES = Runtime.getRuntime().maxMemory() / 12;
 
   private long steps;
 
   public void spend(long count) {
     steps += count;
-    if (steps > MOST_STEPS) {
-      throw new Reject("the pipeline takes more than " + MOST_STEPS + " steps for this message");
+    if (steps > MAX_STEPS) {
+      throw new Reject("the pipeline takes more than " + MAX_STEPS + " steps for this message");
     }
   }
 
   /** Returns the size if a value that large may be built, and otherwise throws {@link Reject}. */
   public long allow(long bytes) {
-    if (bytes > Storable.MOST_BYTES) {
+    if (bytes > Storable.MAX_BYTES) {
       throw new Reject("the pipeline makes more than 16 MiB of this message");
     }
     return bytes;
@@ -53,16 +53,16 @@ public final class WorkBudget {
 
     private void add(BsonValue value, int level) {
       spend(1);
-      if (level > MOST_LEVELS) {
-        throw new Reject("the pipeline makes more than " + MOST_LEVELS + " levels of this message");
+      if (level > MAX_LEVELS) {
+        throw new Reject("the pipeline makes more than " + MAX_LEVELS + " levels of this message");
       }
       int length = value instanceof BsonString text ? text.getValue().length() : 0;
       bytes = allow(bytes + VALUE_BYTES + length);
       heapBytes += HeapSize.own(value);
-      if (heapBytes > MOST_HEAP_BYTES) {
+      if (heapBytes > MAX_HEAP_BYTES) {
         throw new Reject(
             "the pipeline makes more than a twelfth of the heap (%d MB) of this message; raise -Xmx, and redrive it"
-                .formatted(MOST_HEAP_BYTES >> 20));
+                .formatted(MAX_HEAP_BYTES >> 20));
       }
       if (value instanceof BsonDocument document) {
         for (Map.Entry<String, BsonValue> field : document.entrySet()) {

@@ -14,11 +14,11 @@ import java.util.regex.Pattern;
 /** Checks one body against a schema, within a limit on work that grows with the body's size. */
 public final class SchemaCheck extends ExecutionContext {
   /** A step is one character that a pattern reads. */
-  private static final long LEAST_STEPS = 20_000_000;
+  private static final long MIN_STEPS = 20_000_000;
 
   private static final long STEPS_FOR_A_CHARACTER = 500;
   private static final long STEPS_FOR_A_KEYWORD = 20;
-  private static final int MOST_ERRORS = 1000;
+  private static final int MAX_ERRORS = 1000;
 
   /** The validator expands a number to all its digits to compare or divide it. */
   private static final int LARGEST_EXPONENT = 1000;
@@ -30,7 +30,7 @@ public final class SchemaCheck extends ExecutionContext {
 
   private SchemaCheck(Schema schema, int length) {
     super(schema.createExecutionContext().getExecutionConfig());
-    this.stepsLeft = LEAST_STEPS + STEPS_FOR_A_CHARACTER * length;
+    this.stepsLeft = MIN_STEPS + STEPS_FOR_A_CHARACTER * length;
   }
 
   /** Returns the body's errors, or throws {@link Reject} if the check exceeds a limit. */
@@ -78,7 +78,7 @@ public final class SchemaCheck extends ExecutionContext {
 
   @Override
   public void addError(Error error) {
-    if (getErrors().size() < MOST_ERRORS) {
+    if (getErrors().size() < MAX_ERRORS) {
       super.addError(error);
     }
   }

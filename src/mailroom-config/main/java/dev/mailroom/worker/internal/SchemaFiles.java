@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * root schema's folder that has that URL as its {@code $id}. Nothing is loaded from the network.
  */
 public final class SchemaFiles {
-  private static final int MOST_BYTES = 2 * 1024 * 1024;
+  private static final int MAX_BYTES = 2 * 1024 * 1024;
 
   private final @Nullable Path rootFile;
   private final String rootId;
@@ -107,7 +107,7 @@ public final class SchemaFiles {
 
   public static JsonNode read(Path file) {
     try {
-      if (Files.size(file) > MOST_BYTES) {
+      if (Files.size(file) > MAX_BYTES) {
         throw new IllegalArgumentException(file + " is larger than 2 MiB");
       }
       return parse(String.valueOf(file.getFileName()), Files.readString(file));

@@ -263,7 +263,7 @@ public final class DynamoOutbox implements OutboxLog {
   }
 
   @Override
-  public boolean lead(String topic, String owner, Duration lease) {
+  public boolean takeLease(String topic, String owner, Duration lease) {
     long now = Instant.now().toEpochMilli();
     AttributeValue self = AttributeValue.fromS(owner);
     AttributeValue until = AttributeValue.fromN("" + (now + lease.toMillis()));

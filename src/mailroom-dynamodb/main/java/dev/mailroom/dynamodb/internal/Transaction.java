@@ -80,7 +80,7 @@ public record Transaction(Table table, Function<DocKey, ItemAddress> addresses) 
   public List<TransactWriteItem> publish(List<Publication> publications) {
     List<TransactWriteItem> actions =
         new ArrayList<>(DynamoOutbox.write(table, Publication.records(publications)));
-    for (Publication.Plain plain : Publication.documents(publications)) {
+    for (Publication.Insert plain : Publication.documents(publications)) {
       ItemAddress address = addresses.apply(plain.key());
       actions.add(address.write(Map.of(), plain.document()));
     }
@@ -92,7 +92,7 @@ public record Transaction(Table table, Function<DocKey, ItemAddress> addresses) 
    */
   public void checkIdsAreFree(List<Publication> publications) {
     Set<DocKey> ids = new HashSet<>();
-    for (Publication.Plain plain : Publication.documents(publications)) {
+    for (Publication.Insert plain : Publication.documents(publications)) {
       ItemAddress address = addresses.apply(plain.key());
       if (!ids.add(plain.key()) || !table.get(address.table(), address.key()).isEmpty()) {
         throw new Reject("a unique index refused the document: another has the same \"_id\"");

@@ -22,7 +22,7 @@ public final class EmbeddedMetrics implements Metrics, Metrics.Meters {
   private static final String OUTBOX_AGE = "OutboxAgeSeconds";
 
   /** CloudWatch takes at most this many values of one metric from a line. */
-  private static final int MOST_VALUES = 100;
+  private static final int MAX_VALUES = 100;
 
   private final Map<Count, Integer> counts = new EnumMap<>(Count.class);
   private final Map<Time, Deque<Double>> times = new EnumMap<>(Time.class);
@@ -57,7 +57,7 @@ public final class EmbeddedMetrics implements Metrics, Metrics.Meters {
       times.forEach(
           (time, waiting) -> {
             ArrayNode values = line.declare(name(time), "Milliseconds").putArray(name(time));
-            while (values.size() < MOST_VALUES && !waiting.isEmpty()) {
+            while (values.size() < MAX_VALUES && !waiting.isEmpty()) {
               values.add(waiting.remove());
             }
           });

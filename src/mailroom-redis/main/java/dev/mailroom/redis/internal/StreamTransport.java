@@ -86,7 +86,8 @@ public record StreamTransport(RedisServer server, StreamSettings config, Address
       warnings.add("Redis has no WAIT command, so a fail-over can lose the latest entries");
     }
     if (config.maxDeliveries() > 0) {
-      Transport.fewDeliveries("maxDeliveries", config.maxDeliveries()).ifPresent(warnings::add);
+      Transport.lowDeliveryLimitWarning("maxDeliveries", config.maxDeliveries())
+          .ifPresent(warnings::add);
     }
     return warnings;
   }

@@ -74,7 +74,7 @@ public final class MemoryOutbox implements OutboxLog {
   }
 
   @Override
-  public synchronized boolean lead(String topic, String owner, Duration lease) {
+  public synchronized boolean takeLease(String topic, String owner, Duration lease) {
     Instant now = Instant.now();
     Lease held = leases.get(topic);
     if (held != null && !held.owner.equals(owner) && held.until.isAfter(now)) {

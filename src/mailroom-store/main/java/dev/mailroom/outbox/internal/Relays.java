@@ -74,7 +74,7 @@ public final class Relays {
       // A function on Lambda holds no lease, but sends its records within moments.
       for (String name : open) {
         Duration age = topics.names.waitingUnder(name).orElse(Duration.ZERO);
-        if (age.toSeconds() >= 3 && log.lead(name, owner, Duration.ZERO)) {
+        if (age.toSeconds() >= 3 && log.takeLease(name, owner, Duration.ZERO)) {
           orphaned.add(name);
         }
       }

@@ -69,7 +69,7 @@ final class TopicRelay implements Runnable {
         }
       }
       if (leading) {
-        relays.log.lead(topic, owner, Duration.ZERO);
+        relays.log.takeLease(topic, owner, Duration.ZERO);
       }
     } catch (InterruptedException | Outage leaseRunsOut) {
       // What was not removed is sent again by the next relay.
@@ -78,7 +78,7 @@ final class TopicRelay implements Runnable {
 
   private void step() throws InterruptedException {
     if (!stopping && clock.millis() >= renewAt) {
-      leading = relays.log.lead(topic, owner, LEASE);
+      leading = relays.log.takeLease(topic, owner, LEASE);
       renewAt = clock.millis() + RENEWAL_MILLIS;
       relays.reportLag(topic, leading ? forwarder.lag() : Duration.ZERO);
     }

@@ -47,7 +47,7 @@ public interface OutboxLog {
    * Takes or renews the lease on relaying a topic, and returns whether the owner holds it. A
    * duration of zero releases it. The lease only avoids duplicates: order holds without it.
    */
-  boolean lead(String topic, String owner, Duration lease);
+  boolean takeLease(String topic, String owner, Duration lease);
 
   /**
    * Reports the topic of each commit by another process, if the store can, until the returned

@@ -32,7 +32,7 @@ public final class Publications {
   public static List<Publication> of(Object documents) {
     return each(documents).stream()
         .map(BsonMapper.standard()::toBson)
-        .<Publication>map(document -> Publication.Plain.of(Publication.Plain.OUTBOX, document))
+        .<Publication>map(document -> Publication.Insert.of(Publication.Insert.OUTBOX, document))
         .toList();
   }
 
@@ -68,7 +68,7 @@ public final class Publications {
     Optional<String> collection = topics.collection(topic);
     if (collection.isPresent()) {
       topics.check(topic, body);
-      Publication.Plain plain = Publication.Plain.of(collection.get(), value.get());
+      Publication.Insert plain = Publication.Insert.of(collection.get(), value.get());
       if (version != null && topics.carriesVersions(topic)) {
         plain.document().put(Bookkeeping.FIELD, Bookkeeping.carrying(version.toText()));
       }

@@ -59,6 +59,6 @@ public record StoreCollection(InboxStore store, String collection)
   }
 
   private Publication toInsert(Outgoing message) {
-    return Publication.Plain.of(collection, JsonToBson.document(message.body()));
+    return Publication.Insert.of(collection, JsonToBson.document(message.body()));
   }
 }

@@ -70,7 +70,7 @@ public final class DocKey {
   }
 
   /** Returns this id as hex text if it is an ObjectId, or as an ObjectId if it is such text. */
-  public Optional<DocKey> twin() {
+  public Optional<DocKey> withOtherIdType() {
     BsonValue other = null;
     if (id.isObjectId()) {
       other = new BsonString(id.asObjectId().getValue().toHexString());
@@ -80,8 +80,10 @@ public final class DocKey {
     return Optional.ofNullable(other).map(twin -> new DocKey(target, twin, identity(twin)));
   }
 
-  /** Returns the error to throw when this key is missing but its {@link #twin} is stored. */
-  public Reject twinIsStored() {
+  /**
+   * Returns the error to throw when this key is missing but its {@link #withOtherIdType} is stored.
+   */
+  public Reject otherIdTypeIsStored() {
     String advice =
         id.isString()
             ? "an ObjectId, and the id is its text; pass new ObjectId(id), or use $toObjectId in the pipeline"

@@ -32,7 +32,7 @@ public interface DocumentStore extends InboxStore {
   Optional<BsonDocument> get(DocKey key);
 
   /** Returns how the store adds numbers, which must match how it stores them. */
-  default NumberAddition sums() {
+  default NumberAddition numberAddition() {
     return NumberAddition.TYPED;
   }
 

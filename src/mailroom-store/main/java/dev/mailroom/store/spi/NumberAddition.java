@@ -19,7 +19,7 @@ public enum NumberAddition {
   EXACT;
 
   public static NumberAddition of(InboxStore store) {
-    return store.unwrap(DocumentStore.class).map(DocumentStore::sums).orElse(TYPED);
+    return store.unwrap(DocumentStore.class).map(DocumentStore::numberAddition).orElse(TYPED);
   }
 
   public BsonValue add(@Nullable BsonValue value, BsonValue amount) {

@@ -16,19 +16,19 @@ public sealed interface Publication {
   record Queued(OutboxRecord record) implements Publication {}
 
   /** A document, with its {@code _id}, that the commit itself inserts into a collection. */
-  record Plain(String collection, BsonDocument document) implements Publication {
+  record Insert(String collection, BsonDocument document) implements Publication {
     /** The collection that {@code addToOutbox} writes to where it is given no topic. */
     public static final String OUTBOX = "outbox";
 
     public static final String CREATED_AT = "createdAt";
 
-    public Plain {
+    public Insert {
       Target.checkName("a collection", collection);
       Storable.check(document);
     }
 
     /** Creates an insert, and generates an {@code _id} if the document has none. */
-    public static Plain of(String collection, BsonValue value) {
+    public static Insert of(String collection, BsonValue value) {
       if (!value.isDocument()) {
         throw new Reject(
             "only an object can be published to the collection \"" + collection + "\"");
@@ -36,7 +36,7 @@ public sealed interface Publication {
       BsonDocument document = new BsonDocument(Target.ID, ObjectIds.next());
       document.putAll(value.asDocument());
       stamp(collection, document);
-      return new Plain(collection, document);
+      return new Insert(collection, document);
     }
 
     /** Adds {@link #CREATED_AT} to any document for {@link #OUTBOX}, whose readers rely on it. */
@@ -58,7 +58,7 @@ public sealed interface Publication {
         .toList();
   }
 
-  static List<Plain> documents(List<Publication> all) {
-    return all.stream().filter(Plain.class::isInstance).map(Plain.class::cast).toList();
+  static List<Insert> documents(List<Publication> all) {
+    return all.stream().filter(Insert.class::isInstance).map(Insert.class::cast).toList();
   }
 }

@@ -17,7 +17,7 @@ final class CircuitBreaker {
   private static final int PROBES_BEFORE_ANOTHER = 3;
 
   /** The gap between new messages doubles up to this, which is about one message a minute. */
-  private static final int MOST_PROBES_BETWEEN = 12;
+  private static final int MAX_PROBES_BETWEEN = 12;
 
   private final TroubleLog trouble;
   private int othersTried;
@@ -81,7 +81,7 @@ final class CircuitBreaker {
     if (run.job.outages++ == 0) {
       run.job.recoveriesBefore = recoveries;
       if (run.equals(probe) && failedProbes >= anotherAt) {
-        anotherAt = failedProbes + Math.min(MOST_PROBES_BETWEEN, 2 << Math.min(othersTried++, 4));
+        anotherAt = failedProbes + Math.min(MAX_PROBES_BETWEEN, 2 << Math.min(othersTried++, 4));
       }
     }
     if (failedProbes == 0 || run.equals(probe)) {

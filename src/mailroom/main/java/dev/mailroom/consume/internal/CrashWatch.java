@@ -24,7 +24,7 @@ final class CrashWatch {
    * A message is rejected at this many points: four deaths at the start of a run, or twelve later
    * in one. A late death counts less because a long run is more often hit by a kill from outside.
    */
-  private static final int MOST_POINTS = 12;
+  private static final int MAX_POINTS = 12;
 
   private static final int EARLY_DEATH = 3;
   private static final int LATE_DEATH = 1;
@@ -60,7 +60,7 @@ final class CrashWatch {
     while (!notes.replace(key, found, note(points, EARLY_DEATH), LIFETIME)) {
       found = notes.get(key).orElse(null);
       points = found == null ? 0 : pointsIn(found);
-      if (points >= MOST_POINTS) {
+      if (points >= MAX_POINTS) {
         throw new Reject("the process died each time that this message ran");
       }
       if (points > 0 && !holdsLock.get()) {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * those cannot stop the loop.
  */
 final class DetachedMeters implements Meters {
-  private static final int MOST_TIMES = 100_000;
+  private static final int MAX_TIMES = 100_000;
 
   private record Timing(Time time, Duration duration) {}
 
@@ -31,7 +31,7 @@ final class DetachedMeters implements Meters {
   private final TroubleLog trouble;
   private final Callbacks calls = new Callbacks();
   private final AtomicLongArray counts = new AtomicLongArray(Count.values().length);
-  private final BlockingQueue<Timing> timings = new LinkedBlockingQueue<>(MOST_TIMES);
+  private final BlockingQueue<Timing> timings = new LinkedBlockingQueue<>(MAX_TIMES);
   private volatile boolean dirty = true;
   private @Nullable Meters target;
 

@@ -9,7 +9,7 @@ import org.slf4j.Logger;
 /** Counts the messages whose write lost to a newer version, and logs their ids at intervals. */
 public final class LateLog {
   private static final long INTERVAL_MILLIS = 30_000;
-  private static final int MOST_IDS = 20;
+  private static final int MAX_IDS = 20;
 
   private final Logger log;
   private final String source;
@@ -26,7 +26,7 @@ public final class LateLog {
   synchronized void add(Message message) {
     total++;
     unlogged++;
-    if (ids.size() < MOST_IDS) {
+    if (ids.size() < MAX_IDS) {
       ids.add(Text.oneLine(message.id()));
     }
   }

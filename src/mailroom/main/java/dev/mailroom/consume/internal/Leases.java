@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * that fails is retried on its own schedule.
  */
 final class Leases {
-  private static final int MOST_REQUESTS = 32;
+  private static final int MAX_REQUESTS = 32;
   private static final long LINGER_MILLIS = 200;
 
   /** An acknowledgement is retried this long after its lease ends, as it may still be accepted. */
@@ -149,7 +149,7 @@ final class Leases {
   }
 
   private void sendAcknowledgements(boolean hurry, long now) {
-    if (requests == MOST_REQUESTS) {
+    if (requests == MAX_REQUESTS) {
       return;
     }
     List<Lease> leases = new ArrayList<>();
@@ -170,7 +170,7 @@ final class Leases {
   private record Entry(Lease lease, Hold hold) {}
 
   private void send(PendingAction action, List<Lease> leases, long now) {
-    for (int from = 0; from < leases.size() && requests < MOST_REQUESTS; from += batchSize) {
+    for (int from = 0; from < leases.size() && requests < MAX_REQUESTS; from += batchSize) {
       List<Entry> entries = new ArrayList<>();
       for (Lease lease : leases.subList(from, Math.min(leases.size(), from + batchSize))) {
         long until = action == PendingAction.RELEASE ? lease.visibleAt : now + leaseMillis;

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * iterator and the dead-letter sink. A redriven message takes the same steps. It is thread-safe.
  */
 public final class MessagePath {
-  private static final int MOST_SINKS = 16;
+  private static final int MAX_SINKS = 16;
 
   private final LoopOptions options;
   private final Source source;
@@ -91,7 +91,7 @@ public final class MessagePath {
    * Returns true for a new sink. The list is bounded, as an iterator may make an inbox a message.
    */
   boolean learn(DeadLetterSink sink) {
-    return sinks.size() < MOST_SINKS && sinks.addIfAbsent(sink);
+    return sinks.size() < MAX_SINKS && sinks.addIfAbsent(sink);
   }
 
   /** Runs the message. For a redrive ticket, it runs the failed message that the ticket names. */

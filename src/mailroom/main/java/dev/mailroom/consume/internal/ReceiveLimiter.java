@@ -21,20 +21,20 @@ final class ReceiveLimiter {
   private static final Backoff BACKOFF = new Backoff(200, 10_000);
 
   /** Bodies are parsed and copied on their way, so they get a small share of the heap. */
-  private static final long MOST_CHARACTERS = Runtime.getRuntime().maxMemory() / 32;
+  private static final long MAX_CHARACTERS = Runtime.getRuntime().maxMemory() / 32;
 
   /**
    * Limits the messages in requests under way. Each could have 1 MiB, which takes 2.4 MB while it
    * is received, and the rest of the process needs 128 MB.
    */
-  private static final long MOST_REQUESTED =
+  private static final long MAX_REQUESTED =
       Math.max(SMALL_REQUEST, ((Runtime.getRuntime().maxMemory() >> 20) - 128) * 10 / 24);
 
   private final int concurrency;
   private final int maxReceive;
   private final int maxPolls;
-  private final long mostAhead;
-  private final long mostLeases;
+  private final long maxAhead;
+  private final long maxLeases;
   private final Deque<Long> recentFinishes = new ArrayDeque<>();
   private double meanRunMillis = -1;
   private long heldCharacters;
@@ -49,8 +49,8 @@ final class ReceiveLimiter {
     this.concurrency = concurrency;
     this.maxReceive = limits.maxReceive();
     this.maxPolls = limits.maxPolls();
-    this.mostAhead = 2L * concurrency + (long) limits.receivesAhead() * maxReceive;
-    this.mostLeases = 6L * concurrency + 2000;
+    this.maxAhead = 2L * concurrency + (long) limits.receivesAhead() * maxReceive;
+    this.maxLeases = 6L * concurrency + 2000;
   }
 
   /** Reserves a receive and returns its size, or returns 0 if none is due. */
@@ -64,7 +64,7 @@ final class ReceiveLimiter {
     long fullRequest = fittingRequest();
     boolean runningDry = unfilled > 0 || (load.ready() == 0 && polls == 0);
     if (wanted <= 0
-        || requested + Math.min(wanted, fullRequest) > MOST_REQUESTED
+        || requested + Math.min(wanted, fullRequest) > MAX_REQUESTED
         || (wanted < fullRequest && !runningDry)) {
       return 0;
     }
@@ -86,8 +86,8 @@ final class ReceiveLimiter {
 
   /** Returns the largest receive that the heap can take, judging by recent bodies. */
   private long fittingRequest() {
-    long fitting = largestRecentBody == 0 ? 0 : MOST_CHARACTERS / 2 / largestRecentBody;
-    return Math.min(Math.min(maxReceive, MOST_REQUESTED), Math.max(SMALL_REQUEST, fitting));
+    long fitting = largestRecentBody == 0 ? 0 : MAX_CHARACTERS / 2 / largestRecentBody;
+    return Math.min(Math.min(maxReceive, MAX_REQUESTED), Math.max(SMALL_REQUEST, fitting));
   }
 
   /** Estimates the starts in the next second, from recent finishes and the mean length of a run. */
@@ -105,8 +105,8 @@ final class ReceiveLimiter {
   }
 
   private boolean isOver(double share, int leases) {
-    return leases >= share * mostLeases
-        || heldCharacters + requested * largestRecentBody >= share * MOST_CHARACTERS;
+    return leases >= share * maxLeases
+        || heldCharacters + requested * largestRecentBody >= share * MAX_CHARACTERS;
   }
 
   /**
@@ -155,7 +155,7 @@ final class ReceiveLimiter {
     long millis = now - run.startedAt;
     meanRunMillis = meanRunMillis < 0 ? millis : meanRunMillis * 0.9 + millis * 0.1;
     recentFinishes.add(now);
-    if (recentFinishes.size() > mostAhead) {
+    if (recentFinishes.size() > maxAhead) {
       recentFinishes.remove();
     }
   }

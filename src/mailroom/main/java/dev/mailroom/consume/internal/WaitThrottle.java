@@ -12,14 +12,14 @@ final class WaitThrottle {
   /** Each finished message earns this much credit, so intake slows when over 19 in 20 wait. */
   private static final int WAITS_FOR_AN_END = 19;
 
-  private static final int LEAST_CREDIT = 10;
+  private static final int MIN_CREDIT = 10;
   private static final long FIRST_PAUSE_MILLIS = 1000;
   private static final long LONGEST_PAUSE_MILLIS = 5000;
   private static final long LONG_WAIT_MILLIS = 5000;
 
   private final TroubleLog slowed;
   private final TroubleLog waiting;
-  private final long mostCredit;
+  private final long maxCredit;
 
   /** How many more messages may ask to wait before intake slows. */
   private long credit;
@@ -30,8 +30,8 @@ final class WaitThrottle {
   WaitThrottle(Source source, LoopOptions options) {
     this.slowed = Telemetry.troubleLog(options, source);
     this.waiting = Telemetry.troubleLog(options, source);
-    this.credit = Math.max(LEAST_CREDIT, options.concurrency());
-    this.mostCredit = Math.max(10L * LEAST_CREDIT, 2 * credit);
+    this.credit = Math.max(MIN_CREDIT, options.concurrency());
+    this.maxCredit = Math.max(10L * MIN_CREDIT, 2 * credit);
   }
 
   void postponed(Job job, long now) {
@@ -53,7 +53,7 @@ final class WaitThrottle {
     if (credit == 0) {
       slowed.ended("intake is back at full speed");
     }
-    credit = Math.min(mostCredit, credit + WAITS_FOR_AN_END);
+    credit = Math.min(maxCredit, credit + WAITS_FOR_AN_END);
     pause = FIRST_PAUSE_MILLIS;
   }
 

@@ -21,9 +21,9 @@ import software.amazon.awssdk.core.exception.SdkException;
 /**
  * The limits that SQS and SNS share for a message and for a batch.
  *
- * @param mostBytes the limit on a message, and on a whole batch, attributes included
+ * @param maxBytes the limit on a message, and on a whole batch, attributes included
  */
-public record SendRules(String service, int mostBytes) {
+public record SendRules(String service, int maxBytes) {
   public static final SendRules SQS = new SendRules("SQS", 1_048_576);
 
   /** The limits of a topic with the default MaximumMessageSize. */
@@ -32,7 +32,7 @@ public record SendRules(String service, int mostBytes) {
   /** The type of every attribute that Mailroom sends. */
   public static final String ATTRIBUTE_TYPE = "String";
 
-  private static final int MOST_ENTRIES = 10;
+  private static final int MAX_ENTRIES = 10;
   private static final Pattern FIFO_ID = Pattern.compile("[!-~]{1,128}");
   private static final Pattern FORBIDDEN =
       Pattern.compile("[^\\t\\n\\r\\x20-\\x{D7FF}\\x{E000}-\\x{FFFD}\\x{10000}-\\x{10FFFF}]");
@@ -54,9 +54,9 @@ public record SendRules(String service, int mostBytes) {
 
   public Optional<String> objection(Outgoing message) {
     int bytes = bytes(message);
-    if (message.body().isEmpty() || bytes > mostBytes) {
+    if (message.body().isEmpty() || bytes > maxBytes) {
       return Optional.of(
-          "it has %d bytes, and %s takes 1 to %d".formatted(bytes, service, mostBytes));
+          "it has %d bytes, and %s takes 1 to %d".formatted(bytes, service, maxBytes));
     }
     return FORBIDDEN
         .matcher(message.body())
@@ -140,10 +140,10 @@ public record SendRules(String service, int mostBytes) {
     int room = 0;
     for (Outgoing message : messages) {
       int bytes = bytes(message);
-      if (batches.isEmpty() || batch.size() == MOST_ENTRIES || bytes > room) {
+      if (batches.isEmpty() || batch.size() == MAX_ENTRIES || bytes > room) {
         batch = new ArrayList<>();
         batches.add(batch);
-        room = mostBytes;
+        room = maxBytes;
       }
       batch.add(message);
       room -= bytes;

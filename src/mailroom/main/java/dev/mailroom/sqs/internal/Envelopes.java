@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * their id and time replace those of SQS. An outbox's id takes precedence over all of them.
  */
 public final class Envelopes {
-  private static final Duration MOST_AHEAD = Duration.ofDays(1);
+  private static final Duration MAX_AHEAD = Duration.ofDays(1);
 
   private Envelopes() {}
 
@@ -94,7 +94,7 @@ public final class Envelopes {
           .filter(
               time ->
                   time.isAfter(Instant.EPOCH)
-                      && time.isBefore(message.arrivedAt().plus(MOST_AHEAD)));
+                      && time.isBefore(message.arrivedAt().plus(MAX_AHEAD)));
     } catch (DateTimeParseException | ArithmeticException notATime) {
       return Optional.empty();
     }

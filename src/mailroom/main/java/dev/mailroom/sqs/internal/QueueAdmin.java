@@ -79,7 +79,7 @@ public record QueueAdmin(QueueClient queue) {
     List<String> warnings = new ArrayList<>();
     JsonNode count = redrivePolicy(settings).path("maxReceiveCount");
     if (!count.isMissingNode()) {
-      Transport.fewDeliveries("its redrive policy's maxReceiveCount", count.asInt())
+      Transport.lowDeliveryLimitWarning("its redrive policy's maxReceiveCount", count.asInt())
           .ifPresent(warnings::add);
     }
     String retention = settings.get(QueueAttributeName.MESSAGE_RETENTION_PERIOD);

@@ -63,7 +63,7 @@ final class SizeLimit {
         rules =
             new SendRules(
                 "the SQS queue " + queue.config.queueName(),
-                Math.min(Integer.parseInt(bytes), SendRules.SQS.mostBytes()));
+                Math.min(Integer.parseInt(bytes), SendRules.SQS.maxBytes()));
       }
     } catch (RuntimeException downOrNotAllowed) {
       // The relay moves to failed what the queue then refuses.

@@ -25,7 +25,7 @@ import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
  */
 public final class SqsDeadLetters implements AutoCloseable {
   private static final Duration HIDDEN = Duration.ofMinutes(15);
-  private static final int MOST_ATTRIBUTES = 10;
+  private static final int MAX_ATTRIBUTES = 10;
   private static final int EMPTY_POLLS = 2;
 
   private final QueueClient origin;
@@ -111,7 +111,7 @@ public final class SqsDeadLetters implements AutoCloseable {
             record.systemAttributes().get("MessageGroupId"),
             record.body(),
             texts);
-    if (texts.size() > MOST_ATTRIBUTES || SendRules.SQS.objection(sized).isPresent()) {
+    if (texts.size() > MAX_ATTRIBUTES || SendRules.SQS.objection(sized).isPresent()) {
       return false;
     }
     Map<String, MessageAttributeValue> attributes = new HashMap<>();

@@ -36,10 +36,10 @@ import org.snakeyaml.engine.v2.nodes.Tag;
 
 /** Converts the YAML values of one pipeline, test or worker config to BSON. */
 public final class Literals {
-  private static final int MOST_LEVELS = 100;
+  private static final int MAX_LEVELS = 100;
 
   /** YAML aliases let a small file expand to a huge tree. */
-  private static final int MOST_VALUES = 500_000;
+  private static final int MAX_VALUES = 500_000;
 
   private static final Map<String, Function<String, BsonValue>> EXTENDED =
       Map.of(
@@ -81,10 +81,10 @@ public final class Literals {
   }
 
   private BsonValue toBson(Setting value, boolean extended, int level) {
-    if (level > MOST_LEVELS || ++values > MOST_VALUES) {
+    if (level > MAX_LEVELS || ++values > MAX_VALUES) {
       throw value.error(
           "a pipeline, a test or a config has at most %d levels and %d values"
-              .formatted(MOST_LEVELS, MOST_VALUES));
+              .formatted(MAX_LEVELS, MAX_VALUES));
     }
     if (value.isList()) {
       return new BsonArray(

@@ -27,10 +27,10 @@ import org.snakeyaml.engine.v2.nodes.Tag;
  * such as {@code ISODate(...)} become Extended JSON.
  */
 final class ShellSyntax {
-  private static final int MOST_LEVELS = 100;
+  private static final int MAX_LEVELS = 100;
 
   /** Each use of a constant counts its full size, or a small file could expand to a huge tree. */
-  private static final int MOST_VALUES = 500_000;
+  private static final int MAX_VALUES = 500_000;
 
   /** JavaScript's numbers are exact up to here. */
   private static final double LARGEST_EXACT = 0x1p53 - 1;
@@ -146,8 +146,8 @@ final class ShellSyntax {
 
   private Node operand(int level) {
     count(1);
-    if (level > MOST_LEVELS) {
-      throw in.error("a pipeline has at most " + MOST_LEVELS + " levels");
+    if (level > MAX_LEVELS) {
+      throw in.error("a pipeline has at most " + MAX_LEVELS + " levels");
     }
     if (in.isAtString()) {
       return scalar(Tag.STR, in.string());
@@ -193,8 +193,8 @@ final class ShellSyntax {
 
   private void count(int more) {
     values += more;
-    if (values > MOST_VALUES) {
-      throw in.error("a file has at most " + MOST_VALUES + " values");
+    if (values > MAX_VALUES) {
+      throw in.error("a file has at most " + MAX_VALUES + " values");
     }
   }
 

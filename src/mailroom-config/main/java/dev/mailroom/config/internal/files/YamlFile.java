@@ -26,7 +26,7 @@ import org.snakeyaml.engine.v2.schema.CoreSchema;
 
 /** A file of settings. If {@code variables} is null, a {@code ${NAME}} in it stays as it is. */
 public record YamlFile(Path path, @Nullable Map<String, String> variables) {
-  private static final int MOST_BYTES = 2 * 1024 * 1024;
+  private static final int MAX_BYTES = 2 * 1024 * 1024;
 
   /** Text copied from a web page can have no-break spaces, which YAML does not treat as spaces. */
   private static final Pattern NO_BREAK_SPACE =
@@ -58,8 +58,8 @@ public record YamlFile(Path path, @Nullable Map<String, String> variables) {
 
   private YamlSetting read(Function<String, Node> parser) {
     try (InputStream in = Files.newInputStream(path)) {
-      byte[] bytes = in.readNBytes(MOST_BYTES + 1);
-      if (bytes.length > MOST_BYTES) {
+      byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+      if (bytes.length > MAX_BYTES) {
         throw new ConfigException(path + ": the file is larger than 2 MiB");
       }
       return new YamlSetting(

@@ -57,13 +57,13 @@ public final class Stages {
           "$sortByCount",
           "$unionWith");
 
-  private static final int MOST_STAGES = 1000;
+  private static final int MAX_STAGES = 1000;
 
   private Stages() {}
 
   public static Plan plan(List<BsonDocument> stages) {
-    if (stages.size() > MOST_STAGES) {
-      throw new InvalidPipeline("a pipeline has at most " + MOST_STAGES + " stages");
+    if (stages.size() > MAX_STAGES) {
+      throw new InvalidPipeline("a pipeline has at most " + MAX_STAGES + " stages");
     }
     List<Stage> compiled = new ArrayList<>();
     List<String> needs = new ArrayList<>();

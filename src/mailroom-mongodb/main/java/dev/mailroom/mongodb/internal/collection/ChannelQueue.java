@@ -97,7 +97,7 @@ public final class ChannelQueue {
       MongoExpressions.date(Instant.parse("9999-01-01T00:00:00Z"));
 
   /** A larger document does not fit inside an entry, so it is read when it is received. */
-  private static final int MAX_COPY_BYTES = Storable.MOST_BYTES - 1024 * 1024;
+  private static final int MAX_COPY_BYTES = Storable.MAX_BYTES - 1024 * 1024;
 
   private static final int MAX_TYPE_LENGTH = 1000;
   private static final int MAX_TYPES = 500;

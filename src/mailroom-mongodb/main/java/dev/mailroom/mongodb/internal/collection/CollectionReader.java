@@ -69,7 +69,7 @@ final class CollectionReader implements Runnable {
     try {
       do {
         try {
-          lease.take().ifPresent(start -> lease.keepWhile(() -> lead(start), stop));
+          lease.take().ifPresent(start -> lease.keepWhile(() -> takeLease(start), stop));
           failing = false;
         } catch (RuntimeException | Error e) {
           if (MongoErrors.isTimeOut(e)) {
@@ -115,7 +115,7 @@ final class CollectionReader implements Runnable {
     }
   }
 
-  private void lead(ReaderPosition start) {
+  private void takeLease(ReaderPosition start) {
     if (start.scan() == Scan.BASELINE
         && start.cutoff() > ReaderPosition.serverTime(config.connection().checkReplicaSet())) {
       return;

@@ -45,7 +45,7 @@ public final class QueueFormat {
   public static final Bson NOT_DONE = Filters.eq(DELETED, null);
 
   /** Leaves room for the fields that a get and the move to a dead queue add. */
-  private static final int MAX_BYTES = Storable.MOST_BYTES - 16 * 1024;
+  private static final int MAX_BYTES = Storable.MAX_BYTES - 16 * 1024;
 
   /** MongoDB compares these times as text, so they always have three fraction digits. */
   private static final DateTimeFormatter TEXT =

@@ -49,8 +49,8 @@ public record IdLookup(Target target, boolean overridesCollation, boolean isLoos
               document -> DocKey.in(document, target).ifPresent(key -> found.put(key, document)));
     }
     for (DocKey key : keys) {
-      if (!found.containsKey(key) && key.twin().filter(found::containsKey).isPresent()) {
-        throw key.twinIsStored();
+      if (!found.containsKey(key) && key.withOtherIdType().filter(found::containsKey).isPresent()) {
+        throw key.otherIdTypeIsStored();
       }
     }
     return found;
@@ -62,7 +62,7 @@ public record IdLookup(Target target, boolean overridesCollation, boolean isLoos
       return List.of(Filters.or(keys.stream().map(IdLookup::filter).toList()));
     }
     return keys.stream()
-        .flatMap(key -> Stream.concat(Stream.of(key), key.twin().stream()))
+        .flatMap(key -> Stream.concat(Stream.of(key), key.withOtherIdType().stream()))
         .map(DocKey::id)
         .collect(
             groupingBy(

@@ -197,7 +197,7 @@ public final class MongoOutbox implements OutboxLog {
   }
 
   @Override
-  public boolean lead(String topic, String owner, Duration lease) {
+  public boolean takeLease(String topic, String owner, Duration lease) {
     LeaderLease leader = new LeaderLease(schema.get().leases, "relay:" + topic, owner);
     return translating(() -> leader.take(lease, true)).isPresent();
   }

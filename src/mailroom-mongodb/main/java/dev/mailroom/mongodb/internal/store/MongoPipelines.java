@@ -155,7 +155,7 @@ public final class MongoPipelines implements PipelineServer {
       while (cursor.hasNext()) {
         RawBsonDocument result = cursor.next();
         bytes += Storable.size(result);
-        if (bytes > Storable.MOST_BYTES) {
+        if (bytes > Storable.MAX_BYTES) {
           throw new Reject("the pipeline's results are larger than 16 MiB together");
         }
         results.add(Storable.decode(result));

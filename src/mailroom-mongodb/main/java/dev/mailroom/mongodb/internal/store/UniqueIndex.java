@@ -31,7 +31,7 @@ record UniqueIndex(BsonDocument spec) {
    * The least value of each type that an id can have. A range matches only values of its own type,
    * so together these ranges exclude null, and MongoDB still uses the index to find one id.
    */
-  private static final List<BsonValue> LEAST_IDS =
+  private static final List<BsonValue> MIN_IDS =
       List.of(
           new BsonDouble(Double.NEGATIVE_INFINITY),
           new BsonString(""),
@@ -67,7 +67,7 @@ record UniqueIndex(BsonDocument spec) {
     BsonArray each = new BsonArray();
     for (String path : target.docIdFields()) {
       BsonArray anyType = new BsonArray();
-      LEAST_IDS.forEach(
+      MIN_IDS.forEach(
           least -> anyType.add(new BsonDocument(path, new BsonDocument("$gte", least))));
       each.add(new BsonDocument("$or", anyType));
     }

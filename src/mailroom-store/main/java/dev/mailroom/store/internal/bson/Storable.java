@@ -11,7 +11,7 @@ import org.bson.codecs.BsonDocumentCodec;
 
 /** Rejects values that MongoDB cannot hold, or would not return unchanged. */
 public final class Storable {
-  public static final int MOST_BYTES = 16 * 1024 * 1024;
+  public static final int MAX_BYTES = 16 * 1024 * 1024;
   private static final int MAX_LEVELS = 100;
   static final BsonDocumentCodec CODEC = new BsonDocumentCodec();
 
@@ -37,7 +37,7 @@ public final class Storable {
   /** Encodes the document, or throws {@link Reject} if it exceeds 16 MiB. */
   public static RawBsonDocument encode(BsonDocument document) {
     RawBsonDocument bytes = new RawBsonDocument(document, CODEC);
-    if (size(bytes) > MOST_BYTES) {
+    if (size(bytes) > MAX_BYTES) {
       throw new Reject("a document would be larger than 16 MiB");
     }
     return bytes;

@@ -84,7 +84,7 @@ public final class NameRegistry implements Names {
   }
 
   /** Throws as {@link #claim} would, and changes nothing. */
-  public void rehearse(List<Claim> claims) {
+  public void checkClaims(List<Claim> claims) {
     claim(claims, Occasion.REHEARSAL);
   }
 

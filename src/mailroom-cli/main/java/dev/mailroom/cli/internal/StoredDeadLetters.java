@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /** The dead letters in a store's {@code failed}. */
-public final class StoreLetters implements DeadLetters {
+public final class StoredDeadLetters implements DeadLetters {
   private static final int PAGE = 500;
 
   private final Wiring mailroom;
@@ -26,12 +26,12 @@ public final class StoreLetters implements DeadLetters {
   private final RedriveRoutes routes;
   private final boolean overrides;
 
-  public StoreLetters(Wiring mailroom) {
+  public StoredDeadLetters(Wiring mailroom) {
     this(mailroom, false);
   }
 
   /** With {@code overrides}, a redriven message replaces stored versions that would stop it. */
-  public StoreLetters(Wiring mailroom, boolean overrides) {
+  public StoredDeadLetters(Wiring mailroom, boolean overrides) {
     this.overrides = overrides;
     this.routes = new RedriveRoutes(mailroom);
     this.mailroom = mailroom;
@@ -73,7 +73,7 @@ public final class StoreLetters implements DeadLetters {
   @Override
   public int redrive(List<FailedHead> page) {
     page.stream()
-        .filter(StoreLetters::isSkipped)
+        .filter(StoredDeadLetters::isSkipped)
         .flatMap(head -> read(head).stream())
         .forEach(skipped -> SkippedRecords.putBack(mailroom.store(), skipped));
     page.stream()

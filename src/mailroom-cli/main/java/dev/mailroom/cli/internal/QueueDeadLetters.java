@@ -20,7 +20,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The messages in an SQS dead-letter queue. SQS keeps no reason, failure time or order. */
-public final class QueueLetters implements DeadLetters {
+public final class QueueDeadLetters implements DeadLetters {
   private static final String REASON = "SQS moved it after too many receives";
 
   private final SqsDeadLetters queue;
@@ -35,7 +35,7 @@ public final class QueueLetters implements DeadLetters {
    *
    * @param asNew whether a FIFO message may be redriven with the time of its move as its version
    */
-  public QueueLetters(Wiring mailroom, String topic, @Nullable String channel, boolean asNew) {
+  public QueueDeadLetters(Wiring mailroom, String topic, @Nullable String channel, boolean asNew) {
     this.asNew = asNew;
     SqsQueues sqs =
         mailroom

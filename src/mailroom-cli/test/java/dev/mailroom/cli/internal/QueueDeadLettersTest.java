@@ -28,7 +28,7 @@ import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 
-class QueueLettersTest {
+class QueueDeadLettersTest {
   @TempDir Path folder;
   private TestQueue queue = TestQueue.standard();
   private TestQueue dead = TestQueue.standard();
@@ -75,7 +75,7 @@ class QueueLettersTest {
                 .build()));
     send("b", Map.of());
     Message first = deadLetter(2).get(0);
-    DeadLetters letters = new QueueLetters(mailroom, "t", null, false);
+    DeadLetters letters = new QueueDeadLetters(mailroom, "t", null, false);
     assertThat(Status.of(mailroom).channels().get(0).deadLetters()).isEqualTo(2);
 
     letters.visit(
@@ -105,7 +105,7 @@ class QueueLettersTest {
                             .stringValue("v")
                             .build())));
     deadLetter(1);
-    DeadLetters letters = new QueueLetters(mailroom, "t", null, false);
+    DeadLetters letters = new QueueDeadLetters(mailroom, "t", null, false);
 
     letters.visit(Selection.all(), "", page -> letters.redrive(page) > 0);
     assertThat(List.of(queue.size(), dead.visible())).containsExactly(0, 1);
@@ -127,7 +127,7 @@ class QueueLettersTest {
     giveTheQueueARedrivePolicy();
     queue.send("a");
     deadLetter(1);
-    DeadLetters letters = new QueueLetters(mailroom, "t", null, false);
+    DeadLetters letters = new QueueDeadLetters(mailroom, "t", null, false);
 
     assertThatThrownBy(
             () ->
