@@ -10,10 +10,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.sqs.SqsClient;
 
-/**
- * An SQS queue and how to consume it. Start with {@link #forQueue}. {@link Builder} explains each
- * option.
- */
+/** An SQS queue and how to consume it. {@link #forQueue} starts a {@link Builder}. */
 public final class SqsConfig {
   private static final String API_VERSION = "2012-11-05";
   private static final List<String> ATTRIBUTE_NAMES =
@@ -43,16 +40,12 @@ public final class SqsConfig {
     this.region = builder.region;
     this.visibilityTimeout = builder.visibilityTimeout;
     // A poll must end before close gives up on it, or the messages it takes would stay hidden.
-    this.waitTime =
-        Duration.ofSeconds(
-            Math.min(
-                builder.waitTime.toSeconds(),
-                loop.shutdownTimeout().dividedBy(5).multipliedBy(4).toSeconds()));
+    long longestPoll = loop.shutdownTimeout().dividedBy(5).multipliedBy(4).toSeconds();
+    this.waitTime = Duration.ofSeconds(Math.min(builder.waitTime.toSeconds(), longestPoll));
     this.requestTimeout = builder.requestTimeout;
     this.maxMessages = builder.maxMessages;
     this.attributeNames = builder.attributeNames;
     this.client = builder.client;
-
     this.loop = loop;
   }
 

@@ -65,10 +65,7 @@ public final class SqsProcessor implements AutoCloseable {
     return loop.state();
   }
 
-  /**
-   * Throws an {@link dev.mailroom.Outage} that names the cause unless the queue answers, and the
-   * store accepts its names.
-   */
+  /** Checks that the queue answers and the store accepts its names, or throws an {@code Outage}. */
   public void verifyQueue() {
     loop.verify();
   }

@@ -5,10 +5,7 @@ import dev.mailroom.Publisher;
 import dev.mailroom.spi.Source;
 import dev.mailroom.sqs.internal.QueueClient;
 
-/**
- * One SQS queue, to publish to from an outbox or to read with a loop. It connects when it is first
- * used.
- */
+/** One SQS queue, for an outbox to publish to or a loop to read. It connects at first use. */
 public final class SqsQueue implements AutoCloseable {
   private final QueueClient queue;
 

@@ -27,10 +27,8 @@ public final class SqsTransport implements Transport {
   private SqsTransport(Queues<QueueClient> queues, @Nullable Publisher feed) {
     this.queues = queues;
     this.isFed = feed != null;
-    this.publisher =
-        feed == null
-            ? new FanOut(queues.all().stream().map(QueueClient::publisher).toList())
-            : feed;
+    List<Publisher> each = queues.all().stream().map(QueueClient::publisher).toList();
+    this.publisher = feed == null ? new FanOut(each) : feed;
   }
 
   /** One queue, which serves one channel. */
@@ -73,9 +71,7 @@ public final class SqsTransport implements Transport {
 
   @Override
   public List<String> warnings() {
-    return queues.all().stream()
-        .flatMap(queue -> new QueueAdmin(queue).warnings().stream())
-        .toList();
+    return queues.all().stream().flatMap(one -> new QueueAdmin(one).warnings().stream()).toList();
   }
 
   @Override
@@ -85,10 +81,8 @@ public final class SqsTransport implements Transport {
 
   @Override
   public <T> Optional<T> unwrap(Class<T> type) {
-    return Stream.of(this, new SqsQueues(queues))
-        .filter(type::isInstance)
-        .map(type::cast)
-        .findFirst();
+    Stream<Object> parts = Stream.of(this, new SqsQueues(queues));
+    return parts.filter(type::isInstance).map(type::cast).findFirst();
   }
 
   @Override

@@ -1,7 +1,4 @@
-/**
- * Amazon SQS as a source and as a destination. {@link dev.mailroom.sqs.SqsProcessor} is the
- * long-running poller.
- */
+/** Amazon SQS as a source and a destination. Start with {@link dev.mailroom.sqs.SqsProcessor}. */
 @NullMarked
 package dev.mailroom.sqs;
 

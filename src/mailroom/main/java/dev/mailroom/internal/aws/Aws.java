@@ -4,6 +4,7 @@ import dev.mailroom.internal.Text;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
@@ -66,28 +67,21 @@ public final class Aws {
   /** One line on why a resource, such as "the SQS queue orders", could not be used. */
   public static String explain(String resource, SdkException error) {
     if (Text.firstLine(error).startsWith("Unable to load credentials")) {
-      return PROVIDERS_CAUSE
-          .matcher(String.valueOf(error.getMessage()).replaceFirst("(?s)^.*?\\) : (?=\\[)", ""))
-          .results()
-          .map(found -> found.group(1).lines().findFirst().orElse(""))
-          .filter(cause -> !NOT_SET_UP.matcher(cause).lookingAt())
-          .findFirst()
-          .map(
-              cause ->
-                  "cannot load the AWS credentials for " + resource + ": " + Text.oneLine(cause))
-          .orElse(
-              "found no AWS credentials for "
-                  + resource
-                  + "; set AWS_PROFILE, or give the task a role");
+      String said = String.valueOf(error.getMessage()).replaceFirst("(?s)^.*?\\) : (?=\\[)", "");
+      for (MatchResult provider : PROVIDERS_CAUSE.matcher(said).results().toList()) {
+        String cause = provider.group(1).lines().findFirst().orElse("");
+        if (!NOT_SET_UP.matcher(cause).lookingAt()) {
+          return "cannot load the AWS credentials for " + resource + ": " + Text.oneLine(cause);
+        }
+      }
+      return "found no AWS credentials for %s; set AWS_PROFILE, or give the task a role"
+          .formatted(resource);
     }
-    if (error instanceof AwsServiceException service
-        && service.awsErrorDetails() != null
-        && BAD_CREDENTIALS.contains(String.valueOf(service.awsErrorDetails().errorCode()))) {
-      return "AWS refused the credentials for "
-          + resource
-          + " ("
-          + service.awsErrorDetails().errorCode()
-          + ")";
+    if (error instanceof AwsServiceException service && service.awsErrorDetails() != null) {
+      String code = String.valueOf(service.awsErrorDetails().errorCode());
+      if (BAD_CREDENTIALS.contains(code)) {
+        return "AWS refused the credentials for " + resource + " (" + code + ")";
+      }
     }
     return "cannot use " + resource + ": " + Text.firstLine(error);
   }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,14 +59,11 @@ public record SendRules(String service, int maxBytes) {
       return Optional.of(
           "it has %d bytes, and %s takes 1 to %d".formatted(bytes, service, maxBytes));
     }
-    return FORBIDDEN
-        .matcher(message.body())
-        .results()
-        .findFirst()
-        .map(
-            found ->
-                "%s cannot carry its character U+%04X"
-                    .formatted(service, found.group().codePointAt(0)));
+    return FORBIDDEN.matcher(message.body()).results().findFirst().map(this::cannotCarry);
+  }
+
+  private String cannotCarry(MatchResult found) {
+    return "%s cannot carry its character U+%04X".formatted(service, found.group().codePointAt(0));
   }
 
   /** Sends batch after batch, until one is not accepted in full. */
@@ -94,22 +92,15 @@ public record SendRules(String service, int maxBytes) {
         refused.put(batch.get(Integer.parseInt(entry.position)).id(), refusal(entry));
       }
     }
-    return new Receipt(
-        accepted,
-        failed.isEmpty()
-            ? service + " refused a message, and gave no reason"
-            : refusal(failed.get(0)),
-        refused);
+    String noReason = service + " refused a message, and gave no reason";
+    return new Receipt(accepted, failed.isEmpty() ? noReason : refusal(failed.get(0)), refused);
   }
 
   /** Reads the error of a whole request. It is blamed on a message only in a batch of one. */
   public Receipt receipt(List<Outgoing> batch, SdkException error, String explanation) {
-    if (batch.size() == 1
-        && error instanceof AwsServiceException answer
-        && answer.awsErrorDetails() != null) {
-      FailedEntry entry =
-          new FailedEntry(
-              "0", answer.awsErrorDetails().errorCode(), answer.awsErrorDetails().errorMessage());
+    var details = error instanceof AwsServiceException answer ? answer.awsErrorDetails() : null;
+    if (batch.size() == 1 && details != null) {
+      FailedEntry entry = new FailedEntry("0", details.errorCode(), details.errorMessage());
       if (MESSAGES_FAULT.matcher(entry.describe()).matches()) {
         return Receipt.refusing(List.of(), batch.get(0), refusal(entry));
       }

@@ -1,7 +1,4 @@
-/**
- * What Mailroom's AWS clients have in common: their defaults, their errors, and the batching rules
- * of SQS and SNS.
- */
+/** The defaults and errors of all AWS clients, and the batching rules of SQS and SNS. */
 @NullMarked
 package dev.mailroom.internal.aws;
 

@@ -53,13 +53,9 @@ public final class Envelopes {
     if (!hasText(event, "id", "detail-type", "source", "time") || !event.has("detail")) {
       return message;
     }
-    return message.toBuilder()
-        .id(event.path("id").asText())
-        .sentAt(
-            time(event.path("time"), message)
-                .map(second -> within(second, message.sentAt()))
-                .orElse(message.sentAt()))
-        .build();
+    Instant arrival = message.sentAt();
+    Instant sentAt = time(event.path("time"), message).map(t -> within(t, arrival)).orElse(arrival);
+    return message.toBuilder().id(event.path("id").asText()).sentAt(sentAt).build();
   }
 
   /** EventBridge gives whole seconds, so the arrival time orders the events within a second. */
@@ -90,11 +86,9 @@ public final class Envelopes {
   /** Ignores a time that is unset, such as Go's year 1, or that is long after the arrival. */
   private static Optional<Instant> time(JsonNode text, Message message) {
     try {
-      return Optional.of(Instant.ofEpochMilli(Instant.parse(text.asText()).toEpochMilli()))
-          .filter(
-              time ->
-                  time.isAfter(Instant.EPOCH)
-                      && time.isBefore(message.arrivedAt().plus(MAX_AHEAD)));
+      Instant time = Instant.ofEpochMilli(Instant.parse(text.asText()).toEpochMilli());
+      Instant latest = message.arrivedAt().plus(MAX_AHEAD);
+      return Optional.of(time).filter(t -> t.isAfter(Instant.EPOCH) && t.isBefore(latest));
     } catch (DateTimeParseException | ArithmeticException notATime) {
       return Optional.empty();
     }

@@ -3,25 +3,17 @@ package dev.mailroom.sqs.internal;
 import java.util.Map;
 import java.util.Optional;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+import software.amazon.awssdk.services.sqs.model.SetQueueAttributesRequest;
 
 /** A queue that an SNS topic feeds. SNS silently discards what it is not allowed to deliver. */
-public final class FedQueue {
-  private final QueueClient queue;
-  private final String topicArn;
-
-  FedQueue(QueueClient queue, String topicArn) {
-    this.queue = queue;
-    this.topicArn = topicArn;
-  }
-
+public record FedQueue(QueueClient queue, String topicArn) {
   public String name() {
     return queue.config.queueName();
   }
 
   public String arn() {
-    return queue
-        .attributes(QueueAttributeName.QUEUE_ARN)
-        .getOrDefault(QueueAttributeName.QUEUE_ARN, "");
+    var arn = QueueAttributeName.QUEUE_ARN;
+    return queue.attributes(arn).getOrDefault(arn, "");
   }
 
   /** Why SNS could not deliver to it, and the fix. */
@@ -47,14 +39,10 @@ public final class FedQueue {
     if (policy.allows(topicArn)) {
       return false;
     }
-    queue.call(
-        () ->
-            queue.client.setQueueAttributes(
-                request ->
-                    request
-                        .queueUrl(queue.url())
-                        .attributes(Map.of(QueueAttributeName.POLICY, policy.allowing(topicArn)))
-                        .overrideConfiguration(queue.deadline)));
+    var request = SetQueueAttributesRequest.builder().queueUrl(queue.call(queue::url));
+    request.attributes(Map.of(QueueAttributeName.POLICY, policy.allowing(topicArn)));
+    request.overrideConfiguration(queue.deadline);
+    queue.call(() -> queue.client.setQueueAttributes(request.build()));
     return true;
   }
 }

@@ -3,17 +3,19 @@ package dev.mailroom.sqs.internal;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Json;
-import dev.mailroom.internal.aws.Caller;
+import dev.mailroom.internal.aws.Aws;
 import dev.mailroom.spi.Transport;
-import dev.mailroom.sqs.SqsConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.sqs.model.CreateQueueRequest;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
+import software.amazon.awssdk.services.sts.StsClient;
 
 /** Makes a queue, and reads its settings. */
 public record QueueAdmin(QueueClient queue) {
@@ -37,14 +39,9 @@ public record QueueAdmin(QueueClient queue) {
     if (queue.name.isFifo()) {
       settings.put(QueueAttributeName.FIFO_QUEUE, "true");
     }
-    queue.call(
-        () ->
-            queue.client.createQueue(
-                request ->
-                    request
-                        .queueName(name)
-                        .attributes(settings)
-                        .overrideConfiguration(queue.deadline)));
+    var request = CreateQueueRequest.builder().queueName(name).attributes(settings);
+    request.overrideConfiguration(queue.deadline);
+    queue.call(() -> queue.client.createQueue(request.build()));
     return "made the queue " + name;
   }
 
@@ -58,24 +55,33 @@ public record QueueAdmin(QueueClient queue) {
         "cannot make the queue %s in the account %s: ".formatted(queue.config.queueName(), stated);
     String own;
     try {
-      own = Caller.account(queue.client.serviceClientConfiguration());
+      own = ownAccount();
     } catch (Outage e) {
-      throw new Outage(
-          cannot
-              + "STS does not tell whether that is yours; make it yourself, or give its name alone",
-          e);
+      String fix = "make it yourself, or give its name alone";
+      throw new Outage(cannot + "STS does not tell whether that is yours; " + fix, e);
     }
     if (!own.equals(stated)) {
-      throw new Outage(
-          cannot
-              + "these credentials are those of "
-              + own
-              + "; its owner must make it, and grant you access");
+      String fix = "its owner must make it, and grant you access";
+      throw new Outage(cannot + "these credentials are those of " + own + "; " + fix);
+    }
+  }
+
+  /** Asks STS, or the client's own endpoint if that is an emulator's. */
+  private String ownAccount() {
+    var sqs = queue.client.serviceClientConfiguration();
+    var builder = StsClient.builder().httpClientBuilder(Aws.http(Aws.TIMEOUT));
+    builder.region(sqs.region()).credentialsProvider(sqs.credentialsProvider());
+    sqs.endpointOverride().ifPresent(builder::endpointOverride);
+    var deadline = Aws.deadline(Aws.TIMEOUT);
+    try (StsClient sts = builder.build()) {
+      return sts.getCallerIdentity(request -> request.overrideConfiguration(deadline)).account();
+    } catch (SdkException e) {
+      throw new Outage(Aws.explain("STS", e), e);
     }
   }
 
   public List<String> warnings() {
-    Map<QueueAttributeName, String> settings = settings();
+    Map<QueueAttributeName, String> settings = queue.attributes(QueueAttributeName.ALL);
     List<String> warnings = new ArrayList<>();
     JsonNode count = redrivePolicy(settings).path("maxReceiveCount");
     if (!count.isMissingNode()) {
@@ -85,9 +91,8 @@ public record QueueAdmin(QueueClient queue) {
     String retention = settings.get(QueueAttributeName.MESSAGE_RETENTION_PERIOD);
     if (retention != null && Long.parseLong(retention) < USUAL_RETENTION.toSeconds()) {
       warnings.add(
-          "it drops messages after "
-              + retention
-              + " s, so a longer outage loses them; raise its retention to 14 days");
+          "it drops messages after %s s, so a longer outage loses them; raise its retention to 14 days"
+              .formatted(retention));
     }
     if ("true".equals(settings.get(QueueAttributeName.CONTENT_BASED_DEDUPLICATION))) {
       warnings.add(
@@ -97,25 +102,16 @@ public record QueueAdmin(QueueClient queue) {
       warnings.add(
           "visibilityTimeout is under 5 s, so one slow request lets another replica run a message again");
     }
-    return warnings.stream()
-        .map(warning -> "the queue " + queue.config.queueName() + ": " + warning)
-        .toList();
+    String name = queue.config.queueName();
+    return warnings.stream().map(warning -> "the queue " + name + ": " + warning).toList();
   }
 
   /** The queue that its redrive policy names. */
   Optional<SqsDeadLetters> deadLetters() {
-    Map<QueueAttributeName, String> settings = settings();
+    Map<QueueAttributeName, String> settings = queue.attributes(QueueAttributeName.ALL);
     String arn = redrivePolicy(settings).path("deadLetterTargetArn").asText();
-    if (arn.isEmpty()) {
-      return Optional.empty();
-    }
-    var config = SqsConfig.forQueue(arn).topic(queue.config.topic()).client(queue.client).build();
-    String ownArn = settings.getOrDefault(QueueAttributeName.QUEUE_ARN, "");
-    return Optional.of(new SqsDeadLetters(queue, ownArn, new QueueClient(config)));
-  }
-
-  private Map<QueueAttributeName, String> settings() {
-    return queue.attributes(QueueAttributeName.ALL);
+    String own = settings.getOrDefault(QueueAttributeName.QUEUE_ARN, "");
+    return arn.isEmpty() ? Optional.empty() : Optional.of(new SqsDeadLetters(queue, own, arn));
   }
 
   private static JsonNode redrivePolicy(Map<QueueAttributeName, String> settings) {

@@ -6,6 +6,7 @@ import dev.mailroom.internal.aws.Aws;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Source;
 import dev.mailroom.sqs.SqsConfig;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -15,18 +16,17 @@ import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.sqs.SqsClient;
 import software.amazon.awssdk.services.sqs.model.GetQueueAttributesRequest;
 import software.amazon.awssdk.services.sqs.model.GetQueueUrlRequest;
+import software.amazon.awssdk.services.sqs.model.Message;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
+import software.amazon.awssdk.services.sqs.model.ReceiveMessageRequest;
 
 /** One queue and the client that reaches it. It asks SQS nothing until it is first used. */
 public final class QueueClient implements AutoCloseable {
-
   final SqsConfig config;
   public final QueueName name;
   final SqsClient client;
-
   final AwsRequestOverrideConfiguration deadline;
-
   final SizeLimit sizeLimit = new SizeLimit(this);
   private volatile @Nullable String url;
 
@@ -57,16 +57,29 @@ public final class QueueClient implements AutoCloseable {
     return call(() -> client.getQueueAttributes(request.build())).attributes();
   }
 
+  /** Makes one receive, with the config's visibility time-out and wait time. */
+  List<Message> receive(int max, List<String> attributes, AwsRequestOverrideConfiguration timeout) {
+    ReceiveMessageRequest request =
+        ReceiveMessageRequest.builder()
+            .queueUrl(call(this::url))
+            .maxNumberOfMessages(max)
+            .visibilityTimeout((int) config.visibilityTimeout().toSeconds())
+            .waitTimeSeconds((int) config.waitTime().toSeconds())
+            .messageSystemAttributeNamesWithStrings(attributes)
+            .messageAttributeNames("All")
+            .overrideConfiguration(timeout)
+            .build();
+    return call(() -> client.receiveMessage(request)).messages();
+  }
+
   Address address() {
     Address stated = config.address();
+    if (stated.place() != null) {
+      return stated;
+    }
     try {
-      return stated.place() != null
-          ? stated
-          : new Address(
-              stated.kind(),
-              stated.name(),
-              client.serviceClientConfiguration().region().id(),
-              stated.account());
+      String region = client.serviceClientConfiguration().region().id();
+      return new Address(stated.kind(), stated.name(), region, stated.account());
     } catch (RuntimeException wrappedClientDoesNotTell) {
       return stated;
     }

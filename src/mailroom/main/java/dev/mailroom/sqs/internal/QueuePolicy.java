@@ -1,9 +1,9 @@
 package dev.mailroom.sqs.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mailroom.internal.Json;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -37,14 +37,9 @@ record QueuePolicy(JsonNode document, String queueArn) {
   /** Returns the policy's text with one more statement, which lets this topic send. */
   String allowing(String topicArn) {
     ObjectNode copy = document.deepCopy();
-    ArrayNode statements =
-        copy.putArray("Statement").addAll(each(document.path("Statement")).toList());
-    ObjectNode statement =
-        statements
-            .addObject()
-            .put("Effect", "Allow")
-            .put("Action", "sqs:SendMessage")
-            .put("Resource", queueArn);
+    List<JsonNode> earlier = each(document.path("Statement")).toList();
+    ObjectNode statement = copy.putArray("Statement").addAll(earlier).addObject();
+    statement.put("Effect", "Allow").put("Action", "sqs:SendMessage").put("Resource", queueArn);
     statement.putObject("Principal").put("Service", SNS);
     statement.putObject("Condition").putObject("ArnEquals").put("aws:SourceArn", topicArn);
     return copy.toString();
@@ -53,12 +48,10 @@ record QueuePolicy(JsonNode document, String queueArn) {
   /** Returns the statements with this effect that are about SNS sending to this queue. */
   private Stream<JsonNode> statements(String effect) {
     return each(document.path("Statement"))
-        .filter(statement -> statement.path("Effect").asText().equals(effect))
-        .filter(statement -> coversSns(statement.path("Principal")))
-        .filter(statement -> covers(statement.path("Action"), "sqs:SendMessage"))
-        .filter(
-            statement ->
-                !statement.has("Resource") || covers(statement.path("Resource"), queueArn));
+        .filter(one -> one.path("Effect").asText().equals(effect))
+        .filter(one -> coversSns(one.path("Principal")))
+        .filter(one -> covers(one.path("Action"), "sqs:SendMessage"))
+        .filter(one -> !one.has("Resource") || covers(one.path("Resource"), queueArn));
   }
 
   private static boolean coversSns(JsonNode principal) {
@@ -85,9 +78,8 @@ record QueuePolicy(JsonNode document, String queueArn) {
   /** Whether one of these patterns, with IAM's wildcards, matches the value. */
   private static boolean covers(JsonNode patterns, String value) {
     return each(patterns)
-        .map(
-            pattern ->
-                Pattern.quote(pattern.asText()).replace("*", "\\E.*\\Q").replace("?", "\\E.\\Q"))
+        .map(pattern -> Pattern.quote(pattern.asText()))
+        .map(quoted -> quoted.replace("*", "\\E.*\\Q").replace("?", "\\E.\\Q"))
         .anyMatch(pattern -> value.matches("(?i)" + pattern));
   }
 

@@ -55,15 +55,11 @@ final class SizeLimit {
 
   private void ask() {
     try {
-      String bytes =
-          queue
-              .attributes(QueueAttributeName.MAXIMUM_MESSAGE_SIZE)
-              .get(QueueAttributeName.MAXIMUM_MESSAGE_SIZE);
+      var attribute = QueueAttributeName.MAXIMUM_MESSAGE_SIZE;
+      String bytes = queue.attributes(attribute).get(attribute);
       if (bytes != null) {
-        rules =
-            new SendRules(
-                "the SQS queue " + queue.config.queueName(),
-                Math.min(Integer.parseInt(bytes), SendRules.SQS.maxBytes()));
+        int limit = Math.min(Integer.parseInt(bytes), SendRules.SQS.maxBytes());
+        rules = new SendRules("the SQS queue " + queue.config.queueName(), limit);
       }
     } catch (RuntimeException downOrNotAllowed) {
       // The relay moves to failed what the queue then refuses.

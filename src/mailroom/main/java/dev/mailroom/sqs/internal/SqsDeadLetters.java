@@ -2,11 +2,12 @@ package dev.mailroom.sqs.internal;
 
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
-import dev.mailroom.Publisher;
+import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.internal.Trace;
 import dev.mailroom.internal.aws.SendRules;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Source.Hold;
+import dev.mailroom.sqs.SqsConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,6 +19,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
+import software.amazon.awssdk.services.sqs.model.SendMessageRequest;
 
 /**
  * Reads a queue's SQS dead-letter queue. Reading hides a message, so {@link #close} releases what
@@ -25,6 +27,7 @@ import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
  */
 public final class SqsDeadLetters implements AutoCloseable {
   private static final Duration HIDDEN = Duration.ofMinutes(15);
+  private static final Duration WAIT = Duration.ofSeconds(1);
   private static final int MAX_ATTRIBUTES = 10;
   private static final int EMPTY_POLLS = 2;
 
@@ -38,10 +41,11 @@ public final class SqsDeadLetters implements AutoCloseable {
   /** A dead letter, as an iterator would get it and as it was sent. */
   public record Letter(Message message, SqsRecord record) {}
 
-  SqsDeadLetters(QueueClient origin, String originArn, QueueClient queue) {
+  SqsDeadLetters(QueueClient origin, String originArn, String deadLetterArn) {
+    var config = SqsConfig.forQueue(deadLetterArn).visibilityTimeout(HIDDEN).waitTime(WAIT);
     this.origin = origin;
     this.originArn = originArn;
-    this.queue = queue;
+    this.queue = new QueueClient(config.topic(origin.config.topic()).client(origin.client).build());
     this.source = queue.source();
   }
 
@@ -58,34 +62,16 @@ public final class SqsDeadLetters implements AutoCloseable {
   /** Returns the next letters, or an empty list at the end. It skips those of other queues. */
   public List<Letter> next() {
     for (int empty = 0; empty < EMPTY_POLLS; ) {
-      var received =
-          queue
-              .call(
-                  () ->
-                      queue.client.receiveMessage(
-                          request ->
-                              request
-                                  .queueUrl(queue.url())
-                                  .maxNumberOfMessages(10)
-                                  .waitTimeSeconds(1)
-                                  .visibilityTimeout((int) HIDDEN.toSeconds())
-                                  .messageAttributeNames("All")
-                                  .messageSystemAttributeNamesWithStrings("All")
-                                  .overrideConfiguration(queue.deadline)))
-              .messages();
       List<Letter> letters = new ArrayList<>();
       empty++;
-      for (var one : received) {
+      for (var one : queue.receive(10, List.of("All"), queue.deadline)) {
         held.put(one.messageId(), one.receiptHandle());
         if (seen.add(one.messageId())) {
           empty = 0;
           SqsRecord record = SqsSource.toRecord(one);
-          if (record
-              .systemAttributes()
-              .getOrDefault("DeadLetterQueueSourceArn", originArn)
-              .equals(originArn)) {
-            letters.add(
-                new Letter(record.toMessage(origin.config.topic(), origin.name.isFifo()), record));
+          String from = record.systemAttributes().get("DeadLetterQueueSourceArn");
+          if (from == null || from.equals(originArn)) {
+            letters.add(new Letter(record.toMessage(source.name(), origin.name.isFifo()), record));
           }
         }
       }
@@ -105,12 +91,8 @@ public final class SqsDeadLetters implements AutoCloseable {
     SqsRecord record = letter.record;
     Map<String, String> texts = new HashMap<>(record.attributes());
     texts.putAll(more);
-    Publisher.Outgoing sized =
-        new Publisher.Outgoing(
-            UUID.randomUUID().toString(),
-            record.systemAttributes().get("MessageGroupId"),
-            record.body(),
-            texts);
+    String group = record.systemAttributes().get("MessageGroupId");
+    Outgoing sized = new Outgoing(UUID.randomUUID().toString(), group, record.body(), texts);
     if (texts.size() > MAX_ATTRIBUTES || SendRules.SQS.objection(sized).isPresent()) {
       return false;
     }
@@ -119,28 +101,25 @@ public final class SqsDeadLetters implements AutoCloseable {
     types.keySet().removeAll(more.keySet());
     texts.forEach(
         (name, text) -> attributes.put(name, SqsPublisher.attribute(types.get(name), text)));
-    origin.call(
-        () ->
-            origin.client.sendMessage(
-                request ->
-                    request
-                        .queueUrl(origin.url())
-                        .messageBody(record.body())
-                        .messageAttributes(attributes)
-                        .messageSystemAttributesWithStrings(
-                            SqsPublisher.xRay(Trace.of(letter.message)))
-                        .messageGroupId(sized.key())
-                        .messageDeduplicationId(origin.name.isFifo() ? sized.id() : null)
-                        .overrideConfiguration(origin.deadline)));
+    var request =
+        SendMessageRequest.builder()
+            .queueUrl(origin.call(origin::url))
+            .messageBody(record.body())
+            .messageAttributes(attributes)
+            .messageSystemAttributesWithStrings(SqsPublisher.xRay(Trace.of(letter.message)))
+            .messageGroupId(group)
+            .messageDeduplicationId(origin.name.isFifo() ? sized.id() : null)
+            .overrideConfiguration(origin.deadline);
+    origin.call(() -> origin.client.sendMessage(request.build()));
     delete(letter);
     return true;
   }
 
   public void delete(Letter letter) {
-    String handle = Objects.requireNonNull(held.remove(letter.record.messageId()));
+    String id = letter.record.messageId();
+    String handle = Objects.requireNonNull(held.remove(id));
     if (!source.acknowledge(List.of(handle)).equals(List.of(Source.Result.DONE))) {
-      throw new Outage(
-          "SQS did not delete message " + letter.record.messageId() + " from " + name());
+      throw new Outage("SQS did not delete message " + id + " from " + name());
     }
   }
 

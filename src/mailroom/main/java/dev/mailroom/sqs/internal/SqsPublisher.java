@@ -15,19 +15,12 @@ import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
 import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeValue;
+import software.amazon.awssdk.services.sqs.model.SendMessageBatchRequest;
 import software.amazon.awssdk.services.sqs.model.SendMessageBatchRequestEntry;
-import software.amazon.awssdk.services.sqs.model.SendMessageBatchResponse;
 import software.amazon.awssdk.services.sqs.model.SendMessageBatchResultEntry;
 
 /** Sends to an SQS queue. */
-final class SqsPublisher implements Publisher {
-
-  private final QueueClient queue;
-
-  SqsPublisher(QueueClient queue) {
-    this.queue = queue;
-  }
-
+record SqsPublisher(QueueClient queue) implements Publisher {
   @Override
   public List<Address> addresses() {
     return List.of(queue.address());
@@ -44,16 +37,11 @@ final class SqsPublisher implements Publisher {
   }
 
   private Receipt send(List<Outgoing> batch) {
-    List<SendMessageBatchRequestEntry> entries =
-        IntStream.range(0, batch.size()).mapToObj(i -> entry(i, batch.get(i))).toList();
+    var entries = IntStream.range(0, batch.size()).mapToObj(i -> entry(i, batch.get(i))).toList();
     try {
-      SendMessageBatchResponse response =
-          queue.client.sendMessageBatch(
-              request ->
-                  request
-                      .queueUrl(queue.url())
-                      .entries(entries)
-                      .overrideConfiguration(queue.deadline));
+      var request = SendMessageBatchRequest.builder().queueUrl(queue.url()).entries(entries);
+      request.overrideConfiguration(queue.deadline);
+      var response = queue.client.sendMessageBatch(request.build());
       return SendRules.SQS.receipt(
           batch,
           response.successful().stream().map(SendMessageBatchResultEntry::id),
@@ -82,24 +70,20 @@ final class SqsPublisher implements Publisher {
 
   /** Returns an attribute of this type, or a String if that is null. Binary text is Base64. */
   static MessageAttributeValue attribute(@Nullable String type, String text) {
-    MessageAttributeValue.Builder value =
-        MessageAttributeValue.builder().dataType(type == null ? SendRules.ATTRIBUTE_TYPE : type);
-    return (type != null && type.startsWith("Binary")
-            ? value.binaryValue(SdkBytes.fromByteArray(Base64.getDecoder().decode(text)))
-            : value.stringValue(text))
-        .build();
+    var value = MessageAttributeValue.builder();
+    value.dataType(type == null ? SendRules.ATTRIBUTE_TYPE : type);
+    return type != null && type.startsWith("Binary")
+        ? value.binaryValue(SdkBytes.fromByteArray(Base64.getDecoder().decode(text))).build()
+        : value.stringValue(text).build();
   }
 
   /** SQS carries X-Ray's header as a system attribute. */
   static @Nullable Map<String, MessageSystemAttributeValue> xRay(Map<String, String> attributes) {
     String header = attributes.get(Trace.X_RAY);
-    return header == null
-        ? null
-        : Map.of(
-            Trace.SQS_X_RAY,
-            MessageSystemAttributeValue.builder()
-                .dataType(SendRules.ATTRIBUTE_TYPE)
-                .stringValue(Trace.withOwnLineage(header))
-                .build());
+    if (header == null) {
+      return null;
+    }
+    var value = MessageSystemAttributeValue.builder().dataType(SendRules.ATTRIBUTE_TYPE);
+    return Map.of(Trace.SQS_X_RAY, value.stringValue(Trace.withOwnLineage(header)).build());
   }
 }

@@ -4,9 +4,7 @@ import dev.mailroom.Queues;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * The queues of a topic, for the commands that look after them. A transport on SQS unwraps to this.
- */
+/** What a transport on SQS unwraps to: its queues, for the commands that look after them. */
 public record SqsQueues(Queues<QueueClient> queues) {
   /** Each as a subscriber of this SNS topic. */
   public List<FedQueue> fedBy(String topicArn) {

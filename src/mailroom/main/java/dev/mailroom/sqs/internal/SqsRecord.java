@@ -26,22 +26,21 @@ public record SqsRecord(
 
   /** The message for an iterator, out of any envelope. */
   public Message toMessage(String topic, boolean fifo) {
+    int receives = Integer.parseInt(systemAttributes.getOrDefault("ApproximateReceiveCount", "1"));
     Message.Builder message =
         Message.builder(topic, messageId, body)
             .attributes(attributes)
             .attributeTypes(attributeTypes)
             .systemAttributes(systemAttributes)
-            .receiveCount(
-                Integer.parseInt(systemAttributes.getOrDefault("ApproximateReceiveCount", "1")));
+            .receiveCount(receives);
     String sent = systemAttributes.get("SentTimestamp");
     if (sent != null) {
       message.sentAt(Instant.ofEpochMilli(Long.parseLong(sent)));
     }
     if (fifo) {
-      message.position(
-          new Message.Position(
-              systemAttributes.getOrDefault("MessageGroupId", ""),
-              new BigInteger(systemAttributes.getOrDefault("SequenceNumber", "0"))));
+      String group = systemAttributes.getOrDefault("MessageGroupId", "");
+      BigInteger sequence = new BigInteger(systemAttributes.getOrDefault("SequenceNumber", "0"));
+      message.position(new Message.Position(group, sequence));
     }
     return Envelopes.open(message.build());
   }

@@ -28,14 +28,14 @@ import software.amazon.awssdk.services.sqs.model.ChangeMessageVisibilityBatchReq
 import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequest;
 import software.amazon.awssdk.services.sqs.model.DeleteMessageBatchRequestEntry;
 import software.amazon.awssdk.services.sqs.model.Message;
-import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
-import software.amazon.awssdk.services.sqs.model.ReceiveMessageRequest;
+import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
 
 /** An SQS queue as a source. A batch entry's id is its index, as a message can appear twice. */
 public final class SqsSource implements Source {
   /** SQS refuses to hide a message past 12 hours, by its own clock. */
   private static final Duration LONGEST_LEASE = Duration.ofHours(12).minusSeconds(30);
 
+  private static final Base64.Encoder BASE64 = Base64.getEncoder();
   private static final List<String> NEEDED_ATTRIBUTES =
       List.of(
           "ApproximateReceiveCount",
@@ -88,45 +88,28 @@ public final class SqsSource implements Source {
 
   @Override
   public List<Delivery> receive(int max) {
-    ReceiveMessageRequest request =
-        ReceiveMessageRequest.builder()
-            .queueUrl(queue.call(queue::url))
-            .maxNumberOfMessages(max)
-            .visibilityTimeout((int) config.visibilityTimeout().toSeconds())
-            .waitTimeSeconds((int) config.waitTime().toSeconds())
-            .messageSystemAttributeNamesWithStrings(attributeNames)
-            .messageAttributeNames("All")
-            .overrideConfiguration(pollDeadline)
-            .build();
-    return queue.call(() -> queue.client.receiveMessage(request)).messages().stream()
-        .map(this::toDelivery)
-        .toList();
+    return queue.receive(max, attributeNames, pollDeadline).stream().map(this::toDelivery).toList();
   }
 
   private Delivery toDelivery(Message received) {
-    return new Delivery(
-        received.messageId(),
-        received.receiptHandle(),
-        toRecord(received).toMessage(topic, queue.name.isFifo()));
+    var message = toRecord(received).toMessage(topic, queue.name.isFifo());
+    return new Delivery(received.messageId(), received.receiptHandle(), message);
   }
 
   static SqsRecord toRecord(Message received) {
     Map<String, String> attributes = new HashMap<>();
     Map<String, String> types = new HashMap<>();
-    received
-        .messageAttributes()
-        .forEach(
-            (name, value) -> {
-              SdkBytes bytes = value.binaryValue();
-              attributes.put(
-                  name,
-                  bytes == null
-                      ? value.stringValue()
-                      : Base64.getEncoder().encodeToString(bytes.asByteArrayUnsafe()));
-              types.put(name, value.dataType());
-            });
+    for (var attribute : received.messageAttributes().entrySet()) {
+      attributes.put(attribute.getKey(), text(attribute.getValue()));
+      types.put(attribute.getKey(), attribute.getValue().dataType());
+    }
     return new SqsRecord(
         received.messageId(), received.body(), attributes, types, received.attributesAsStrings());
+  }
+
+  private static String text(MessageAttributeValue value) {
+    SdkBytes bytes = value.binaryValue();
+    return bytes == null ? value.stringValue() : BASE64.encodeToString(bytes.asByteArrayUnsafe());
   }
 
   @Override
@@ -146,12 +129,9 @@ public final class SqsSource implements Source {
   public List<Result> extend(List<Hold> holds) {
     var entries = new ArrayList<ChangeMessageVisibilityBatchRequestEntry>();
     for (Hold hold : holds) {
-      entries.add(
-          ChangeMessageVisibilityBatchRequestEntry.builder()
-              .id(String.valueOf(entries.size()))
-              .receiptHandle(hold.handle())
-              .visibilityTimeout(secondsRoundedUp(hold.duration()))
-              .build());
+      var entry = ChangeMessageVisibilityBatchRequestEntry.builder().receiptHandle(hold.handle());
+      int secondsRoundedUp = (int) hold.duration().plusMillis(999).toSeconds();
+      entries.add(entry.id("" + entries.size()).visibilityTimeout(secondsRoundedUp).build());
     }
     var request = ChangeMessageVisibilityBatchRequest.builder().queueUrl(queue.url());
     request.entries(entries).overrideConfiguration(queue.deadline);
@@ -166,7 +146,7 @@ public final class SqsSource implements Source {
 
   @Override
   public Depth depth() {
-    Map<QueueAttributeName, String> counts =
+    var counts =
         queue.attributes(
             APPROXIMATE_NUMBER_OF_MESSAGES,
             APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE,
@@ -182,17 +162,12 @@ public final class SqsSource implements Source {
     queue.publisher().publish(tickets).orThrow();
   }
 
-  private static int secondsRoundedUp(Duration duration) {
-    return (int) duration.plusMillis(999).toSeconds();
-  }
-
   private static List<Result> results(int entries, List<BatchResultErrorEntry> failed) {
     List<Result> results = new ArrayList<>(Collections.nCopies(entries, Result.DONE));
     for (BatchResultErrorEntry entry : failed) {
       String code = String.valueOf(entry.code()).replace("AWS.SimpleQueueService.", "");
-      results.set(
-          Integer.parseInt(entry.id()),
-          STALE_CODES.contains(code) ? Result.STALE : Result.TRY_AGAIN);
+      Result result = STALE_CODES.contains(code) ? Result.STALE : Result.TRY_AGAIN;
+      results.set(Integer.parseInt(entry.id()), result);
     }
     return results;
   }

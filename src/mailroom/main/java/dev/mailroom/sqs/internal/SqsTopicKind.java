@@ -39,9 +39,7 @@ public final class SqsTopicKind implements TopicKind {
     return topic;
   }
 
-  /**
-   * Returns a topic for a local run. It checks messages as the real one would, and sends nothing.
-   */
+  /** Returns a topic for a local run, which checks messages like a real one but sends nothing. */
   public static Transport dropping(SendRules rules, Section section) {
     return new Dropping(rules, section.whole());
   }
