@@ -8,10 +8,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/**
- * The options of an {@link SqsEventHandler}, such as {@code
- * LambdaConfig.builder().concurrency(20).build()}.
- */
+/** The options of an {@link SqsEventHandler}. Start with {@link #builder}. */
 public final class LambdaConfig {
   final LoopOptions loop;
   final EmbeddedMetrics embedded;
@@ -39,7 +36,6 @@ public final class LambdaConfig {
    */
   public static final class Builder extends LoopOptions.Builder<Builder> {
     private UnaryOperator<String> topicOfQueue = UnaryOperator.identity();
-
     private Function<String, Optional<Origin>> originOfTopic = topic -> Optional.empty();
     private final EmbeddedMetrics embedded = new EmbeddedMetrics();
 

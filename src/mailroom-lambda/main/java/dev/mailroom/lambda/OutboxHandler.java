@@ -2,6 +2,7 @@ package dev.mailroom.lambda;
 
 import static dev.mailroom.lambda.internal.Invocations.required;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import com.amazonaws.services.lambda.runtime.Context;
 import com.amazonaws.services.lambda.runtime.RequestStreamHandler;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -85,14 +87,9 @@ public class OutboxHandler implements RequestStreamHandler {
     if (!slots.isEmpty()) {
       Map<String, Long> lanes =
           slots.values().stream().collect(Collectors.toMap(Slot::lane, Slot::sequence, Math::max));
-      Map<String, Long> unsent =
-          outbox
-              .get()
-              .relays()
-              .forward(lanes, Collections.min(List.of(STREAM_TIME, timeToWork(context))));
-      slots
-          .values()
-          .removeIf(slot -> slot.sequence() < unsent.getOrDefault(slot.lane(), Long.MAX_VALUE));
+      Duration time = Collections.min(List.of(STREAM_TIME, timeToWork(context)));
+      Map<String, Long> unsent = outbox.get().relays().forward(lanes, time);
+      slots.values().removeIf(at -> at.sequence() < unsent.getOrDefault(at.lane(), Long.MAX_VALUE));
       reportRefused(context);
     }
     return new StreamsEventResponse(slots.keySet().stream().map(BatchItemFailure::new).toList());
@@ -122,10 +119,8 @@ public class OutboxHandler implements RequestStreamHandler {
       throws IOException {
     JsonNode event = WireFormat.read(in);
     if (event.has("Records")) {
-      StreamsEventResponse response = handleRequest(WireFormat.toDynamoDbEvent(event), context);
-      WireFormat.answer(
-          answer,
-          response.getBatchItemFailures().stream().map(BatchItemFailure::getItemIdentifier));
+      var failed = handleRequest(WireFormat.toDynamoDbEvent(event), context).getBatchItemFailures();
+      WireFormat.answer(answer, failed.stream().map(BatchItemFailure::getItemIdentifier));
     } else {
       answer.write(
           ("{\"oldestUnsentSeconds\":" + sweep(context).toSeconds() + "}").getBytes(UTF_8));
@@ -133,15 +128,10 @@ public class OutboxHandler implements RequestStreamHandler {
   }
 
   private Optional<Slot> slotOf(StreamRecord change) {
-    return outbox
-        .get()
-        .log()
-        .slotOf(
-            name ->
-                Optional.ofNullable(change.getKeys())
-                    .map(keys -> keys.get(name))
-                    .map(AttributeValue::getS)
-                    .orElse(""));
+    Map<String, AttributeValue> keys = requireNonNullElse(change.getKeys(), Map.of());
+    UnaryOperator<String> key =
+        name -> Optional.ofNullable(keys.get(name)).map(AttributeValue::getS).orElse("");
+    return outbox.get().log().slotOf(key);
   }
 
   private void reportRefused(@Nullable Context context) {

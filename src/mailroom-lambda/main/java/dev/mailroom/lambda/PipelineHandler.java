@@ -35,21 +35,17 @@ public final class PipelineHandler extends SqsEventHandler {
   }
 
   private PipelineHandler(Wiring mailroom, String worker) {
-    super(
-        new OnFirstUse(() -> mailroom.iterator(worker)),
-        mailroom
-            .configure(
-                worker,
-                LambdaConfig.builder()
-                    .originOfTopic(topic -> mailroom.config().channels().originOf(worker, topic))
-                    .topicOfQueue(
-                        queue -> mailroom.config().channels().topicOfQueue(worker, queue)))
-            .build());
+    super(new OnFirstUse(() -> mailroom.iterator(worker)), options(mailroom, worker));
   }
 
-  /**
-   * Connects at the first message, so that no connection or secret is part of a SnapStart snapshot.
-   */
+  private static LambdaConfig options(Wiring mailroom, String worker) {
+    LambdaConfig.Builder options = LambdaConfig.builder();
+    options.originOfTopic(topic -> mailroom.config().channels().originOf(worker, topic));
+    options.topicOfQueue(queue -> mailroom.config().channels().topicOfQueue(worker, queue));
+    return mailroom.configure(worker, options).build();
+  }
+
+  /** Connects at the first message, so that a SnapStart snapshot holds no connection or secret. */
   private static final class OnFirstUse implements MessageIterator {
     private final Supplier<MessageIterator> opener;
     private @Nullable MessageIterator iterator;

@@ -28,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,11 +82,8 @@ public class SqsEventHandler implements RequestStreamHandler {
     List<Integer> unfinished =
         runner.run(records.stream().map(this::toMessage).toList(), Invocations.timeLeft(context));
     config.embedded.flush(Invocations.functionName(context));
-    return new SQSBatchResponse(
-        unfinished.stream()
-            .map(i -> new BatchItemFailure(records.get(i).getMessageId()))
-            .distinct()
-            .toList());
+    Stream<String> ids = unfinished.stream().map(i -> records.get(i).getMessageId()).distinct();
+    return new SQSBatchResponse(ids.map(BatchItemFailure::new).toList());
   }
 
   /**
@@ -95,10 +93,9 @@ public class SqsEventHandler implements RequestStreamHandler {
   @Override
   public final void handleRequest(InputStream event, OutputStream answer, Context context)
       throws IOException {
-    SQSBatchResponse response =
-        handleRequest(WireFormat.toSqsEvent(WireFormat.read(event)), context);
-    WireFormat.answer(
-        answer, response.getBatchItemFailures().stream().map(BatchItemFailure::getItemIdentifier));
+    SQSEvent typed = WireFormat.toSqsEvent(WireFormat.read(event));
+    List<BatchItemFailure> failed = handleRequest(typed, context).getBatchItemFailures();
+    WireFormat.answer(answer, failed.stream().map(BatchItemFailure::getItemIdentifier));
   }
 
   private Message toMessage(SQSMessage record) {
@@ -123,13 +120,10 @@ public class SqsEventHandler implements RequestStreamHandler {
         origins.computeIfAbsent(
             arn,
             unused -> config.originOfTopic.apply(topic).orElseGet(() -> SqsRecord.origin(arn)));
-    return new SqsRecord(
-            required(record.getMessageId(), "messageId"),
-            required(record.getBody(), "body"),
-            attributes,
-            types,
-            withoutNulls(record.getAttributes()))
-        .toMessage(topic, queue.endsWith(".fifo")).toBuilder().origin(origin).build();
+    String id = required(record.getMessageId(), "messageId");
+    String body = required(record.getBody(), "body");
+    var sqs = new SqsRecord(id, body, attributes, types, withoutNulls(record.getAttributes()));
+    return sqs.toMessage(topic, queue.endsWith(".fifo")).toBuilder().origin(origin).build();
   }
 
   private static <T> Map<String, T> withoutNulls(@Nullable Map<String, T> map) {

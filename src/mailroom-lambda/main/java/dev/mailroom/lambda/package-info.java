@@ -1,6 +1,4 @@
-/**
- * The handlers for AWS Lambda. They run the same iterators, under the same rules, as the poller.
- */
+/** The handlers for AWS Lambda, which run the same iterators by the same rules as the poller. */
 @NullMarked
 package dev.mailroom.lambda;
 

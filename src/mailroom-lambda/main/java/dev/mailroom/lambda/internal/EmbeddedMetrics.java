@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mailroom.Metrics;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumMap;
@@ -13,9 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Collects an invocation's metrics, and prints them in the form that CloudWatch takes from a log.
- */
+/** Collects an invocation's metrics, and prints them in CloudWatch's embedded metric format. */
 public final class EmbeddedMetrics implements Metrics, Metrics.Meters {
   private static final String NAMESPACE = "Mailroom";
   private static final String DIMENSION = "FunctionName";
@@ -96,11 +93,8 @@ public final class EmbeddedMetrics implements Metrics, Metrics.Meters {
     private final ArrayNode declared;
 
     Line(@Nullable String function) {
-      ObjectNode directive =
-          root.putObject("_aws")
-              .put("Timestamp", Instant.now().toEpochMilli())
-              .putArray("CloudWatchMetrics")
-              .addObject();
+      ObjectNode aws = root.putObject("_aws").put("Timestamp", System.currentTimeMillis());
+      ObjectNode directive = aws.putArray("CloudWatchMetrics").addObject();
       directive.put("Namespace", NAMESPACE).putArray("Dimensions").addArray().add(DIMENSION);
       declared = directive.putArray("Metrics");
       root.put(DIMENSION, function);

@@ -27,11 +27,11 @@ public final class Environment {
   /** Returns the worker that the variable names, or else the config's only worker. */
   public static String worker(Wiring mailroom) {
     List<String> names = mailroom.config().workerNames();
-    return variable(WORKER)
-        .or(() -> names.size() == 1 ? Optional.of(names.get(0)) : Optional.empty())
-        .orElseThrow(
-            () ->
-                new ConfigException("set " + WORKER + " to one of the config's workers: " + names));
+    Optional<String> named = variable(WORKER);
+    if (named.isEmpty() && names.size() != 1) {
+      throw new ConfigException("set " + WORKER + " to one of the config's workers: " + names);
+    }
+    return named.orElseGet(() -> names.get(0));
   }
 
   private static Optional<String> variable(String name) {
