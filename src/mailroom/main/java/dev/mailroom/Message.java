@@ -3,7 +3,6 @@ package dev.mailroom;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.mailroom.internal.Bodies;
 import dev.mailroom.internal.Json;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.Attempt;
@@ -123,17 +122,17 @@ public final class Message {
 
   /** The body as a tree whose numbers keep every digit. Throws {@link Reject} if it is not JSON. */
   public JsonNode json() {
-    return Bodies.read(mapper(), Json.exactTrees(mapper()), body);
+    return Json.read(mapper(), Json.exactTrees(mapper()), body);
   }
 
   /** The body as a Java value. Throws {@link Reject} if it is not JSON or does not fit. */
   public <T> T json(Class<T> type) {
-    return Bodies.read(mapper(), mapper().readerFor(type), body);
+    return Json.read(mapper(), mapper().readerFor(type), body);
   }
 
   /** As {@link #json(Class)}, for a generic type. */
   public <T> T json(TypeReference<T> type) {
-    return Bodies.read(mapper(), mapper().readerFor(type), body);
+    return Json.read(mapper(), mapper().readerFor(type), body);
   }
 
   /** The attributes that the sender set. A binary value is in Base64. */

@@ -1,7 +1,4 @@
-/**
- * The contract: messages, the iterator that handles them, and the kinds of failure. Sources,
- * publishers and dead-letter sinks plug in here.
- */
+/** The contract: messages, the iterator that handles them, publishers, and the kinds of failure. */
 @NullMarked
 package dev.mailroom;
 

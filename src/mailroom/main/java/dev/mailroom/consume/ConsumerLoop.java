@@ -29,7 +29,6 @@ import java.util.function.Consumer;
  */
 public final class ConsumerLoop implements AutoCloseable {
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
-
   private static final long FLUSH_MILLIS = 500;
 
   private final Source source;
@@ -88,9 +87,7 @@ public final class ConsumerLoop implements AutoCloseable {
     }
   }
 
-  /**
-   * Stops receiving and returns at once. Messages that were already requested are still handled.
-   */
+  /** Stops receiving and returns at once. Messages already requested are still handled. */
   public synchronized void stop() {
     if (!closed) {
       dispatcher.enter(Phase.FINISHING);
@@ -192,13 +189,10 @@ public final class ConsumerLoop implements AutoCloseable {
   }
 
   private synchronized void stopTicking() {
-    if (dispatcher.held() > 0) {
-      options
-          .logger()
-          .warn(
-              "{}: closed with {} messages unsettled; they come back when their lease ends",
-              source.name(),
-              dispatcher.held());
+    int held = dispatcher.held();
+    if (held > 0) {
+      String line = "{}: closed with {} messages unsettled; they come back when their lease ends";
+      options.logger().warn(line, source.name(), held);
     }
     ticking = false;
     health = HealthSnapshot.STOPPED;

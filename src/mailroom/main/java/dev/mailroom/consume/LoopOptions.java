@@ -118,9 +118,7 @@ public record LoopOptions(
 
     /** How long {@code close} takes at most. The default is 25 s, inside the 30 s of ECS. */
     public B shutdownTimeout(Duration shutdownTimeout) {
-      require(
-          !shutdownTimeout.isNegative() && !shutdownTimeout.isZero(),
-          "shutdownTimeout must be more than 0");
+      require(shutdownTimeout.compareTo(Duration.ZERO) > 0, "shutdownTimeout must be more than 0");
       this.shutdownTimeout = shutdownTimeout;
       return self();
     }
@@ -170,11 +168,9 @@ public record LoopOptions(
      * if the wrapper holds the inbox directly, in a field or as a lambda's variable.
      */
     public B inbox(MessageIterator inbox) {
-      this.deadLetterSink =
-          inbox
-              .deadLetterSink()
-              .orElseThrow(
-                  () -> new IllegalArgumentException("inbox takes an Inbox, not its wrapper"));
+      var sink = inbox.deadLetterSink();
+      require(sink.isPresent(), "inbox takes an Inbox, not its wrapper");
+      this.deadLetterSink = sink.orElseThrow();
       return self();
     }
 
@@ -184,10 +180,7 @@ public record LoopOptions(
       return self();
     }
 
-    /**
-     * Where the loop logs, from a thread of its own. The default is the logger {@code
-     * dev.mailroom}.
-     */
+    /** Where the loop logs, from a thread of its own. The default is {@code dev.mailroom}. */
     public B logger(Logger logger) {
       this.logger = logger;
       return self();

@@ -1,7 +1,4 @@
-/**
- * The one loop that runs an iterator on any source. It owns capacity, group order, leases, retries,
- * time-outs and settling.
- */
+/** The one loop that runs an iterator on any source, with its leases, retries and time-outs. */
 @NullMarked
 package dev.mailroom.consume;
 

@@ -11,12 +11,13 @@ public final class Causes {
 
   private Causes() {}
 
+  /** The error itself, followed by its causes. */
+  public static Stream<Throwable> of(Throwable error) {
+    return Stream.iterate(error, Objects::nonNull, Throwable::getCause).limit(DEEPEST);
+  }
+
   /** The error itself or its first cause of this type. */
   public static <T extends Throwable> Optional<T> find(Throwable error, Class<T> type) {
-    return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
-        .limit(DEEPEST)
-        .filter(type::isInstance)
-        .map(type::cast)
-        .findFirst();
+    return of(error).filter(type::isInstance).map(type::cast).findFirst();
   }
 }

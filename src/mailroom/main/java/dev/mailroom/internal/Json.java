@@ -1,22 +1,28 @@
 package dev.mailroom.internal;
 
 import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import dev.mailroom.Reject;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** How Mailroom reads JSON bodies. */
+/** How Mailroom reads and writes JSON bodies. */
 public final class Json {
   /** The characters that are valid in JSON, but that SQS and SNS accept only when escaped. */
   private static final Pattern NEEDS_ESCAPE = Pattern.compile("[\\p{Cs}\\uFFFE\\uFFFF]");
@@ -49,7 +55,48 @@ public final class Json {
 
   /** Text as a tree whose numbers keep every digit. Throws {@link Reject} if it is not JSON. */
   public static JsonNode tree(String text) {
-    return Bodies.read(mapper(), exactTrees(mapper()), text);
+    return read(mapper(), exactTrees(mapper()), text);
+  }
+
+  /** Binds a body to the reader's type. Its errors never quote the body. */
+  @SuppressWarnings("TypeParameterUnusedInFormals") // The reader carries the type.
+  public static <T> T read(ObjectMapper mapper, ObjectReader reader, String body) {
+    String type = reader.getValueType().getRawClass().getSimpleName();
+    try (JsonParser parser = parser(mapper, body)) {
+      try {
+        T value = reader.readValue(parser);
+        if (parser.nextToken() != null) {
+          throw new JsonParseException(parser, "more text follows the JSON value");
+        }
+        if (value == null) {
+          throw new Reject("the body is null, which does not fit " + type);
+        }
+        return value;
+      } catch (InvalidDefinitionException e) {
+        throw new IllegalArgumentException("Jackson cannot build a " + type, e);
+      } catch (JsonMappingException e) {
+        if (e.getCause() instanceof JsonParseException cause) {
+          throw notJson(cause, parser.currentLocation());
+        }
+        throw new Reject("the body does not fit " + type + where(e), e);
+      } catch (NumberFormatException e) {
+        throw new Reject("the body has a number with too large an exponent", e);
+      } catch (IOException e) {
+        throw notJson(e, parser.currentLocation());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The keys of a map are payload, so they show as "*", like positions in an array. */
+  private static String where(JsonMappingException error) {
+    StringJoiner path = new StringJoiner(".", " at ", "").setEmptyValue("");
+    for (JsonMappingException.Reference step : error.getPath()) {
+      String field = step.getFieldName();
+      path.add(field == null || step.getFrom() instanceof Map ? "*" : field);
+    }
+    return path.toString();
   }
 
   /** Writes a value as JSON that any queue accepts. */
@@ -66,10 +113,9 @@ public final class Json {
     if (json.chars().allMatch(unit -> unit < Character.MIN_SURROGATE)) {
       return json;
     }
-    return NEEDS_ESCAPE
-        .matcher(json)
-        .replaceAll(
-            found -> Matcher.quoteReplacement("\\u%04X".formatted((int) found.group().charAt(0))));
+    Matcher refused = NEEDS_ESCAPE.matcher(json);
+    return refused.replaceAll(
+        found -> Matcher.quoteReplacement("\\u%04X".formatted((int) found.group().charAt(0))));
   }
 
   /** Reads trees whose numbers keep every digit. */

@@ -5,9 +5,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
 
-/**
- * Puts the worker and the message into SLF4J's MDC, for Mailroom's log lines and the iterator's.
- */
+/** Puts the worker and the message into SLF4J's MDC, for every log line on their thread. */
 public final class LogContext {
   /** The logger for all of Mailroom, except for a loop that was given its own. */
   public static final Logger LOG = LoggerFactory.getLogger("dev.mailroom");

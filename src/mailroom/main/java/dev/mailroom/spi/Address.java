@@ -25,10 +25,7 @@ public record Address(String kind, String name, @Nullable String place, @Nullabl
 
   @Override
   public String toString() {
-    return kind
-        + " "
-        + name
-        + (place == null ? "" : " in " + place)
-        + (account == null ? "" : " of " + account);
+    String named = kind + " " + name + (place == null ? "" : " in " + place);
+    return account == null ? named : named + " of " + account;
   }
 }

@@ -12,10 +12,7 @@ public interface TopicContext {
   /** A client that all topics with an equal key share, and that is closed when the program ends. */
   <T extends AutoCloseable> T shared(Class<T> type, String key, Supplier<T> opener);
 
-  /**
-   * The store, or a part of it such as its connection, if it has one of this type. This opens the
-   * store.
-   */
+  /** Opens the store, and returns it or a part such as its connection, if one has this type. */
   <T> Optional<T> fromStore(Class<T> type);
 
   /** A collection of the store as a topic that can only be published to. */

@@ -32,9 +32,7 @@ public interface TopicDefinition {
     return Optional.empty();
   }
 
-  /**
-   * Whether {@link #open} makes no connection and no id, so that a SnapStart snapshot can hold it.
-   */
+  /** Whether {@link #open} makes no connection and no id, and so suits a SnapStart snapshot. */
   default boolean opensWithoutConnecting() {
     return false;
   }
@@ -67,10 +65,7 @@ public interface TopicDefinition {
    */
   default void check(String storeKind, boolean isRead) {}
 
-  /**
-   * For {@code check --connect}: throws an {@link Outage} or gives warnings, beyond the transport's
-   * own.
-   */
+  /** Adds to the transport's {@code check --connect}: gives warnings, or throws {@link Outage}. */
   default List<String> verify(Transport transport) {
     return List.of();
   }

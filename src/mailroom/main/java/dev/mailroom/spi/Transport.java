@@ -12,7 +12,6 @@ import java.util.Set;
  * is used.
  */
 public interface Transport extends AutoCloseable {
-
   /** Sends each message to every channel. */
   Publisher publisher();
 
@@ -42,10 +41,7 @@ public interface Transport extends AutoCloseable {
     return List.of();
   }
 
-  /**
-   * This transport, or a part of it, as the given type. One that wraps another passes the question
-   * on.
-   */
+  /** This transport, or a part of it, as the given type. A wrapper must pass the call on. */
   default <T> Optional<T> unwrap(Class<T> type) {
     return type.isInstance(this) ? Optional.of(type.cast(this)) : Optional.empty();
   }

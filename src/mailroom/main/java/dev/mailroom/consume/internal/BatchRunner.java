@@ -45,23 +45,16 @@ public final class BatchRunner {
   public List<Integer> run(List<Message> messages, Duration time) {
     long windDown = Math.min(LONGEST_WIND_DOWN_MILLIS, time.toMillis() / 5);
     long end = options.clock().millis() + time.toMillis();
-    BatchSource source = new BatchSource(messages.isEmpty() ? "batch" : messages.get(0).topic());
-    Executor executor =
-        task -> threads.execute(LogContext.ofWorker(options.workerOr(source.name()), task));
+    String topic = messages.isEmpty() ? "batch" : messages.get(0).topic();
+    BatchSource source = new BatchSource(topic, ConcurrentHashMap.newKeySet());
+    Executor executor = task -> threads.execute(LogContext.ofWorker(options.workerOr(topic), task));
     Telemetry telemetry = new Telemetry(options, source);
-    Dispatcher dispatcher =
-        new Dispatcher(
-            source,
-            new MessagePath(source, iterator, options),
-            telemetry,
-            options,
-            executor,
-            stalled -> {});
+    MessagePath path = new MessagePath(source, iterator, options);
+    var dispatcher = new Dispatcher(source, path, telemetry, options, executor, stalled -> {});
     Set<Consumer<Duration>> afterBatch = ConcurrentHashMap.newKeySet();
+    List<Integer> indexes = IntStream.range(0, messages.size()).boxed().toList();
     dispatcher.runOnly(
-        IntStream.range(0, messages.size())
-            .mapToObj(i -> new Delivery("" + i, "" + i, messages.get(i)))
-            .toList(),
+        indexes.stream().map(i -> new Delivery("" + i, "" + i, messages.get(i))).toList(),
         Deadline.of(options.clock().millis(), end - windDown, afterBatch));
     tickUntil(dispatcher, end - windDown / 2);
     dispatcher.abandonRuns();
@@ -74,10 +67,7 @@ public final class BatchRunner {
       }
     }
     telemetry.flush(Math.min(windDown / 10, Math.max(0, end - options.clock().millis())));
-    return IntStream.range(0, messages.size())
-        .filter(i -> !source.done.contains("" + i))
-        .boxed()
-        .toList();
+    return indexes.stream().filter(i -> !source.done.contains("" + i)).toList();
   }
 
   private void tickUntil(Dispatcher dispatcher, long time) {
@@ -88,19 +78,7 @@ public final class BatchRunner {
   }
 
   /** Stands in for the source, whose leases Lambda manages. It only records what is done. */
-  private static final class BatchSource implements Source {
-    final Set<String> done = ConcurrentHashMap.newKeySet();
-    private final String name;
-
-    BatchSource(String name) {
-      this.name = name;
-    }
-
-    @Override
-    public String name() {
-      return name;
-    }
-
+  private record BatchSource(String name, Set<String> done) implements Source {
     @Override
     public SourceLimits limits() {
       return SourceLimits.of(10_000, 1, Duration.ZERO);

@@ -59,10 +59,8 @@ final class CircuitBreaker {
 
   /** Returns when to retry a job that {@link #failsAlone}. The breaker stays closed for others. */
   long failedAlone(Job job, Outage outage, long now) {
-    trouble.failed(
-        job.message
-            + " meets an outage that others do not, and is retried: "
-            + Text.firstLine(outage));
+    String cause = Text.firstLine(outage);
+    trouble.failed(job.message + " meets an outage that others do not, and is retried: " + cause);
     return now + BACKOFF.millisAfter(++job.outages);
   }
 

@@ -16,10 +16,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Collects a loop's measurements, and hands them to the user's metrics on another thread, so that
- * those cannot stop the loop.
- */
+/** Hands measurements to the user's metrics on another thread, so that those cannot stop a loop. */
 final class DetachedMeters implements Meters {
   private static final int MAX_TIMES = 100_000;
 

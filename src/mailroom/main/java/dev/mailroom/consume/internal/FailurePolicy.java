@@ -6,6 +6,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.RetryAfter;
 import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.internal.Causes;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.DeadLetterSink;
@@ -17,8 +18,6 @@ import org.slf4j.MDC;
 
 /** Decides what a failure means for its message, and logs what happens next. */
 final class FailurePolicy {
-  static final int DEEPEST_CAUSE = 10;
-
   private static final List<Duration> DELAYS_WITH_A_STORE =
       List.of(Duration.ofSeconds(1), Duration.ofSeconds(2), Duration.ofSeconds(4));
 
@@ -80,10 +79,8 @@ final class FailurePolicy {
     } catch (Outage outage) {
       return new RunOutcome.Wait(outage);
     } catch (Reject unfit) {
-      logEnd(
-          message,
-          failure,
-          "failed cannot hold it (" + Text.firstLine(unfit) + "), so it stays on the queue");
+      String why = "failed cannot hold it (" + Text.firstLine(unfit) + ")";
+      logEnd(message, failure, why + ", so it stays on the queue");
       return new RunOutcome.Leave();
     } catch (RuntimeException | Error e) {
       return new RunOutcome.Wait(
@@ -104,24 +101,16 @@ final class FailurePolicy {
     if (failure instanceof Reject) {
       log.warn("{} was rejected: {}; {}", message, Text.firstLine(failure), next);
     } else {
-      log.warn(
-          "{} failed with {}; {}",
-          message,
-          failure.getClass().getName(),
-          next,
-          RedactedError.copyOf(failure));
+      String type = failure.getClass().getName();
+      log.warn("{} failed with {}; {}", message, type, next, new RedactedError(failure));
     }
   }
 
   /** Finds one of Mailroom's kinds of failure, also inside a wrapper such as a future's. */
   private static Throwable kindOf(Throwable thrown) {
-    Throwable cause = thrown;
-    for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++) {
-      if (cause instanceof Outage || cause instanceof RetryAfter || cause instanceof Reject) {
-        return cause;
-      }
-      cause = cause.getCause();
-    }
-    return thrown;
+    return Causes.of(thrown)
+        .filter(one -> one instanceof Outage || one instanceof RetryAfter || one instanceof Reject)
+        .findFirst()
+        .orElse(thrown);
   }
 }

@@ -5,8 +5,7 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * What a loop's timer last saw. Health checks read this, as a loop that is stuck may hold its
- * locks.
+ * What a loop's timer last saw. Health checks read this, as a stuck loop may hold its locks.
  *
  * @param since when the state began
  */
@@ -30,11 +29,7 @@ public record HealthSnapshot(State state, boolean canReceive, long since, long a
     if (state == State.RUNNING && !canReceive) {
       return Optional.of("its source cannot be read");
     }
-    return whyStuck(now)
-        .or(
-            () ->
-                state == State.RUNNING
-                    ? Optional.empty()
-                    : Optional.of(state.name().toLowerCase(Locale.ROOT)));
+    String name = state.name().toLowerCase(Locale.ROOT);
+    return whyStuck(now).or(() -> state == State.RUNNING ? Optional.empty() : Optional.of(name));
   }
 }

@@ -39,13 +39,10 @@ final class Job {
     this.message = message;
     this.lease = lease;
     this.batch = batch;
-    String standsFor = message.attributes().get(Message.STANDS_FOR);
-    this.size =
-        message.body().length()
-            + (standsFor != null && standsFor.matches("\\d{1,7}")
-                ? Integer.parseInt(standsFor)
-                : 0);
-    this.parsedSize = bodySize + (size - message.body().length()) * BYTES_FOR_AN_UNSEEN_CHARACTER;
+    String length = message.attributes().get(Message.STANDS_FOR);
+    int unseen = length != null && length.matches("\\d{1,7}") ? Integer.parseInt(length) : 0;
+    this.size = message.body().length() + unseen;
+    this.parsedSize = bodySize + unseen * BYTES_FOR_AN_UNSEEN_CHARACTER;
     this.memory = parsedSize;
     this.group = message.position().map(Message.Position::group).orElse(null);
   }

@@ -161,10 +161,8 @@ final class Leases {
       }
     }
     int inFullRequests = leases.size() - leases.size() % batchSize;
-    send(
-        PendingAction.ACKNOWLEDGE,
-        lastDue >= inFullRequests ? leases : leases.subList(0, inFullRequests),
-        now);
+    int count = lastDue >= inFullRequests ? leases.size() : inFullRequests;
+    send(PendingAction.ACKNOWLEDGE, leases.subList(0, count), now);
   }
 
   private record Entry(Lease lease, Hold hold) {}
@@ -247,10 +245,8 @@ final class Leases {
     }
     lease.failures = 0;
     if (result != Result.DONE && action != PendingAction.RELEASE) {
-      losses.failed(
-          "lost the lease on message "
-              + Text.oneLine(lease.sourceId)
-              + "; it may be delivered again");
+      String id = Text.oneLine(lease.sourceId);
+      losses.failed("lost the lease on message " + id + "; it may be delivered again");
     }
     if (action == PendingAction.KEEP) {
       lease.endsAt = result == Result.DONE ? heldUntil : clock.millis();

@@ -35,10 +35,8 @@ public final class MessagePath {
     this.source = source;
     this.origin = source.origin().orElse(null);
     this.chain = chain(options.interceptors(), iterator);
-    this.ownSink =
-        options.deadLetterSink() != null
-            ? options.deadLetterSink()
-            : WrappedInbox.sinkOf(iterator).orElse(null);
+    DeadLetterSink named = options.deadLetterSink();
+    this.ownSink = named != null ? named : WrappedInbox.sinkOf(iterator).orElse(null);
     if (ownSink != null) {
       sinks.add(ownSink);
     }
@@ -87,9 +85,7 @@ public final class MessagePath {
     return sink.equals(ownSink);
   }
 
-  /**
-   * Returns true for a new sink. The list is bounded, as an iterator may make an inbox a message.
-   */
+  /** Returns true for a new sink. The list is bounded, as each message may make its own inbox. */
   boolean learn(DeadLetterSink sink) {
     return sinks.size() < MAX_SINKS && sinks.addIfAbsent(sink);
   }

@@ -10,11 +10,6 @@ import java.util.Deque;
  * requests where possible, and no more than will start within a second. Not thread-safe.
  */
 final class ReceiveLimiter {
-  /**
-   * The loop's free slots, its ready jobs, its jobs behind others of their group, and its leases.
-   */
-  record Load(int freeSlots, int ready, int following, int leases) {}
-
   private static final int SMALL_REQUEST = 10;
   private static final long LOOK_AHEAD_MILLIS = 1000;
   private static final long REST_MILLIS = 200;
@@ -54,15 +49,15 @@ final class ReceiveLimiter {
   }
 
   /** Reserves a receive and returns its size, or returns 0 if none is due. */
-  int reserve(Load load, long now) {
-    if (polls >= allowedPolls || now < notBefore || isOver(1.0, load.leases())) {
+  int reserve(int freeSlots, PendingJobs pending, int leases, long now) {
+    if (polls >= allowedPolls || now < notBefore || isOver(1.0, leases)) {
       return 0;
     }
     // Jobs behind others of their group cannot fill a slot, so they only cut the look-ahead.
-    long unfilled = (long) load.freeSlots() - load.ready() - requested;
-    long wanted = unfilled + Math.max(0, startsAhead(now) - load.following());
+    long unfilled = (long) freeSlots - pending.ready() - requested;
+    long wanted = unfilled + Math.max(0, startsAhead(now) - pending.following());
     long fullRequest = fittingRequest();
-    boolean runningDry = unfilled > 0 || (load.ready() == 0 && polls == 0);
+    boolean runningDry = unfilled > 0 || (pending.ready() == 0 && polls == 0);
     if (wanted <= 0
         || requested + Math.min(wanted, fullRequest) > MAX_REQUESTED
         || (wanted < fullRequest && !runningDry)) {
@@ -142,9 +137,8 @@ final class ReceiveLimiter {
   }
 
   void hold(Job job) {
-    int length = job.size;
-    heldCharacters += length;
-    largestRecentBody = Math.max(length, largestRecentBody * 15 / 16);
+    heldCharacters += job.size;
+    largestRecentBody = Math.max(job.size, largestRecentBody * 15 / 16);
   }
 
   void remove(Job job) {

@@ -19,10 +19,9 @@ record ReceivePlanner(
         receive.accept(1);
       }
     } else if (!throttle.isSlow()) {
-      var load =
-          new ReceiveLimiter.Load(
-              slots.free(), pending.ready(), pending.following(), leases.size());
-      for (int size = limiter.reserve(load, now); size > 0; size = limiter.reserve(load, now)) {
+      int held = leases.size();
+      int size;
+      while ((size = limiter.reserve(slots.free(), pending, held, now)) > 0) {
         receive.accept(size);
       }
     } else if (throttle.letsOneIn(now) && limiter.reserveOne(leases.size(), now)) {

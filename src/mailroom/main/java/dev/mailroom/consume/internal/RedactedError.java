@@ -8,20 +8,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class RedactedError extends Exception {
   private static final long serialVersionUID = 1;
+  private static final int DEEPEST_CAUSE = 10;
 
-  private RedactedError(Throwable original, @Nullable RedactedError cause) {
-    super(original.getClass().getName(), cause);
+  RedactedError(Throwable original) {
+    this(original, original.getCause(), DEEPEST_CAUSE);
+  }
+
+  private RedactedError(Throwable original, @Nullable Throwable cause, int depth) {
+    super(
+        original.getClass().getName(),
+        cause == null || depth == 0 ? null : new RedactedError(cause, cause.getCause(), depth - 1));
     setStackTrace(original.getStackTrace());
-  }
-
-  static RedactedError copyOf(Throwable original) {
-    return copyOf(original, FailurePolicy.DEEPEST_CAUSE);
-  }
-
-  private static RedactedError copyOf(Throwable original, int depth) {
-    Throwable cause = original.getCause();
-    return new RedactedError(
-        original, cause == null || depth == 0 ? null : copyOf(cause, depth - 1));
   }
 
   @Override

@@ -106,9 +106,8 @@ final class Run implements Attempt {
 
   RunOutcome decide(Throwable failure) {
     Message message = context.path.prepare(job.message, Attempt.UNSUPERVISED);
-    return LogContext.with(
-        message.id(),
-        () -> offTheClock(() -> context.policy.decide(message, failure, number, sink)));
+    Supplier<RunOutcome> decision = () -> context.policy.decide(message, failure, number, sink);
+    return LogContext.with(message.id(), () -> offTheClock(decision));
   }
 
   private synchronized boolean enter() {

@@ -45,13 +45,8 @@ final class LineLogger extends ThresholdLogger {
     }
     String entry;
     if (json) {
-      ObjectNode line =
-          JsonNodeFactory.instance
-              .objectNode()
-              .put("timestamp", time)
-              .put("level", level.name())
-              .put("logger", name)
-              .put("message", text);
+      ObjectNode line = JsonNodeFactory.instance.objectNode().put("timestamp", time);
+      line.put("level", level.name()).put("logger", name).put("message", text);
       Objects.requireNonNullElse(MDC.getCopyOfContextMap(), Map.<String, String>of())
           .forEach((key, value) -> line.putIfAbsent(key, line.textNode(value)));
       entry = (error == null ? line : line.put("error", trace.toString())) + "\n";
