@@ -47,7 +47,6 @@ public final class MemoryStore implements DocumentStore {
   private final Map<String, MemoryCollection> collections = new HashMap<>();
   private final Map<DocKey, BsonDocument> tombstones = new HashMap<>();
   private final MemoryFailed failed = new MemoryFailed();
-
   private final MemoryOutbox records = new MemoryOutbox();
   private final Notes notes = new MemoryNotes();
   private final Names names = StoreParts.names(notes);

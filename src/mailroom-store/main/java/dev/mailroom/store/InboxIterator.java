@@ -11,14 +11,11 @@ import java.util.Optional;
 public interface InboxIterator {
   /**
    * Stages a message's effects on {@code changes}. They commit if this method returns, and are
-   * dropped if it throws. It may run more than once for a message, so it should have no other
-   * effects.
+   * dropped if it throws. It may run again for the same message, so it should do nothing else.
    */
   void handle(Message message, Changes changes) throws Exception;
 
-  /**
-   * Returns false to acknowledge a message without a run, a mark or removal from its collection.
-   */
+  /** Returns false to acknowledge a message without running, marking or removing it. */
   default boolean wants(Message message) {
     return true;
   }

@@ -102,7 +102,6 @@ public final class Attributes {
       case BOOLEAN -> AttributeValue.fromBool(value.asBoolean().getValue());
       case NULL -> AttributeValue.fromNul(true);
       case BINARY -> AttributeValue.fromB(SdkBytes.fromByteArray(value.asBinary().getData()));
-
       default -> AttributeValue.fromS(BsonToJson.plain(value));
     };
   }

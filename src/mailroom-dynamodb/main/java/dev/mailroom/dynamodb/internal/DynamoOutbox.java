@@ -70,9 +70,7 @@ public final class DynamoOutbox implements OutboxLog {
         : Optional.empty();
   }
 
-  /**
-   * Returns the actions that add records. Transactions that share a key conflict on its counter.
-   */
+  /** Returns the actions that add records. Transactions with one key conflict on its counter. */
   static List<TransactWriteItem> write(Table table, List<OutboxRecord> records) {
     List<String> lanes = List.copyOf(Numbering.countedLanes(records));
     List<Map<String, AttributeValue>> counters =

@@ -64,9 +64,7 @@ public record ItemAddress(
     return Optional.of(document);
   }
 
-  /**
-   * Returns a digest of the item's key. In an existing table it is the same for each docIdField.
-   */
+  /** Returns a digest of the item's key. In an existing table, all docIdFields share it. */
   String digest() {
     return isOwnTable ? id.digest() : Digest.of(table, id.text());
   }

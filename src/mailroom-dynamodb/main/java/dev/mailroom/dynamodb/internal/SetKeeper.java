@@ -74,9 +74,7 @@ final class SetKeeper {
         replaceElements(path, old == null ? List.of() : old.l(), value.l()));
   }
 
-  /**
-   * Keeps unchanged elements as stored. A changed one gets the types of the old one at its index.
-   */
+  /** Keeps unchanged elements as stored. A changed one takes the types found at its index. */
   private List<AttributeValue> replaceElements(
       List<String> path, List<AttributeValue> old, List<AttributeValue> values) {
     Map<BsonValue, AttributeValue> unchanged = new HashMap<>();

@@ -232,9 +232,7 @@ public final class Table {
     }
   }
 
-  /**
-   * Runs a transaction. The SDK adds an idempotency token, so its retries cannot apply it twice.
-   */
+  /** Runs a transaction. The SDK adds an idempotency token, so its own retries are safe. */
   public void transact(List<TransactWriteItem> actions) {
     client.transactWriteItems(
         request -> request.transactItems(actions).overrideConfiguration(DEADLINE));

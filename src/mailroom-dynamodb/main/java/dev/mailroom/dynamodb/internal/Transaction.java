@@ -87,9 +87,7 @@ public record Transaction(Table table, Function<DocKey, ItemAddress> addresses) 
     return actions;
   }
 
-  /**
-   * Rejects an insert whose id is taken, which would otherwise be retried as a conflict forever.
-   */
+  /** Rejects an insert whose id is taken. Otherwise it would be retried forever as a conflict. */
   public void checkIdsAreFree(List<Publication> publications) {
     Set<DocKey> ids = new HashSet<>();
     for (Publication.Insert plain : Publication.documents(publications)) {

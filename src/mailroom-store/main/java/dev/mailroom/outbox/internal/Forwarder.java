@@ -32,8 +32,7 @@ import java.util.stream.Stream;
 
 /**
  * Sends pages of outbox records. Lanes are sent in parallel, but each has only one record in
- * flight, because a batch request can fail in part. One thread drives this class, and the requests
- * run on other threads.
+ * flight, because a batch request can fail in part. One thread drives it, and others run requests.
  */
 final class Forwarder {
   private static final int MAX_REQUESTS = 16;
@@ -55,13 +54,13 @@ final class Forwarder {
   private record Answer(List<OutboxRecord> records, Receipt receipt) {}
 
   private static final Answer WAKE_UP = new Answer(List.of(), new Receipt(List.of(), null));
-
   private static final Receipt NO_TOPIC =
       new Receipt(List.of(), "no topic of this process sends to its destination");
 
   private final Relays relays;
   private final InstantSource clock;
   private final TroubleLog trouble;
+  private final boolean movesRefused;
   private final Map<String, Deque<OutboxRecord>> lanes = new HashMap<>();
   private final Deque<String> ready = new ArrayDeque<>();
   private final Map<String, Stuck> stuck = new HashMap<>();
@@ -71,8 +70,7 @@ final class Forwarder {
   private int requests;
   private int records;
   private long characters;
-
-  private final boolean movesRefused;
+  
 
   /** With {@code movesRefused}, a record that its destination refuses for good moves to failed. */
   Forwarder(Relays relays, InstantSource clock, TroubleLog trouble, boolean movesRefused) {

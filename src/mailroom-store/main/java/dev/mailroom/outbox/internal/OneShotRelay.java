@@ -23,10 +23,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
-/**
- * Sends records once, within a time limit, for a host that has no background threads, such as
- * Lambda. It takes no lease.
- */
+/** Sends records once, in a limited time and with no lease, for a host such as Lambda. */
 final class OneShotRelay {
   /** A record younger than this is probably being sent already, by its commit or stream event. */
   private static final Duration HEAD_START = Duration.ofSeconds(2);
@@ -36,13 +33,14 @@ final class OneShotRelay {
 
   private final Relays relays;
   private final Duration time;
+  private final boolean movesRefused;
   private final long deadline;
   private final TroubleLog trouble = new TroubleLog(LogContext.LOG, CLOCK, "relay");
 
   /** For each lane that is not known to be done, the first sequence that may not have been sent. */
   private final Map<String, Long> unsent = new ConcurrentHashMap<>();
 
-  private final boolean movesRefused;
+  
 
   OneShotRelay(Relays relays, Duration time, boolean movesRefused) {
     this.movesRefused = movesRefused;

@@ -47,9 +47,7 @@ public final class Relays {
     this.failed = failed;
   }
 
-  /**
-   * Wakes this process's relays. On Lambda, it schedules the records to be sent after the batch.
-   */
+  /** Wakes this process's relays. On Lambda, the records are sent after the batch instead. */
   public void committed(List<OutboxRecord> records, Attempt attempt) {
     if (!records.isEmpty() && !log.hasTrigger() && attempt.afterBatch(forwardFresh)) {
       records.forEach(record -> freshLanes.add(record.lane()));

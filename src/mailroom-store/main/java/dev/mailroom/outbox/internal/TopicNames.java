@@ -64,9 +64,7 @@ final class TopicNames implements Destinations.Records {
     return name;
   }
 
-  /**
-   * Forgets a topic's stored name, after its publisher was replaced by one that sends elsewhere.
-   */
+  /** Forgets a topic's stored name, because its new publisher sends somewhere else. */
   synchronized void forget(String topic) {
     namesByTopic.remove(topic);
     topicsByName = Map.of();

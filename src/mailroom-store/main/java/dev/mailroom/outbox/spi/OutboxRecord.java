@@ -33,7 +33,6 @@ public record OutboxRecord(
     @Nullable String version,
     Map<String, String> trace,
     long sequence) {
-
   /** The attribute that carries {@link #version}. */
   public static final String VERSION = "mailroom.version";
 
@@ -61,7 +60,6 @@ public record OutboxRecord(
    * microseconds, so the order still holds after a lane's counter has expired.
    */
   public OutboxRecord after(long last) {
-
     return new OutboxRecord(
         id, topic, key, body, version, trace, Math.max(last + 1, sequenceNow()));
   }

@@ -33,10 +33,8 @@ import org.bson.types.ObjectId;
 
 /** Converts between Java values and BSON, with the user's Jackson mapper. */
 public final class BsonMapper {
-
   private final ObjectMapper userMapper;
   private final ObjectMapper mapper;
-
   private final boolean hasWideNumbers;
 
   public BsonMapper(ObjectMapper userMapper, NumberAddition sums) {

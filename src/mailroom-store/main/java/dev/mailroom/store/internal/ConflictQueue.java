@@ -10,10 +10,7 @@ import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.Write;
 import java.time.Duration;
 
-/**
- * Reruns messages that conflicted on a document one at a time. If they raced again, n messages
- * would need n² runs.
- */
+/** Reruns the n messages that conflicted on a document in turn, as a race would take n² runs. */
 public final class ConflictQueue {
   /** After this long a message runs anyway, so that a stuck one does not block the rest. */
   private static final Duration MAX_WAIT = Duration.ofSeconds(10);
@@ -24,7 +21,6 @@ public final class ConflictQueue {
   private static final int CONFLICTS_BEFORE_WARNING = 15;
 
   private final TroubleLog trouble = new TroubleLog(LogContext.LOG, SteadyClock.INSTANCE, "store");
-
   private final StripedLock documents = new StripedLock();
 
   /** Backs off, and waits for the turn of a commit that has conflicted this many times. */

@@ -63,9 +63,7 @@ public record InboxOptions(
     return target == null ? Target.named(name) : target;
   }
 
-  /**
-   * Returns the removal of the message's document, or null if the option is below the given one.
-   */
+  /** Returns the removal of the message's document, or null if remove is below the given one. */
   public @Nullable Removal removal(Message message, Remove atLeast) {
     return remove.compareTo(atLeast) < 0 || !message.isDocument()
         ? null

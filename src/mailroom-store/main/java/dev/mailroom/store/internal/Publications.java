@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns published values into {@link Publication}s, for {@link StagedChanges} and for stores. */
 public final class Publications {
-
   private static final Backoff BACKOFF = new Backoff(5, 500);
 
   private Publications() {}

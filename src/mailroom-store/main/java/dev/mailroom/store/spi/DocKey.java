@@ -80,9 +80,7 @@ public final class DocKey {
     return Optional.ofNullable(other).map(twin -> new DocKey(target, twin, identity(twin)));
   }
 
-  /**
-   * Returns the error to throw when this key is missing but its {@link #withOtherIdType} is stored.
-   */
+  /** Returns the error for a missing key whose {@link #withOtherIdType} is stored. */
   public Reject otherIdTypeIsStored() {
     String advice =
         id.isString()

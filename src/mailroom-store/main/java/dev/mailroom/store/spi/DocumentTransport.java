@@ -12,8 +12,6 @@ public interface DocumentTransport extends Transport {
   /** Returns whether a transaction of this store can write to the collection. */
   boolean isIn(InboxStore store);
 
-  /**
-   * Throws {@link dev.mailroom.Outage} if it is in this store but commits cannot insert into it.
-   */
+  /** Throws {@link dev.mailroom.Outage} if it is in this store but commits cannot write to it. */
   default void verifyIn(InboxStore store) {}
 }

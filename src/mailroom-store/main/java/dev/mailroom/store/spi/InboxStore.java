@@ -32,8 +32,7 @@ public interface InboxStore extends Store {
   /**
    * Stores the mark, the writes and the publications atomically, and returns only once they are
    * durable. Of all commits with one mark, in any process, at most one may be applied. The mark
-   * must be kept for {@link Mark#LIFETIME}. The records of one lane must be numbered in commit
-   * order.
+   * must be kept for {@link Mark#LIFETIME}. A lane's records must be numbered in commit order.
    */
   Outcome commit(Commit commit);
 
@@ -69,7 +68,6 @@ public interface InboxStore extends Store {
 
   /** Creates whatever the store and these targets lack, and returns a line for each thing. */
   default List<String> create(List<Target> targets) {
-
     return List.of();
   }
 
@@ -94,9 +92,7 @@ public interface InboxStore extends Store {
     LATE,
     /** The mark already existed, so no write or publication was stored. */
     REPEAT,
-    /**
-     * Something that the commit read or wrote has changed, so nothing was stored. It is retried.
-     */
+    /** Nothing was stored, because a document or key changed meanwhile. The commit is retried. */
     CONFLICT;
 
     public boolean isApplied() {

@@ -16,9 +16,7 @@ public final class StoreParts {
     return new NameRegistry(notes, address -> false);
   }
 
-  /**
-   * Returns what {@link InboxStore#outbox} must return. Refused records go to the store's failed.
-   */
+  /** Returns what {@link InboxStore#outbox} must return. It adds refused records to failed. */
   public static Outbox outbox(OutboxLog log, Names names, InboxStore store) {
     return new StoreOutbox(log, (NameRegistry) names, store);
   }

@@ -7,7 +7,6 @@ import org.bson.types.Decimal128;
 
 /** Compares BSON values as MongoDB does. */
 public final class Values {
-
   private Values() {}
 
   /** Returns whether the value is an int, long, double, decimal or one of {@link WideNumbers}. */

@@ -17,7 +17,6 @@ import java.util.List;
 
 /** Moves outbox records to {@code failed} and back. Each step is safe to repeat. */
 public final class SkippedRecords {
-
   private SkippedRecords() {}
 
   /** Moves a record to {@code failed}, which unblocks the records behind it. */
@@ -36,7 +35,6 @@ public final class SkippedRecords {
     if (record.key() != null) {
       message.position(new Message.Position(record.key(), BigInteger.valueOf(record.sequence())));
     }
-
     String line = Text.oneLine(reason);
     store.addFailed(
         new FailedMessage(

@@ -9,9 +9,8 @@ import java.util.Map;
 import java.util.UUID;
 
 /**
- * Creates tickets: small messages that tell a loop to run a failed message again. The failed
- * message stays in the store until it is applied, so its size does not matter, and a lost ticket
- * loses nothing.
+ * Creates tickets: small messages that tell a loop to run a failed message again. That message
+ * stays in the store until it is applied, so it may have any size, and a lost ticket loses nothing.
  */
 public final class Tickets {
   private Tickets() {}

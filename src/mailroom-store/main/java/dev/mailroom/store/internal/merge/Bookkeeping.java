@@ -23,9 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Bookkeeping {
   public static final String FIELD = "_mailroom";
 
-  /**
-   * The subfield with the version that a published document carries to the workers that read it.
-   */
+  /** The subfield with the version that a published document carries to its readers. */
   public static final String CARRIED = "carried";
 
   /** How many removed fields keep their own history. */
@@ -159,9 +157,7 @@ public final class Bookkeeping {
     return parsed;
   }
 
-  /**
-   * Fields with equal histories share an entry. Names are stored as values, so any name is safe.
-   */
+  /** Fields with equal histories share an entry. Names are stored as values, so all are safe. */
   BsonDocument toBson() {
     Map<FieldHistory, BsonArray> names = new LinkedHashMap<>();
     fields.forEach(

@@ -83,9 +83,7 @@ record FieldHistory(@Nullable LastWrite set, boolean afterRead, List<Added> incr
     return new FieldHistory(set, afterRead, kept);
   }
 
-  /**
-   * Drops the amounts and keeps only a latest version, so that many counters can share an entry.
-   */
+  /** Drops the amounts and keeps only the latest version, so that counters can share an entry. */
   FieldHistory forgettingUpTo(Version last) {
     return new FieldHistory(set, afterRead, List.of(new Added(EARLIEST, last, null)));
   }

@@ -31,9 +31,7 @@ public final class MergeWorkspace {
   private final Map<String, Set<Target>> targetsByName = new HashMap<>();
   private final List<MergedDocument> documents = new ArrayList<>();
   private final Set<MergedDocument> read = new HashSet<>();
-
   private final NumberAddition sums;
-
   private final Function<String, List<Target>> docIdFields;
   private final Map<DocKey, BsonDocument> otherTombstones = new HashMap<>();
 
@@ -73,9 +71,7 @@ public final class MergeWorkspace {
     byKey.put(key, newDocument(key, stored, tombstone));
   }
 
-  /**
-   * Loads as {@link #load} does, but two keys share a document if their {@code _id} is the same.
-   */
+  /** Does {@link #load}, but two keys share a document if their {@code _id} is the same. */
   public void loadById(
       DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
     targetsByName.computeIfAbsent(key.target().name(), name -> new HashSet<>()).add(key.target());

@@ -70,9 +70,7 @@ public final class MergedDocument {
     return fields().map(document -> document.append(Bookkeeping.FIELD, versions.toBson()));
   }
 
-  /**
-   * Returns the tombstone of a deleted document, which stops older writes from bringing it back.
-   */
+  /** Returns a deleted document's tombstone, which stops older writes from bringing it back. */
   public Optional<BsonDocument> tombstone() {
     return Optional.ofNullable(fields == null ? versions.deleted : null)
         .map(LastWrite::toBson)

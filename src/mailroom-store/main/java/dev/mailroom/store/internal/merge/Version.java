@@ -181,9 +181,7 @@ public record Version(
     return order.getAsInt() == 0 ? wasSentBefore(stored) : order.getAsInt() < 0;
   }
 
-  /**
-   * Compares as {@link #isBefore} does, but falls back on the order of sending and never throws.
-   */
+  /** Does {@link #isBefore}, but falls back on the order of sending instead of throwing. */
   boolean precedes(Version other) {
     int order = compareValues(other).orElse(0);
     return order == 0 ? wasSentBefore(other) : order < 0;

@@ -22,7 +22,6 @@ public record Claim(
     boolean readsAlone,
     Map<String, Set<String>> docIdFields,
     Optional<ChannelAdmin> admin) {
-
   public Claim withOrigin(Origin other) {
     return new Claim(channel, topic, other, readsAlone, docIdFields, admin);
   }

@@ -109,10 +109,7 @@ public final class Destinations {
     return name;
   }
 
-  /**
-   * Throws if records are stuck under the old name. If they were another service's, that service
-   * would have sent them within moments.
-   */
+  /** Throws if records are stuck under the old name. Another service would have sent its own. */
   private static void checkLeavesNothingBehind(
       Destination other, List<Address> own, Records records) {
     if (records.waitingUnder(other.name).filter(age -> age.compareTo(STUCK) > 0).isPresent()) {
@@ -145,8 +142,7 @@ public final class Destinations {
     /** Returns the stored names whose records this topic can send. */
     public List<String> namesOf(String topic, List<Address> addresses) {
       List<Address> own = normalize(addresses);
-      // A name created after this topic's own is not from its past: someone still writes to the old
-      // queue.
+      // A name made after this topic's own is not a former one: someone still uses the old queue.
       long earlier =
           all.stream()
               .takeWhile(one -> !(one.topic.equals(topic) && areEqual(one.addresses, own)))

@@ -71,9 +71,7 @@ public final class NameRegistry implements Names {
     return destinations;
   }
 
-  /**
-   * Records readers that start together, or throws an {@link Outage} with the cause and the fix.
-   */
+  /** Records readers that start together. If it cannot, an {@link Outage} gives the fix. */
   public void claim(List<Claim> claims) {
     claim(claims, Occasion.START);
   }

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 /** A list that is stored as JSON in one note, and that any number of processes may change. */
 public record NotedList<T>(
     Notes notes, String key, Function<JsonNode, T> reader, Function<T, JsonNode> writer) {
-
   public List<T> read() {
     return parse(notes.get(key).orElse(null));
   }

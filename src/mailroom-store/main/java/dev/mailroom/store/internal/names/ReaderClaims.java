@@ -63,9 +63,7 @@ public final class ReaderClaims {
     return start;
   }
 
-  /**
-   * Adds or updates a reader. One without messages has no marks, so its origin may change freely.
-   */
+  /** Adds or updates a reader. Until its first message it has no marks, so its origin may change. */
   public Reader add(Claim claim, boolean hasMessage) {
     Reader known =
         readers.stream()
@@ -163,9 +161,7 @@ public final class ReaderClaims {
                 .anyMatch(origin -> statements.hasMovedFrom(claim.topic(), origin.address())));
   }
 
-  /**
-   * Returns the keys. Versions and deletes are stored by key, so the user must confirm a change.
-   */
+  /** Returns the keys. The user must confirm a change, as versions and deletes are kept by key. */
   private Map<String, Set<String>> docIdFields(
       Claim claim, MarkScope marks, @Nullable Reader known) {
     Map<String, Set<String>> keys = new TreeMap<>();
