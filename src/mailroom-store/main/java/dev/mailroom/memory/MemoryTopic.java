@@ -22,8 +22,6 @@ import java.util.stream.Stream;
  * message, so a new channel starts from the first.
  */
 public final class MemoryTopic implements Transport, Publisher {
-  private static final Duration LEASE = Duration.ofSeconds(30);
-
   private final InstantSource clock;
   private final Duration lease;
   private final List<Message> published = new ArrayList<>();
@@ -35,7 +33,7 @@ public final class MemoryTopic implements Transport, Publisher {
 
   /** Creates a topic with leases of 30 seconds. Give the consumer loop the same clock. */
   public MemoryTopic(InstantSource clock) {
-    this(clock, LEASE);
+    this(clock, Duration.ofSeconds(30));
   }
 
   /** Creates a topic whose messages are hidden for {@code lease} after each receive. */
@@ -65,12 +63,7 @@ public final class MemoryTopic implements Transport, Publisher {
   @Override
   public synchronized Source source(String topic, String channel) {
     return channels.computeIfAbsent(
-        channel,
-        unused -> {
-          MemoryChannel made = new MemoryChannel(topic, clock, lease);
-          published.forEach(made::add);
-          return made;
-        });
+        channel, unused -> new MemoryChannel(topic, clock, lease, published));
   }
 
   @Override

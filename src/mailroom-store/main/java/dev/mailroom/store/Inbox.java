@@ -16,10 +16,7 @@ import dev.mailroom.store.internal.Marks;
 import dev.mailroom.store.internal.StagedChanges;
 import dev.mailroom.store.internal.StripedLock.Turn;
 import dev.mailroom.store.internal.failed.InboxDeadLetters;
-import dev.mailroom.store.internal.merge.Bookkeeping;
 import dev.mailroom.store.spi.Commit;
-import dev.mailroom.store.spi.DocKey;
-import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.DocumentTransport;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.InboxStore.Outcome;
@@ -33,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -210,15 +206,13 @@ public final class Inbox implements MessageIterator {
   /** Runs the iterator and commits. Returns the commit if it conflicted, and otherwise null. */
   private @Nullable Commit apply(Message message, Mark mark) throws Exception {
     Attempt attempt = message.attempt();
-    StagedChanges changes =
-        new StagedChanges(
-            options::target, key -> read(key, attempt), () -> mapperOf(message), store, message);
+    StagedChanges changes = new StagedChanges(store, options, message, () -> mapperOf(message));
     try {
       iterator.handle(message, changes);
     } catch (Exception failure) {
       // Documents are read one by one, so the iterator may have seen a state that never existed.
       Commit dropped = changes.close(mark, null);
-      if (wasCutShort(attempt) || isCurrent(dropped, attempt)) {
+      if (wasCutShort(attempt) || changes.readsStillHold()) {
         throw failure;
       }
       return dropped;
@@ -251,16 +245,5 @@ public final class Inbox implements MessageIterator {
 
   private static boolean wasCutShort(Attempt attempt) {
     return attempt.isAbandoned() || Thread.currentThread().isInterrupted();
-  }
-
-  /** Returns whether the reads still hold. A single read is consistent, so it is not repeated. */
-  private boolean isCurrent(Commit commit, Attempt attempt) {
-    return commit.reads().size() < 2
-        || commit.reads().entrySet().stream()
-            .allMatch(seen -> read(seen.getKey(), attempt).equals(seen.getValue()));
-  }
-
-  private Optional<BsonDocument> read(DocKey key, Attempt attempt) {
-    return attempt.offTheClock(() -> DocumentStore.of(store).get(key)).map(Bookkeeping::without);
   }
 }

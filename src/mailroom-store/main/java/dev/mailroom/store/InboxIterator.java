@@ -11,11 +11,11 @@ import java.util.Optional;
 public interface InboxIterator {
   /**
    * Stages a message's effects on {@code changes}. They commit if this method returns, and are
-   * dropped if it throws. It may run again for the same message, so it should do nothing else.
+   * dropped if it throws. It may run again for a message, so it should have no other effects.
    */
   void handle(Message message, Changes changes) throws Exception;
 
-  /** Returns false to acknowledge a message without running, marking or removing it. */
+  /** Returns false to just acknowledge a message, with no run, mark or deletion of its document. */
   default boolean wants(Message message) {
     return true;
   }

@@ -127,12 +127,10 @@ public final class Attributes {
       case SS -> array(value.ss().stream().sorted().map(BsonString::new));
       case NS ->
           array(value.ns().stream().map(BigDecimal::new).sorted().map(WideNumbers::narrowest));
-      case BS ->
-          array(
-              value.bs().stream()
-                  .map(SdkBytes::asByteArray)
-                  .sorted(Arrays::compare)
-                  .map(BsonBinary::new));
+      case BS -> {
+        Stream<byte[]> elements = value.bs().stream().map(SdkBytes::asByteArray);
+        yield array(elements.sorted(Arrays::compare).map(BsonBinary::new));
+      }
       default -> BsonNull.VALUE;
     };
   }

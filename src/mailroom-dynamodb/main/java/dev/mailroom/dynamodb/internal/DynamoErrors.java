@@ -1,12 +1,13 @@
 package dev.mailroom.dynamodb.internal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.internal.aws.Aws;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.regex.Pattern;
@@ -26,6 +27,8 @@ public final class DynamoErrors {
   public static final String CONDITION_FAILED = "ConditionalCheckFailed";
   private static final Set<String> INVALID =
       Set.of("ValidationError", "ItemCollectionSizeLimitExceeded");
+  private static final Set<String> INVALID_REQUEST =
+      Set.of("ValidationException", "ItemCollectionSizeLimitExceededException");
 
   /** Maps error texts to the reason that is reported. DynamoDB's own text may quote an item. */
   private static final List<Map.Entry<Pattern, String>> FAULTS =
@@ -79,14 +82,13 @@ public final class DynamoErrors {
     if (error instanceof TransactionCanceledException cancelled) {
       return cancelled.cancellationReasons().stream()
           .filter(reason -> INVALID.contains(String.valueOf(reason.code())))
-          .map(
-              reason ->
-                  Objects.requireNonNullElse(reason.message(), "parameter values were invalid"));
+          .map(reason -> requireNonNullElse(reason.message(), "parameter values were invalid"));
     }
-    return Set.of("ValidationException", "ItemCollectionSizeLimitExceededException")
-            .contains(code(error))
-        ? Stream.of(String.valueOf(error.getMessage()))
-        : Stream.empty();
+    boolean isInvalid =
+        error instanceof AwsServiceException service
+            && service.awsErrorDetails() != null
+            && INVALID_REQUEST.contains(String.valueOf(service.awsErrorDetails().errorCode()));
+    return isInvalid ? Stream.of(String.valueOf(error.getMessage())) : Stream.empty();
   }
 
   public static RuntimeException outage(String table, SdkException error) {
@@ -110,11 +112,5 @@ public final class DynamoErrors {
     return cancelled.cancellationReasons().stream()
         .map(reason -> String.valueOf(reason.code()))
         .toList();
-  }
-
-  private static String code(SdkException error) {
-    return (error instanceof AwsServiceException service && service.awsErrorDetails() != null)
-        ? String.valueOf(service.awsErrorDetails().errorCode())
-        : "";
   }
 }

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
@@ -60,10 +59,8 @@ public record DynamoFailed(Table table) implements FailedLog {
   }
 
   private List<Map<String, AttributeValue>> keysAfter(String after, int limit) {
-    Function<String, List<Map<String, AttributeValue>>> firstOfShard =
-        shard -> table.keys(FAILED, shard, after, limit).limit(limit).toList();
-    return table.orOutage(() -> table.inParallel(Table.SHARDS, firstOfShard)).stream()
-        .flatMap(List::stream)
+    return table
+        .fromAllShards(shard -> table.keys(FAILED, shard, after, limit).limit(limit).toList())
         .sorted(Comparator.comparing(item -> Table.text(item, Table.ORDER)))
         .limit(limit)
         .toList();

@@ -1,5 +1,7 @@
 package dev.mailroom.dynamodb.internal;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.outbox.spi.Numbering;
@@ -122,10 +124,8 @@ public final class DynamoOutbox implements OutboxLog {
   private List<OutboxRecord> listed(String topic, Set<String> skippedLanes) {
     Set<String> skipped = new HashSet<>(skippedLanes);
     while (true) {
-      Set<String> lanes = new HashSet<>();
-      table
-          .orOutage(() -> table.inParallel(Table.SHARDS, shard -> lanes(topic, shard, skipped)))
-          .forEach(lanes::addAll);
+      Set<String> lanes =
+          table.fromAllShards(shard -> lanes(topic, shard, skipped)).collect(toSet());
       List<OutboxRecord> page = pendingIn(lanes);
       if (lanes.isEmpty() || !page.isEmpty()) {
         return page;
@@ -235,8 +235,8 @@ public final class DynamoOutbox implements OutboxLog {
   @Override
   public void forEach(String topic, ObjLongConsumer<String> visitor) {
     table
-        .orOutage(() -> table.inParallel(Table.SHARDS, shard -> slotsIn(topic, shard)))
-        .forEach(slots -> slots.forEach(slot -> visitor.accept(slot.lane(), slot.sequence())));
+        .fromAllShards(shard -> slotsIn(topic, shard))
+        .forEach(slot -> visitor.accept(slot.lane(), slot.sequence()));
   }
 
   private List<Slot> slotsIn(String topic, String shard) {

@@ -69,13 +69,9 @@ public record ItemAddress(
     return isOwnTable ? id.digest() : Digest.of(table, id.text());
   }
 
-  /** Returns an action that requires the item to be as it was read. */
-  TransactWriteItem check(Map<String, AttributeValue> item) {
-    return ifUnchanged(item, Set.of()).check();
-  }
-
-  TransactWriteItem delete(Map<String, AttributeValue> item) {
-    return ifUnchanged(item, Set.of()).delete();
+  /** Starts an action that requires the item to be as it was read. */
+  TransactAction ifUnchanged(Map<String, AttributeValue> item) {
+    return ifUnchanged(item, Set.of());
   }
 
   /** Writes only the changed attributes, so those of other programs keep their values and types. */

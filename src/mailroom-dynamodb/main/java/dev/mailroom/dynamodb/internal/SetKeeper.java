@@ -9,7 +9,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonString;
@@ -101,15 +100,13 @@ final class SetKeeper {
       emptied.remove(path);
     }
     List<AttributeValue> elements = values.stream().distinct().toList();
-    Set<AttributeValue.Type> types =
-        elements.stream().map(AttributeValue::type).collect(Collectors.toSet());
-    if (types.equals(Set.of(AttributeValue.Type.S))) {
+    if (elements.stream().allMatch(element -> element.type() == AttributeValue.Type.S)) {
       return AttributeValue.fromSs(elements.stream().map(AttributeValue::s).toList());
     }
-    if (types.equals(Set.of(AttributeValue.Type.N))) {
+    if (elements.stream().allMatch(element -> element.type() == AttributeValue.Type.N)) {
       return AttributeValue.fromNs(elements.stream().map(AttributeValue::n).toList());
     }
-    if (types.equals(Set.of(AttributeValue.Type.B))) {
+    if (elements.stream().allMatch(element -> element.type() == AttributeValue.Type.B)) {
       return AttributeValue.fromBs(elements.stream().map(AttributeValue::b).toList());
     }
     throw new Reject(

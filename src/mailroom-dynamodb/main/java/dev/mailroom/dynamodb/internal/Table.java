@@ -1,11 +1,15 @@
 package dev.mailroom.dynamodb.internal;
 
+import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.fromN;
+import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.fromS;
+
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.Futures;
 import dev.mailroom.internal.aws.Aws;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -96,7 +100,7 @@ public final class Table {
   }
 
   static Map<String, AttributeValue> key(String partition, String sort) {
-    return Map.of(PK, AttributeValue.fromS(partition), SK, AttributeValue.fromS(sort));
+    return Map.of(PK, fromS(partition), SK, fromS(sort));
   }
 
   /** Returns the key of an item that is alone in its partition. */
@@ -106,16 +110,11 @@ public final class Table {
 
   /** Returns the attributes that put an item on a list, in the shard that the digest selects. */
   static Map<String, AttributeValue> listed(String list, String digest, String order) {
-    return Map.of(
-        LIST,
-        AttributeValue.fromS(list + "#" + digest.charAt(0)),
-        ORDER,
-        AttributeValue.fromS(order));
+    return Map.of(LIST, fromS(list + "#" + digest.charAt(0)), ORDER, fromS(order));
   }
 
   static Map<String, AttributeValue> expiring(Duration lifetime) {
-    return Map.of(
-        EXPIRES, AttributeValue.fromN("" + Instant.now().plus(lifetime).getEpochSecond()));
+    return Map.of(EXPIRES, fromN("" + Instant.now().plus(lifetime).getEpochSecond()));
   }
 
   public static Map<String, AttributeValue> join(
@@ -155,41 +154,37 @@ public final class Table {
   /** Reads a partition consistently. Each page is requested when the iteration reaches it. */
   Iterable<QueryResponse> read(String partition, int pageSize) {
     return client.queryPaginator(
-        request ->
-            request
-                .tableName(name)
+        read ->
+            read.tableName(name)
                 .consistentRead(true)
                 .keyConditionExpression("#p = :p")
                 .expressionAttributeNames(Map.of("#p", PK))
-                .expressionAttributeValues(Map.of(":p", AttributeValue.fromS(partition)))
+                .expressionAttributeValues(Map.of(":p", fromS(partition)))
                 .limit(pageSize)
                 .overrideConfiguration(DEADLINE));
   }
 
   /** Reads one page of a list's shard, with the keys whose order lies after the given one. */
   QueryResponse list(String list, String shard, String after, int limit) {
-    return client.query(listing(list, shard, after).limit(limit).build());
+    return client.query(listing(list, shard, after, limit));
   }
 
   /** Streams a shard's keys whose order lies after the given one. A null page size is 1 MB. */
   Stream<Map<String, AttributeValue>> keys(
       String list, String shard, String after, @Nullable Integer pageSize) {
-    return client
-        .queryPaginator(listing(list, shard, after).limit(pageSize).build())
-        .items()
-        .stream();
+    return client.queryPaginator(listing(list, shard, after, pageSize)).items().stream();
   }
 
-  private QueryRequest.Builder listing(String list, String shard, String after) {
+  private QueryRequest listing(String list, String shard, String after, @Nullable Integer limit) {
     return QueryRequest.builder()
         .tableName(name)
         .indexName(INDEX)
         .keyConditionExpression("#l = :l AND #o > :o")
         .expressionAttributeNames(Map.of("#l", LIST, "#o", ORDER))
-        .expressionAttributeValues(
-            Map.of(
-                ":l", AttributeValue.fromS(list + "#" + shard), ":o", AttributeValue.fromS(after)))
-        .overrideConfiguration(DEADLINE);
+        .expressionAttributeValues(Map.of(":l", fromS(list + "#" + shard), ":o", fromS(after)))
+        .limit(limit)
+        .overrideConfiguration(DEADLINE)
+        .build();
   }
 
   /** Puts an item if the condition holds, and returns whether it did. Any error is an outage. */
@@ -218,9 +213,8 @@ public final class Table {
   void setIfThere(Map<String, AttributeValue> key, String attribute, AttributeValue value) {
     try {
       client.updateItem(
-          request ->
-              request
-                  .tableName(name)
+          set ->
+              set.tableName(name)
                   .key(key)
                   .updateExpression("SET #a = :v")
                   .conditionExpression("attribute_exists(#p)")
@@ -270,6 +264,11 @@ public final class Table {
     return IntStream.iterate(0, from -> from < all.size(), from -> from + MAX_REQUESTS)
         .mapToObj(from -> all.subList(from, Math.min(all.size(), from + MAX_REQUESTS)))
         .toList();
+  }
+
+  /** Makes a request for each shard of a list, and joins the results. Any error is an outage. */
+  <T> Stream<T> fromAllShards(Function<String, Collection<T>> request) {
+    return orOutage(() -> inParallel(SHARDS, request)).stream().flatMap(Collection::stream);
   }
 
   /** Runs a request that holds no message data, so that any error is reported as an outage. */

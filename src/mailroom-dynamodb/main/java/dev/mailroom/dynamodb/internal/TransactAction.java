@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
@@ -57,18 +58,14 @@ final class TransactAction {
   }
 
   TransactWriteItem update(Map<String, AttributeValue> set, Set<String> remove) {
-    String expression =
-        set.entrySet().stream()
-                .map(entry -> name(entry.getKey()) + "=" + value(entry.getValue()))
-                .collect(joining(",", "SET ", ""))
-            + (remove.isEmpty()
-                ? ""
-                : remove.stream().map(this::name).collect(joining(",", " REMOVE ", "")));
+    StringJoiner sets = new StringJoiner(",", "SET ", "");
+    set.forEach((attribute, value) -> sets.add(name(attribute) + "=" + value(value)));
+    String removals = remove.stream().map(this::name).collect(joining(",", " REMOVE ", ""));
     Update.Builder update =
         Update.builder()
             .tableName(table)
             .key(key)
-            .updateExpression(expression)
+            .updateExpression(sets + (remove.isEmpty() ? "" : removals))
             .conditionExpression(condition())
             .expressionAttributeNames(names)
             .expressionAttributeValues(values);

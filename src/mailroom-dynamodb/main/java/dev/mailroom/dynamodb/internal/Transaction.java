@@ -70,7 +70,7 @@ public record Transaction(Table table, Function<DocKey, ItemAddress> addresses) 
     }
     for (MergedDocument merged : workspace.onlyRead()) {
       Loaded one = Objects.requireNonNull(loaded.get(merged.key()));
-      actions.add(one.address.check(one.item));
+      actions.add(one.address.ifUnchanged(one.item).check());
     }
     actions.addAll(publish(commit.publications()));
     checkCount(actions.size());
@@ -119,11 +119,11 @@ public record Transaction(Table table, Function<DocKey, ItemAddress> addresses) 
     Optional<BsonDocument> deleted = merged.tombstone();
     if (deleted.isPresent()) {
       Map<String, AttributeValue> version = Map.of(DELETED, Attributes.toAttribute(deleted.get()));
+      TransactAction document = address.ifUnchanged(loaded.item);
       // If the item exists, any tombstone is stale: another program has created the item since.
       return loaded.item.isEmpty()
-          ? List.of(address.check(loaded.item), tombstone.put(version))
-          : List.of(
-              address.delete(loaded.item), table.put(Table.join(version, tombstoneKey(address))));
+          ? List.of(document.check(), tombstone.put(version))
+          : List.of(document.delete(), table.put(Table.join(version, tombstoneKey(address))));
     }
     TransactWriteItem write = address.write(loaded.item, merged.after().orElseThrow());
     if (!loaded.item.isEmpty()) {

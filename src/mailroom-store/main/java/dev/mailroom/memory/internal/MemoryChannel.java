@@ -31,10 +31,11 @@ public final class MemoryChannel implements Source {
   private final Map<String, Entry> entries = new LinkedHashMap<>();
   private long added;
 
-  public MemoryChannel(String topic, InstantSource clock, Duration lease) {
+  public MemoryChannel(String topic, InstantSource clock, Duration lease, List<Message> earlier) {
     this.topic = topic;
     this.clock = clock;
     this.lease = lease;
+    earlier.forEach(this::add);
   }
 
   public synchronized void add(Message message) {

@@ -99,8 +99,7 @@ public record Backlog(
   }
 
   private static Stream<Map.Entry<String, Lane>> oldestFirst(Map<String, Lane> lanes) {
-    return lanes.entrySet().stream()
-        .sorted(Comparator.comparingLong(lane -> lane.getValue().first));
+    return lanes.entrySet().stream().sorted(Comparator.comparingLong(one -> one.getValue().first));
   }
 
   private static Optional<OutboxRecord> first(OutboxLog log, String lane) {

@@ -70,7 +70,6 @@ final class Forwarder {
   private int requests;
   private int records;
   private long characters;
-  
 
   /** With {@code movesRefused}, a record that its destination refuses for good moves to failed. */
   Forwarder(Relays relays, InstantSource clock, TroubleLog trouble, boolean movesRefused) {

@@ -40,8 +40,6 @@ final class OneShotRelay {
   /** For each lane that is not known to be done, the first sequence that may not have been sent. */
   private final Map<String, Long> unsent = new ConcurrentHashMap<>();
 
-  
-
   OneShotRelay(Relays relays, Duration time, boolean movesRefused) {
     this.movesRefused = movesRefused;
     this.relays = relays;

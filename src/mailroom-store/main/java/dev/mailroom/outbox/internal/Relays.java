@@ -10,6 +10,8 @@ import dev.mailroom.internal.Text;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Attempt;
+import dev.mailroom.store.internal.failed.SkippedRecords;
+import dev.mailroom.store.spi.InboxStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +23,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
@@ -38,16 +39,16 @@ public final class Relays {
   private final Callbacks metricsCalls = new Callbacks();
   private final Set<String> freshLanes = ConcurrentHashMap.newKeySet();
   private final Consumer<Duration> forwardFresh = this::forwardFresh;
-  private final BiConsumer<OutboxRecord, String> failed;
+  private final InboxStore store;
   private final AtomicLong refused = new AtomicLong();
 
-  public Relays(OutboxLog log, TopicRegistry topics, BiConsumer<OutboxRecord, String> failed) {
+  public Relays(OutboxLog log, TopicRegistry topics, InboxStore store) {
     this.log = log;
     this.topics = topics;
-    this.failed = failed;
+    this.store = store;
   }
 
-  /** Wakes this process's relays. On Lambda, the records are sent after the batch instead. */
+  /** Wakes this process's relays. On Lambda, it has the records sent after the batch. */
   public void committed(List<OutboxRecord> records, Attempt attempt) {
     if (!records.isEmpty() && !log.hasTrigger() && attempt.afterBatch(forwardFresh)) {
       records.forEach(record -> freshLanes.add(record.lane()));
@@ -90,10 +91,6 @@ public final class Relays {
     return new OneShotRelay(this, time, true).forward(lastWanted);
   }
 
-  public Duration sweep(Duration time) {
-    return new OneShotRelay(this, time, true).sweep();
-  }
-
   /** Returns the cause and the fix for one of the {@link #orphaned} names. */
   public String describeOrphans(String storedName) {
     return ("outbox records wait under \"%s\" for %s, and no relay sends there. If they are another service's, start that."
@@ -113,7 +110,7 @@ public final class Relays {
 
   /** Stores a refused record in failed. The caller then removes it from the outbox. */
   void addFailed(OutboxRecord record, String reason) {
-    failed.accept(record, reason);
+    SkippedRecords.addFailed(store, record, reason);
     refused.incrementAndGet();
     LogContext.LOG.warn("relay: {} moved to failed: {}", record, reason);
     Metrics current = metrics;

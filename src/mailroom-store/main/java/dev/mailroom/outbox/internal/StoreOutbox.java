@@ -9,7 +9,6 @@ import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Attempt;
 import dev.mailroom.store.Store;
-import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.InboxStore;
 import java.time.Duration;
@@ -17,19 +16,12 @@ import java.util.List;
 import java.util.Set;
 
 /** The {@link Outbox} of a store. It joins the registry of topics and the relays. */
-public final class StoreOutbox implements Outbox {
+public record StoreOutbox(Relays relays) implements Outbox {
   /** The worker name of an outbox record in {@code failed} and in the metrics. */
   public static final String WORKER = "(outbox)";
 
-  private final OutboxLog log;
-  private final TopicRegistry topics;
-  private final Relays relays;
-
   public StoreOutbox(OutboxLog log, NameRegistry names, InboxStore store) {
-    this.log = log;
-    this.topics = new TopicRegistry(log, names);
-    this.relays =
-        new Relays(log, topics, (record, why) -> SkippedRecords.addFailed(store, record, why));
+    this(new Relays(log, new TopicRegistry(log, names), store));
   }
 
   /** Returns the store's outbox, which {@code StoreParts} has created. */
@@ -38,15 +30,11 @@ public final class StoreOutbox implements Outbox {
   }
 
   public OutboxLog log() {
-    return log;
+    return relays.log;
   }
 
   public TopicRegistry topics() {
-    return topics;
-  }
-
-  public Relays relays() {
-    return relays;
+    return relays.topics;
   }
 
   /** Wakes the relays. Call it after committing records other than through an inbox. */
@@ -56,14 +44,14 @@ public final class StoreOutbox implements Outbox {
 
   @Override
   public StoreOutbox addTopic(String name, Publisher publisher) {
-    topics.add(name, publisher);
+    relays.topics.add(name, publisher);
     relays.listeners.forEach(listener -> listener.accept(name));
     return this;
   }
 
   @Override
   public StoreOutbox addCollectionTopic(String name, String collection) {
-    topics.addCollection(name, collection);
+    relays.topics.addCollection(name, collection);
     return this;
   }
 
@@ -80,11 +68,12 @@ public final class StoreOutbox implements Outbox {
 
   @Override
   public Duration sweep(Duration time) {
-    return relays.sweep(time);
+    return new OneShotRelay(relays, time, true).sweep();
   }
 
   @Override
   public boolean isEmpty() {
-    return topics.storedNames().stream().allMatch(name -> log.pending(name, Set.of()).isEmpty());
+    return topics().storedNames().stream()
+        .allMatch(name -> log().pending(name, Set.of()).isEmpty());
   }
 }

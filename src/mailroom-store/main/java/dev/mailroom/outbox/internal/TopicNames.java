@@ -6,8 +6,8 @@ import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Address;
 import dev.mailroom.store.internal.names.Destinations;
+import dev.mailroom.store.internal.names.Destinations.Mode;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,17 +48,16 @@ final class TopicNames implements Destinations.Records {
       refreshIfDue();
     }
     String name = namesByTopic.get(topic);
-    return name != null
-        ? name
-        : bind(topic, wasBound ? Destinations.Mode.REPAIRING : Destinations.Mode.STARTING);
+    return name != null ? name : bind(topic, wasBound ? Mode.REPAIRING : Mode.STARTING);
   }
 
-  synchronized String bind(String topic, Destinations.Mode mode) {
+  synchronized String bind(String topic, Mode mode) {
     String name = namesByTopic.get(topic);
     if (name == null) {
-      name = addressesOf(topic).isEmpty() ? topic : destinations.bind(topic, this, mode);
+      List<Address> addresses = Objects.requireNonNull(publishers.get(topic)).addresses();
+      name = addresses.isEmpty() ? topic : destinations.bind(topic, this, mode);
     }
-    if (mode != Destinations.Mode.CHECKING) {
+    if (mode != Mode.CHECKING) {
       namesByTopic.put(topic, name);
     }
     return name;
@@ -144,9 +143,7 @@ final class TopicNames implements Destinations.Records {
 
   @Override
   public Optional<Duration> waitingUnder(String name) {
-    return log.pending(name, Set.of()).stream()
-        .map(OutboxRecord::age)
-        .max(Comparator.naturalOrder());
+    return log.pending(name, Set.of()).stream().map(OutboxRecord::age).max(Duration::compareTo);
   }
 
   @Override
@@ -154,9 +151,5 @@ final class TopicNames implements Destinations.Records {
     Map<String, List<Address>> all = new HashMap<>();
     publishers.forEach((topic, publisher) -> all.put(topic, publisher.addresses()));
     return all;
-  }
-
-  private List<Address> addressesOf(String topic) {
-    return Objects.requireNonNull(publishers.get(topic)).addresses();
   }
 }

@@ -6,7 +6,7 @@ import dev.mailroom.Reject;
 import dev.mailroom.internal.Suggestions;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
-import dev.mailroom.store.internal.names.Destinations;
+import dev.mailroom.store.internal.names.Destinations.Mode;
 import dev.mailroom.store.internal.names.NameRegistry;
 import java.util.Map;
 import java.util.Optional;
@@ -94,15 +94,12 @@ public final class TopicRegistry {
    * if that would strand waiting records. With {@code writes} false it only checks.
    */
   public void bind(String topic, boolean writes) {
-    if (publishers.containsKey(topic)) {
-      names.bind(topic, writes ? Destinations.Mode.STARTING : Destinations.Mode.CHECKING);
-    }
+    bind(topic, writes ? Mode.STARTING : Mode.CHECKING);
   }
 
-  /** Does {@link #bind} for a caller that is about to move the records that it would strand. */
-  public void bindBesideWaitingRecords(String topic) {
+  public void bind(String topic, Mode mode) {
     if (publishers.containsKey(topic)) {
-      names.bind(topic, Destinations.Mode.REPAIRING);
+      names.bind(topic, mode);
     }
   }
 

@@ -1,8 +1,9 @@
 package dev.mailroom.store.internal;
 
+import static com.fasterxml.jackson.databind.DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES;
+
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializerProvider;
@@ -37,29 +38,23 @@ public final class BsonMapper {
   private final ObjectMapper mapper;
   private final boolean hasWideNumbers;
 
+  @SuppressWarnings("JavaUtilDate") // Users' classes may have such fields.
   public BsonMapper(ObjectMapper userMapper, NumberAddition sums) {
     this.userMapper = userMapper;
     this.hasWideNumbers = sums == NumberAddition.EXACT;
-    SimpleModule storedTypes = new SimpleModule("mailroom");
+    SimpleModule types = new SimpleModule("mailroom");
+    embed(types, BsonValue.class, bson -> bson.isDocument() ? bson.asDocument().clone() : bson);
+    embed(types, Instant.class, time -> new BsonDateTime(time.toEpochMilli()));
+    embed(types, Date.class, date -> new BsonDateTime(date.getTime()));
     embed(
-        storedTypes,
-        BsonValue.class,
-        value -> value.isDocument() ? value.asDocument().clone() : value);
-    embed(storedTypes, Instant.class, time -> new BsonDateTime(time.toEpochMilli()));
-    embed(storedTypes, Date.class, BsonMapper::date);
-    embed(
-        storedTypes,
+        types,
         BigDecimal.class,
         number -> isWide(number) ? WideNumbers.narrowest(number) : JsonToBson.decimal(number));
-    embed(storedTypes, Decimal128.class, BsonDecimal128::new);
-    embed(storedTypes, ObjectId.class, BsonObjectId::new);
-    embed(storedTypes, UUID.class, id -> new BsonString(id.toString()));
+    embed(types, Decimal128.class, BsonDecimal128::new);
+    embed(types, ObjectId.class, BsonObjectId::new);
+    embed(types, UUID.class, id -> new BsonString(id.toString()));
     // A document holds the fields of every event type, and a class need not declare them all.
-    this.mapper =
-        userMapper
-            .copy()
-            .registerModule(storedTypes)
-            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+    this.mapper = userMapper.copy().registerModule(types).disable(FAIL_ON_UNKNOWN_PROPERTIES);
   }
 
   /** Returns the instance that uses Mailroom's own Jackson mapper. */
@@ -131,11 +126,6 @@ public final class BsonMapper {
         super.writeNumber(number);
       }
     }
-  }
-
-  @SuppressWarnings("JavaUtilDate") // Users' classes may have such fields.
-  private static BsonValue date(Date date) {
-    return new BsonDateTime(date.getTime());
   }
 
   private static <T> void embed(SimpleModule module, Class<T> type, Function<T, BsonValue> toBson) {

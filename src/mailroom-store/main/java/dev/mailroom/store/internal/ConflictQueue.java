@@ -10,7 +10,7 @@ import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.Write;
 import java.time.Duration;
 
-/** Reruns the n messages that conflicted on a document in turn, as a race would take n² runs. */
+/** Reruns conflicting messages one at a time, because n of them would need n² runs in a race. */
 public final class ConflictQueue {
   /** After this long a message runs anyway, so that a stuck one does not block the rest. */
   private static final Duration MAX_WAIT = Duration.ofSeconds(10);
@@ -27,9 +27,8 @@ public final class ConflictQueue {
   public Turn await(Commit commit, int conflicts) {
     if (conflicts >= CONFLICTS_BEFORE_WARNING) {
       trouble.failed(
-          "message "
-              + Text.oneLine(commit.mark().id())
-              + " keeps conflicting with other writers; it is retried, and no attempt counts");
+          "message %s keeps conflicting with other writers; it is retried, and no attempt counts"
+              .formatted(Text.oneLine(commit.mark().id())));
     }
     BACKOFF.sleepAfter(conflicts);
     return commit.writes().stream()

@@ -14,19 +14,15 @@ import java.util.regex.Pattern;
 import org.bson.BsonString;
 
 /** Reads a message's id from its body, and parses no more of the body than it must. */
-public final class IdField {
+public record IdField(List<String> paths) {
   /** As the last path, this falls back on the id that the message arrived with. */
   public static final String MESSAGE_ID = "$messageId";
 
   /** Matches text that has only spaces, of any script, and invisible characters. */
   private static final Pattern BLANK = Pattern.compile("[\\p{Z}\\p{Cc}\\p{Cf}]*");
 
-  private final List<String> paths;
-  private final boolean fallsBack;
-
-  IdField(List<String> given) {
-    this.fallsBack = check(given).contains(MESSAGE_ID);
-    this.paths = given.stream().filter(path -> !path.equals(MESSAGE_ID)).toList();
+  public IdField {
+    paths = List.copyOf(check(paths));
   }
 
   /** Throws {@link IllegalArgumentException} unless these paths are a valid idField. */
@@ -45,18 +41,18 @@ public final class IdField {
   /** Returns the message with the first id found in its body, or throws {@link Reject}. */
   Message identify(Message message) {
     for (String path : paths) {
+      if (path.equals(MESSAGE_ID)) {
+        return message;
+      }
       String id = read(message.body(), path);
       if (!BLANK.matcher(id).matches()) {
         Storable.check(new BsonString(id));
         return message.toBuilder().id(id).build();
       }
     }
-    if (!fallsBack) {
-      throw new Reject(
-          "there is no value at idField \"%s\"; if some messages have none, end the list of idField with %s"
-              .formatted(String.join("\" or \"", paths), MESSAGE_ID));
-    }
-    return message;
+    throw new Reject(
+        "there is no value at idField \"%s\"; if some messages have none, end the list of idField with %s"
+            .formatted(String.join("\" or \"", paths), MESSAGE_ID));
   }
 
   private static String read(String body, String path) {

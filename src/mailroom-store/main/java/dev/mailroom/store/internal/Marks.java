@@ -43,11 +43,9 @@ public final class Marks {
   /** Returns the claim of a loop that has only this inbox, if the source reports its origin. */
   public Optional<Claim> claimOf(Source source, @Nullable String channel) {
     String name = options.channelOr(channel);
-    return source
-        .origin()
-        .map(
-            origin ->
-                new Claim(name, source.name(), origin, true, docIdFields, source.channelAdmin()));
+    Optional<Origin> origin = source.origin();
+    return origin.map(
+        from -> new Claim(name, source.name(), from, true, docIdFields, source.channelAdmin()));
   }
 
   /**

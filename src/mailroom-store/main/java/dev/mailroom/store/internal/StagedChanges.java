@@ -10,10 +10,12 @@ import dev.mailroom.store.Changes;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.internal.bson.Values;
+import dev.mailroom.store.internal.merge.Bookkeeping;
 import dev.mailroom.store.internal.merge.MergedDocument;
 import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.NumberAddition;
@@ -28,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -36,11 +37,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@link Changes} of one run, kept in memory until the commit. */
 public final class StagedChanges implements Changes {
-  private final Function<String, Target> targets;
-  private final Function<DocKey, Optional<BsonDocument>> reader;
+  private final InboxStore store;
+  private final InboxOptions options;
   private final Supplier<BsonMapper> mapper;
   private final StoreOutbox outbox;
-  private final NumberAddition sums;
   private final Message message;
   private final Version version;
   private final Map<DocKey, Optional<BsonDocument>> reads = new LinkedHashMap<>();
@@ -51,16 +51,11 @@ public final class StagedChanges implements Changes {
   private boolean closed;
 
   public StagedChanges(
-      Function<String, Target> targets,
-      Function<DocKey, Optional<BsonDocument>> reader,
-      Supplier<BsonMapper> mapper,
-      InboxStore store,
-      Message message) {
+      InboxStore store, InboxOptions options, Message message, Supplier<BsonMapper> mapper) {
+    this.store = store;
+    this.options = options;
     this.outbox = StoreOutbox.of(store);
-    this.sums = NumberAddition.of(store);
     this.message = message;
-    this.targets = targets;
-    this.reader = reader;
     this.mapper = mapper;
     this.version = Version.of(message);
   }
@@ -70,7 +65,7 @@ public final class StagedChanges implements Changes {
     DocKey key = key(target, id);
     checkOpen();
     if (!reads.containsKey(key)) {
-      reads.put(key, recordingOutage(() -> reader.apply(key)));
+      reads.put(key, recordingOutage(() -> read(key)));
     }
     Optional<ReadCopy<T>> copy =
         current(key).map(document -> new ReadCopy<>(key, document, type, mapper.get()));
@@ -155,13 +150,26 @@ public final class StagedChanges implements Changes {
     return new Commit(mark, reads, staged, publications, removal);
   }
 
+  /** Reads the documents again, unless there is only one: a single read is always consistent. */
+  public synchronized boolean readsStillHold() {
+    return reads.size() < 2
+        || reads.keySet().stream().allMatch(key -> read(key).equals(reads.get(key)));
+  }
+
+  private Optional<BsonDocument> read(DocKey key) {
+    Optional<BsonDocument> stored =
+        message.attempt().offTheClock(() -> DocumentStore.of(store).get(key));
+    return stored.map(Bookkeeping::without);
+  }
+
   /** Returns the document as read, with the staged writes applied. Empty if it was not read. */
   private Optional<BsonDocument> current(DocKey key) {
     Optional<BsonDocument> read = reads.get(key);
     if (read == null) {
       return Optional.empty();
     }
-    MergedDocument merged = new MergedDocument(key, read.orElse(null), null, sums);
+    MergedDocument merged =
+        new MergedDocument(key, read.orElse(null), null, NumberAddition.of(store));
     writes.getOrDefault(key, List.of()).forEach(write -> merged.apply(write, true));
     return merged.fields();
   }
@@ -189,28 +197,25 @@ public final class StagedChanges implements Changes {
     }
   }
 
+  /** Stages the fields, or throws {@link Reject} if they state another id than the key's. */
   private void stageUpsert(DocKey key, BsonDocument fields) {
-    checkKeepsId(key, fields);
-    stage(new Write.Upsert(key, version, fields, null));
-  }
-
-  private static void checkKeepsId(DocKey key, BsonDocument fields) {
     for (Map.Entry<String, BsonValue> id : key.fields().entrySet()) {
       String path = id.getKey();
       BsonValue top = fields.get(FieldPaths.steps(path).get(0));
       BsonValue stated = FieldPaths.at(fields, path);
       boolean isOmitted = top == null || (top.isNull() && !path.contains("."));
-      if (!isOmitted
-          && (stated == null
-              || !BsonToJson.plain(stated).equals(BsonToJson.plain(id.getValue())))) {
+      boolean isSame =
+          stated != null && BsonToJson.plain(stated).equals(BsonToJson.plain(id.getValue()));
+      if (!isOmitted && !isSame) {
         throw new Reject(
             "the value's \"" + path + "\" differs from the id that it is upserted under");
       }
     }
+    stage(new Write.Upsert(key, version, fields, null));
   }
 
   private DocKey key(String target, @Nullable Object id) {
-    return DocKey.of(targets.apply(target), id == null ? null : mapper.get().toBson(id));
+    return DocKey.of(options.target(target), id == null ? null : mapper.get().toBson(id));
   }
 
   private <T> T recordingOutage(Supplier<T> request) {

@@ -27,10 +27,10 @@ public final class DocKey {
   private final BsonValue id;
   private final String identity;
 
-  private DocKey(Target target, BsonValue id, String identity) {
+  private DocKey(Target target, BsonValue id) {
     this.target = target;
     this.id = id;
-    this.identity = identity;
+    this.identity = identity(id);
   }
 
   /** Throws {@link Reject} if the value cannot identify a document. */
@@ -55,13 +55,12 @@ public final class DocKey {
       throw new Reject(
           "the value for " + field + " is an array, a pattern or has a $ key, and cannot be an id");
     }
-    return new DocKey(target, id, identity(id));
+    return new DocKey(target, id);
   }
 
   /** Returns the key that a stored document has in this target, if any. */
   public static Optional<DocKey> in(BsonDocument document, Target target) {
-    return Optional.ofNullable(target.idIn(document))
-        .map(id -> new DocKey(target, id, identity(id)));
+    return Optional.ofNullable(target.idIn(document)).map(id -> new DocKey(target, id));
   }
 
   /** Returns a stored document's key by {@code _id}, whichever field this key uses. */
@@ -77,7 +76,7 @@ public final class DocKey {
     } else if (id.isString() && ObjectId.isValid(id.asString().getValue())) {
       other = new BsonObjectId(new ObjectId(id.asString().getValue()));
     }
-    return Optional.ofNullable(other).map(twin -> new DocKey(target, twin, identity(twin)));
+    return Optional.ofNullable(other).map(twin -> new DocKey(target, twin));
   }
 
   /** Returns the error for a missing key whose {@link #withOtherIdType} is stored. */

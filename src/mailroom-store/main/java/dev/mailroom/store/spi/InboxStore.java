@@ -1,6 +1,5 @@
 package dev.mailroom.store.spi;
 
-
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;

@@ -1,6 +1,7 @@
 package dev.mailroom.store.spi;
 
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toSet;
 
 import dev.mailroom.internal.Text;
@@ -10,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -76,8 +76,7 @@ public record Target(String name, List<String> docIdFields) {
 
   /** Returns the docIdFields by which each target is written. */
   public static Map<String, Set<String>> docIdFieldsByName(Stream<Target> targets) {
-    return targets.collect(
-        groupingBy(Target::name, Collectors.mapping(Target::docIdField, toSet())));
+    return targets.collect(groupingBy(Target::name, mapping(Target::docIdField, toSet())));
   }
 
   /** Returns the fields joined by commas, for use in keys and errors. */

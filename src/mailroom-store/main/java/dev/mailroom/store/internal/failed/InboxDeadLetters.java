@@ -24,19 +24,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Moves an inbox's messages to {@code failed}, and runs them again when they are redriven. */
-public final class InboxDeadLetters implements DeadLetterSink {
+public record InboxDeadLetters(InboxStore store, InboxOptions options, Marks marks)
+    implements DeadLetterSink {
   /** The system attribute that a message has while it is redriven. */
   public static final String REDRIVEN = "Redriven";
-
-  private final InboxStore store;
-  private final InboxOptions options;
-  private final Marks marks;
-
-  public InboxDeadLetters(InboxStore store, InboxOptions options, Marks marks) {
-    this.store = store;
-    this.options = options;
-    this.marks = marks;
-  }
 
   @Override
   public Runnable open(Source source, @Nullable String channel) {

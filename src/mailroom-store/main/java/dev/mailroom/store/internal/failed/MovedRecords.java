@@ -6,6 +6,7 @@ import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.internal.names.Destinations;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Publication;
 import java.util.List;
@@ -24,7 +25,7 @@ public final class MovedRecords {
           "a topic of this config sends the records under \"%s\", so they need no move"
               .formatted(storedName));
     }
-    outbox.topics().bindBesideWaitingRecords(topic);
+    outbox.topics().bind(topic, Destinations.Mode.REPAIRING);
     for (List<OutboxRecord> page = outbox.log().pending(storedName, Set.of());
         !page.isEmpty();
         page = outbox.log().pending(storedName, Set.of())) {

@@ -86,7 +86,7 @@ public final class Bookkeeping {
     int entries = MAX_INCREMENTS / Math.min(counters.size(), MAX_COUNTERS);
     List<FieldHistory> quiet =
         counters.stream()
-            .sorted(Comparator.comparingLong(history -> history.lastIncrement().sentMicros()))
+            .sorted(Comparator.comparingLong(history -> history.lastIncrement().sent().micros()))
             .limit(Math.max(0, counters.size() - MAX_COUNTERS))
             .toList();
     Map<FieldHistory, FieldHistory> compacted = new HashMap<>();
@@ -112,7 +112,7 @@ public final class Bookkeeping {
           }
         });
     removals.entrySet().stream()
-        .sorted(Comparator.comparingLong(removal -> removal.getValue().sentMicros()))
+        .sorted(Comparator.comparingLong(removal -> removal.getValue().sent().micros()))
         .limit(Math.max(0, removals.size() - MAX_REMOVALS))
         .forEach(
             removal -> {
@@ -128,9 +128,8 @@ public final class Bookkeeping {
         && write.precedes(forgotten)
         && !write.overrides()) {
       throw new Reject(
-          "it is older than the last "
-              + MAX_REMOVALS
-              + " removals of fields from its document, so whether it would bring one back is no longer known");
+          "it is older than the last %s removals of fields from its document, so whether it would bring one back is no longer known"
+              .formatted(MAX_REMOVALS));
     }
   }
 

@@ -1,8 +1,6 @@
 package dev.mailroom.store.internal.merge;
 
 import dev.mailroom.Reject;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -59,10 +57,8 @@ record LastWrite(Version version, @Nullable Version rival, @Nullable Version dro
     if (loser == null) {
       return this;
     }
-    LastWrite next =
-        loser.rival == null
-            ? afterBeating(loser.version)
-            : afterBeating(loser.version).afterBeating(loser.rival);
+    LastWrite next = afterBeating(loser.version);
+    next = loser.rival == null ? next : next.afterBeating(loser.rival);
     return loser.dropped == null ? next : next.afterBeatingIncrement(loser.dropped);
   }
 
@@ -78,12 +74,11 @@ record LastWrite(Version version, @Nullable Version rival, @Nullable Version dro
 
   /** Returns whether this write or its rival comes after both the delete and the delete's rival. */
   boolean outlastsAll(LastWrite delete) {
-    return Stream.of(version, rival)
-        .filter(Objects::nonNull)
-        .anyMatch(
-            write ->
-                delete.version.precedes(write)
-                    && (delete.rival == null || delete.rival.precedes(write)));
+    return delete.allPrecede(version) || (rival != null && delete.allPrecede(rival));
+  }
+
+  private boolean allPrecede(Version write) {
+    return version.precedes(write) && (rival == null || rival.precedes(write));
   }
 
   /** Returns whether this write or its rival comes after the given version. */

@@ -71,7 +71,7 @@ public final class MergeWorkspace {
     byKey.put(key, newDocument(key, stored, tombstone));
   }
 
-  /** Does {@link #load}, but two keys share a document if their {@code _id} is the same. */
+  /** Loads as {@link #load} does, but keys that lead to one {@code _id} share a document. */
   public void loadById(
       DocKey key, @Nullable BsonDocument stored, @Nullable BsonDocument tombstone) {
     targetsByName.computeIfAbsent(key.target().name(), name -> new HashSet<>()).add(key.target());
@@ -119,7 +119,9 @@ public final class MergeWorkspace {
       for (DocKey key : keys) {
         otherTombstones.put(key, tombstone);
         if (!key.equals(merged.key())) {
-          leaveTombstone(key, tombstone);
+          // A delete holds under all of a document's keys.
+          byKey.computeIfAbsent(key, unused -> newDocument(key, null, null));
+          documentAt(key).adoptTombstone(tombstone);
         }
       }
     }
@@ -142,9 +144,7 @@ public final class MergeWorkspace {
 
   /** Returns the documents that an applied commit read, and that no write will lock. */
   public List<MergedDocument> onlyRead() {
-    return documents.stream()
-        .filter(merged -> read.contains(merged) && !merged.isChanged())
-        .toList();
+    return documents.stream().filter(one -> read.contains(one) && !one.isChanged()).toList();
   }
 
   /** Returns whether a commit read something that the writes to its target will not lock. */
@@ -164,21 +164,11 @@ public final class MergeWorkspace {
   /** Makes a document findable by the keys that a write has given it under other docIdFields. */
   private void fileUnderOtherKeys(MergedDocument written, Target through) {
     for (Target target : targetsByName.getOrDefault(through.name(), Set.of())) {
-      if (!target.equals(through)) {
-        written
-            .keyIn(target)
-            .ifPresent(
-                key -> byKey.computeIfPresent(key, (same, old) -> old.has(key) ? old : written));
+      DocKey key = target.equals(through) ? null : written.keyIn(target).orElse(null);
+      if (key != null) {
+        byKey.computeIfPresent(key, (same, old) -> old.has(key) ? old : written);
       }
     }
-  }
-
-  /**
-   * Leaves a tombstone under another key, because a delete holds under all of a document's keys.
-   */
-  private void leaveTombstone(DocKey key, BsonDocument version) {
-    byKey.computeIfAbsent(key, unused -> newDocument(key, null, null));
-    documentAt(key).adoptTombstone(version);
   }
 
   private MergedDocument newDocument(

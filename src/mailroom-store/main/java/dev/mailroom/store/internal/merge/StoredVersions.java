@@ -3,6 +3,7 @@ package dev.mailroom.store.internal.merge;
 import static java.util.stream.Collectors.toSet;
 
 import dev.mailroom.store.internal.bson.FieldPaths;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.Objects;
 import java.util.Optional;
@@ -20,10 +21,7 @@ final class StoredVersions {
    * version: by another program, or by a route before it had a {@code versionField}.
    */
   static void adoptStated(
-      Bookkeeping versions,
-      BsonDocument document,
-      String versionField,
-      Collection<String> written) {
+      Bookkeeping versions, BsonDocument document, String versionField, Collection<String> names) {
     FieldHistory own = versions.fields.get(FieldPaths.steps(versionField).get(0));
     Version writer = own == null || own.set() == null ? null : own.set().version();
     if (own == null || (writer != null && !writer.isFromField())) {
@@ -31,7 +29,7 @@ final class StoredVersions {
           .ifPresent(stated -> adopt(versions, document, versionField, stated, writer));
     }
     // Another route's adoption covered every field, so this corrects the fields written here.
-    for (String name : written) {
+    for (String name : names) {
       FieldHistory history = versions.of(name);
       LastWrite set = history.set();
       if (set != null && set.version().isAdoptedFromOtherThan(versionField)) {
@@ -58,7 +56,7 @@ final class StoredVersions {
       versions.mapLastWrites(
           last ->
               new LastWrite(last.version().asTimeFrom(versionField), last.rival(), last.dropped()));
-    } else if (!stated.isAhead()) {
+    } else if (!stated.isAhead(Instant.now())) {
       versions.fields.replaceAll(
           (name, history) -> {
             Version version = history.set() == null ? null : history.set().version();

@@ -92,13 +92,14 @@ public record Version(
           "the route's result has no number, ISO 8601 time or sortable id for versionField \"%s\""
               .formatted(versionField));
     }
-    if (VersionParser.isAhead(parsed, sentAt)) {
+    SendOrder order = sent.micros() == SendOrder.UNKNOWN ? SendOrder.of(message) : sent;
+    Version version = new Version(parsed.kind(), parsed.value(), order, overrides);
+    if (version.isAhead(sentAt)) {
       throw new Reject(
           "the time at versionField \"%s\" is over a day after the message was sent"
               .formatted(versionField));
     }
-    SendOrder order = sent.micros() == SendOrder.UNKNOWN ? SendOrder.of(message) : sent;
-    return new Version(parsed.kind(), parsed.value(), order, overrides);
+    return version;
   }
 
   /** Returns the version in a stored document's own version field. It loses every tie. */
@@ -109,9 +110,10 @@ public record Version(
         .map(parsed -> new Version(parsed.kind(), parsed.value(), unknown, false, versionField));
   }
 
-  /** Returns whether this is a time too far in the future for any message to carry yet. */
-  boolean isAhead() {
-    return VersionParser.isAhead(new Parsed(kind, value), Instant.now());
+  /** Returns whether the value is a time so far ahead that it would outrank every real version. */
+  boolean isAhead(Instant now) {
+    return kind == VersionKind.TIME
+        && Values.toDouble(value) / 1000 > now.plus(VersionParser.MAX_AHEAD).getEpochSecond();
   }
 
   /** Returns whether it was inferred from another version field, and so may be another route's. */
@@ -147,10 +149,6 @@ public record Version(
     return later.equals(sent) ? this : new Version(kind, value, later, overrides);
   }
 
-  long sentMicros() {
-    return sent.micros();
-  }
-
   /** Returns whether it is known to come from a version field. Stored format 1 may not say. */
   boolean isFromField() {
     return kind != VersionKind.SENT && kind != VersionKind.SENT_OR_TIME;
@@ -181,7 +179,7 @@ public record Version(
     return order.getAsInt() == 0 ? wasSentBefore(stored) : order.getAsInt() < 0;
   }
 
-  /** Does {@link #isBefore}, but falls back on the order of sending instead of throwing. */
+  /** Compares as {@link #isBefore} does, but uses the order of sending instead of throwing. */
   boolean precedes(Version other) {
     int order = compareValues(other).orElse(0);
     return order == 0 ? wasSentBefore(other) : order < 0;
@@ -223,10 +221,8 @@ public record Version(
     boolean isPlaceholder =
         other.sent.micros() == SendOrder.UNKNOWN
             && (number <= 0 || (kind == VersionKind.TIME && number < VersionKind.EARLIEST_SECONDS));
-    long sentAt =
-        sent.micros() == SendOrder.UNKNOWN
-            ? Instant.now().getEpochSecond()
-            : sent.micros() / 1_000_000;
+    long micros = sent.micros();
+    long sentAt = micros == SendOrder.UNKNOWN ? Instant.now().getEpochSecond() : micros / 1_000_000;
     return isPlaceholder || kind.admits(Values.toDouble(value), number, sentAt);
   }
 

@@ -21,7 +21,7 @@ final class VersionFormat {
     BsonDocument document =
         new BsonDocument("value", version.value()).append("tie", new BsonString(sent.tie()));
     if (kind != VersionKind.SENT_OR_TIME) {
-      document.put("kind", new BsonString(kind.storedName()));
+      document.put("kind", new BsonString(kind.name().toLowerCase(Locale.ROOT)));
     }
     if (version.isFromField() && sent.micros() != SendOrder.UNKNOWN) {
       document.put("sent", new BsonInt64(sent.micros()));

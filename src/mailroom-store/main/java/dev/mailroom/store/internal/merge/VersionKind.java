@@ -5,7 +5,6 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
 import org.bson.BsonValue;
 
 /** The scale that a version's value lies on. Values of different scales are never compared. */
@@ -84,9 +83,5 @@ enum VersionKind {
       case ID -> description + " of " + value.asString().getValue().length() + " characters";
       default -> description;
     };
-  }
-
-  String storedName() {
-    return name().toLowerCase(Locale.ROOT);
   }
 }

@@ -55,12 +55,6 @@ final class VersionParser {
     };
   }
 
-  /** Returns whether the value is a time so far ahead that it would outrank every real version. */
-  static boolean isAhead(Parsed parsed, Instant sentAt) {
-    return parsed.kind == VersionKind.TIME
-        && Values.toDouble(parsed.value) / 1000 > sentAt.plus(MAX_AHEAD).getEpochSecond();
-  }
-
   static Parsed fromNumber(BsonValue number, Instant sentAt) {
     return new Parsed(VersionKind.of(number, sentAt.plus(MAX_AHEAD)), number);
   }

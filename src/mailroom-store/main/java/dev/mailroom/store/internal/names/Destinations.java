@@ -59,7 +59,8 @@ public final class Destinations {
 
   /** Returns a topic's stored name. Throws {@link Outage} if a new name would strand records. */
   public String bind(String topic, Records records, Mode mode) {
-    Map<String, List<Address>> local = normalize(records.addresses());
+    Map<String, List<Address>> local = new HashMap<>(records.addresses());
+    local.replaceAll((name, addresses) -> normalize(addresses));
     return list.update(
         mode != Mode.CHECKING, known -> findOrAdd(topic, local, known, records, mode));
   }
@@ -101,10 +102,8 @@ public final class Destinations {
         checkLeavesNothingBehind(one, own, records);
       }
     }
-    String name =
-        isTaken
-            ? topic + "@" + Digest.of(own.toString(), "" + known.size()).substring(0, 8)
-            : topic;
+    String suffix = "@" + Digest.of(own.toString(), "" + known.size()).substring(0, 8);
+    String name = isTaken ? topic + suffix : topic;
     known.add(new Destination(name, topic, own));
     return name;
   }
@@ -124,16 +123,12 @@ public final class Destinations {
   }
 
   public Snapshot read() {
-    return new Snapshot(list.read());
+    return new Snapshot();
   }
 
-  /** The stored names at one moment. */
+  /** The stored names at one moment. Creating a snapshot reads the store. */
   public final class Snapshot {
-    private final List<Destination> all;
-
-    private Snapshot(List<Destination> all) {
-      this.all = all;
-    }
+    private final List<Destination> all = list.read();
 
     public Set<String> names() {
       return all.stream().map(Destination::name).collect(toSet());
@@ -191,11 +186,5 @@ public final class Destinations {
 
   private List<Address> normalize(List<Address> addresses) {
     return addresses.stream().map(normalize).toList();
-  }
-
-  private Map<String, List<Address>> normalize(Map<String, List<Address>> topics) {
-    Map<String, List<Address>> copy = new HashMap<>(topics);
-    copy.replaceAll((topic, addresses) -> normalize(addresses));
-    return copy;
   }
 }

@@ -21,33 +21,25 @@ public final class NameFormat {
   private NameFormat() {}
 
   public static JsonNode write(Reader reader) {
-    ObjectNode json =
-        NODES
-            .objectNode()
-            .put("channel", reader.channel())
-            .put("topic", reader.topic())
-            .put("alone", reader.readsAlone())
-            .put("used", reader.isUsed())
-            .put("since", reader.since());
+    ObjectNode json = NODES.objectNode();
+    json.put("channel", reader.channel()).put("topic", reader.topic());
+    json.put("alone", reader.readsAlone()).put("used", reader.isUsed());
+    json.put("since", reader.since());
     ArrayNode origins = json.putArray("origins");
     for (Origin origin : reader.origins()) {
       origins.add(write(origin.address()).put("channel", origin.channel()));
     }
-    json.putObject("marks")
-        .put("channel", reader.marks().channel())
-        .put("topic", reader.marks().topic());
+    MarkScope marks = reader.marks();
+    json.putObject("marks").put("channel", marks.channel()).put("topic", marks.topic());
     ObjectNode keys = json.putObject("docIdFields");
-    reader
-        .docIdFields()
-        .forEach((target, fields) -> keys.set(target, array(fields, NODES::textNode)));
+    reader.docIdFields().forEach((target, ids) -> keys.set(target, array(ids, NODES::textNode)));
     return json;
   }
 
   public static Reader readReader(JsonNode json) {
     Map<String, Set<String>> keys = new TreeMap<>();
     json.path("docIdFields")
-        .forEachEntry(
-            (target, fields) -> keys.put(target, Set.copyOf(list(fields, JsonNode::asText))));
+        .forEachEntry((target, ids) -> keys.put(target, Set.copyOf(list(ids, JsonNode::asText))));
     return new Reader(
         json.path("channel").asText(),
         json.path("topic").asText(),
@@ -62,11 +54,9 @@ public final class NameFormat {
   }
 
   static JsonNode write(Destination destination) {
-    return NODES
-        .objectNode()
-        .put("name", destination.name())
-        .put("topic", destination.topic())
-        .set("addresses", array(destination.addresses(), NameFormat::write));
+    ObjectNode json = NODES.objectNode();
+    json.put("name", destination.name()).put("topic", destination.topic());
+    return json.set("addresses", array(destination.addresses(), NameFormat::write));
   }
 
   static Destination readDestination(JsonNode json) {
@@ -77,12 +67,8 @@ public final class NameFormat {
   }
 
   private static ObjectNode write(Address address) {
-    return NODES
-        .objectNode()
-        .put("kind", address.kind())
-        .put("name", address.name())
-        .put("place", address.place())
-        .put("account", address.account());
+    ObjectNode json = NODES.objectNode().put("kind", address.kind()).put("name", address.name());
+    return json.put("place", address.place()).put("account", address.account());
   }
 
   private static Address readAddress(JsonNode json) {

@@ -1,7 +1,5 @@
 package dev.mailroom.store.internal.names;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.mailroom.ChannelStart;
 import dev.mailroom.Outage;
 import dev.mailroom.spi.Address;
@@ -14,7 +12,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -101,7 +98,7 @@ public final class NameRegistry implements Names {
           ReaderClaims step = new ReaderClaims(known, statements);
           Map<ChannelAdmin, ChannelStart> starts = new HashMap<>();
           for (Claim claim : claims) {
-            step.startOfNewChannel(claim, companions(claim.origin()))
+            step.startOfNewChannel(claim, madeHere)
                 .ifPresent(start -> starts.put(claim.admin().orElseThrow(), start));
           }
           List<Reader> claimed =
@@ -112,18 +109,6 @@ public final class NameRegistry implements Names {
           }
           return claimed;
         });
-  }
-
-  /**
-   * Returns the channels that this process has just created on the origin. The loops of one program
-   * start one after another, and a later one must not be taken for a rename of an earlier one.
-   */
-  private Set<String> companions(Origin origin) {
-    return madeHere.stream()
-        .filter(other -> other.address().matches(origin.address()))
-        .map(Origin::channel)
-        .filter(Objects::nonNull)
-        .collect(toSet());
   }
 
   /** Records that this process no longer reads the origin. */

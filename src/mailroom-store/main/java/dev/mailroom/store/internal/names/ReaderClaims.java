@@ -7,6 +7,7 @@ import dev.mailroom.spi.ChannelAdmin;
 import dev.mailroom.spi.Origin;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,9 +34,10 @@ public final class ReaderClaims {
    * Returns where a new channel starts, as the user has stated. Throws if no start is stated and
    * the channel could be a rename, which would apply the source's history again.
    *
-   * @param companions channels that are starting together with this one
+   * @param madeHere the channels that this process has just created. Its loops start one after
+   *     another, and a later one must not be taken for a rename of an earlier one.
    */
-  public Optional<ChannelStart> startOfNewChannel(Claim claim, Set<String> companions) {
+  public Optional<ChannelStart> startOfNewChannel(Claim claim, Set<Origin> madeHere) {
     String channel = claim.origin().channel();
     ChannelAdmin admin = claim.admin().orElse(null);
     if (channel == null
@@ -45,13 +47,8 @@ public final class ReaderClaims {
       return Optional.empty();
     }
     Set<String> others = new TreeSet<>(admin.others());
-    before.stream()
-        .flatMap(reader -> reader.origins().stream())
-        .filter(origin -> origin.address().matches(claim.origin().address()))
-        .map(Origin::channel)
-        .filter(Objects::nonNull)
-        .forEach(others::add);
-    others.removeAll(companions);
+    before.forEach(reader -> others.addAll(channelsBeside(claim, reader.origins())));
+    others.removeAll(channelsBeside(claim, madeHere));
     others.remove(channel);
     Optional<ChannelStart> start = statements.startOf(claim.topic(), channel);
     if (start.isEmpty() && !others.isEmpty()) {
@@ -63,13 +60,19 @@ public final class ReaderClaims {
     return start;
   }
 
-  /** Adds or updates a reader. Until its first message it has no marks, so its origin may change. */
+  /** Returns the channels of those origins that have the claim's address. */
+  private static List<String> channelsBeside(Claim claim, Collection<Origin> origins) {
+    return origins.stream()
+        .filter(origin -> origin.address().matches(claim.origin().address()))
+        .map(Origin::channel)
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  /** Adds or updates a reader. One without messages has no marks, so its origin may change. */
   public Reader add(Claim claim, boolean hasMessage) {
-    Reader known =
-        readers.stream()
-            .filter(reader -> reader.isNamed(claim.channel(), claim.topic()))
-            .findFirst()
-            .orElse(null);
+    Predicate<Reader> isClaimed = reader -> reader.isNamed(claim.channel(), claim.topic());
+    Reader known = readers.stream().filter(isClaimed).findFirst().orElse(null);
     List<Origin> origins = new ArrayList<>(known == null ? List.of() : known.origins());
     if (known == null || !known.reads(claim.origin())) {
       if (known != null && known.isUsed()) {
