@@ -23,9 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Bookkeeping {
   public static final String FIELD = "_mailroom";
 
-  /**
-   * The subfield with the version that a published document carries to the workers that read it.
-   */
+  /** The subfield with the version that a published document carries to its readers. */
   public static final String CARRIED = "carried";
 
   /** How many removed fields keep their own history. */
@@ -88,7 +86,7 @@ public final class Bookkeeping {
     int entries = MAX_INCREMENTS / Math.min(counters.size(), MAX_COUNTERS);
     List<FieldHistory> quiet =
         counters.stream()
-            .sorted(Comparator.comparingLong(history -> history.lastIncrement().sentMicros()))
+            .sorted(Comparator.comparingLong(history -> history.lastIncrement().sent().micros()))
             .limit(Math.max(0, counters.size() - MAX_COUNTERS))
             .toList();
     Map<FieldHistory, FieldHistory> compacted = new HashMap<>();
@@ -114,7 +112,7 @@ public final class Bookkeeping {
           }
         });
     removals.entrySet().stream()
-        .sorted(Comparator.comparingLong(removal -> removal.getValue().sentMicros()))
+        .sorted(Comparator.comparingLong(removal -> removal.getValue().sent().micros()))
         .limit(Math.max(0, removals.size() - MAX_REMOVALS))
         .forEach(
             removal -> {
@@ -130,9 +128,8 @@ public final class Bookkeeping {
         && write.precedes(forgotten)
         && !write.overrides()) {
       throw new Reject(
-          "it is older than the last "
-              + MAX_REMOVALS
-              + " removals of fields from its document, so whether it would bring one back is no longer known");
+          "it is older than the last %s removals of fields from its document, so whether it would bring one back is no longer known"
+              .formatted(MAX_REMOVALS));
     }
   }
 
@@ -159,9 +156,7 @@ public final class Bookkeeping {
     return parsed;
   }
 
-  /**
-   * Fields with equal histories share an entry. Names are stored as values, so any name is safe.
-   */
+  /** Fields with equal histories share an entry. Names are stored as values, so all are safe. */
   BsonDocument toBson() {
     Map<FieldHistory, BsonArray> names = new LinkedHashMap<>();
     fields.forEach(
