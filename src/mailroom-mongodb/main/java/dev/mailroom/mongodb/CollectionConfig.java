@@ -68,9 +68,8 @@ public final class CollectionConfig {
 
     /** Sets how long a dead replica's documents stay hidden from others. The default is 30 s. */
     public Builder visibilityTimeout(Duration visibilityTimeout) {
-      require(
-          QueueOptions.checked("visibilityTimeout", visibilityTimeout).toMillis() > 0,
-          "visibilityTimeout must be more than 0");
+      QueueOptions.checked("visibilityTimeout", visibilityTimeout);
+      require(visibilityTimeout.toMillis() > 0, "visibilityTimeout must be more than 0");
       this.visibilityTimeout = visibilityTimeout;
       return this;
     }

@@ -63,11 +63,9 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
 
   @Override
   public void verifyReading(String channel) {
+    config.checkCanBeRead();
     MongoErrors.runOrOutage(
-        () -> {
-          CollectionSource.checkCanBeRead(config);
-          config.documents().withReadConcern(ReadConcern.MAJORITY).watch().cursor().close();
-        });
+        () -> config.documents().withReadConcern(ReadConcern.MAJORITY).watch().cursor().close());
   }
 
   @Override
@@ -115,7 +113,6 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
 
   @Override
   public Receipt publish(List<Outgoing> messages) {
-
     List<BsonDocument> documents = messages.stream().map(this::toDocument).toList();
     int sent = 0;
     try {
@@ -167,9 +164,7 @@ public final class CollectionTransport implements DocumentTransport, Publisher {
     Publication.Insert.stamp(config.collection(), document);
     String version = message.attributes().get(OutboxRecord.VERSION);
     BsonDocument own = version == null ? new BsonDocument() : Bookkeeping.carrying(version);
-    return relayed
-        ? document.append(
-            Bookkeeping.FIELD, own.append(ChannelQueue.OUTBOX_ID, new BsonString(message.id())))
-        : document;
+    own.put(ChannelQueue.OUTBOX_ID, new BsonString(message.id()));
+    return relayed ? document.append(Bookkeeping.FIELD, own) : document;
   }
 }

@@ -101,13 +101,13 @@ public final class InboxCollection implements AutoCloseable {
       Optional<String> id = batch.idOf(all.get(i));
       if (id.isPresent()) {
         positions.add(i);
+        BigInteger sequence = BigInteger.valueOf(batchSequence.incrementAndGet());
         messages.add(
             CollectionSource.toMessage(config.collection(), id.get(), all.get(i))
                 .systemAttributes(Map.of(Source.CHANNEL, channel))
                 .origin(source.origin().orElse(null))
                 .sentAt(now)
-                .position(
-                    new Message.Position(null, BigInteger.valueOf(batchSequence.incrementAndGet())))
+                .position(new Message.Position(null, sequence))
                 .build());
       }
     }

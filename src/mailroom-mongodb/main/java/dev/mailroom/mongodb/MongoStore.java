@@ -24,7 +24,6 @@ import dev.mailroom.mongodb.internal.store.MongoOutbox;
 import dev.mailroom.mongodb.internal.store.MongoPipelines;
 import dev.mailroom.mongodb.internal.store.MongoSchema;
 import dev.mailroom.mongodb.internal.store.TargetSetup;
-import dev.mailroom.mongodb.internal.store.TimeoutClassifier;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.Numbering;
@@ -88,18 +87,15 @@ public final class MongoStore implements DocumentStore {
     this.schema = new MongoSchema(connection, connection.database, options.failed());
     Executor executor = Daemons.named("mongodb");
     this.failed = new MongoFailed(schema, executor);
-    this.pipelines = new MongoPipelines(connection, new TimeoutClassifier(schema), executor);
+    this.pipelines = new MongoPipelines(schema, executor);
     this.notes = new MongoNotes(this::schema, executor);
     this.names =
         new NameRegistry(notes, address -> address.equals(connection.address(address.name())));
     this.outbox = new StoreOutbox(new MongoOutbox(this::schema, executor), names, this);
     this.lookUps = new Batcher<>(options.batchSize(), Duration.ZERO, executor, this::lookUp);
+    GroupCommit group = new GroupCommit(schema, outbox);
     this.commits =
-        new Batcher<>(
-            options.batchSize(),
-            options.flushInterval(),
-            executor,
-            new GroupCommit(schema, outbox)::commit);
+        new Batcher<>(options.batchSize(), options.flushInterval(), executor, group::commit);
     // Every copy of a SnapStart snapshot would share the server sessions that these commands open.
     if (!"snap-start".equals(System.getenv("AWS_LAMBDA_INITIALIZATION_TYPE"))) {
       schema();
@@ -109,7 +105,7 @@ public final class MongoStore implements DocumentStore {
   /** Checks the server and creates the indexes on the first call. */
   private MongoSchema schema() {
     if (!checked) {
-      MongoErrors.runOrOutage(connection::checkServer);
+      connection.checkServer();
       MongoErrors.runOrOutage(schema::create);
       checked = true;
     }
@@ -149,10 +145,8 @@ public final class MongoStore implements DocumentStore {
   /** The store also unwraps to a {@link MongoConnection} and to a {@link PipelineServer}. */
   @Override
   public <T> Optional<T> unwrap(Class<T> type) {
-    return Stream.of(this, connection, pipelines)
-        .filter(type::isInstance)
-        .map(type::cast)
-        .findFirst();
+    Stream<Object> parts = Stream.of(this, connection, pipelines);
+    return parts.filter(type::isInstance).map(type::cast).findFirst();
   }
 
   /** Returns the server that runs, in this database, the pipelines that the JVM cannot. */
@@ -268,12 +262,9 @@ public final class MongoStore implements DocumentStore {
 
   @Override
   public List<String> create(List<Target> targets) {
-    List<String> lines =
-        new ArrayList<>(List.of("the store's own collections and indexes are ready"));
-    targets.stream()
-        .map(Target::name)
-        .distinct()
-        .forEach(name -> lines.add(connection.create(name)));
+    List<String> lines = new ArrayList<>();
+    lines.add("the store's own collections and indexes are ready");
+    targets.stream().map(Target::name).distinct().map(connection::create).forEach(lines::add);
     targets.forEach(this::prepare);
     return lines;
   }

@@ -21,9 +21,8 @@ public final class QueueOptions {
   }
 
   static Duration checked(String option, Duration value) {
-    require(
-        !value.isNegative() && value.compareTo(LONGEST) <= 0,
-        option + " must be from 0 to 100 years");
+    boolean inRange = !value.isNegative() && value.compareTo(LONGEST) <= 0;
+    require(inRange, option + " must be from 0 to 100 years");
     return value;
   }
 

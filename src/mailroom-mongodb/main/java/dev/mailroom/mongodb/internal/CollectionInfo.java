@@ -11,23 +11,13 @@ import org.bson.BsonString;
 /**
  * The kind and collation of a collection, as MongoDB lists them.
  *
+ * @param kind the words for it in an error, such as "a view"
  * @param collation the default collation, which is empty if text is compared exactly
  */
-public record CollectionInfo(String name, Kind kind, BsonDocument collation) {
+public record CollectionInfo(String name, String kind, BsonDocument collation) {
+  public static final String VIEW = "a view";
+  private static final String PLAIN = "a plain collection";
   private static final BsonDocument NONE = new BsonDocument();
-
-  public enum Kind {
-    PLAIN("a plain collection"),
-    CAPPED("a capped collection"),
-    TIME_SERIES("a time series collection"),
-    VIEW("a view");
-
-    private final String description;
-
-    Kind(String description) {
-      this.description = description;
-    }
-  }
 
   /** A collection counts as plain if it does not exist yet, or the user may not list it. */
   public static CollectionInfo of(MongoDatabase database, String name) {
@@ -43,14 +33,14 @@ public record CollectionInfo(String name, Kind kind, BsonDocument collation) {
     return new CollectionInfo(name, kindOf(options), collationOf(options));
   }
 
-  private static Kind kindOf(BsonDocument options) {
+  private static String kindOf(BsonDocument options) {
     if (options.containsKey("timeseries")) {
-      return Kind.TIME_SERIES;
+      return "a time series collection";
     }
     if (options.containsKey("viewOn")) {
-      return Kind.VIEW;
+      return VIEW;
     }
-    return BsonBoolean.TRUE.equals(options.get("capped")) ? Kind.CAPPED : Kind.PLAIN;
+    return BsonBoolean.TRUE.equals(options.get("capped")) ? "a capped collection" : PLAIN;
   }
 
   /** Returns the collation in the options of a collection or an index. */
@@ -61,10 +51,9 @@ public record CollectionInfo(String name, Kind kind, BsonDocument collation) {
 
   /** The other kinds lack transactions, snapshots or change streams. */
   public void checkIsPlain(String role) {
-    if (kind != Kind.PLAIN) {
+    if (!kind.equals(PLAIN)) {
       throw new Outage(
-          "\"%s\" is %s, which cannot be %s; use a plain collection"
-              .formatted(name, kind.description, role));
+          "\"%s\" is %s, which cannot be %s; use a plain collection".formatted(name, kind, role));
     }
   }
 }

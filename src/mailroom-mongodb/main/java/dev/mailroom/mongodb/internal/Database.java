@@ -132,9 +132,8 @@ public final class Database implements MongoConnection {
 
   /** Returns a warning if a TTL index could delete documents before they are applied. */
   public Optional<String> expiryWarning(String name) {
-    List<BsonDocument> indexes =
-        MongoErrors.orOutage(
-            () -> collection(name).listIndexes(BsonDocument.class).into(new ArrayList<>()));
+    List<BsonDocument> indexes = new ArrayList<>();
+    MongoErrors.orOutage(() -> collection(name).listIndexes(BsonDocument.class).into(indexes));
     for (BsonDocument index : indexes) {
       if (index.containsKey("expireAfterSeconds")
           && !index.getDocument("key").containsKey(QueueFormat.DELETED)) {
@@ -164,7 +163,8 @@ public final class Database implements MongoConnection {
 
   /** Returns the wire version. Throws an {@link Outage} unless it is a 6.0 or later replica set. */
   public int checkServer() {
-    int wireVersion = checkReplicaSet().getNumber("maxWireVersion").intValue();
+    BsonDocument hello = MongoErrors.orOutage(this::checkReplicaSet);
+    int wireVersion = hello.getNumber("maxWireVersion").intValue();
     if (wireVersion < WIRE_VERSION_OF_6_0) {
       throw new Outage(
           "this MongoDB is older than 6.0, the oldest that Mailroom supports; upgrade it");

@@ -32,9 +32,8 @@ public final class IndexBuilds {
   }
 
   public static void logWait(MongoCollection<BsonDocument> collection) {
-    LogContext.LOG.info(
-        "waiting for MongoDB to build an index of {}",
-        collection.getNamespace().getCollectionName());
+    String name = collection.getNamespace().getCollectionName();
+    LogContext.LOG.info("waiting for MongoDB to build an index of {}", name);
   }
 
   public static IndexModel index(String field, IndexOptions options) {

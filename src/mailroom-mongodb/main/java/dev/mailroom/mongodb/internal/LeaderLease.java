@@ -24,12 +24,10 @@ public record LeaderLease(MongoCollection<BsonDocument> leases, String id, Strin
    */
   public Optional<BsonDocument> take(Duration length, boolean create) {
     Bson free = Filters.or(Filters.eq(OWNER, owner), Filters.lte(UNTIL, MongoExpressions.now()));
+    var options = new FindOneAndUpdateOptions().upsert(create).returnDocument(ReturnDocument.AFTER);
     try {
       return Optional.ofNullable(
-          leases.findOneAndUpdate(
-              Filters.and(Filters.eq(id), free),
-              heldFor(length),
-              new FindOneAndUpdateOptions().upsert(create).returnDocument(ReturnDocument.AFTER)));
+          leases.findOneAndUpdate(Filters.and(Filters.eq(id), free), heldFor(length), options));
     } catch (MongoException e) {
       if (MongoErrors.code(e) == MongoErrors.DUPLICATE_KEY) {
         return Optional.empty();
@@ -46,8 +44,7 @@ public record LeaderLease(MongoCollection<BsonDocument> leases, String id, Strin
   }
 
   private Bson heldFor(Duration length) {
-    return Updates.combine(
-        Updates.set(OWNER, owner),
-        Updates.set(UNTIL, MongoExpressions.date(Instant.now().plus(length))));
+    Bson until = Updates.set(UNTIL, MongoExpressions.date(Instant.now().plus(length)));
+    return Updates.combine(Updates.set(OWNER, owner), until);
   }
 }

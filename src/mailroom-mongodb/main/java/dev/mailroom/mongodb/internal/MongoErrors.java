@@ -110,9 +110,8 @@ public final class MongoErrors {
     if (error instanceof MongoInterruptedException) {
       return new CancellationException("interrupted while waiting for MongoDB");
     }
-    return isDocumentError(error)
-        ? new Reject(describe(error), error)
-        : new Outage(describe(error), error);
+    String text = describe(error);
+    return isDocumentError(error) ? new Reject(text, error) : new Outage(text, error);
   }
 
   public static boolean isDocumentError(@Nullable Throwable error) {
@@ -165,10 +164,8 @@ public final class MongoErrors {
     return switch (code(error)) {
       case DUPLICATE_KEY -> {
         Matcher index = WHICH_INDEX.matcher(String.valueOf(error.getMessage()));
-        yield DUPLICATE_KEY_TEXT
-            + (index.find()
-                ? Text.oneLine(" (" + index.group(2) + " of " + index.group(1) + ")")
-                : "");
+        String which = index.find() ? " (" + index.group(2) + " of " + index.group(1) + ")" : "";
+        yield DUPLICATE_KEY_TEXT + Text.oneLine(which);
       }
       case FAILED_VALIDATION -> "the target's validator refused the document";
       case UNAUTHORIZED -> "MongoDB refused a command; the user needs the readWrite role";

@@ -36,17 +36,18 @@ final class UriOptions {
     // Client and server negotiate a compressor, so dropping one changes only the bytes sent.
     settings.compressorList(
         uri.getCompressorList().stream().filter(UriOptions::isAvailable).toList());
-    Optional<String> authorities =
-        option(uri, "tlsCAFile").filter(file -> !Boolean.FALSE.equals(uri.getSslEnabled()));
-    if (authorities.isPresent() || option(uri, "tlsCertificateKeyFile").isPresent()) {
+    boolean allowsTls = !Boolean.FALSE.equals(uri.getSslEnabled());
+    boolean namesClientKey = option(uri, "tlsCertificateKeyFile").isPresent();
+    Optional<String> authorities = option(uri, "tlsCAFile").filter(file -> allowsTls);
+    if (authorities.isPresent() || namesClientKey) {
       // As in other drivers, naming a certificate turns TLS on.
-      settings.applyToSslSettings(tls -> tls.enabled(!Boolean.FALSE.equals(uri.getSslEnabled())));
+      settings.applyToSslSettings(tls -> tls.enabled(allowsTls));
     }
     if (System.getProperty("javax.net.ssl.keyStore") != null) {
       // The JVM's key and trust stores apply, since our own context would lack the client's key.
       return settings;
     }
-    if (option(uri, "tlsCertificateKeyFile").isPresent()) {
+    if (namesClientKey) {
       throw new IllegalArgumentException(
           "Java does not read tlsCertificateKeyFile; put the certificate in a PKCS #12 file, and name that in -Djavax.net.ssl.keyStore");
     }

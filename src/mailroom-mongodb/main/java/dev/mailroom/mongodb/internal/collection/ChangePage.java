@@ -68,10 +68,8 @@ final class ChangePage {
     if (earlier != null && earlier.document != null) {
       fallbacks.put(id, earlier);
     }
-    writes.put(
-        key,
-        new Write(
-            id, change.getFullDocument(), time, sentAt, sequence(time, count), isBeforeCutoff));
+    BsonDocument document = change.getFullDocument();
+    writes.put(key, new Write(id, document, time, sentAt, sequence(time, count), isBeforeCutoff));
   }
 
   boolean isEmpty() {
@@ -104,9 +102,8 @@ final class ChangePage {
     for (Write deleted : List.copyOf(unread.values())) {
       snapshots.read(List.of(deleted.id), new BsonTimestamp(deleted.time), enqueue);
     }
-    entries.offer(
-        withDocuments(
-            unread.keySet().stream().map(fallbacks::get).filter(Objects::nonNull).toList()));
+    var earlier = unread.keySet().stream().map(fallbacks::get).filter(Objects::nonNull).toList();
+    entries.offer(withDocuments(earlier));
     entries.recordDeletes(deletesAfter);
   }
 

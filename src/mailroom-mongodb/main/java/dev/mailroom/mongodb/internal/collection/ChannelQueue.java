@@ -103,8 +103,7 @@ public final class ChannelQueue {
   private static final int MAX_TYPES = 500;
 
   public final MongoCollection<BsonDocument> collection;
-  private final String eventTypeField;
-  private final boolean insertsOnly;
+  private final CollectionSettings config;
 
   /**
    * One state of a document, as a change or a scan showed it.
@@ -136,8 +135,7 @@ public final class ChannelQueue {
   public ChannelQueue(CollectionSettings config, String channel) {
     this.collection =
         config.connection().collection("mailroom_inbox_" + Digest.of(config.collection(), channel));
-    this.eventTypeField = config.eventTypeField();
-    this.insertsOnly = config.insertsOnly();
+    this.config = config;
   }
 
   /** Finished entries are not in the indexes that find work, so they do not slow the search. */
@@ -185,9 +183,8 @@ public final class ChannelQueue {
 
   /** Returns the entries with these keys, without their copies of the documents. */
   Map<String, BsonDocument> findEntries(Collection<String> keys) {
-    return Cursors.byId(
-        collection.find(Filters.in(Target.ID, keys)).projection(Projections.exclude(PAYLOAD)),
-        keys.size());
+    var entries = collection.find(Filters.in(Target.ID, keys));
+    return Cursors.byId(entries.projection(Projections.exclude(PAYLOAD)), keys.size());
   }
 
   static boolean isFromBeforeTheStart(BsonDocument entry) {
@@ -219,11 +216,8 @@ public final class ChannelQueue {
       }
       return Optional.of(new InsertOneModel<>(fresh));
     }
-    Bson unchanged =
-        Filters.and(
-            Filters.eq(key),
-            Filters.eq(NEXT, entry.get(NEXT)),
-            Filters.eq(DIGEST, entry.get(DIGEST)));
+    Bson sameDigest = Filters.eq(DIGEST, entry.get(DIGEST));
+    Bson unchanged = Filters.and(Filters.eq(key), Filters.eq(NEXT, entry.get(NEXT)), sameDigest);
     if (sighting.kind != Kind.BEFORE_CUTOFF && isNew(sighting, digest, entry)) {
       return Optional.of(new UpdateOneModel<>(unchanged, newVersion(sighting, digest, entry)));
     }
@@ -267,7 +261,7 @@ public final class ChannelQueue {
 
   private boolean isNew(Sighting sighting, BsonString digest, BsonDocument entry) {
     boolean isFromScan = sighting.kind == Kind.SCANNED || sighting.kind == Kind.OLD;
-    if (insertsOnly && isFromScan && !entry.containsKey(GONE_AT)) {
+    if (config.insertsOnly() && isFromScan && !entry.containsKey(GONE_AT)) {
       return false;
     }
     long next = entry.getNumber(NEXT).longValue();
@@ -285,16 +279,15 @@ public final class ChannelQueue {
             .append(NEXT, new BsonInt64(sighting.next))
             .append(SENT_AT, new BsonDateTime(sighting.sentAt))
             .append(SEQUENCE, new BsonString(sighting.sequence.toString()));
-    if (isFirst
-        && FieldPaths.at(sighting.document, Bookkeeping.FIELD + "." + OUTBOX_ID)
-            instanceof BsonString id) {
+    BsonValue outboxId = FieldPaths.at(sighting.document, Bookkeeping.FIELD + "." + OUTBOX_ID);
+    if (isFirst && outboxId instanceof BsonString id) {
       fields.put(OUTBOX_ID, id);
     }
     if (sighting.kind == Kind.AHEAD) {
       fields.put(AWAITS, new BsonInt64(sighting.next - 1));
     }
     List<BsonString> types =
-        Payloads.eventTypes(sighting.document, eventTypeField).stream()
+        Payloads.eventTypes(sighting.document, config.eventTypeField()).stream()
             .filter(type -> type.length() <= MAX_TYPE_LENGTH)
             .limit(MAX_TYPES)
             .map(BsonString::new)

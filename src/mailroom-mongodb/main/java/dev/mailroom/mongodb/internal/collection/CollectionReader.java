@@ -69,7 +69,7 @@ final class CollectionReader implements Runnable {
     try {
       do {
         try {
-          lease.take().ifPresent(start -> lease.keepWhile(() -> takeLease(start), stop));
+          lease.take().ifPresent(start -> lease.keepWhile(() -> readFrom(start), stop));
           failing = false;
         } catch (RuntimeException | Error e) {
           if (MongoErrors.isTimeOut(e)) {
@@ -115,7 +115,7 @@ final class CollectionReader implements Runnable {
     }
   }
 
-  private void takeLease(ReaderPosition start) {
+  private void readFrom(ReaderPosition start) {
     if (start.scan() == Scan.BASELINE
         && start.cutoff() > ReaderPosition.serverTime(config.connection().checkReplicaSet())) {
       return;
@@ -222,10 +222,9 @@ final class CollectionReader implements Runnable {
             .watch(List.of(Aggregates.match(Filters.in("operationType", operations)), PROJECTION))
             .batchSize(PAGE)
             .maxAwaitTime(400, TimeUnit.MILLISECONDS);
-    BsonDocument token = position.token();
-    return (token == null
-            ? changes.startAtOperationTime(position.from())
-            : changes.resumeAfter(token))
-        .cursor();
+    if (position.token() == null) {
+      return changes.startAtOperationTime(position.from()).cursor();
+    }
+    return changes.resumeAfter(position.token()).cursor();
   }
 }

@@ -28,23 +28,10 @@ import org.slf4j.Logger;
  * One scan of a collection, which queues the documents that the channel has not seen. It reads in
  * insertion order, which no index provides, so an interrupted scan starts over.
  */
-final class CollectionScan {
+record CollectionScan(
+    CollectionSettings config, ChannelQueue entries, ReaderPosition start, String name) {
   private static final int PAGE = 500;
   private static final long REPORT_MILLIS = 5000;
-
-  private final CollectionSettings config;
-  private final ChannelQueue entries;
-  private final ReaderPosition start;
-  private final String name;
-  private long scanned;
-
-  CollectionScan(
-      CollectionSettings config, ChannelQueue entries, ReaderPosition start, String name) {
-    this.config = config;
-    this.entries = entries;
-    this.start = start;
-    this.name = name;
-  }
 
   /** Returns whether it reached the end. It stops after a page if {@code keepGoing} is false. */
   boolean run(BooleanSupplier keepGoing) {
@@ -55,6 +42,7 @@ final class CollectionScan {
     BsonTimestamp asOf =
         start.scan() == Scan.BASELINE ? new BsonTimestamp(start.from().getValue() - 1) : null;
     long reportAt = SteadyClock.INSTANCE.millis() + REPORT_MILLIS;
+    long scanned = 0;
     try (MongoCursor<BsonDocument> ids =
         collection
             .withReadConcern(ReadConcern.LOCAL)
@@ -69,8 +57,9 @@ final class CollectionScan {
         while (page.size() < PAGE && ids.hasNext()) {
           page.put(ids.next().get(Target.ID), scanned++);
         }
+        long end = scanned;
         new SnapshotReader(config)
-            .read(page.keySet(), asOf, (found, time) -> offer(found, time, page));
+            .read(page.keySet(), asOf, (found, time) -> offer(found, time, page, end));
         if (!keepGoing.getAsBoolean()) {
           return false;
         }
@@ -84,10 +73,11 @@ final class CollectionScan {
     return true;
   }
 
-  private void offer(List<BsonDocument> documents, long time, Map<BsonValue, Long> indexes) {
+  private void offer(
+      List<BsonDocument> documents, long time, Map<BsonValue, Long> indexes, long end) {
     List<Sighting> sightings = new ArrayList<>();
     for (BsonDocument document : documents) {
-      long index = indexes.getOrDefault(document.get(Target.ID), scanned);
+      long index = indexes.getOrDefault(document.get(Target.ID), end);
       sight(document, time, index).ifPresent(sightings::add);
     }
     sightings.sort(Comparator.comparing(Sighting::sequence));
@@ -99,22 +89,18 @@ final class CollectionScan {
         Optional.ofNullable(document.get(Target.ID))
             .filter(BsonValue::isObjectId)
             .map(id -> MongoExpressions.timeOf(id.asObjectId()).toEpochMilli());
-    Kind kind = Kind.SCANNED;
-    if (start.scan() == Scan.BASELINE) {
-      boolean readAtCutoff = time < start.from().getValue();
-      if (!readAtCutoff
-          && createdAt.filter(created -> created >= start.cutoffSecond()).isPresent()) {
-        return Optional.empty();
-      }
-      kind = Kind.OLD;
-    } else if (start.scan() == Scan.SINCE_CUT
-        && createdAt.filter(created -> created < start.cutoffSecond()).isPresent()) {
-      kind = Kind.OLD;
+    boolean isOlder = createdAt.isPresent() && createdAt.get() < start.cutoffSecond();
+    boolean isNewer = createdAt.isPresent() && !isOlder;
+    boolean readAtCutoff = time < start.from().getValue();
+    if (start.scan() == Scan.BASELINE && !readAtCutoff && isNewer) {
+      return Optional.empty();
     }
+    boolean isOld = start.scan() == Scan.BASELINE || (start.scan() == Scan.SINCE_CUT && isOlder);
     long sentAt =
         start.scan() == Scan.AGAIN
             ? start.sentAt()
             : Math.min(start.sentAt(), createdAt.orElse(Long.MAX_VALUE));
+    Kind kind = isOld ? Kind.OLD : Kind.SCANNED;
     return Optional.of(Sighting.read(document, time, sentAt, index, kind));
   }
 }

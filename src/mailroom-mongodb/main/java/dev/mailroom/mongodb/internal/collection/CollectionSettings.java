@@ -22,4 +22,9 @@ public record CollectionSettings(
   public MongoCollection<BsonDocument> documents() {
     return connection.collection(collection);
   }
+
+  public void checkCanBeRead() {
+    connection.checkServer();
+    connection.checkIsPlain(collection, "a source");
+  }
 }

@@ -1,8 +1,11 @@
 package dev.mailroom.mongodb.internal.collection;
 
 import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
+import static dev.mailroom.mongodb.internal.MongoErrors.runOrOutage;
 import static dev.mailroom.mongodb.internal.MongoExpressions.call;
 import static dev.mailroom.mongodb.internal.MongoExpressions.date;
+import static dev.mailroom.mongodb.internal.MongoExpressions.field;
+import static dev.mailroom.mongodb.internal.MongoExpressions.now;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.ACK;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.PAYLOAD;
 import static dev.mailroom.mongodb.internal.queue.QueueFormat.VISIBLE;
@@ -19,8 +22,6 @@ import dev.mailroom.Publisher;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.internal.Text;
-import dev.mailroom.mongodb.internal.MongoErrors;
-import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.mongodb.internal.queue.QueueFormat;
 import dev.mailroom.mongodb.internal.queue.QueueLeases;
 import dev.mailroom.outbox.spi.OutboxRecord;
@@ -113,19 +114,11 @@ public final class CollectionSource implements Source {
   @Override
   public synchronized void verify() {
     if (!prepared) {
-      MongoErrors.runOrOutage(
-          () -> {
-            checkCanBeRead(config);
-            readerLease.create(config.startFrom());
-            entries.createIndexes(types != null);
-          });
+      config.checkCanBeRead();
+      runOrOutage(() -> readerLease.create(config.startFrom()));
+      runOrOutage(() -> entries.createIndexes(types != null));
       prepared = true;
     }
-  }
-
-  public static void checkCanBeRead(CollectionSettings config) {
-    config.connection().checkServer();
-    config.connection().checkIsPlain(config.collection(), "a source");
   }
 
   private synchronized void startReading() {
@@ -152,7 +145,7 @@ public final class CollectionSource implements Source {
     long until = SteadyClock.INSTANCE.millis() + LONGEST_SEARCH_MILLIS;
     List<Delivery> deliveries = new ArrayList<>();
     List<String> unwanted = new ArrayList<>();
-    Function<Instant, Bson> due = now -> wanted(Filters.lte(VISIBLE, date(now)));
+    Function<Instant, Bson> due = time -> wanted(Filters.lte(VISIBLE, date(time)));
     do {
       unwanted.clear();
       for (BsonDocument entry :
@@ -239,7 +232,7 @@ public final class CollectionSource implements Source {
         orOutage(() -> primaryOnly.updateMany(unchanged(handles), ChannelQueue.done()))
             .getMatchedCount();
     if (finished < handles.size()) {
-      MongoErrors.runOrOutage(() -> showNewerVersions(primaryOnly, handles));
+      runOrOutage(() -> showNewerVersions(primaryOnly, handles));
     }
     return Collections.nCopies(handles.size(), Result.DONE);
   }
@@ -252,9 +245,8 @@ public final class CollectionSource implements Source {
 
   private static void showNewerVersions(
       MongoCollection<BsonDocument> collection, List<String> handles) {
-    collection.updateMany(
-        Filters.in(ACK, handles),
-        Updates.combine(Updates.unset(ACK), Updates.set(VISIBLE, MongoExpressions.now())));
+    Bson show = Updates.combine(Updates.unset(ACK), Updates.set(VISIBLE, now()));
+    collection.updateMany(Filters.in(ACK, handles), show);
   }
 
   @Override
@@ -269,12 +261,11 @@ public final class CollectionSource implements Source {
     List<WriteModel<BsonDocument>> updates = new ArrayList<>();
     for (Hold hold : holds) {
       BsonString version = new BsonString(versionIn(hold.handle()));
-      BsonValue same = call("$eq", MongoExpressions.field(ChannelQueue.VERSION), version);
+      BsonValue same = call("$eq", field(ChannelQueue.VERSION), version);
       BsonValue visible = call("$cond", same, date(now.plus(hold.duration())), date(now));
       BsonDocument set = new BsonDocument(VISIBLE, visible).append(ACK, new BsonString("$$REMOVE"));
-      updates.add(
-          new UpdateOneModel<>(
-              Filters.eq(ACK, hold.handle()), List.of(new BsonDocument("$set", set))));
+      List<Bson> update = List.of(new BsonDocument("$set", set));
+      updates.add(new UpdateOneModel<>(Filters.eq(ACK, hold.handle()), update));
     }
     orOutage(() -> entries.collection.bulkWrite(updates));
     return Collections.nCopies(holds.size(), Result.DONE);
@@ -292,7 +283,7 @@ public final class CollectionSource implements Source {
   /** Counts only the changes that a reader has already copied into the queue. */
   @Override
   public Depth depth() {
-    Bson leased = Filters.and(Filters.gt(VISIBLE, MongoExpressions.now()), Filters.exists(ACK));
+    Bson leased = Filters.and(Filters.gt(VISIBLE, now()), Filters.exists(ACK));
     long inFlight = orOutage(() -> entries.collection.countDocuments(wanted(leased)));
     long all = orOutage(() -> entries.collection.countDocuments(wanted(Filters.exists(VISIBLE))));
     return new Depth(Math.max(0, all - inFlight), inFlight);
@@ -300,7 +291,7 @@ public final class CollectionSource implements Source {
 
   @Override
   public boolean isEmpty() {
-    MongoErrors.runOrOutage(skipped::requeue);
+    runOrOutage(skipped::requeue);
     // The second query finds what the reader copied during the first.
     return orOutage(() -> hasNoEntry() && reader.isCaughtUp() && hasNoEntry());
   }

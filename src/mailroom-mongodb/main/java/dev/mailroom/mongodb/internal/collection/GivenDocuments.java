@@ -93,9 +93,8 @@ public final class GivenDocuments {
   }
 
   private static String batchId(BsonDocument document) {
-    return BsonToJson.plain(document.get(Target.ID, BsonNull.VALUE))
-        + "@"
-        + ChannelQueue.key(document);
+    String id = BsonToJson.plain(document.get(Target.ID, BsonNull.VALUE));
+    return id + "@" + ChannelQueue.key(document);
   }
 
   /** Returns the document's message id, or empty if the watcher has already applied it. */

@@ -41,10 +41,9 @@ final class ReaderLease implements ChannelAdmin {
     this.readers = config.connection().collection("mailroom_readers");
     this.config = config;
     this.channel = channel;
-    this.lease =
-        new LeaderLease(
-            readers, Digest.of(config.collection(), channel), UUID.randomUUID().toString());
-    this.id = Filters.eq(lease.id());
+    String key = Digest.of(config.collection(), channel);
+    this.id = Filters.eq(key);
+    this.lease = new LeaderLease(readers, key, UUID.randomUUID().toString());
   }
 
   @Override
@@ -68,14 +67,12 @@ final class ReaderLease implements ChannelAdmin {
   /** Records where the channel starts, unless it has started before. */
   void create(StartFrom start) {
     ReaderPosition first = ReaderPosition.first(start, config.connection().checkReplicaSet());
-    readers.updateOne(
-        id,
-        Updates.setOnInsert(
-            new BsonDocument("collection", new BsonString(config.collection()))
-                .append("channel", new BsonString(channel))
-                .append(LeaderLease.UNTIL, new BsonDateTime(0))
-                .append(POSITION, first.toBson())),
-        new UpdateOptions().upsert(true));
+    BsonDocument record =
+        new BsonDocument("collection", new BsonString(config.collection()))
+            .append("channel", new BsonString(channel))
+            .append(LeaderLease.UNTIL, new BsonDateTime(0))
+            .append(POSITION, first.toBson());
+    readers.updateOne(id, Updates.setOnInsert(record), new UpdateOptions().upsert(true));
   }
 
   Optional<ReaderPosition> read() {

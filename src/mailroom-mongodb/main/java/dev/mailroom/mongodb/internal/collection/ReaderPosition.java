@@ -38,8 +38,8 @@ record ReaderPosition(
           Scan.BASELINE, new BsonTimestamp((int) (cutoff / 1000), 0), null, cutoff, cutoff);
     }
     Scan scan = start.equals(StartFrom.NOW) ? Scan.BASELINE : Scan.BACKLOG;
-    return new ReaderPosition(
-        scan, next(hello), null, serverTime(hello), serverTime(hello) / 1000 * 1000);
+    long now = serverTime(hello);
+    return new ReaderPosition(scan, next(hello), null, now, now / 1000 * 1000);
   }
 
   /** Returns a position at the present, for when the oplog no longer reaches this one. */

@@ -27,7 +27,6 @@ import org.bson.conversions.Bson;
  * drop their copy of the document, and are queued again when the worker's types change.
  */
 final class SkippedEntries {
-
   /** The check repeats, since a replica with the old routes keeps skipping until it is replaced. */
   private static final long CHECK_MILLIS = 10_000;
 

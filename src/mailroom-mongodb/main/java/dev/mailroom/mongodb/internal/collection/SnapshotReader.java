@@ -37,28 +37,19 @@ record SnapshotReader(CollectionSettings config) {
       if (time != null) {
         session.setSnapshotTimestamp(time);
       }
-      readIn(session, ids, pages);
+      var documents = config.documents().withReadConcern(ReadConcern.DEFAULT);
+      var query = documents.find(session, Filters.in(Target.ID, ids), RawBsonDocument.class);
+      try (MongoCursor<RawBsonDocument> cursor = query.batchSize(ids.size() + 1).cursor()) {
+        while (cursor.hasNext()) {
+          List<BsonDocument> page = Cursors.nextPage(cursor, PAGE_BYTES);
+          pages.accept(page, Objects.requireNonNull(session.getSnapshotTimestamp()).getValue());
+        }
+      }
     } catch (MongoException e) {
       if (time == null || !MongoErrors.isSnapshotGone(e)) {
         throw e;
       }
       read(ids, null, pages);
-    }
-  }
-
-  private void readIn(
-      ClientSession session, Collection<BsonValue> ids, ObjLongConsumer<List<BsonDocument>> pages) {
-    try (MongoCursor<RawBsonDocument> cursor =
-        config
-            .documents()
-            .withReadConcern(ReadConcern.DEFAULT)
-            .find(session, Filters.in(Target.ID, ids), RawBsonDocument.class)
-            .batchSize(ids.size() + 1)
-            .cursor()) {
-      while (cursor.hasNext()) {
-        List<BsonDocument> documents = Cursors.nextPage(cursor, PAGE_BYTES);
-        pages.accept(documents, Objects.requireNonNull(session.getSnapshotTimestamp()).getValue());
-      }
     }
   }
 }

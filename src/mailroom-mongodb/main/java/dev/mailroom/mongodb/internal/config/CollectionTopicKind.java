@@ -37,11 +37,8 @@ public final class CollectionTopicKind implements TopicKind {
   public TopicDefinition read(String topic, Section section) {
     Setting name = section.required("collection");
     TopicDatabase database = new TopicDatabase(section);
-    Remove remove =
-        section.read(
-            "remove",
-            Remove.NONE,
-            value -> Remove.valueOf(value.oneOf("none", "failed", "all").toUpperCase(Locale.ROOT)));
+    String removes = section.read("remove", "none", value -> value.oneOf("none", "failed", "all"));
+    Remove remove = Remove.valueOf(removes.toUpperCase(Locale.ROOT));
     if (remove != Remove.NONE && !database.isTheStores()) {
       throw section
           .required("remove")
@@ -89,9 +86,8 @@ public final class CollectionTopicKind implements TopicKind {
     }
 
     @Override
-    public Optional<TopicDefinition.Collection> collection() {
-      return Optional.of(
-          new TopicDefinition.Collection(name, database.isTheStores(), remove != Remove.NONE));
+    public Optional<Collection> collection() {
+      return Optional.of(new Collection(name, database.isTheStores(), remove != Remove.NONE));
     }
 
     @Override

@@ -32,11 +32,9 @@ public final class QueueTopicKind implements TopicKind {
 
   @Override
   public TopicDefinition read(String topic, Section section) {
+    Queues<Setting> queues = section.required("mongoQueue").queues();
     Queues<String> names =
-        section
-            .required("mongoQueue")
-            .queues()
-            .map(name -> name.checked(() -> Target.checkName("a queue", name.text())));
+        queues.map(name -> name.checked(() -> Target.checkName("a queue", name.text())));
     QueueOptions.Builder options = section.whole().checked(QueueOptions::builder);
     section.read("visibility", options, value -> options.visibility(value.duration()));
     section.read("delay", options, value -> options.delay(value.duration()));

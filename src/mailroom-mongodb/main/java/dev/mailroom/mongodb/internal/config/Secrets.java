@@ -4,6 +4,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.internal.aws.Aws;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.secretsmanager.SecretsManagerClient;
+import software.amazon.awssdk.services.secretsmanager.model.GetSecretValueRequest;
 
 /** Reads from Secrets Manager. */
 final class Secrets {
@@ -16,12 +17,9 @@ final class Secrets {
             .region(Aws.region(Aws.regionOf(name)))
             .httpClientBuilder(Aws.http(Aws.TIMEOUT))
             .build()) {
-      String text =
-          client
-              .getSecretValue(
-                  request ->
-                      request.secretId(name).overrideConfiguration(Aws.deadline(Aws.TIMEOUT)))
-              .secretString();
+      var request = GetSecretValueRequest.builder().secretId(name);
+      request.overrideConfiguration(Aws.deadline(Aws.TIMEOUT));
+      String text = client.getSecretValue(request.build()).secretString();
       return text == null ? "" : text.strip();
     } catch (SdkException e) {
       throw new Outage(Aws.explain("the secret \"" + name + "\"", e), e);

@@ -5,6 +5,7 @@ import dev.mailroom.mongodb.internal.MongoUri;
 import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
 import dev.mailroom.spi.TopicContext;
+import java.util.function.Supplier;
 
 /** The database that a topic's key {@code mongodb} names, or else the store's. */
 record TopicDatabase(Section topic) {
@@ -24,10 +25,8 @@ record TopicDatabase(Section topic) {
       return context.fromStore(MongoConnection.class).orElseThrow(this::storeIsNotMongoDb);
     }
     Setting uri = topic.required("mongodb");
-    return context.shared(
-        MongoConnection.class,
-        uri.text(),
-        () -> uri.checked(() -> MongoConnection.open(uri.text())));
+    Supplier<MongoConnection> open = () -> uri.checked(() -> MongoConnection.open(uri.text()));
+    return context.shared(MongoConnection.class, uri.text(), open);
   }
 
   private RuntimeException storeIsNotMongoDb() {

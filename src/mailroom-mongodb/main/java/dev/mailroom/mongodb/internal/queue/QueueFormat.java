@@ -16,7 +16,6 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -88,10 +87,8 @@ public final class QueueFormat {
   }
 
   public static Bson inFlightAt(Instant time) {
-    return Filters.and(
-        NOT_DONE,
-        Filters.exists(TRIES),
-        Filters.or(Filters.gt(VISIBLE, text(time)), Filters.gt(VISIBLE, date(time))));
+    Bson hidden = Filters.or(Filters.gt(VISIBLE, text(time)), Filters.gt(VISIBLE, date(time)));
+    return Filters.and(NOT_DONE, Filters.exists(TRIES), hidden);
   }
 
   /** Returns an expression for a time, as text or as a date to match the document it goes into. */
@@ -124,10 +121,8 @@ public final class QueueFormat {
 
   public static Map<String, String> attributes(BsonDocument message) {
     Map<String, String> attributes = new HashMap<>();
-    if (message.isDocument(ATTRIBUTES)) {
-      message
-          .getDocument(ATTRIBUTES)
-          .forEach((name, value) -> attributes.put(name, BsonToJson.plain(value)));
+    if (message.get(ATTRIBUTES) instanceof BsonDocument stored) {
+      stored.forEach((name, value) -> attributes.put(name, BsonToJson.plain(value)));
     }
     return attributes;
   }
@@ -140,9 +135,8 @@ public final class QueueFormat {
       return stated.orElse(Instant.EPOCH);
     }
     Instant second = timeOf(message.getObjectId(Target.ID));
-    return stated
-        .map(time -> Collections.min(List.of(time, second.plusMillis(999))))
-        .orElse(second);
+    Instant latest = second.plusMillis(999);
+    return stated.map(time -> time.isAfter(latest) ? latest : time).orElse(second);
   }
 
   private static Optional<Instant> time(@Nullable BsonValue value) {

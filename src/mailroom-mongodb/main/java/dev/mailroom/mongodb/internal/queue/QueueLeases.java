@@ -52,6 +52,7 @@ public final class QueueLeases {
   private static final SecureRandom RANDOM = new SecureRandom();
   private static final BsonDocument ONE_MORE_TRY =
       BsonDocument.parse("{$add: [{$cond: [{$isNumber: ['$tries']}, '$tries', 0]}, 1]}");
+  private static final UpdateOptions BY_ID = new UpdateOptions().hint(Indexes.ascending(Target.ID));
   private static final UpdateOptions BY_TOKEN = new UpdateOptions().hint(Indexes.ascending(ACK));
 
   private final MongoCollection<BsonDocument> collection;
@@ -100,13 +101,9 @@ public final class QueueLeases {
               .append(ACK, call("$arrayElemAt", literal(tokens), index))
               .append(TRIES, ONE_MORE_TRY)
               .append(VISIBLE, QueueFormat.matchingTime(now.plus(lease)));
-      long claimed =
-          collection
-              .updateMany(
-                  Filters.and(Filters.in(Target.ID, ids), dueAt.apply(now)),
-                  List.of(new BsonDocument("$set", set)),
-                  new UpdateOptions().hint(Indexes.ascending(Target.ID)))
-              .getMatchedCount();
+      Bson stillDue = Filters.and(Filters.in(Target.ID, ids), dueAt.apply(now));
+      List<Bson> update = List.of(new BsonDocument("$set", set));
+      long claimed = collection.updateMany(stillDue, update, BY_ID).getMatchedCount();
       if (claimed < wanted.size()) {
         contested = true;
         List<String> tried = wanted.stream().map(QueueLeases::token).toList();
@@ -120,14 +117,9 @@ public final class QueueLeases {
   }
 
   private List<BsonDocument> candidates(Bson due, int skip, int max) {
+    var oldest = collection.find(due, RawBsonDocument.class).sort(Sorts.ascending(VISIBLE));
     try (MongoCursor<RawBsonDocument> cursor =
-        collection
-            .find(due, RawBsonDocument.class)
-            .sort(Sorts.ascending(VISIBLE))
-            .skip(skip)
-            .limit(max)
-            .batchSize(max)
-            .cursor()) {
+        oldest.skip(skip).limit(max).batchSize(max).cursor()) {
       return Cursors.nextPage(cursor, PAGE_BYTES);
     }
   }
@@ -140,11 +132,11 @@ public final class QueueLeases {
     if (candidates.isEmpty()) {
       return candidates;
     }
+    List<BsonValue> ids = candidates.stream().map(one -> one.get(Target.ID)).toList();
     Set<BsonDocument> committed =
         collection
             .withReadConcern(ReadConcern.MAJORITY)
-            .find(
-                Filters.in(Target.ID, candidates.stream().map(one -> one.get(Target.ID)).toList()))
+            .find(Filters.in(Target.ID, ids))
             .projection(Projections.include(ChannelQueue.VERSION))
             .batchSize(candidates.size() + 1)
             .map(QueueLeases::identity)

@@ -54,9 +54,9 @@ public record QueueSource(QueueCollection queue, String name) implements Source 
     }
     String id = QueueFormat.id(claimed);
     Map<String, String> attributes = QueueFormat.attributes(claimed);
+    String messageId = attributes.getOrDefault(Message.OUTBOX_ID, id);
     Message.Builder message =
-        Payloads.toMessage(
-                name, attributes.getOrDefault(Message.OUTBOX_ID, id), QueueFormat.payload(claimed))
+        Payloads.toMessage(name, messageId, QueueFormat.payload(claimed))
             .attributes(attributes)
             .receiveCount(tries)
             .sentAt(QueueFormat.sentAt(claimed));
@@ -69,11 +69,8 @@ public record QueueSource(QueueCollection queue, String name) implements Source 
 
   @Override
   public List<Result> acknowledge(List<String> handles) {
-    return orOutage(
-        () ->
-            queue.options.removeDone()
-                ? queue.leases.delete(handles)
-                : queue.leases.markDone(handles));
+    boolean delete = queue.options.removeDone();
+    return orOutage(() -> delete ? queue.leases.delete(handles) : queue.leases.markDone(handles));
   }
 
   @Override

@@ -45,8 +45,7 @@ public record IdLookup(Target target, boolean overridesCollation, boolean isLoos
           .apply(filter)
           .collation(overridesCollation ? EXACT : null)
           .batchSize(keys.size() + 1)
-          .forEach(
-              document -> DocKey.in(document, target).ifPresent(key -> found.put(key, document)));
+          .forEach(one -> DocKey.in(one, target).ifPresent(key -> found.put(key, one)));
     }
     for (DocKey key : keys) {
       if (!found.containsKey(key) && key.withOtherIdType().filter(found::containsKey).isPresent()) {
@@ -61,19 +60,14 @@ public record IdLookup(Target target, boolean overridesCollation, boolean isLoos
     if (target.docIdFields().size() > 1) {
       return List.of(Filters.or(keys.stream().map(IdLookup::filter).toList()));
     }
-    return keys.stream()
-        .flatMap(key -> Stream.concat(Stream.of(key), key.withOtherIdType().stream()))
-        .map(DocKey::id)
-        .collect(
-            groupingBy(
-                id ->
-                    target.isKeyedById() || Values.isNumber(id)
-                        ? BsonType.DOUBLE
-                        : id.getBsonType()))
-        .values()
-        .stream()
-        .map(ids -> Filters.in(target.docIdField(), ids))
-        .toList();
+    Function<BsonValue, BsonType> type =
+        id -> target.isKeyedById() || Values.isNumber(id) ? BsonType.DOUBLE : id.getBsonType();
+    Map<BsonType, List<BsonValue>> byType =
+        keys.stream()
+            .flatMap(key -> Stream.concat(Stream.of(key), key.withOtherIdType().stream()))
+            .map(DocKey::id)
+            .collect(groupingBy(type));
+    return byType.values().stream().map(ids -> Filters.in(target.docIdField(), ids)).toList();
   }
 
   private static Bson filter(DocKey key) {
@@ -92,12 +86,11 @@ public record IdLookup(Target target, boolean overridesCollation, boolean isLoos
   }
 
   static String looseCollation(Target target) {
+    String advice =
+        target.isKeyedById()
+            ? "use a collection without that collation, or another docIdField"
+            : "give the stored ids and the pipeline's one spelling, as with $toLower, and add a unique index with the collation {locale: \"simple\"}";
     return "the collation of \"%s\" or of its index can take different texts for one \"%s\", and Mailroom compares ids exactly; %s"
-        .formatted(
-            target.name(),
-            target.docIdField(),
-            target.isKeyedById()
-                ? "use a collection without that collation, or another docIdField"
-                : "give the stored ids and the pipeline's one spelling, as with $toLower, and add a unique index with the collation {locale: \"simple\"}");
+        .formatted(target.name(), target.docIdField(), advice);
   }
 }

@@ -3,7 +3,6 @@ package dev.mailroom.mongodb.internal.store;
 import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
 
 import com.mongodb.MongoException;
-import com.mongodb.client.FindIterable;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.ReplaceOneModel;
@@ -93,15 +92,10 @@ public final class MongoFailed implements FailedLog {
     String[] parts = (after.isEmpty() ? FailedHead.placeOf(Instant.EPOCH) : after).split("-", 2);
     BsonDateTime time = new BsonDateTime(Long.parseLong(parts[0]));
     Bson later = Filters.or(Filters.gt(FAILED_AT, time), Filters.gt(Target.ID, parts[1]));
-    FindIterable<BsonDocument> page =
-        schema
-            .failed
-            .find(Filters.and(OURS, Filters.gte(FAILED_AT, time), later))
-            .projection(Projections.include(FailedHead.FIELDS))
-            .sort(Sorts.ascending(FAILED_AT, Target.ID))
-            .limit(limit)
-            .batchSize(limit);
-    return orOutage(() -> page.map(FailedHead::fromBson).into(new ArrayList<>()));
+    var all = schema.failed.find(Filters.and(OURS, Filters.gte(FAILED_AT, time), later));
+    var page = all.sort(Sorts.ascending(FAILED_AT, Target.ID)).limit(limit).batchSize(limit);
+    var heads = page.projection(Projections.include(FailedHead.FIELDS)).map(FailedHead::fromBson);
+    return orOutage(() -> heads.into(new ArrayList<>()));
   }
 
   @Override

@@ -2,7 +2,6 @@ package dev.mailroom.mongodb.internal.store;
 
 import com.mongodb.MongoBulkWriteException;
 import com.mongodb.ReadConcern;
-import com.mongodb.bulk.BulkWriteError;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.InsertManyOptions;
@@ -80,15 +79,12 @@ public final class MongoNotes implements Notes {
     try {
       notes().insertMany(Call.inputs(calls), new InsertManyOptions().ordered(false));
     } catch (MongoBulkWriteException e) {
-      if (e.getWriteConcernError() != null) {
+      if (e.getWriteConcernError() != null
+          || e.getWriteErrors().stream()
+              .anyMatch(one -> one.getCode() != MongoErrors.DUPLICATE_KEY)) {
         throw e;
       }
-      for (BulkWriteError error : e.getWriteErrors()) {
-        if (error.getCode() != MongoErrors.DUPLICATE_KEY) {
-          throw e;
-        }
-        duplicates.add(error.getIndex());
-      }
+      e.getWriteErrors().forEach(duplicate -> duplicates.add(duplicate.getIndex()));
     }
     for (int i = 0; i < calls.size(); i++) {
       calls.get(i).answer().complete(!duplicates.contains(i));

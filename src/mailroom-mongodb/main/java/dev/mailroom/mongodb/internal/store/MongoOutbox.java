@@ -56,18 +56,10 @@ import org.bson.RawBsonDocument;
 import org.bson.conversions.Bson;
 
 /** The outbox collection. A record's {@code _id} is its lane and sequence, so ids sort in order. */
-public final class MongoOutbox implements OutboxLog {
+public record MongoOutbox(Supplier<MongoSchema> schema, Executor executor) implements OutboxLog {
   private static final String SEQUENCE = "sequence";
   private static final String PROBLEM = "problem";
   private static final Backoff BACKOFF = new Backoff(500, 10_000);
-
-  private final Supplier<MongoSchema> schema;
-  private final Executor executor;
-
-  public MongoOutbox(Supplier<MongoSchema> schema, Executor executor) {
-    this.schema = schema;
-    this.executor = executor;
-  }
 
   /**
    * Writes publications inside a transaction. One for a queue in the same database goes straight
@@ -80,10 +72,8 @@ public final class MongoOutbox implements OutboxLog {
       List<Publication> publications) {
     Map<String, List<BsonDocument>> inserts = new TreeMap<>();
     BiConsumer<String, BsonDocument> insert =
-        (collection, document) ->
-            inserts
-                .computeIfAbsent(collection, unused -> new ArrayList<>())
-                .add(Storable.encode(document));
+        (name, one) ->
+            inserts.computeIfAbsent(name, unused -> new ArrayList<>()).add(Storable.encode(one));
     Publication.documents(publications)
         .forEach(one -> insert.accept(one.collection(), one.document()));
     for (OutboxRecord record : number(schema, session, Publication.records(publications))) {
@@ -140,14 +130,10 @@ public final class MongoOutbox implements OutboxLog {
   private List<OutboxRecord> page(Bson filter, String order) {
     List<OutboxRecord> page = new ArrayList<>();
     long characters = 0;
+    var query =
+        outbox().withReadConcern(ReadConcern.SNAPSHOT).find(filter).sort(Sorts.ascending(order));
     try (MongoCursor<BsonDocument> cursor =
-        outbox()
-            .withReadConcern(ReadConcern.SNAPSHOT)
-            .find(filter)
-            .sort(Sorts.ascending(order))
-            .limit(PAGE_RECORDS)
-            .batchSize(PAGE_RECORDS)
-            .cursor()) {
+        query.limit(PAGE_RECORDS).batchSize(PAGE_RECORDS).cursor()) {
       while (characters < PAGE_CHARACTERS && cursor.hasNext()) {
         OutboxRecord record = OutboxRecord.fromBson(cursor.next());
         characters += record.body().length();

@@ -25,7 +25,6 @@ import java.util.regex.Pattern;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
-import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 
@@ -37,7 +36,6 @@ public final class MongoPipelines implements PipelineServer {
   private static final int WIRE_VERSION_OF_7_0 = 21;
   private static final int WIRE_VERSION_OF_8_0 = 25;
   private static final int BATCH_SIZE = 100;
-  private static final String RESULTS = "results";
 
   /** Inside a {@code $lookup}, these operators are evaluated once per batch or are not allowed. */
   private static final Pattern UNSAFE_IN_A_BATCH =
@@ -50,15 +48,15 @@ public final class MongoPipelines implements PipelineServer {
   /** Leaves most of the client's connections to commits. */
   private final Semaphore singleRequests = new Semaphore(16, true);
 
-  public MongoPipelines(Database connection, TimeoutClassifier timeouts, Executor executor) {
-    this.connection = connection;
-    this.timeouts = timeouts;
+  public MongoPipelines(MongoSchema schema, Executor executor) {
+    this.connection = schema.connection;
+    this.timeouts = new TimeoutClassifier(schema);
     this.executor = executor;
   }
 
   @Override
   public ServerVersion version() {
-    int wire = MongoErrors.orOutage(connection::checkServer);
+    int wire = connection.checkServer();
     if (wire < WIRE_VERSION_OF_8_0) {
       return wire < WIRE_VERSION_OF_7_0 ? ServerVersion.BEFORE_7_0 : ServerVersion.BEFORE_8_0;
     }
@@ -93,13 +91,12 @@ public final class MongoPipelines implements PipelineServer {
       if (calls.size() > 1) {
         List<BsonDocument> inputs = new ArrayList<>();
         for (Call<BsonDocument, ?> call : calls) {
-          inputs.add(
-              new BsonDocument("call", new BsonInt32(inputs.size()))
-                  .append("message", call.input()));
+          BsonInt32 index = new BsonInt32(inputs.size());
+          inputs.add(new BsonDocument("call", index).append("message", call.input()));
         }
         for (BsonDocument row : aggregate(inputs, forEachMessage(stages))) {
           List<BsonDocument> results =
-              row.getArray(RESULTS).stream().map(BsonValue::asDocument).toList();
+              row.getArray("results").stream().map(BsonValue::asDocument).toList();
           calls.get(row.getInt32("call").getValue()).answer().complete(Optional.of(results));
         }
       }
@@ -111,14 +108,11 @@ public final class MongoPipelines implements PipelineServer {
 
   /** Wraps the stages in a {@code $lookup}, so that each message runs through them on its own. */
   private static List<BsonDocument> forEachMessage(List<BsonDocument> stages) {
-    BsonArray pipeline = new BsonArray(stages);
-    pipeline.add(0, MongoExpressions.call("$documents", new BsonString("$$mailroomMessage")));
-    BsonDocument lookup =
-        new BsonDocument("let", new BsonDocument("mailroomMessage", new BsonString("$message")))
-            .append("pipeline", pipeline)
-            .append("as", new BsonString(RESULTS));
-    return List.of(
-        new BsonDocument("$lookup", lookup), new BsonDocument("$unset", new BsonString("message")));
+    BsonDocument lookup = BsonDocument.parse("{let: {mailroomMessage: '$message'}, as: 'results'}");
+    BsonArray pipeline = BsonArray.parse("[{$documents: ['$$mailroomMessage']}]");
+    pipeline.addAll(stages);
+    lookup.put("pipeline", pipeline);
+    return List.of(new BsonDocument("$lookup", lookup), BsonDocument.parse("{$unset: 'message'}"));
   }
 
   private List<BsonDocument> runAlone(BsonDocument document, List<BsonDocument> stages) {

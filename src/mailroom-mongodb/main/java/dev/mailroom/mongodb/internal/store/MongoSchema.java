@@ -68,18 +68,15 @@ public final class MongoSchema {
   }
 
   public void create() {
-    for (MongoCollection<BsonDocument> expiring : List.of(marks, guards, lanes, notes)) {
-      IndexBuilds.create(
-          expiring,
-          IndexBuilds.index(EXPIRE_AT, new IndexOptions().expireAfter(0L, TimeUnit.SECONDS)));
+    IndexOptions expiring = new IndexOptions().expireAfter(0L, TimeUnit.SECONDS);
+    for (MongoCollection<BsonDocument> collection : List.of(marks, guards, lanes, notes)) {
+      IndexBuilds.create(collection, IndexBuilds.index(EXPIRE_AT, expiring));
     }
     IndexBuilds.create(failed, new IndexModel(Indexes.ascending(MongoFailed.FAILED_AT, Target.ID)));
     IndexBuilds.create(outbox, new IndexModel(Indexes.ascending("topic", "sequence", "lane")));
   }
 
-  /**
-   * Creates the target's unique index once. A failure affects every message, so it is an outage.
-   */
+  /** Creates a target's unique index once. A failure affects all messages, so it is an outage. */
   public IdLookup prepare(Target target) {
     if (target.name().equals(failed.getNamespace().getCollectionName())) {
       throw new IllegalArgumentException(

@@ -32,16 +32,14 @@ final class Removals {
       MongoCollection<BsonDocument> collection, ClientSession session, Set<BsonDocument> settled) {
     List<BsonValue> ids =
         settled.stream().map(one -> one.get(Target.ID)).filter(Objects::nonNull).toList();
+    var stored = collection.find(session, Filters.in(Target.ID, ids)).batchSize(ids.size() + 1);
     List<BsonValue> unchanged = new ArrayList<>();
-    collection
-        .find(session, Filters.in(Target.ID, ids))
-        .batchSize(ids.size() + 1)
-        .forEach(
-            current -> {
-              if (settled.contains(Bookkeeping.without(current))) {
-                unchanged.add(current.get(Target.ID));
-              }
-            });
+    stored.forEach(
+        current -> {
+          if (settled.contains(Bookkeeping.without(current))) {
+            unchanged.add(current.get(Target.ID));
+          }
+        });
     if (!unchanged.isEmpty()) {
       collection.deleteMany(session, Filters.in(Target.ID, unchanged));
     }

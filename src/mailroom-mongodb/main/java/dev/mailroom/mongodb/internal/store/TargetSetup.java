@@ -32,6 +32,7 @@ import org.bson.BsonInt32;
 import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that a collection can be a target, and creates its unique index. */
@@ -55,7 +56,7 @@ public final class TargetSetup {
 
   /** Creates the index, or waits for another process's build, and returns a lookup that uses it. */
   IdLookup prepare() {
-    if (info.kind() == CollectionInfo.Kind.VIEW && target.isKeyedById()) {
+    if (info.kind().equals(CollectionInfo.VIEW) && target.isKeyedById()) {
       // An iterator may read from a view, which needs no index for _id.
       return new IdLookup(target, false, false);
     }
@@ -107,13 +108,10 @@ public final class TargetSetup {
 
   /** Picks an index for lookups. Any collation will do if the ids are not text. */
   private Optional<UniqueIndex> usable(List<UniqueIndex> indexes, boolean hasNoTextIds) {
+    List<BsonDocument> collations = List.of(new BsonDocument(), info.collation());
     return indexes.stream()
         .filter(one -> one.covers(target) && !one.isHidden())
-        .filter(
-            one ->
-                hasNoTextIds
-                    || one.collation().isEmpty()
-                    || one.collation().equals(info.collation()))
+        .filter(one -> hasNoTextIds || collations.contains(one.collation()))
         .findFirst();
   }
 
@@ -126,10 +124,9 @@ public final class TargetSetup {
       return false;
     }
     boolean isLoose =
-        Stream.concat(
-                Stream.of(info.collation()),
-                indexes.stream().filter(one -> one.hasFieldsOf(target)).map(UniqueIndex::collation))
-            .anyMatch(TargetSetup::isLoose);
+        isLoose(info.collation())
+            || indexes.stream()
+                .anyMatch(one -> one.hasFieldsOf(target) && isLoose(one.collation()));
     if (isLoose && mayHaveTextIds()) {
       throw new Outage(IdLookup.looseCollation(target));
     }
@@ -143,17 +140,10 @@ public final class TargetSetup {
   }
 
   private boolean mayHaveTextIds() {
-    List<String> fields =
-        target.docIdFields().stream()
-            .map(path -> FieldPaths.steps(path).get(0))
-            .distinct()
-            .toList();
-    List<BsonDocument> sample =
-        collection
-            .find(UniqueIndex.hasId(target))
-            .projection(Projections.include(fields))
-            .limit(SAMPLE)
-            .into(new ArrayList<>());
+    Stream<String> roots = target.docIdFields().stream().map(path -> FieldPaths.steps(path).get(0));
+    Bson fields = Projections.include(roots.distinct().toList());
+    List<BsonDocument> sample = new ArrayList<>();
+    collection.find(UniqueIndex.hasId(target)).projection(fields).limit(SAMPLE).into(sample);
     List<BsonValue> ids = sample.stream().map(target::idIn).filter(Objects::nonNull).toList();
     return ids.isEmpty() || ids.stream().anyMatch(IdLookup::holdsText);
   }
@@ -204,9 +194,8 @@ public final class TargetSetup {
   }
 
   private static String shardedOn(String key) {
-    return "it is sharded on "
-        + key
-        + ", and MongoDB keeps only ids unique that start with the shard key; put that key first in docIdField";
+    return "it is sharded on %s, and MongoDB keeps only ids unique that start with the shard key; put that key first in docIdField"
+        .formatted(key);
   }
 
   private static String describeDuplicates(List<String> ids) {

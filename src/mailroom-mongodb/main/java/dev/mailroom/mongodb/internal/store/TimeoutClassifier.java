@@ -1,14 +1,13 @@
 package dev.mailroom.mongodb.internal.store;
 
+import static dev.mailroom.mongodb.internal.MongoExpressions.UPSERT;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import com.mongodb.MongoException;
-import com.mongodb.client.MongoCollection;
-import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import dev.mailroom.Outage;
 import dev.mailroom.mongodb.internal.MongoErrors;
-import dev.mailroom.mongodb.internal.MongoExpressions;
 import dev.mailroom.store.internal.bson.ObjectIds;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -17,21 +16,12 @@ import org.jspecify.annotations.Nullable;
  * Tells a slow request from a server that is down. Both end in a timeout, and treating a slow
  * request as an outage would let one message pause its worker for good.
  */
-public final class TimeoutClassifier {
+record TimeoutClassifier(MongoSchema schema) {
   private static final long PROBE_SECONDS = 5;
 
   /** A router sends this command to every shard. */
   private static final BsonDocument ASK_ALL_SHARDS =
       BsonDocument.parse("{listDatabases: 1, nameOnly: true, authorizedDatabases: true}");
-
-  private final MongoCollection<BsonDocument> probes;
-  private final MongoDatabase admin;
-
-  public TimeoutClassifier(MongoSchema schema) {
-    this.probes = schema.leases.withTimeout(PROBE_SECONDS, TimeUnit.SECONDS);
-    this.admin =
-        schema.connection.otherDatabase("admin").withTimeout(PROBE_SECONDS, TimeUnit.SECONDS);
-  }
 
   /**
    * Runs the request, and retries it once after a timeout. A second timeout is the request's own
@@ -54,12 +44,11 @@ public final class TimeoutClassifier {
   }
 
   private boolean isUp() {
+    var admin = schema.connection.otherDatabase("admin").withTimeout(PROBE_SECONDS, SECONDS);
+    var probes = schema.leases.withTimeout(PROBE_SECONDS, SECONDS);
     try {
       admin.runCommand(ASK_ALL_SHARDS);
-      probes.replaceOne(
-          Filters.eq("probe"),
-          new BsonDocument("nonce", ObjectIds.next()),
-          MongoExpressions.UPSERT);
+      probes.replaceOne(Filters.eq("probe"), new BsonDocument("nonce", ObjectIds.next()), UPSERT);
       return true;
     } catch (MongoException down) {
       return false;

@@ -113,9 +113,7 @@ record UniqueIndex(BsonDocument spec) {
       return false;
     }
     BsonDocument exists = new BsonDocument();
-    target
-        .docIdFields()
-        .forEach(path -> exists.put(path, new BsonDocument("$exists", BsonBoolean.TRUE)));
+    fields().forEach(path -> exists.put(path, new BsonDocument("$exists", BsonBoolean.TRUE)));
     BsonDocument filter = spec.getDocument("partialFilterExpression", exists);
     return filter.equals(exists) || filter.equals(hasId(new Target(target.name(), fields())));
   }
