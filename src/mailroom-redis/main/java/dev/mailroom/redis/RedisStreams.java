@@ -11,11 +11,9 @@ import dev.mailroom.redis.internal.RedisServer;
 import dev.mailroom.redis.internal.RedisUrl;
 import dev.mailroom.redis.internal.StreamPublisher;
 import dev.mailroom.redis.internal.StreamTransport;
-import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.StreamEntryID;
 import redis.clients.jedis.UnifiedJedis;
 
@@ -35,23 +33,19 @@ public final class RedisStreams implements AutoCloseable {
 
   private final RedisServer server;
 
-  /** The host, port and database, or null for a caller's client, which does not reveal them. */
-  private final @Nullable String location;
-
-  private RedisStreams(RedisServer server, @Nullable String location) {
+  private RedisStreams(RedisServer server) {
     this.server = server;
-    this.location = location;
   }
 
   /** Uses a {@code RedisClient} or {@code RedisClusterClient}, which {@link #close} leaves open. */
   public static RedisStreams on(UnifiedJedis client) {
-    return new RedisStreams(new RedisServer(client), null);
+    return new RedisStreams(new RedisServer(null, client));
   }
 
   /** Creates a client, which connects on first use. The URL may name any node of a cluster. */
   public static RedisStreams open(String url) {
     RedisUrl parsed = new RedisUrl(url);
-    return new RedisStreams(new RedisServer(parsed), parsed.address() + "/" + parsed.database());
+    return new RedisStreams(new RedisServer(parsed, parsed.newClient()));
   }
 
   /** Returns a URL's host and port, or throws {@link IllegalArgumentException} if it is invalid. */
@@ -91,7 +85,7 @@ public final class RedisStreams implements AutoCloseable {
 
   /** Returns a publisher for an outbox. If Redis has replicas, it waits until one has the entry. */
   public Publisher publisher(String stream) {
-    return new StreamPublisher(server, address(stream));
+    return new StreamPublisher(server, stream);
   }
 
   /** Returns a loop that runs an iterator on a consumer group's entries. The caller starts it. */
@@ -102,11 +96,7 @@ public final class RedisStreams implements AutoCloseable {
 
   /** Returns a stream as a topic for a {@code Topology}. Its channels are consumer groups. */
   public Transport topic(StreamConfig config) {
-    return new StreamTransport(server, config.settings, address(config.settings.stream()));
-  }
-
-  private Address address(String stream) {
-    return new Address("stream", stream, location, null);
+    return new StreamTransport(server, config.settings);
   }
 
   @Override

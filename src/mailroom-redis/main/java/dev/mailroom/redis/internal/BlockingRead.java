@@ -47,15 +47,9 @@ final class BlockingRead implements AutoCloseable {
       if (connection == null) {
         connection = connect(pooled);
       }
+      String millis = String.valueOf(time.toMillis());
       connection.sendCommand(
-          Protocol.Command.XREAD,
-          "COUNT",
-          "1",
-          "BLOCK",
-          "" + time.toMillis(),
-          "STREAMS",
-          stream,
-          afterId.get());
+          Protocol.Command.XREAD, "COUNT", "1", "BLOCK", millis, "STREAMS", stream, afterId.get());
       return connection.getOne() != null;
     } catch (JedisException e) {
       disconnect();

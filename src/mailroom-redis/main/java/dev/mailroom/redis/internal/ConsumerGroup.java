@@ -14,11 +14,13 @@ import redis.clients.jedis.StreamEntryID;
 record ConsumerGroup(RedisServer server, String stream, String name) implements ChannelAdmin {
   @Override
   public boolean exists() {
-    return server.call(
-        stream,
-        jedis ->
-            jedis.exists(stream)
-                && jedis.xinfoGroups(stream).stream().anyMatch(one -> one.getName().equals(name)));
+    return streamExists()
+        && server.call(stream, jedis -> jedis.xinfoGroups(stream)).stream()
+            .anyMatch(one -> one.getName().equals(name));
+  }
+
+  boolean streamExists() {
+    return server.call(stream, jedis -> jedis.exists(stream));
   }
 
   /** Returns none, because the stream's other groups may belong to any program. */
@@ -48,13 +50,15 @@ record ConsumerGroup(RedisServer server, String stream, String name) implements 
   /** Runs one of the {@link LuaScripts}. Strings in the result are byte arrays. */
   Object run(String script, List<?> arguments) {
     List<byte[]> all = bytes(Stream.concat(Stream.of(name), arguments.stream()));
-    return server.call(
-        stream, jedis -> jedis.eval(script.getBytes(UTF_8), bytes(Stream.of(stream)), all));
+    byte[] code = (LuaScripts.COMMON + script).getBytes(UTF_8);
+    return server.call(stream, jedis -> jedis.eval(code, bytes(Stream.of(stream)), all));
   }
 
-  void acknowledge(Stream<String> ids) {
-    byte[][] all = bytes(ids).toArray(byte[][]::new);
-    server.call(stream, jedis -> jedis.xack(stream.getBytes(UTF_8), name.getBytes(UTF_8), all));
+  void acknowledge(List<String> ids) {
+    if (!ids.isEmpty()) {
+      byte[][] all = bytes(ids.stream()).toArray(byte[][]::new);
+      server.call(stream, jedis -> jedis.xack(stream.getBytes(UTF_8), name.getBytes(UTF_8), all));
+    }
   }
 
   /** Encodes each value's text in UTF-8, and leaves byte arrays as they are. */

@@ -10,7 +10,6 @@ import dev.mailroom.spi.Source.Delivery;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 
 /** Reclaims a group's entries whose lease has ended, and dead-letters those delivered too often. */
@@ -100,21 +99,18 @@ final class PendingSweep {
   /** In a cluster the streams can be on different nodes, so a crash midway repeats the copy. */
   private void deadLetter(String id, List<?> fields) {
     String dead = config.deadLetterStream();
+    int limit = config.maxDeliveries();
     List<Object> copy = new ArrayList<>(fields);
     copy.addAll(List.of("mailroom.entry", id, "mailroom.group", group.name()));
-    copy.addAll(List.of("mailroom.deliveries", config.maxDeliveries()));
+    copy.addAll(List.of("mailroom.deliveries", limit));
     try {
       group.server().add(dead, ConsumerGroup.bytes(copy.stream()));
     } catch (Outage e) {
       trouble.failed("entries stay pending that had too many deliveries: " + Text.firstLine(e));
       return;
     }
-    group.acknowledge(Stream.of(id));
+    group.acknowledge(List.of(id));
     log.warn(
-        "message {} of {} had {} deliveries; it moved to {}",
-        id,
-        entries.topic(),
-        config.maxDeliveries(),
-        dead);
+        "message {} of {} had {} deliveries; it moved to {}", id, entries.topic(), limit, dead);
   }
 }

@@ -1,6 +1,9 @@
 package dev.mailroom.redis.internal;
 
+import static redis.clients.jedis.util.JedisClusterCRC16.getSlot;
+
 import dev.mailroom.Outage;
+import dev.mailroom.spi.Address;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,30 +23,26 @@ import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.exceptions.JedisException;
 import redis.clients.jedis.exceptions.JedisRedirectionException;
-import redis.clients.jedis.util.JedisClusterCRC16;
 
 /** Makes requests to one Redis, and follows its primary through fail-overs and across a cluster. */
 public final class RedisServer implements AutoCloseable {
-  /** This is null if the client belongs to the caller. */
   private final @Nullable RedisUrl url;
-
   private final UnifiedJedis first;
 
   /** The first client, until a redirection shows that the URL names one node of a cluster. */
   private volatile UnifiedJedis client;
 
-  public RedisServer(UnifiedJedis callersClient) {
-    this(null, callersClient);
-  }
-
-  public RedisServer(RedisUrl url) {
-    this(url, url.newClient());
-  }
-
-  private RedisServer(@Nullable RedisUrl url, UnifiedJedis client) {
+  /** Takes the URL's own client, or a null URL and the caller's client. */
+  public RedisServer(@Nullable RedisUrl url, UnifiedJedis client) {
     this.url = url;
     this.first = client;
     this.client = client;
+  }
+
+  /** A caller's client does not reveal its host, port and database, so its addresses lack them. */
+  Address address(String stream) {
+    String location = url == null ? null : url.address() + "/" + url.database();
+    return new Address("stream", stream, location, null);
   }
 
   /** Makes a request on one stream, or throws an {@link Outage} that names the cause. */
@@ -68,8 +67,7 @@ public final class RedisServer implements AutoCloseable {
         jedis -> {
           try (AbstractPipeline pipeline =
               jedis instanceof RedisClusterClient cluster
-                  ? new Pipeline(
-                      cluster.getConnectionFromSlot(JedisClusterCRC16.getSlot(stream)), true)
+                  ? new Pipeline(cluster.getConnectionFromSlot(getSlot(stream)), true)
                   : jedis.pipelined()) {
             return requests.apply(pipeline);
           }

@@ -29,12 +29,12 @@ public final class RedisUrl {
     return JedisURIHelper.getHostAndPort(uri);
   }
 
-  public int database() {
+  int database() {
     return JedisURIHelper.getDBIndex(uri);
   }
 
   /** The client connects on first use. */
-  UnifiedJedis newClient() {
+  public UnifiedJedis newClient() {
     return RedisClient.builder()
         .hostAndPort(address())
         .clientConfig(config())
@@ -69,9 +69,8 @@ public final class RedisUrl {
     try {
       URI uri = new URI(url);
       if (uri.getHost() != null && uri.getPort() < 0) {
-        uri =
-            new URI(
-                url.replace("//" + uri.getRawAuthority(), "//" + uri.getRawAuthority() + ":6379"));
+        String authority = "//" + uri.getRawAuthority();
+        uri = new URI(url.replace(authority, authority + ":6379"));
       }
       if (JedisURIHelper.isValid(uri)
           && uri.getPath().matches("(/\\d{0,9})?")

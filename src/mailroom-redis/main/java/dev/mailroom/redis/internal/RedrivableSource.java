@@ -7,13 +7,13 @@ import dev.mailroom.spi.ChannelAdmin;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -23,12 +23,12 @@ import java.util.function.Predicate;
  */
 final class RedrivableSource implements Source {
   private static final String PREFIX = "ticket ";
+  private static final int BATCH = 200;
   private static final long TICKET_POLL_MILLIS = 1000;
   private static final long FORGET_MILLIS = 600_000;
 
   private final StreamSource main;
   private final StreamSource tickets;
-  private final Origin origin;
   private final Runnable verifyKeys;
   private volatile long nextTicketPoll = Long.MIN_VALUE;
 
@@ -37,26 +37,26 @@ final class RedrivableSource implements Source {
 
   private record Copy(String handle, long heldUntil) {}
 
-  RedrivableSource(StreamSource main, StreamSource tickets, Origin origin, Runnable verifyKeys) {
-    this.verifyKeys = verifyKeys;
-    this.origin = origin;
+  RedrivableSource(StreamSource main, StreamSource tickets, Runnable verifyKeys) {
     this.main = main;
     this.tickets = tickets;
+    this.verifyKeys = verifyKeys;
   }
 
   @Override
   public String name() {
-    return main.name();
+    return main.entries.topic();
   }
 
   @Override
   public SourceLimits limits() {
-    return main.limits();
+    return SourceLimits.of(BATCH, 4, main.config.visibilityTimeout());
   }
 
   @Override
   public Optional<Origin> origin() {
-    return Optional.of(origin);
+    ConsumerGroup group = main.group;
+    return Optional.of(new Origin(group.server().address(group.stream()), group.name()));
   }
 
   @Override
@@ -77,7 +77,7 @@ final class RedrivableSource implements Source {
       // The loop does not report a lease that it lets expire, so old copies are dropped here.
       copies.values().removeIf(copy -> copy.heldUntil < now - FORGET_MILLIS);
       nextTicketPoll = now + TICKET_POLL_MILLIS;
-      List<Delivery> redriven = tickets.exists() ? tickets.receive(max) : List.of();
+      List<Delivery> redriven = tickets.group.streamExists() ? tickets.receive(max) : List.of();
       if (!redriven.isEmpty()) {
         nextTicketPoll = now;
         return redriven.stream()
@@ -88,35 +88,36 @@ final class RedrivableSource implements Source {
     return main.receive(max);
   }
 
+  /** The work is done, so this succeeds even if another consumer has reclaimed the entry. */
   @Override
   public List<Result> acknowledge(List<String> handles) {
-    List<Result> results =
-        split(
-            handles.stream().map(this::current).toList(),
-            handle -> handle,
-            (handle, bare) -> bare,
-            Source::acknowledge);
+    List<String> ticketIds = new ArrayList<>();
+    List<String> mainIds = new ArrayList<>();
+    for (String handle : handles.stream().map(this::current).toList()) {
+      (handle.startsWith(PREFIX) ? ticketIds : mainIds).add(StreamEntries.id(bare(handle)));
+    }
+    tickets.group.acknowledge(ticketIds);
+    main.group.acknowledge(mainIds);
     handles.forEach(copies::remove);
-    return results;
+    return Collections.nCopies(handles.size(), Result.DONE);
   }
 
   @Override
   public List<Result> extend(List<Hold> holds) {
-    return hold(holds, Source::extend);
+    return hold(holds, StreamSource::extend);
   }
 
   @Override
   public List<Result> release(List<Hold> holds) {
-    return hold(holds, Source::release);
+    return hold(holds, StreamSource::release);
   }
 
   /** An entry that turns out to be trimmed is copied, and the copy is held in its place. */
   private List<Result> hold(
-      List<Hold> holds, BiFunction<Source, List<Hold>, List<Result>> request) {
+      List<Hold> holds, BiFunction<StreamSource, List<Hold>, List<Result>> request) {
     List<Hold> current =
-        holds.stream().map(hold -> withHandle(hold, current(hold.handle()))).toList();
-    List<Result> results =
-        new ArrayList<>(split(current, Hold::handle, RedrivableSource::withHandle, request));
+        holds.stream().map(hold -> new Hold(current(hold.handle()), hold.duration())).toList();
+    List<Result> results = new ArrayList<>(split(current, request));
     for (int i = 0; i < holds.size(); i++) {
       Hold hold = holds.get(i);
       Message message = hold.message();
@@ -126,11 +127,11 @@ final class RedrivableSource implements Source {
       } else if (results.get(i) == Result.STALE
           && message != null
           && main.wasTrimmed(hold.handle())) {
-        String copy =
-            tickets.addHeld(StreamEntries.copyOf(StreamEntries.id(hold.handle()), message));
+        String id = StreamEntries.id(hold.handle());
+        String copy = tickets.addHeld(StreamEntries.copyOf(id, message));
         copies.put(hold.handle(), new Copy(PREFIX + copy, until));
-        main.acknowledge(List.of(hold.handle()));
-        results.set(i, request.apply(tickets, List.of(withHandle(hold, copy))).get(0));
+        main.group.acknowledge(List.of(id));
+        results.set(i, request.apply(tickets, List.of(new Hold(copy, hold.duration()))).get(0));
       }
     }
     return results;
@@ -141,37 +142,32 @@ final class RedrivableSource implements Source {
     return copy == null ? handle : copy.handle;
   }
 
-  private static Hold withHandle(Hold hold, String handle) {
-    return new Hold(handle, hold.duration());
+  private static String bare(String handle) {
+    return handle.startsWith(PREFIX) ? handle.substring(PREFIX.length()) : handle;
   }
 
-  /** Sends each entry to the stream that its handle belongs to, and merges the results in order. */
-  private <T> List<Result> split(
-      List<T> entries,
-      Function<T, String> handle,
-      BiFunction<T, String, T> withHandle,
-      BiFunction<Source, List<T>, List<Result>> request) {
-    Predicate<T> isTicket = entry -> handle.apply(entry).startsWith(PREFIX);
-    List<T> marked =
-        entries.stream()
+  /** Sends each hold to the stream that its handle belongs to, and merges the results in order. */
+  private List<Result> split(
+      List<Hold> holds, BiFunction<StreamSource, List<Hold>, List<Result>> request) {
+    Predicate<Hold> isTicket = hold -> hold.handle().startsWith(PREFIX);
+    List<Hold> marked =
+        holds.stream()
             .filter(isTicket)
-            .map(entry -> withHandle.apply(entry, handle.apply(entry).substring(PREFIX.length())))
+            .map(hold -> new Hold(bare(hold.handle()), hold.duration()))
             .toList();
     if (marked.isEmpty()) {
-      return request.apply(main, entries);
+      return request.apply(main, holds);
     }
-    List<T> plain = entries.stream().filter(isTicket.negate()).toList();
+    List<Hold> plain = holds.stream().filter(isTicket.negate()).toList();
     Iterator<Result> ofTickets = request.apply(tickets, marked).iterator();
     Iterator<Result> ofMain =
         (plain.isEmpty() ? List.<Result>of() : request.apply(main, plain)).iterator();
-    return entries.stream()
-        .map(entry -> isTicket.test(entry) ? ofTickets.next() : ofMain.next())
-        .toList();
+    return holds.stream().map(one -> (isTicket.test(one) ? ofTickets : ofMain).next()).toList();
   }
 
   @Override
   public void redrive(List<Publisher.Outgoing> messages) {
-    tickets.redrive(messages);
+    new StreamPublisher(tickets.group.server(), tickets.group.stream()).publish(messages).orThrow();
   }
 
   @Override

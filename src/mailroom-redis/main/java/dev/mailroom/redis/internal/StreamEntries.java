@@ -46,6 +46,7 @@ record StreamEntries(String topic, Map<String, String> systemAttributes) {
     String first = copyOf != null && ID.matcher(copyOf).matches() ? copyOf : id;
     int dash = first.indexOf('-');
     long millis = Long.parseUnsignedLong(first, 0, dash, 10);
+    long sequence = Long.parseUnsignedLong(first, dash + 1, first.length(), 10);
     Message message =
         Message.builder(topic, attributes.getOrDefault(Message.OUTBOX_ID, first), body)
             .attributes(attributes)
@@ -53,9 +54,7 @@ record StreamEntries(String topic, Map<String, String> systemAttributes) {
             .systemAttributes(systemAttributes)
             .receiveCount((int) deliveries)
             .sentAt(Instant.ofEpochMilli(millis < 0 ? Long.MAX_VALUE : millis))
-            .position(
-                new Message.Position(
-                    null, unsigned(Long.parseUnsignedLong(first, dash + 1, first.length(), 10))))
+            .position(new Message.Position(null, unsigned(sequence)))
             .build();
     return new Delivery(id, id + ":" + deliveries, message);
   }
@@ -69,11 +68,9 @@ record StreamEntries(String topic, Map<String, String> systemAttributes) {
     List<byte[]> bytes = new ArrayList<>();
     fields.forEach(
         (name, value) -> {
+          boolean isBinary = BINARY.equals(message.attributeTypes().get(name));
           bytes.add(name.getBytes(UTF_8));
-          bytes.add(
-              BINARY.equals(message.attributeTypes().get(name))
-                  ? Base64.getDecoder().decode(value)
-                  : value.getBytes(UTF_8));
+          bytes.add(isBinary ? Base64.getDecoder().decode(value) : value.getBytes(UTF_8));
         });
     return bytes;
   }

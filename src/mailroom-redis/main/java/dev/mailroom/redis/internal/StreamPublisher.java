@@ -1,9 +1,12 @@
 package dev.mailroom.redis.internal;
 
+import static redis.clients.jedis.StreamEntryID.NEW_ENTRY;
+
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.Address;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,20 +21,18 @@ public final class StreamPublisher implements Publisher {
   private static final int IN_ONE_REQUEST = 500;
 
   private final RedisServer server;
-  private final Address address;
   private final String stream;
   private final Replicas replicas;
 
-  public StreamPublisher(RedisServer server, Address address) {
+  public StreamPublisher(RedisServer server, String stream) {
     this.server = server;
-    this.address = address;
-    this.stream = address.name();
+    this.stream = stream;
     this.replicas = new Replicas(server, stream);
   }
 
   @Override
   public List<Address> addresses() {
-    return List.of(address);
+    return List.of(server.address(stream));
   }
 
   @Override
@@ -65,10 +66,8 @@ public final class StreamPublisher implements Publisher {
         server.onOneConnection(
             stream,
             connection -> {
-              List<Response<StreamEntryID>> answers =
-                  batch.stream()
-                      .map(one -> connection.xadd(stream, StreamEntryID.NEW_ENTRY, fields(one)))
-                      .toList();
+              List<Response<StreamEntryID>> answers = new ArrayList<>();
+              batch.forEach(one -> answers.add(connection.xadd(stream, NEW_ENTRY, fields(one))));
               connection.sync();
               answers.forEach(Response::get);
               return state == Replicas.State.NONE || replicas.confirm(connection);

@@ -1,15 +1,17 @@
 package dev.mailroom.redis.internal;
 
+import static dev.mailroom.redis.internal.StreamEntries.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.ChannelStart;
 import dev.mailroom.Outage;
-import dev.mailroom.Publisher;
-import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Source.Delivery;
+import dev.mailroom.spi.Source.Depth;
+import dev.mailroom.spi.Source.Hold;
+import dev.mailroom.spi.Source.Result;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -17,47 +19,26 @@ import java.util.function.Supplier;
 import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.params.XReadGroupParams;
 
-/** A consumer group of a stream as a source. */
-final class StreamSource implements Source {
-  private static final int BATCH = 200;
+/** Receives and holds the entries of one stream for one consumer group. */
+final class StreamSource {
   private static final byte[] UNREAD = {'>'};
 
-  private final RedisServer server;
-  private final StreamSettings config;
-  private final String topic;
+  final StreamSettings config;
   final ConsumerGroup group;
-  private final byte[] streamBytes;
-  private final byte[] groupBytes;
-  private final StreamEntries entries;
+  final StreamEntries entries;
   private final PendingSweep sweep;
   private final BlockingRead blockingRead = new BlockingRead();
-
   private volatile boolean verified;
 
   StreamSource(RedisServer server, StreamSettings config, String topic, String group) {
-    this.server = server;
     this.config = config;
-    this.topic = topic;
     this.group = new ConsumerGroup(server, config.stream(), group);
-    this.streamBytes = config.stream().getBytes(UTF_8);
-    this.groupBytes = group.getBytes(UTF_8);
-    this.entries = new StreamEntries(topic, Map.of(CHANNEL, group));
+    this.entries = new StreamEntries(topic, Map.of(Source.CHANNEL, group));
     this.sweep = new PendingSweep(this.group, config, entries);
   }
 
-  @Override
-  public String name() {
-    return topic;
-  }
-
-  @Override
-  public SourceLimits limits() {
-    return SourceLimits.of(BATCH, 4, config.visibilityTimeout());
-  }
-
   /** A new group starts before the first entry. */
-  @Override
-  public void verify() {
+  void verify() {
     checkVersion();
     group.create(ChannelStart.BEGINNING);
     verified = true;
@@ -70,8 +51,7 @@ final class StreamSource implements Source {
     }
   }
 
-  @Override
-  public List<Delivery> receive(int max) {
+  List<Delivery> receive(int max) {
     if (!verified) {
       verify();
     }
@@ -93,7 +73,7 @@ final class StreamSource implements Source {
     if (!deliveries.isEmpty()) {
       return deliveries;
     }
-    Supplier<String> lastId = () -> StreamEntries.text(counts().get(2));
+    Supplier<String> lastId = () -> text(counts().get(2));
     boolean grew =
         call(jedis -> blockingRead.await(jedis, config.stream(), lastId, config.waitTime()));
     return grew ? read(max) : deliveries;
@@ -102,37 +82,27 @@ final class StreamSource implements Source {
   /** Parses the raw reply, because Jedis would otherwise build a map for each entry. */
   @SuppressWarnings("unchecked") // The generic array of streams.
   private List<Delivery> read(int max) {
+    byte[] name = group.name().getBytes(UTF_8);
     byte[] consumer = config.name().getBytes(UTF_8);
     XReadGroupParams count = XReadGroupParams.xReadGroupParams().count(max);
-    List<Object> streams =
-        call(
-            jedis -> jedis.xreadGroup(groupBytes, consumer, count, Map.entry(streamBytes, UNREAD)));
+    Map.Entry<byte[], byte[]> unread = Map.entry(config.stream().getBytes(UTF_8), UNREAD);
+    List<Object> streams = call(jedis -> jedis.xreadGroup(name, consumer, count, unread));
     if (streams == null || streams.isEmpty()) {
       return List.of();
     }
     // The stream's key and its entries are a pair in RESP3, and a list of two in RESP2.
+    Object first = streams.get(0);
     Object found =
-        streams.get(0) instanceof Map.Entry<?, ?> pair
-            ? pair.getValue()
-            : ((List<?>) streams.get(0)).get(1);
+        first instanceof Map.Entry<?, ?> pair ? pair.getValue() : ((List<?>) first).get(1);
     List<Delivery> deliveries = new ArrayList<>();
     for (Object entry : (List<?>) found) {
       List<?> parts = (List<?>) entry;
-      deliveries.add(
-          entries.toDelivery(StreamEntries.text(parts.get(0)), 1, (List<?>) parts.get(1)));
+      deliveries.add(entries.toDelivery(text(parts.get(0)), 1, (List<?>) parts.get(1)));
     }
     return deliveries;
   }
 
-  /** The work is done, so this succeeds even if another consumer has reclaimed the entry. */
-  @Override
-  public List<Result> acknowledge(List<String> handles) {
-    group.acknowledge(handles.stream().map(StreamEntries::id));
-    return Collections.nCopies(handles.size(), Result.DONE);
-  }
-
-  @Override
-  public List<Result> extend(List<Hold> holds) {
+  List<Result> extend(List<Hold> holds) {
     long lease = config.visibilityTimeout().toMillis();
     List<Object> arguments =
         new ArrayList<>(List.of(config.name(), lease, Instant.now().toEpochMilli()));
@@ -145,8 +115,7 @@ final class StreamSource implements Source {
     return held.stream().map(count -> count.equals(1L) ? Result.DONE : Result.STALE).toList();
   }
 
-  @Override
-  public List<Result> release(List<Hold> holds) {
+  List<Result> release(List<Hold> holds) {
     List<Result> results = extend(holds);
     sweep.sweepSoon();
     return results;
@@ -164,22 +133,10 @@ final class StreamSource implements Source {
     List<Object> arguments =
         new ArrayList<>(List.of(config.name(), config.visibilityTimeout().toMillis()));
     arguments.addAll(fields);
-    return StreamEntries.text(group.run(LuaScripts.ADD_HELD, arguments)) + ":1";
+    return text(group.run(LuaScripts.ADD_HELD, arguments)) + ":1";
   }
 
-  @Override
-  public void redrive(List<Publisher.Outgoing> tickets) {
-    new StreamPublisher(server, new Address("stream", config.stream(), null, null))
-        .publish(tickets)
-        .orThrow();
-  }
-
-  boolean exists() {
-    return call(jedis -> jedis.exists(config.stream()));
-  }
-
-  @Override
-  public Depth depth() {
+  Depth depth() {
     List<?> counts = counts();
     return new Depth((Long) counts.get(0), (Long) counts.get(1));
   }
@@ -189,11 +146,10 @@ final class StreamSource implements Source {
   }
 
   private <T> T call(Function<UnifiedJedis, T> request) {
-    return server.call(config.stream(), request);
+    return group.server().call(config.stream(), request);
   }
 
-  @Override
-  public void close() {
+  void close() {
     blockingRead.close();
   }
 }

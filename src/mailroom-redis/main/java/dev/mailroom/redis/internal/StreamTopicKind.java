@@ -10,6 +10,7 @@ import dev.mailroom.spi.TopicKind;
 import dev.mailroom.spi.Transport;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** Reads the topics of a config file that have the key {@code redisStream}. */
 public final class StreamTopicKind implements TopicKind {
@@ -46,11 +47,8 @@ public final class StreamTopicKind implements TopicKind {
           "visibilityTimeout", config, value -> config.visibilityTimeout(value.duration()));
       section.read("maxDeliveries", config, value -> config.maxDeliveries(value.integer()));
       section.read("deadLetterStream", config, value -> config.deadLetterStream(value.text()));
-      section.read(
-          "remove",
-          config,
-          value -> config.trimFor(value.oneOf("none", "all").equals("all") ? channels : Set.of()));
-      return config.build();
+      String remove = section.read("remove", "none", value -> value.oneOf("none", "all"));
+      return config.trimFor(remove.equals("all") ? channels : Set.of()).build();
     }
 
     @Override
@@ -75,12 +73,8 @@ public final class StreamTopicKind implements TopicKind {
 
     @Override
     public Transport open(TopicContext context) {
-      return context
-          .shared(
-              RedisStreams.class,
-              url.text(),
-              () -> url.checked(() -> RedisStreams.open(url.text())))
-          .topic(config(context.channels()));
+      Supplier<RedisStreams> open = () -> url.checked(() -> RedisStreams.open(url.text()));
+      return context.shared(RedisStreams.class, url.text(), open).topic(config(context.channels()));
     }
   }
 }

@@ -1,8 +1,6 @@
 package dev.mailroom.redis.internal;
 
 import dev.mailroom.Publisher;
-import dev.mailroom.spi.Address;
-import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
 import java.time.Duration;
@@ -12,12 +10,10 @@ import java.util.Map;
 import java.util.Set;
 
 /** A stream as a topic, whose channels are its consumer groups. */
-public record StreamTransport(RedisServer server, StreamSettings config, Address address)
-    implements Transport {
-
+public record StreamTransport(RedisServer server, StreamSettings config) implements Transport {
   @Override
   public Publisher publisher() {
-    return new StreamPublisher(server, address);
+    return new StreamPublisher(server, config.stream());
   }
 
   @Override
@@ -36,7 +32,6 @@ public record StreamTransport(RedisServer server, StreamSettings config, Address
     return new RedrivableSource(
         new StreamSource(server, config, topic, channel),
         new StreamSource(server, tickets, topic, channel),
-        new Origin(address, channel),
         () -> verifyKeys(channel));
   }
 
