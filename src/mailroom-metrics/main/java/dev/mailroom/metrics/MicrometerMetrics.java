@@ -41,9 +41,8 @@ public final class MicrometerMetrics implements Metrics {
     Tags tags = Tags.of("worker", worker, "topic", topic);
     Map<Count, Counter> counters = new EnumMap<>(Count.class);
     for (Count count : Count.values()) {
-      counters.put(
-          count,
-          registry.counter("mailroom.messages." + count.name().toLowerCase(Locale.ROOT), tags));
+      String name = "mailroom.messages." + count.name().toLowerCase(Locale.ROOT);
+      counters.put(count, registry.counter(name, tags));
     }
     Map<Time, Timer> timers =
         Map.of(

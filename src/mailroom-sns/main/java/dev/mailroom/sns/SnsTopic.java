@@ -17,6 +17,7 @@ import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.sns.SnsClient;
 import software.amazon.awssdk.services.sns.model.MessageAttributeValue;
+import software.amazon.awssdk.services.sns.model.PublishBatchRequest;
 import software.amazon.awssdk.services.sns.model.PublishBatchRequestEntry;
 import software.amazon.awssdk.services.sns.model.PublishBatchResponse;
 import software.amazon.awssdk.services.sns.model.PublishBatchResultEntry;
@@ -40,11 +41,9 @@ public final class SnsTopic implements Publisher, AutoCloseable {
   /** Creates a client in the ARN's region. A bad ARN throws {@link IllegalArgumentException}. */
   public SnsTopic(String arn) {
     this.arn = arn;
+    Region region = Region.of(regionOf(arn));
     this.client =
-        SnsClient.builder()
-            .region(Region.of(regionOf(arn)))
-            .httpClientBuilder(Aws.http(Aws.TIMEOUT))
-            .build();
+        SnsClient.builder().region(region).httpClientBuilder(Aws.http(Aws.TIMEOUT)).build();
     this.ownsClient = true;
   }
 
@@ -104,14 +103,11 @@ public final class SnsTopic implements Publisher, AutoCloseable {
   private Receipt send(List<Outgoing> batch) {
     List<PublishBatchRequestEntry> entries =
         IntStream.range(0, batch.size()).mapToObj(i -> entry(i, batch.get(i))).toList();
+    PublishBatchRequest.Builder request =
+        PublishBatchRequest.builder().topicArn(arn).publishBatchRequestEntries(entries);
     try {
       PublishBatchResponse response =
-          client.publishBatch(
-              request ->
-                  request
-                      .topicArn(arn)
-                      .publishBatchRequestEntries(entries)
-                      .overrideConfiguration(Aws.deadline(Aws.TIMEOUT)));
+          client.publishBatch(request.overrideConfiguration(Aws.deadline(Aws.TIMEOUT)).build());
       return RULES.receipt(
           batch,
           response.successful().stream().map(PublishBatchResultEntry::id),

@@ -36,10 +36,9 @@ public final class SnsTopicKind implements TopicKind {
       return new Definition(section, arn.text(), Optional.of(sqs.read(name, section)));
     }
     for (String key : sqs.keys()) {
-      if (section.optional(key).isPresent()) {
-        throw section
-            .required(key)
-            .error(key + " does not go with sns alone; it is an option of sqs");
+      Setting option = section.entries().get(key);
+      if (option != null) {
+        throw option.error(key + " does not go with sns alone; it is an option of sqs");
       }
     }
     return new Definition(section, arn.text(), Optional.empty());
@@ -49,9 +48,8 @@ public final class SnsTopicKind implements TopicKind {
       implements TopicDefinition {
     @Override
     public String describe() {
-      return "sns "
-          + arn.replaceFirst(".*:", "")
-          + queues.map(fed -> " to " + fed.describe()).orElse("");
+      String name = arn.replaceFirst(".*:", "");
+      return "sns " + name + queues.map(fed -> " to " + fed.describe()).orElse("");
     }
 
     @Override
@@ -115,8 +113,7 @@ public final class SnsTopicKind implements TopicKind {
 
   private static IllegalArgumentException noQueues(Section topic) {
     return new IllegalArgumentException(
-        "an sns topic is read through its queues; add sqs to \""
-            + topic.whole().name()
-            + "\", with a queue for each channel");
+        "an sns topic is read through its queues; add sqs to \"%s\", with a queue for each channel"
+            .formatted(topic.whole().name()));
   }
 }
