@@ -54,6 +54,10 @@ record StoreConfig(Section section, Map<String, Section> targets, List<Choice> l
     if (listed.isEmpty()) {
       throw setting.error("store needs one of " + String.join(", ", kinds.keySet()));
     }
+    // A wrong option is an error even if the file has no address for its kind of store.
+    kinds.values().stream()
+        .filter(kind -> kind.optionKeys().stream().anyMatch(store.entries()::containsKey))
+        .forEach(kind -> kind.read(store, targets));
     return new StoreConfig(store, targets, listed);
   }
 

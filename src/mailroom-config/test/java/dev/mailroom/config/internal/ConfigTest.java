@@ -70,6 +70,7 @@ class ConfigTest {
       ${QUEUE:-events} | ${QUEUE}            | 5: the variable QUEUE is not set
       mongodb: ${URI}  | mongodb:\u00A0x      | 2: a no-break space stands where YAML needs a plain one
       ${URI}           | ${URI}~  batchSize: 0               | 3: batchSize must be from 1
+      mongodb: ${URI}  | dynamodb: t~  timeout: 30           | 3: timeout must be a whole number with a unit
       ${URI}           | mongodb://u:secret@127.0.0.1        | 2: the MongoDB URI names no database
       ${URI}           | mongodb://u:secret@@127.0.0.1/db    | 2: the MongoDB URI is not valid
       ${URI}           | "mongodb://u:secret@127.0.0.1/db" x | 2: not valid YAML
@@ -88,6 +89,14 @@ class ConfigTest {
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining("mailroom.yaml:" + error)
         .hasMessageNotContaining(":secret");
+  }
+
+  @Test
+  void mentionsTheClassPathOnlyForAKeyThatResemblesNoKnownOne() {
+    assertThatThrownBy(() -> read(VALID.replace("sqs:", "visibilityTime:")))
+        .hasMessageEndingWith("did you mean \"visibilityTimeout\"?");
+    assertThatThrownBy(() -> read(VALID.replace("sqs:", "kafka:")))
+        .hasMessageEndingWith("needs its artifact on the class path");
   }
 
   @Test

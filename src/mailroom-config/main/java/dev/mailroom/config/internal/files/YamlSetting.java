@@ -199,15 +199,14 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     return section(known, "");
   }
 
-  /** Works as {@link #section(List)}, and adds a hint to the error for an unknown key. */
+  /** Works as {@link #section(List)}, and adds a hint if an unknown key resembles no known one. */
   public Section section(List<String> known, String hint) {
     Map<String, Setting> entries = map();
     for (var entry : entries.entrySet()) {
       String key = entry.getKey();
       if (!known.contains(key)) {
-        String advice =
-            Suggestions.suggestion(key, known)
-                + (Suggestions.nearest(key, known, 2).isPresent() ? "" : hint);
+        String advice = Suggestions.suggestion(key, known);
+        advice += advice.startsWith("did you mean") ? "" : hint;
         throw entry.getValue().error("unknown key \"" + entry.getValue().name() + "\"; " + advice);
       }
     }
