@@ -84,19 +84,15 @@ final class DemoCommand extends Subcommand implements Callable<Integer> {
   }
 
   private String play(Entry entry, Publisher topic) throws InterruptedException {
-    topic
-        .publish(List.of(new Publisher.Outgoing(UUID.randomUUID().toString(), null, entry.body())))
-        .orThrow();
+    var message = new Publisher.Outgoing(UUID.randomUUID().toString(), null, entry.body());
+    topic.publish(List.of(message)).orThrow();
     Event event = events.poll(60, TimeUnit.SECONDS);
     if (event == null) {
       throw new CommandFailed(entry.location() + ": the worker did not handle this event in 60 s");
     }
     var body = Message.builder("demo", entry.location(), entry.body()).build().json();
-    return "  %-4s %-14s %s"
-        .formatted(
-            body.at("/event_id/string").asText(),
-            body.at("/event/string").asText(),
-            describe(event));
+    String id = body.at("/event_id/string").asText();
+    return "  %-4s %-14s %s".formatted(id, body.at("/event/string").asText(), describe(event));
   }
 
   private String describe(Event event) {

@@ -7,7 +7,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Describes how documents differ from those that a test expects. It compares plain JSON. */
@@ -64,8 +63,9 @@ final class Diff {
           .forEach(
               name -> lines.addAll(fields(prefix + name, expected.path(name), actual.path(name))));
     } else if (expected.isArray() && actual.isArray()) {
-      IntStream.range(0, Math.max(expected.size(), actual.size()))
-          .forEach(i -> lines.addAll(fields(prefix + i, expected.path(i), actual.path(i))));
+      for (int i = 0; i < Math.max(expected.size(), actual.size()); i++) {
+        lines.addAll(fields(prefix + i, expected.path(i), actual.path(i)));
+      }
     } else if (!expected.equals(actual) && !isSameNumber(expected, actual)) {
       lines.add("%s: expected %s, got %s".formatted(path, show(expected), show(actual)));
     }

@@ -24,9 +24,9 @@ final class EmbeddedSqs implements AutoCloseable {
   static final int DEFAULT_PORT = 9324;
   private static final String HOST = "127.0.0.1";
 
+  final URI endpoint;
   private final SQSRestServer server;
   private final SqsClient client;
-  private final int port;
 
   /** Starts the server with these queues. Port 0 picks a free port. */
   EmbeddedSqs(int wantedPort, List<String> queues) {
@@ -35,7 +35,8 @@ final class EmbeddedSqs implements AutoCloseable {
     System.setProperty("pekko.coordinated-shutdown.run-by-jvm-shutdown-hook", "off");
     System.setProperty("pekko.stdout-loglevel", "OFF");
     server = SQSRestServerBuilder.withInterface(HOST).withPort(wantedPort).start();
-    port = server.waitUntilStarted().localAddress().getPort();
+    int port = server.waitUntilStarted().localAddress().getPort();
+    endpoint = endpoint(port);
     client = client(port);
     for (String queue : queues) {
       Map<QueueAttributeName, String> attributes =
@@ -55,12 +56,8 @@ final class EmbeddedSqs implements AutoCloseable {
         .build();
   }
 
-  static URI endpoint(int port) {
+  private static URI endpoint(int port) {
     return URI.create("http://" + HOST + ":" + port);
-  }
-
-  int port() {
-    return port;
   }
 
   /** Points a queue at this server. Polls are free here, and short ones make stopping quick. */

@@ -65,20 +65,14 @@ final class FailedListCommand extends Subcommand implements Runnable {
       if (json) {
         out().println(Json.mapper().<ObjectNode>valueToTree(head).put("place", head.place()));
       }
-      table.add(
-          head.failedAt().truncatedTo(ChronoUnit.SECONDS),
-          head.worker(),
-          head.topic(),
-          head.id(),
-          head.attempts(),
-          (head.redriven() ? "(redriven) " : "") + head.reason());
+      var time = head.failedAt().truncatedTo(ChronoUnit.SECONDS);
+      String reason = (head.redriven() ? "(redriven) " : "") + head.reason();
+      table.add(time, head.worker(), head.topic(), head.id(), head.attempts(), reason);
     }
     print(table);
     if (heads.size() > limit) {
-      String next =
-          options.dlq == null
-              ? "go on with --after " + heads.get(limit - 1).place()
-              : "raise --limit";
+      String place = heads.get(limit - 1).place();
+      String next = options.dlq == null ? "go on with --after " + place : "raise --limit";
       err().println("there are more; " + next + ", or count them with --summary");
     }
   }

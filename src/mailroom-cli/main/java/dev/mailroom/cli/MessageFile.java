@@ -75,11 +75,9 @@ final class MessageFile {
     String location = name + ":1";
     try {
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
-        boolean outerBracket =
-            token == JsonToken.END_ARRAY
-                || (token == JsonToken.START_ARRAY
-                    && parser.getParsingContext().getParent().inRoot());
-        if (!outerBracket) {
+        boolean opensOuterArray =
+            token == JsonToken.START_ARRAY && parser.getParsingContext().getParent().inRoot();
+        if (!opensOuterArray && token != JsonToken.END_ARRAY) {
           location = name + ":" + parser.currentTokenLocation().getLineNr();
           action.accept(new Entry(location, copy(parser)));
         }
@@ -92,14 +90,11 @@ final class MessageFile {
               + ": a message has at most 16 MiB, 1,000 levels, 1,000 digits in a number and 50,000 characters in a key");
     } catch (JsonProcessingException e) {
       // This drops Jackson's advice about parser features, which a user cannot act on.
-      String cause =
-          e.getOriginalMessage()
-              .replaceFirst(
-                  "(?s)\\s*(: enable `|\\(not recognized as one|\\(for \\w+ starting at|\\(consider enabling).*",
-                  "");
-      throw new CommandFailed(
-          "%s:%d: not valid JSON: %s"
-              .formatted(name, parser.currentLocation().getLineNr(), Text.oneLine(cause)));
+      String advice =
+          "(?s)\\s*(: enable `|\\(not recognized as one|\\(for \\w+ starting at|\\(consider enabling).*";
+      String cause = e.getOriginalMessage().replaceFirst(advice, "");
+      int line = parser.currentLocation().getLineNr();
+      throw new CommandFailed(name + ":" + line + ": not valid JSON: " + Text.oneLine(cause));
     }
   }
 

@@ -10,6 +10,7 @@ import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.internal.failed.MovedRecords;
 import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.store.spi.InboxStore;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -41,12 +42,11 @@ final class OutboxCommand extends Subcommand {
     if (limit < 1) {
       throw usageError("--limit takes 1 or more");
     }
-    List<Row> rows;
+    List<Row> rows = new ArrayList<>();
     try (Wiring mailroom = connect(config())) {
-      rows =
-          Backlog.of(StoreOutbox.of(mailroom.store()).relays(), limit).stream()
-              .flatMap(backlog -> backlog.oldest().stream().map(head -> row(backlog, head)))
-              .toList();
+      for (Backlog backlog : Backlog.of(StoreOutbox.of(mailroom.store()).relays(), limit)) {
+        backlog.oldest().forEach(head -> rows.add(row(backlog, head)));
+      }
     }
     if (json) {
       rows.forEach(row -> out().println(Json.text(Json.mapper(), row)));
@@ -99,12 +99,8 @@ final class OutboxCommand extends Subcommand {
 
   private static Row row(Backlog backlog, Backlog.Head head) {
     OutboxRecord record = head.record();
-    return new Row(
-        record.id(),
-        backlog.topic(),
-        record.key(),
-        record.age().toSeconds(),
-        head.behind(),
-        backlog.problemOf(head).orElse(null));
+    long age = record.age().toSeconds();
+    String problem = backlog.problemOf(head).orElse(null);
+    return new Row(record.id(), backlog.topic(), record.key(), age, head.behind(), problem);
   }
 }

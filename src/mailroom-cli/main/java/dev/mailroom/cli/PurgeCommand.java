@@ -53,15 +53,12 @@ final class PurgeCommand extends Subcommand implements Callable<Integer> {
       Predicate<FailedHead> wanted,
       Consumer<List<FailedHead>> action) {
     Progress progress = new Progress(err(), verb);
+    Predicate<FailedHead> isUnneeded = head -> !head.redriven() || options.id != null;
     letters.visit(
         selection,
         "",
         page -> {
-          List<FailedHead> chosen =
-              page.stream()
-                  .filter(wanted)
-                  .filter(head -> !head.redriven() || options.id != null)
-                  .toList();
+          List<FailedHead> chosen = page.stream().filter(wanted.and(isUnneeded)).toList();
           action.accept(chosen);
           progress.add(chosen.size());
           return true;

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -38,6 +39,7 @@ final class RedriveCommand extends Subcommand implements Runnable {
   public void run() {
     Selection selection = options.selection().untilNow();
     Instant oldestMarkTime = Instant.now().minus(Mark.LIFETIME).plus(Duration.ofDays(1));
+    Predicate<FailedHead> canBeSent = head -> asNew || head.failedAt().isAfter(oldestMarkTime);
     AtomicLong tooOld = new AtomicLong();
     Map<String, Long> counts = new TreeMap<>();
     Progress progress = new Progress(err(), dryRun ? "counted" : "sent back");
@@ -47,10 +49,7 @@ final class RedriveCommand extends Subcommand implements Runnable {
           selection,
           "",
           all -> {
-            List<FailedHead> page =
-                all.stream()
-                    .filter(head -> asNew || head.failedAt().isAfter(oldestMarkTime))
-                    .toList();
+            List<FailedHead> page = all.stream().filter(canBeSent).toList();
             tooOld.addAndGet(all.size() - page.size());
             page.forEach(head -> counts.merge(letters.destination(head), 1L, Long::sum));
             progress.add(dryRun ? page.size() : letters.redrive(page));

@@ -83,12 +83,9 @@ final class RunCommand extends Subcommand implements Callable<Integer> {
   private void runLocally(Wiring mailroom) throws InterruptedException {
     int chosenPort = Objects.requireNonNullElse(port, drain ? 0 : EmbeddedSqs.DEFAULT_PORT);
     try (EmbeddedSqs sqs = new EmbeddedSqs(chosenPort, mailroom.config().queueNames())) {
-      mailroom
-          .useStore(new MemoryStore(event -> out().println(event.toJson())))
-          .adjustSqs(sqs::redirect)
-          .keepOnlySqs();
-      LOG.info(
-          "local SQS is at {}; nothing is kept after the exit", EmbeddedSqs.endpoint(sqs.port()));
+      MemoryStore store = new MemoryStore(event -> out().println(event.toJson()));
+      mailroom.useStore(store).adjustSqs(sqs::redirect).keepOnlySqs();
+      LOG.info("local SQS is at {}; nothing is kept after the exit", sqs.endpoint);
       for (String file : files) {
         String[] parts = file.split("=", 2);
         new Sender(mailroom.publisher(parts[0]), Sender.ONE_KEY, Map.of())

@@ -82,11 +82,8 @@ final class SendCommand extends Subcommand implements Runnable {
       value = value.isArray() ? value.path(FieldPaths.index(step)) : value.path(step);
     }
     if (!value.isTextual() && !value.isNumber()) {
-      throw new CommandFailed(
-          entry.location()
-              + ": there is no string or number at \""
-              + path
-              + "\"; nothing was sent");
+      String problem = "there is no string or number at \"" + path + "\"; nothing was sent";
+      throw new CommandFailed(entry.location() + ": " + problem);
     }
     return value.asText();
   }

@@ -116,10 +116,10 @@ final class Sender {
     sent.add(receipt.accepted().size());
     if (receipt.problem() != null) {
       receipt.accepted().forEach(locations::remove);
+      String first = locations.values().iterator().next();
       throw new CommandFailed(
           "%s (sent %d of %d messages; the first that is not confirmed is at %s)"
-              .formatted(
-                  receipt.problem(), sent.count(), total, locations.values().iterator().next()));
+              .formatted(receipt.problem(), sent.count(), total, first));
     }
     locations.clear();
     characters = 0;

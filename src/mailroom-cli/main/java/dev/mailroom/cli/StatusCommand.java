@@ -3,8 +3,8 @@ package dev.mailroom.cli;
 import dev.mailroom.cli.internal.Status;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Json;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -40,20 +40,15 @@ final class StatusCommand extends Subcommand implements Runnable {
     Table outbox = new Table("OUTBOX FOR", "RECORDS", "OLDEST", "ITS AGE", "WHY IT WAITS");
     for (Status.OutboxTopic one : status.outbox()) {
       boolean waits = one.oldestId() != null;
-      outbox.add(
-          one.topic(),
-          one.records(),
-          one.oldestId(),
-          waits ? Table.age(one.oldestSeconds()) : null,
-          waits ? OutboxCommand.why(one.problem()) : null);
+      String age = waits ? Table.age(one.oldestSeconds()) : null;
+      String why = waits ? OutboxCommand.why(one.problem()) : null;
+      outbox.add(one.topic(), one.records(), one.oldestId(), age, why);
     }
     Table failed = new Table("WORKER", "FAILED", "OF THOSE REDRIVEN");
     status.failed().forEach(one -> failed.add(one.worker(), one.messages(), one.redriven()));
     // After an error an empty table is hidden, because it would suggest that nothing waits.
-    List<Table> shown =
-        Stream.of(channels, outbox, failed)
-            .filter(table -> table.hasRows() || status.errors().isEmpty())
-            .toList();
+    List<Table> shown = new ArrayList<>(List.of(channels, outbox, failed));
+    shown.removeIf(table -> !table.hasRows() && !status.errors().isEmpty());
     for (int i = 0; i < shown.size(); i++) {
       if (i > 0) {
         out().println();

@@ -1,13 +1,10 @@
 package dev.mailroom.cli;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.mailroom.internal.Text;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Prints rows of text in aligned columns. */
@@ -34,11 +31,11 @@ final class Table {
     int[] widths = new int[rows.get(0).size()];
     rows.forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));
     for (List<String> row : rows) {
-      out.println(
-          IntStream.range(0, widths.length)
-              .mapToObj(i -> row.get(i) + " ".repeat(widths[i] - row.get(i).length()))
-              .collect(joining("  "))
-              .stripTrailing());
+      StringBuilder line = new StringBuilder();
+      for (int i = 0; i < widths.length; i++) {
+        line.append(row.get(i)).append(" ".repeat(widths[i] - row.get(i).length() + 2));
+      }
+      out.println(line.toString().stripTrailing());
     }
   }
 

@@ -83,10 +83,8 @@ final class TestRun {
 
   private List<String> comparePublished(String topic, List<BsonDocument> expected) {
     Optional<String> collection = StoreOutbox.of(store).topics().collection(topic);
-    List<JsonNode> actual =
-        collection.isPresent()
-            ? stored(collection.get(), expected)
-            : published.getOrDefault(topic, List.of());
+    List<JsonNode> sent = published.getOrDefault(topic, List.of());
+    List<JsonNode> actual = collection.map(name -> stored(name, expected)).orElse(sent);
     return Diff.inOrder("topic " + topic, trees(expected), actual);
   }
 
@@ -105,11 +103,9 @@ final class TestRun {
         .ifPresent(file -> MessageFile.read(file).forEach(entry -> bodies.add(entry.body())));
     Instant start = Instant.now();
     for (int n = 1; n <= bodies.size(); n++) {
-      Map<String, String> system =
-          Map.of("SentTimestamp", "" + start.plusSeconds(n).toEpochMilli());
+      var system = Map.of("SentTimestamp", "" + start.plusSeconds(n).toEpochMilli());
       try {
-        SqsRecord event =
-            new SqsRecord("event-" + n, bodies.get(n - 1), Map.of(), Map.of(), system);
+        var event = new SqsRecord("event-" + n, bodies.get(n - 1), Map.of(), Map.of(), system);
         iterator.handle(event.toMessage(topic, false));
       } catch (Exception e) {
         reasons.put(n, Text.firstLine(e));
@@ -119,9 +115,8 @@ final class TestRun {
 
   private void watch(Event event) {
     if (event instanceof Event.Published one) {
-      published
-          .computeIfAbsent(one.record().topic(), topic -> new ArrayList<>())
-          .add(BsonToJson.tree(Payloads.fromBody(one.record().body())));
+      JsonNode body = BsonToJson.tree(Payloads.fromBody(one.record().body()));
+      published.computeIfAbsent(one.record().topic(), topic -> new ArrayList<>()).add(body);
     } else if (event instanceof Event.Repeated repeat) {
       repeats.add(repeat.mark().id());
     }

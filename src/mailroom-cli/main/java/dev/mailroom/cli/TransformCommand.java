@@ -59,10 +59,8 @@ final class TransformCommand extends Subcommand implements Callable<Integer> {
     try (Wiring mailroom = connect ? connect(config()) : null) {
       Pipeline pipeline =
           plan.open(mailroom == null ? Optional.empty() : mailroom.pipelineServer());
-      JsonWriterSettings form =
-          JsonWriterSettings.builder()
-              .outputMode(canonical ? JsonMode.EXTENDED : JsonMode.RELAXED)
-              .build();
+      JsonMode mode = canonical ? JsonMode.EXTENDED : JsonMode.RELAXED;
+      JsonWriterSettings form = JsonWriterSettings.builder().outputMode(mode).build();
       MessageFile.forEach(file, event -> transform(event, pipeline, form));
     } catch (InvalidPipeline e) {
       throw new ConfigException(pipelineFile + ": " + e.getMessage());
@@ -73,9 +71,8 @@ final class TransformCommand extends Subcommand implements Callable<Integer> {
   /** Reports an event that fails, so that the remaining events still run. */
   private void transform(MessageFile.Entry event, Pipeline pipeline, JsonWriterSettings form) {
     try {
-      pipeline
-          .run(JsonToBson.document(event.body()))
-          .forEach(result -> out().println(result.toJson(form)));
+      var results = pipeline.run(JsonToBson.document(event.body()));
+      results.forEach(result -> out().println(result.toJson(form)));
     } catch (Outage | InvalidPipeline e) {
       throw e;
     } catch (RuntimeException e) {

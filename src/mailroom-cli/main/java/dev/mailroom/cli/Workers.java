@@ -74,9 +74,8 @@ final class Workers implements AutoCloseable {
       for (Topology.Reader reader : topology.readers()) {
         if (reader.loop().isStalledForGood()) {
           throw new CommandFailed(
-              "the worker "
-                  + reader.worker()
-                  + " is still stalled after messageTimeout; exiting, so that it is restarted");
+              "the worker %s is still stalled after messageTimeout; exiting, so that it is restarted"
+                  .formatted(reader.worker()));
         }
       }
       long before = received;

@@ -87,12 +87,10 @@ public record Topic(String name, Transport transport, @Nullable TopicSchema sche
   /** Returns the fields that a collection adds to the documents that are published to it. */
   private List<String> addedFields() {
     Optional<String> name = collection().map(DocumentTransport::collection);
-    if (name.isEmpty()) {
-      return List.of();
+    if (name.equals(Optional.of(Publication.Insert.OUTBOX))) {
+      return List.of(Target.ID, Publication.Insert.CREATED_AT);
     }
-    return name.get().equals(Publication.Insert.OUTBOX)
-        ? List.of(Target.ID, Publication.Insert.CREATED_AT)
-        : List.of(Target.ID);
+    return name.isPresent() ? List.of(Target.ID) : List.of();
   }
 
   Optional<DocumentTransport> collection() {

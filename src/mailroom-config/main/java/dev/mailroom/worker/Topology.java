@@ -63,9 +63,8 @@ public final class Topology implements AutoCloseable {
     Map<String, Set<String>> channels = new HashMap<>();
     for (Worker worker : builder.workers.values()) {
       for (Subscription one : worker.subscriptions()) {
-        channels
-            .computeIfAbsent(topic(one.topic()).name(), unused -> new LinkedHashSet<>())
-            .add(one.channel());
+        String name = topic(one.topic()).name();
+        channels.computeIfAbsent(name, unused -> new LinkedHashSet<>()).add(one.channel());
       }
     }
     channels.forEach((topic, all) -> topic(topic).transport().checkChannels(all));
@@ -160,10 +159,8 @@ public final class Topology implements AutoCloseable {
   @Override
   public synchronized void close() {
     Executor threads = Daemons.named("stop");
-    readers.stream()
-        .map(reader -> CompletableFuture.runAsync(reader.loop::close, threads))
-        .toList()
-        .forEach(CompletableFuture::join);
+    var stops = readers.stream().map(one -> CompletableFuture.runAsync(one.loop::close, threads));
+    stops.toList().forEach(CompletableFuture::join);
     if (relay != null) {
       relay.close();
     }

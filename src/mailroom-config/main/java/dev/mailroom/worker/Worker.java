@@ -1,5 +1,7 @@
 package dev.mailroom.worker;
 
+import static java.util.function.UnaryOperator.identity;
+
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.consume.LoopOptions;
@@ -37,16 +39,6 @@ public final class Worker {
   private final UnaryOperator<Inbox> inbox;
   final LoopOptions options;
 
-  private Worker(String name, InboxIterator inboxIterator, @Nullable MessageIterator storeless) {
-    this(
-        name,
-        inboxIterator,
-        storeless,
-        List.of(),
-        UnaryOperator.identity(),
-        LoopOptions.builder().build());
-  }
-
   private Worker(
       String name,
       InboxIterator inboxIterator,
@@ -67,7 +59,7 @@ public final class Worker {
 
   /** Returns a worker whose writes and publications commit exactly once. It needs a store. */
   public static Worker of(String name, InboxIterator iterator) {
-    return new Worker(name, iterator, null);
+    return new Worker(name, iterator, null, List.of(), identity(), LoopOptions.builder().build());
   }
 
   /**
@@ -75,7 +67,8 @@ public final class Worker {
    * repeated messages and keeps its dead letters in {@code failed}.
    */
   public static Worker of(String name, MessageIterator iterator) {
-    return new Worker(name, (message, changes) -> iterator.handle(message), iterator);
+    InboxIterator plain = (message, changes) -> iterator.handle(message);
+    return new Worker(name, plain, iterator, List.of(), identity(), LoopOptions.builder().build());
   }
 
   /** Subscribes to a topic on the channel that has the worker's name. */
@@ -85,22 +78,15 @@ public final class Worker {
 
   /** Subscribes to a topic on a channel. Workers on one channel divide its messages. */
   public Worker from(String topic, String channel) {
-    List<Subscription> more =
-        Stream.concat(subscriptions.stream(), Stream.of(new Subscription(topic, channel)))
-            .distinct()
-            .toList();
+    Stream<Subscription> added = Stream.of(new Subscription(topic, channel));
+    List<Subscription> more = Stream.concat(subscriptions.stream(), added).distinct().toList();
     return new Worker(name, inboxIterator, storeless, more, inbox, options);
   }
 
   /** Adjusts the worker's inbox, as in {@code inbox -> inbox.withIdField("id")}. */
   public Worker inbox(UnaryOperator<Inbox> adjustment) {
-    return new Worker(
-        name,
-        inboxIterator,
-        storeless,
-        subscriptions,
-        one -> adjustment.apply(inbox.apply(one)),
-        options);
+    UnaryOperator<Inbox> both = one -> adjustment.apply(inbox.apply(one));
+    return new Worker(name, inboxIterator, storeless, subscriptions, both, options);
   }
 
   /** Sets the options of each subscription's loop. Those on a transport's config do not apply. */
@@ -118,19 +104,16 @@ public final class Worker {
 
   /** Returns the iterator for one subscription: the inbox, the schema check and the user's code. */
   public MessageIterator iterator(Topic topic, String channel, @Nullable InboxStore store) {
-    return store == null ? withoutStore(topic, channel) : withStore(topic, channel, store);
+    if (store == null) {
+      return withoutStore(topic, channel);
+    }
+    InboxIterator checked = new SchemaChecked(topic, inboxIterator);
+    Inbox ownInbox = inbox.apply(Inbox.of(store, name, checked)).onChannel(channel);
+    return topic.collection().map(ownInbox::removingFrom).orElse(ownInbox);
   }
 
   Optional<EventTypes> eventTypes(String topic) {
     return inboxIterator.eventTypes(topic);
-  }
-
-  private MessageIterator withStore(Topic topic, String channel, InboxStore store) {
-    Inbox ownInbox =
-        inbox
-            .apply(Inbox.of(store, name, new SchemaChecked(topic, inboxIterator)))
-            .onChannel(channel);
-    return topic.collection().map(ownInbox::removingFrom).orElse(ownInbox);
   }
 
   private MessageIterator withoutStore(Topic topic, String channel) {

@@ -37,21 +37,18 @@ public final class QueueDeadLetters implements DeadLetters {
    */
   public QueueDeadLetters(Wiring mailroom, String topic, @Nullable String channel, boolean asNew) {
     this.asNew = asNew;
-    SqsQueues sqs =
-        mailroom
-            .transport(topic)
-            .unwrap(SqsQueues.class)
-            .orElseThrow(() -> new ConfigException("the topic \"" + topic + "\" has no SQS queue"));
+    SqsQueues sqs = mailroom.transport(topic).unwrap(SqsQueues.class).orElse(null);
+    if (sqs == null) {
+      throw new ConfigException("the topic \"" + topic + "\" has no SQS queue");
+    }
     List<String> channels = mailroom.config().channels().of(topic);
     if (channel == null ? channels.size() > 1 : !channels.contains(channel)) {
       throw new ConfigException("pick the queue with --channel: " + String.join(", ", channels));
     }
     this.topic = topic;
     this.channel = channel == null ? channels.get(0) : channel;
-    this.queue =
-        sqs.deadLetters(this.channel)
-            .orElseThrow(
-                () -> new ConfigException("the queue of \"" + topic + "\" has no redrive policy"));
+    String problem = "the queue of \"" + topic + "\" has no redrive policy";
+    this.queue = sqs.deadLetters(this.channel).orElseThrow(() -> new ConfigException(problem));
   }
 
   @Override
@@ -87,15 +84,10 @@ public final class QueueDeadLetters implements DeadLetters {
 
   @Override
   public Optional<FailedMessage> read(FailedHead head) {
+    Message message = letter(head).message();
     return Optional.of(
         new FailedMessage(
-            channel,
-            head.id(),
-            letter(head).message(),
-            REASON,
-            "",
-            head.attempts(),
-            head.failedAt()));
+            channel, head.id(), message, REASON, "", head.attempts(), head.failedAt()));
   }
 
   @Override
@@ -117,9 +109,8 @@ public final class QueueDeadLetters implements DeadLetters {
     int sent = 0;
     for (FailedHead head : page) {
       Message message = letter(head).message();
-      Map<String, String> identity =
-          Map.of(
-              Message.OUTBOX_ID, message.id(), OutboxRecord.VERSION, Version.of(message).toText());
+      String version = Version.of(message).toText();
+      var identity = Map.of(Message.OUTBOX_ID, message.id(), OutboxRecord.VERSION, version);
       sent += queue.redrive(letter(head), identity) ? 1 : 0;
     }
     return sent;

@@ -30,9 +30,8 @@ final class RedriveRoutes {
 
   /** Returns the subscription, or throws {@link ConfigException} if none in the config fits. */
   Subscription of(FailedHead head) {
-    return found.computeIfAbsent(
-        new Failed(head.worker(), head.topic(), head.channel()),
-        failed -> byOrigin(failed).orElseGet(() -> byName(failed)));
+    Failed key = new Failed(head.worker(), head.topic(), head.channel());
+    return found.computeIfAbsent(key, failed -> byOrigin(failed).orElseGet(() -> byName(failed)));
   }
 
   private Optional<Subscription> byOrigin(Failed failed) {
@@ -53,18 +52,15 @@ final class RedriveRoutes {
 
   private Stream<String> channelsOf(String topic, Failed failed) {
     List<String> known = channels.of(topic);
-    return known.contains(failed.channel)
-        ? Stream.of(failed.channel)
-        : Stream.concat(
-            known.stream().filter(channel -> !channel.isEmpty()), Stream.of(failed.channel));
+    Stream<String> named = known.stream().filter(channel -> !channel.isEmpty());
+    Stream<String> own = Stream.of(failed.channel);
+    return known.contains(failed.channel) ? own : Stream.concat(named, own);
   }
 
   private boolean isReadBy(Reader reader, Subscription one) {
     try (Source source = mailroom.transport(one.topic()).source(one.topic(), one.channel())) {
-      return source
-          .origin()
-          .filter(origin -> NameRegistry.of(mailroom.store()).reads(reader, origin))
-          .isPresent();
+      var origin = source.origin();
+      return origin.isPresent() && NameRegistry.of(mailroom.store()).reads(reader, origin.get());
     } catch (IllegalArgumentException | ConfigException nothingToRead) {
       return false;
     }

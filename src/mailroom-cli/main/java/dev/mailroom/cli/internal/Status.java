@@ -76,26 +76,16 @@ public record Status(
     Transport transport = mailroom.transport(topic);
     try (Source source = transport.source(topic, channel)) {
       Source.Depth depth = source.depth();
-      Long deadLetters =
-          transport
-              .unwrap(SqsQueues.class)
-              .flatMap(sqs -> sqs.deadLetters(channel))
-              .map(SqsDeadLetters::size)
-              .orElse(null);
-      return new Channel(
-          topic,
-          channel,
-          mailroom.config().channels().workersOn(topic, channel),
-          depth.waiting(),
-          depth.inFlight(),
-          deadLetters);
+      var queue = transport.unwrap(SqsQueues.class).flatMap(sqs -> sqs.deadLetters(channel));
+      Long deadLetters = queue.map(SqsDeadLetters::size).orElse(null);
+      List<String> workers = mailroom.config().channels().workersOn(topic, channel);
+      return new Channel(topic, channel, workers, depth.waiting(), depth.inFlight(), deadLetters);
     }
   }
 
   private static List<OutboxTopic> outbox(Wiring mailroom) {
-    return Backlog.of(StoreOutbox.of(mailroom.store()).relays(), 1).stream()
-        .map(Status::outboxTopic)
-        .toList();
+    List<Backlog> backlogs = Backlog.of(StoreOutbox.of(mailroom.store()).relays(), 1);
+    return backlogs.stream().map(Status::outboxTopic).toList();
   }
 
   private static OutboxTopic outboxTopic(Backlog backlog) {

@@ -63,9 +63,8 @@ public final class StoredDeadLetters implements DeadLetters {
     }
     Subscription to = routes.of(head);
     Channels channels = mailroom.config().channels();
-    boolean isUnread =
-        !mailroom.config().workerNames().isEmpty()
-            && channels.workersOn(to.topic(), to.channel()).isEmpty();
+    boolean hasWorkers = !mailroom.config().workerNames().isEmpty();
+    boolean isUnread = hasWorkers && channels.workersOn(to.topic(), to.channel()).isEmpty();
     String warning = isUnread ? ", which no worker of this config reads" : "";
     return "the channel " + to.channel() + " of " + to.topic() + warning;
   }

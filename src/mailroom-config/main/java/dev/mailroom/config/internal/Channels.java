@@ -9,16 +9,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 
 /** Answers which workers of a config read which topics, and on which channels. */
-public final class Channels {
-  private final Config config;
-
-  Channels(Config config) {
-    this.config = config;
-  }
-
+public record Channels(Config config) {
   /** Returns the channels that have a worker or a queue. A single queue without workers is "". */
   public List<String> of(String topic) {
     Set<String> channels = new TreeSet<>(config.topic(topic).definition().queueChannels());
@@ -30,7 +23,7 @@ public final class Channels {
 
   public List<String> workersOn(String topic, String channel) {
     return config.workers().stream()
-        .filter(worker -> channels(worker, topic).anyMatch(channel::equals))
+        .filter(worker -> worker.channelsOn(topic).contains(channel))
         .map(WorkerConfig::name)
         .toList();
   }
@@ -80,26 +73,16 @@ public final class Channels {
 
   /** Returns the channel on which a worker reads a topic, or empty if it does not read it. */
   public Optional<String> ofWorker(String worker, String topic) {
-    return config.workers().stream()
-        .filter(one -> one.name().equals(worker))
-        .flatMap(one -> channels(one, topic))
-        .findFirst();
+    var reader = readers(topic).stream().filter(one -> one.name().equals(worker)).findFirst();
+    return reader.map(one -> one.channelsOn(topic).get(0));
   }
 
   /** Returns the channels on which the file's workers read a topic. */
   Set<String> read(String topic) {
-    return config.workers().stream().flatMap(worker -> channels(worker, topic)).collect(toSet());
+    return readers(topic).stream().flatMap(one -> one.channelsOn(topic).stream()).collect(toSet());
   }
 
   List<WorkerConfig> readers(String topic) {
-    return config.workers().stream()
-        .filter(worker -> channels(worker, topic).findAny().isPresent())
-        .toList();
-  }
-
-  private static Stream<String> channels(WorkerConfig worker, String topic) {
-    return worker.from().stream()
-        .filter(from -> from.topic().name().equals(topic))
-        .map(From::channel);
+    return config.workers().stream().filter(one -> !one.channelsOn(topic).isEmpty()).toList();
   }
 }

@@ -89,14 +89,13 @@ final class Clients implements AutoCloseable {
 
     @Override
     public <T extends AutoCloseable> T shared(Class<T> type, String key, Supplier<T> opener) {
-      return type.cast(
-          shared.computeIfAbsent(
-              List.of(type, key),
-              unused -> {
-                T client = opener.get();
-                closers.push(client);
-                return client;
-              }));
+      List<Object> id = List.of(type, key);
+      if (!shared.containsKey(id)) {
+        T client = opener.get();
+        shared.put(id, client);
+        closers.push(client);
+      }
+      return type.cast(shared.get(id));
     }
 
     @Override

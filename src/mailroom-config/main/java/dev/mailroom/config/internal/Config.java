@@ -9,11 +9,11 @@ import dev.mailroom.spi.Setting;
 import dev.mailroom.spi.TopicKind;
 import dev.mailroom.store.spi.Target;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** A config file that has been read and checked without contacting any server. */
 public final class Config {
@@ -26,13 +26,9 @@ public final class Config {
     Map<String, TopicKind> kinds = Kinds.ofTopics();
     entries(root.required("topics"))
         .forEach((name, topic) -> topics.put(name, TopicConfig.read(name, topic, kinds)));
-    Subscriptions subscriptions = new Subscriptions(store);
-    root.optional("workers")
-        .map(Config::entries)
-        .orElse(Map.of())
-        .forEach(
-            (name, worker) -> workers.put(name, WorkerConfig.read(name, worker, store, topics)));
-    workers.values().forEach(subscriptions::add);
+    Map<String, Setting> listed = root.read("workers", Map.of(), Config::entries);
+    listed.forEach((name, one) -> workers.put(name, WorkerConfig.read(name, one, store, topics)));
+    Subscriptions.check(workers.values(), store);
     topics.values().forEach(topic -> topic.checkNewChannels(channels().read(topic.name())));
   }
 
@@ -52,18 +48,12 @@ public final class Config {
 
   /** Returns the names, not the URLs, of the topics' SQS queues. */
   public List<String> queueNames() {
-    return topics.keySet().stream()
-        .flatMap(topic -> queueNames(topic).stream())
-        .distinct()
-        .toList();
+    return topicNames().stream().flatMap(topic -> queueNames(topic).stream()).distinct().toList();
   }
 
   public List<String> queueNames(String topic) {
-    return topic(topic)
-        .definition()
-        .sqsQueues()
-        .map(queues -> queues.map(Address::name).all())
-        .orElse(List.of());
+    var queues = topic(topic).definition().sqsQueues();
+    return queues.map(all -> all.map(Address::name).all()).orElse(List.of());
   }
 
   /** Checks what only a run needs: the URLs, the classes, and that the store suits the topics. */
@@ -76,10 +66,9 @@ public final class Config {
 
   /** Returns a summary of the store and the workers, for {@code check} to print. */
   public List<String> describe() {
-    return Stream.concat(
-            Stream.of("store: " + store.describe()),
-            workers.values().stream().flatMap(WorkerConfig::describe))
-        .toList();
+    List<String> lines = new ArrayList<>(List.of("store: " + store.describe()));
+    workers.values().forEach(worker -> lines.addAll(worker.describe()));
+    return lines;
   }
 
   /** Returns the topology as a Mermaid flowchart. It needs no URL and no worker class. */
@@ -102,11 +91,10 @@ public final class Config {
 
   /** Returns the targets of the routes and those that are listed under {@code store}. */
   List<Target> targets() {
-    return Stream.concat(
-            workers.values().stream().flatMap(WorkerConfig::targets),
-            store.targets().keySet().stream().map(name -> new Target(name, store.docIdField(name))))
-        .distinct()
-        .toList();
+    List<Target> all = new ArrayList<>();
+    workers.values().forEach(worker -> worker.targets().forEach(all::add));
+    store.targets().keySet().forEach(name -> all.add(new Target(name, store.docIdField(name))));
+    return all.stream().distinct().toList();
   }
 
   Collection<WorkerConfig> workers() {

@@ -1,7 +1,5 @@
 package dev.mailroom.config.internal;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
@@ -12,21 +10,13 @@ import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Target;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
 /** Checks a config's topic and channel names against those that the store has recorded. */
-final class ConfigNames {
-  private final Config config;
-  private final Function<String, Transport> transports;
-
-  ConfigNames(Config config, Function<String, Transport> transports) {
-    this.config = config;
-    this.transports = transports;
-  }
-
+record ConfigNames(Config config, Function<String, Transport> transports) {
   /** Tells the store which topics moved, which channels are new and which keys changed. */
   void declareTo(Names names) {
     config.topics().forEach(topic -> topic.declareTo(names));
@@ -45,22 +35,18 @@ final class ConfigNames {
    * look new when another process starts it later.
    */
   void claim(InboxStore store, List<String> workers, boolean writes) {
-    Set<String> topics =
-        workers.stream()
-            .flatMap(name -> config.worker(name).from().stream())
-            .map(from -> from.topic().name())
-            .collect(toSet());
+    Set<String> topics = new HashSet<>();
+    workers.forEach(name -> topics.addAll(config.worker(name).topicNames()));
     List<Claim> claims = new ArrayList<>();
     for (WorkerConfig worker : config.workers()) {
       for (WorkerConfig.From from : worker.from()) {
         String topic = from.topic().name();
         if (topics.contains(topic)) {
           Source source = transports.apply(topic).source(topic, from.channel());
-          Optional<Origin> origin = source.origin();
-          if (origin.isPresent()) {
+          Origin origin = source.origin().orElse(null);
+          if (origin != null) {
             var keys = Target.docIdFieldsByName(worker.targets());
-            claims.add(
-                new Claim(from.channel(), topic, origin.get(), true, keys, source.channelAdmin()));
+            claims.add(new Claim(from.channel(), topic, origin, true, keys, source.channelAdmin()));
           }
         }
       }

@@ -1,7 +1,5 @@
 package dev.mailroom.config.internal;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.mailroom.config.internal.files.PipelineReader;
 import dev.mailroom.config.internal.files.YamlSetting;
 import dev.mailroom.pipeline.internal.Plan;
@@ -15,9 +13,8 @@ import dev.mailroom.store.spi.Target;
 import dev.mailroom.worker.internal.Route;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** One entry under a worker's {@code routes}. */
@@ -46,21 +43,17 @@ record RouteConfig(
   static List<RouteConfig> readAll(
       Section worker, StoreConfig store, Map<String, TopicConfig> topics) {
     return YamlSetting.of(worker.required("routes")).inlineOrFromFile().list().stream()
-        .map(route -> read(route, worker.optional("target"), store, topics))
+        .map(route -> read(route, worker, store, topics))
         .toList();
   }
 
   private static RouteConfig read(
-      Setting setting,
-      Optional<Setting> workersTarget,
-      StoreConfig store,
-      Map<String, TopicConfig> topics) {
+      Setting setting, Section worker, StoreConfig store, Map<String, TopicConfig> topics) {
     Section route = setting.section(KEYS);
-    Optional<String> target =
-        route
-            .optional("target")
-            .or(() -> workersTarget.filter(unused -> route.optional("publish").isEmpty()))
-            .map(name -> name.checked(() -> Target.named(name.text()).name()));
+    Optional<Setting> inherited =
+        route.optional("publish").isEmpty() ? worker.optional("target") : Optional.empty();
+    Optional<Setting> chosen = route.optional("target").or(() -> inherited);
+    Optional<String> target = chosen.map(one -> one.checked(() -> Target.named(one.text()).name()));
     Optional<String> publish =
         route.optional("publish").map(name -> TopicConfig.named(name, topics).name());
     if (target.isEmpty() && publish.isEmpty()) {
@@ -75,30 +68,26 @@ record RouteConfig(
     if (delete && target.isEmpty()) {
       throw route.required("delete").error("delete needs a target");
     }
+    String defaultIdField = target.map(store::docIdField).orElse(Target.ID);
     return new RouteConfig(
         setting,
         route.optional("eventType").map(Setting::text).orElse(null),
         route.read("pipeline", Plan.of(List.of()), PipelineReader::read),
         target.orElse(null),
         publish.orElse(null),
-        route.read(
-            "docIdField",
-            List.of(target.map(store::docIdField).orElse(Target.ID)),
-            RouteConfig::docIdFields),
+        route.read("docIdField", List.of(defaultIdField), RouteConfig::docIdFields),
         route.read("formerDocIdField", List.of(), RouteConfig::docIdFields),
         route.optional("versionField").map(WorkerConfig::fieldPath).orElse(null),
         delete);
   }
 
   private static List<String> docIdFields(Setting field) {
-    return Target.checkDocIdFields(field.oneOrMany().stream().map(Setting::text).toList());
+    return Target.checkDocIdFields(YamlSetting.texts(field));
   }
 
   /** Checks the pipeline and prepares the target, so that faults show before any message comes. */
   Route open(InboxStore store, Optional<PipelineServer> server) {
     Pipeline pipeline = setting.checked(() -> plan.open(server));
-    Route route =
-        new Route(eventType, pipeline, target, publish, docIdFields, versionField, delete);
     return setting.checked(
         () -> {
           if (target != null) {
@@ -106,7 +95,7 @@ record RouteConfig(
             documents.prepare(new Target(target, docIdFields));
             documents.verify(new Target(target, docIdFields));
           }
-          return route;
+          return new Route(eventType, pipeline, target, publish, docIdFields, versionField, delete);
         });
   }
 
@@ -114,9 +103,7 @@ record RouteConfig(
   void verify(InboxStore store, Optional<PipelineServer> server) {
     setting.checked(
         () -> {
-          if (target != null) {
-            DocumentStore.of(store).verify(new Target(target, docIdFields));
-          }
+          toTarget().ifPresent(written -> DocumentStore.of(store).verify(written));
           return plan.open(server);
         });
   }
@@ -130,20 +117,25 @@ record RouteConfig(
     }
   }
 
+  Optional<Target> toTarget() {
+    return Optional.ofNullable(target).map(name -> new Target(name, docIdFields));
+  }
+
   void checkRunsInJvm() {
     setting.checked(() -> plan.open(Optional.empty()));
   }
 
   String describe() {
+    StringJoiner outputs = new StringJoiner(" and ");
+    if (target != null) {
+      outputs.add(delete ? "delete from " + target : target);
+    }
+    if (publish != null) {
+      outputs.add("topic " + publish);
+    }
+    String input = eventType == null ? "every message" : eventType;
+    String place = plan.needsServer().map(because -> "MongoDB (" + because + ")").orElse("the JVM");
     return "%s -> %s by %s, pipeline in %s"
-        .formatted(
-            eventType == null ? "every message" : eventType,
-            Stream.of(
-                    delete ? "delete from " + target : target,
-                    publish == null ? null : "topic " + publish)
-                .filter(Objects::nonNull)
-                .collect(joining(" and ")),
-            String.join(", ", docIdFields),
-            plan.needsServer().map(because -> "MongoDB (" + because + ")").orElse("the JVM"));
+        .formatted(input, outputs, String.join(", ", docIdFields), place);
   }
 }

@@ -13,7 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * The {@code store} section. It may list several kinds of store, and the one whose address is not
@@ -24,13 +23,10 @@ record StoreConfig(Section section, Map<String, Section> targets, List<Choice> l
   record Choice(String kind, Setting address, StoreKind.Definition definition) {}
 
   static List<String> keys(Map<String, StoreKind> kinds) {
-    return Stream.of(
-            kinds.keySet().stream(),
-            Stream.of("targets"),
-            kinds.values().stream().flatMap(kind -> kind.optionKeys().stream()))
-        .flatMap(keys -> keys)
-        .distinct()
-        .toList();
+    List<String> keys = new ArrayList<>(kinds.keySet());
+    keys.add("targets");
+    kinds.values().forEach(kind -> keys.addAll(kind.optionKeys()));
+    return keys.stream().distinct().toList();
   }
 
   static StoreConfig read(Setting setting) {

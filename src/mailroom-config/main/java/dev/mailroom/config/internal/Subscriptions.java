@@ -9,19 +9,15 @@ import java.util.stream.Stream;
 
 /** Refuses subscriptions that would make a worker miss messages or read its own writes. */
 final class Subscriptions {
-  private record Reader(WorkerConfig worker, From from, String queue) {
+  private record Reader(WorkerConfig worker, From from, TopicDefinition definition, String queue) {
     Optional<TopicDefinition.Collection> collection() {
-      return definition().collection();
+      return definition.collection();
     }
 
     boolean sharesACollectionWith(Reader other) {
       return collection().isPresent()
           && other.collection().isPresent()
-          && definition().queueOf("").equals(other.definition().queueOf(""));
-    }
-
-    TopicDefinition definition() {
-      return from.topic().definition();
+          && definition.queueOf("").equals(other.definition.queueOf(""));
     }
 
     String topic() {
@@ -33,27 +29,24 @@ final class Subscriptions {
     }
   }
 
-  private final List<Reader> readers = new ArrayList<>();
-  private final StoreConfig store;
+  private Subscriptions() {}
 
-  Subscriptions(StoreConfig store) {
-    this.store = store;
-  }
-
-  void add(WorkerConfig worker) {
-    for (From from : worker.from()) {
-      String queue =
-          from.setting().checked(() -> from.topic().definition().queueOf(from.channel()));
-      Reader reader = new Reader(worker, from, queue);
-      checkOwnWrites(reader);
-      readers.forEach(other -> check(other, reader));
-      readers.add(reader);
+  static void check(Iterable<WorkerConfig> workers, StoreConfig store) {
+    List<Reader> readers = new ArrayList<>();
+    for (WorkerConfig worker : workers) {
+      for (From from : worker.from()) {
+        TopicDefinition topic = from.topic().definition();
+        String queue = from.setting().checked(() -> topic.queueOf(from.channel()));
+        Reader reader = new Reader(worker, from, topic, queue);
+        checkOwnWrites(reader, store);
+        readers.forEach(other -> check(other, reader));
+        readers.add(reader);
+      }
     }
   }
 
-  private void checkOwnWrites(Reader reader) {
-    TopicDefinition.Collection own =
-        reader.collection().filter(TopicDefinition.Collection::isInStore).orElse(null);
+  private static void checkOwnWrites(Reader reader, StoreConfig store) {
+    var own = reader.collection().filter(TopicDefinition.Collection::isInStore).orElse(null);
     if (own != null
         && (store.holdsFailed(own.name()) || reader.worker.targetNames().contains(own.name()))) {
       throw reader.error(

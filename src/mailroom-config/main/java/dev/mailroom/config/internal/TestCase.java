@@ -57,18 +57,16 @@ public record TestCase(
       throw setting.error("a test needs a target or a topic to check, or failed");
     }
     List<String> workers = config.workerNames();
-    String worker =
-        (workers.size() == 1 && test.optional("worker").isEmpty())
-            ? workers.get(0)
-            : test.required("worker").text();
+    boolean isImplied = workers.size() == 1 && test.optional("worker").isEmpty();
+    String worker = isImplied ? workers.get(0) : test.required("worker").text();
     if (!workers.contains(worker)) {
       throw test.required("worker").error(Suggestions.unknown("worker", worker, workers));
     }
     Literals literals = new Literals();
-    Setting events = test.required("events");
+    YamlSetting events = YamlSetting.of(test.required("events"));
+    List<Setting> inline = events.isList() ? events.list() : List.of();
     WorkerConfig tested = config.worker(worker);
-    String[] topics =
-        tested.from().stream().map(from -> from.topic().name()).toArray(String[]::new);
+    String[] topics = tested.topicNames().toArray(String[]::new);
     // The config does not say which targets a class writes, so any name is allowed.
     List<String> targets = tested.code().isPresent() ? null : tested.targetNames();
     List<String> publishes = tested.code().isPresent() ? config.topicNames() : tested.publishes();
@@ -78,16 +76,11 @@ public record TestCase(
         worker,
         test.read("topic", topics[0], topic -> topic.oneOf(topics)),
         documents(test.optional("given"), "target", targets, literals),
-        events.isList()
-            ? events.list().stream().map(event -> body(event, literals)).toList()
-            : List.of(),
-        events.isList()
-            ? Optional.empty()
-            : Optional.of(YamlSetting.of(events).existingFile().path()),
+        inline.stream().map(event -> body(event, literals)).toList(),
+        events.isList() ? Optional.empty() : Optional.of(events.existingFile().path()),
         documents(test.optional("targets"), "target", targets, literals),
         documents(test.optional("published"), "topic", publishes, literals),
-        test.read(
-            "failed", List.of(), reasons -> reasons.list().stream().map(Setting::text).toList()));
+        test.read("failed", List.of(), all -> all.list().stream().map(Setting::text).toList()));
   }
 
   private static String body(Setting event, Literals literals) {

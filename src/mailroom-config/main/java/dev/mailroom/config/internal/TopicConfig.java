@@ -36,10 +36,8 @@ record TopicConfig(
   private static final List<String> COMMON = List.of(SCHEMA, MOVED_FROM);
 
   static List<String> keys(Map<String, TopicKind> kinds) {
-    return Stream.concat(
-            kinds.values().stream().flatMap(kind -> kind.keys().stream()), COMMON.stream())
-        .distinct()
-        .toList();
+    Stream<String> own = kinds.values().stream().flatMap(kind -> kind.keys().stream());
+    return Stream.concat(own, COMMON.stream()).distinct().toList();
   }
 
   static TopicConfig read(String name, Setting setting, Map<String, TopicKind> kinds) {
@@ -50,25 +48,23 @@ record TopicConfig(
         kinds.values().stream()
             .filter(one -> named.contains(one.keys().get(0)) && one.keys().containsAll(named))
             .findFirst()
-            .orElseThrow(
-                () ->
-                    setting.error(
-                        "the topic \"%s\" needs exactly one of %s"
-                            .formatted(name, String.join(", ", kinds.keySet()))));
+            .orElse(null);
+    if (kind == null) {
+      String choices = String.join(", ", kinds.keySet());
+      throw setting.error("the topic \"" + name + "\" needs exactly one of " + choices);
+    }
     for (String key : section.entries().keySet()) {
       if (!kind.keys().contains(key) && !COMMON.contains(key)) {
         String takes = String.join(", ", kind.keys()) + ", " + String.join(" and ", COMMON);
-        throw section
-            .required(key)
-            .error(key + " does not go with " + kind.keys().get(0) + ", which takes " + takes);
+        String problem = key + " does not go with " + kind.keys().get(0) + ", which takes " + takes;
+        throw section.required(key).error(problem);
       }
     }
     return new TopicConfig(
         name,
         kind.read(name, section),
         section.optional(SCHEMA).map(TopicConfig::readSchema).orElse(null),
-        section.read(
-            MOVED_FROM, List.of(), names -> names.oneOrMany().stream().map(Setting::text).toList()),
+        section.read(MOVED_FROM, List.of(), YamlSetting::texts),
         section.read(NEW_CHANNELS, Map.of(), Setting::map));
   }
 

@@ -240,10 +240,8 @@ public final class Wiring implements AutoCloseable {
   }
 
   private Worker worker(String name) {
-    return config
-        .worker(name)
-        .open(store(), pipelineServer())
-        .options(configure(name, LoopOptions.builder()).build());
+    Worker worker = config.worker(name).open(store(), pipelineServer());
+    return worker.options(configure(name, LoopOptions.builder()).build());
   }
 
   private Topic open(TopicConfig topic) {

@@ -1,6 +1,7 @@
 package dev.mailroom.config.internal;
 
-import static java.util.stream.Collectors.joining;
+import static dev.mailroom.internal.Suggestions.suggestion;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -10,7 +11,6 @@ import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.config.internal.files.Literals;
 import dev.mailroom.internal.Json;
-import dev.mailroom.internal.Suggestions;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.Setting;
 import dev.mailroom.store.InboxIterator;
@@ -22,8 +22,8 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /**
@@ -41,11 +41,9 @@ record WorkerClass(Setting name, Optional<Setting> config) {
     try {
       type = Class.forName(name.text(), false, Thread.currentThread().getContextClassLoader());
     } catch (ClassNotFoundException | LinkageError e) {
-      throw name.error(
-          "cannot load the class "
-              + name.text()
-              + (e instanceof LinkageError ? " (" + Text.firstLine(e) + ")" : "")
-              + "; start with java -cp mailroom.jar:YOUR.jar dev.mailroom.cli.Main");
+      String cause = e instanceof LinkageError ? " (" + Text.firstLine(e) + ")" : "";
+      String fix = "; start with java -cp mailroom.jar:YOUR.jar dev.mailroom.cli.Main";
+      throw name.error("cannot load the class " + name.text() + cause + fix);
     }
     if (!InboxIterator.class.isAssignableFrom(type)
         && !MessageIterator.class.isAssignableFrom(type)) {
@@ -80,21 +78,16 @@ record WorkerClass(Setting name, Optional<Setting> config) {
           .readValue(BsonToJson.tree(new Literals().data(value)));
     } catch (IOException e) {
       // Jackson's text would quote the value, which may be a secret.
-      String key =
-          e instanceof JsonMappingException mapping && !mapping.getPath().isEmpty()
-              ? mapping.getPath().stream()
-                  .map(step -> Objects.requireNonNullElse(step.getFieldName(), "*"))
-                  .collect(joining(".", " at ", ""))
-              : "";
-      String fix =
-          e instanceof UnrecognizedPropertyException unknown
-              ? "; "
-                  + Suggestions.suggestion(
-                      unknown.getPropertyName(),
-                      unknown.getKnownPropertyIds().stream().map(String::valueOf).toList())
-              : "";
-      throw value.error(
-          "config does not fit " + constructor.getParameterTypes()[0].getSimpleName() + key + fix);
+      StringJoiner path = new StringJoiner(".", " at ", "").setEmptyValue("");
+      if (e instanceof JsonMappingException mapping) {
+        mapping.getPath().forEach(step -> path.add(requireNonNullElse(step.getFieldName(), "*")));
+      }
+      String problem = "config does not fit " + constructor.getParameterTypes()[0].getSimpleName();
+      if (e instanceof UnrecognizedPropertyException unknown) {
+        List<String> known = unknown.getKnownPropertyIds().stream().map(String::valueOf).toList();
+        throw value.error(problem + path + "; " + suggestion(unknown.getPropertyName(), known));
+      }
+      throw value.error(problem + path);
     }
   }
 

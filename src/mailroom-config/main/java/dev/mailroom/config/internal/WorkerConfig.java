@@ -3,6 +3,7 @@ package dev.mailroom.config.internal;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import dev.mailroom.config.internal.files.YamlSetting;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
@@ -15,6 +16,7 @@ import dev.mailroom.worker.Worker;
 import dev.mailroom.worker.internal.Route;
 import dev.mailroom.worker.internal.Routes;
 import dev.mailroom.worker.internal.Routes.Unmatched;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -75,10 +77,8 @@ record WorkerConfig(
       throw setting.error("a worker's name must not be empty");
     }
     String channel = section.read("channel", name, Setting::text);
-    List<From> from =
-        section.required("from").oneOrMany().stream()
-            .map(one -> subscription(one, channel, topics))
-            .toList();
+    List<Setting> sources = section.required("from").oneOrMany();
+    List<From> from = sources.stream().map(one -> subscription(one, channel, topics)).toList();
     Optional<WorkerClass> code =
         section.optional("class").map(type -> new WorkerClass(type, section.optional("config")));
     if (code.isPresent() == section.optional("routes").isPresent()) {
@@ -120,10 +120,8 @@ record WorkerConfig(
       return new From(setting, TopicConfig.named(setting, topics), channel);
     }
     Section pair = setting.section(List.of("topic", "channel"));
-    return new From(
-        setting,
-        TopicConfig.named(pair.required("topic"), topics),
-        pair.read("channel", channel, Setting::text));
+    TopicConfig topic = TopicConfig.named(pair.required("topic"), topics);
+    return new From(setting, topic, pair.read("channel", channel, Setting::text));
   }
 
   /** Sets the loop options that the worker's entry has. */
@@ -140,14 +138,12 @@ record WorkerConfig(
         value -> loop.retryDelays(value.list().stream().map(Setting::duration).toList()));
   }
 
-  Stream<String> describe() {
+  List<String> describe() {
     String sources = from.stream().map(one -> one.describe(name)).collect(joining(", "));
-    Stream<String> work =
-        Stream.concat(
-            routes.stream().map(RouteConfig::describe),
-            code.stream().map(type -> "class " + type.name().text()));
-    return Stream.concat(
-        Stream.of("worker " + name + ": from " + sources), work.map(line -> "  " + line));
+    List<String> lines = new ArrayList<>(List.of("worker " + name + ": from " + sources));
+    routes.forEach(route -> lines.add("  " + route.describe()));
+    code.ifPresent(type -> lines.add("  class " + type.name().text()));
+    return lines;
   }
 
   /** Whether both workers could take the same document from a collection. */
@@ -166,10 +162,8 @@ record WorkerConfig(
 
   private Optional<Set<String>> eventTypes() {
     boolean any = code.isPresent() || routes.stream().anyMatch(route -> route.eventType() == null);
-    return any
-        ? Optional.empty()
-        : Optional.of(
-            routes.stream().map(RouteConfig::eventType).filter(Objects::nonNull).collect(toSet()));
+    Stream<String> types = routes.stream().map(RouteConfig::eventType).filter(Objects::nonNull);
+    return any ? Optional.empty() : Optional.of(types.collect(toSet()));
   }
 
   private boolean takesAll() {
@@ -178,17 +172,13 @@ record WorkerConfig(
   }
 
   Worker open(InboxStore store, Optional<PipelineServer> server) {
+    List<Route> opened = routes.stream().map(route -> route.open(store, server)).toList();
     Worker worker =
-        code.map(type -> type.toWorker(name))
-            .orElseGet(() -> Worker.of(name, toRoutes(openRoutes(store, server))));
+        code.isPresent() ? code.get().toWorker(name) : Worker.of(name, toRoutes(opened));
     for (From one : from) {
       worker = worker.from(one.topic.name(), one.channel);
     }
     return worker.inbox(inbox -> idField().map(inbox::withIdField).orElse(inbox));
-  }
-
-  private List<Route> openRoutes(InboxStore store, Optional<PipelineServer> server) {
-    return routes.stream().map(route -> route.open(store, server)).toList();
   }
 
   private Routes toRoutes(List<Route> opened) {
@@ -211,22 +201,25 @@ record WorkerConfig(
   }
 
   private Optional<List<String>> idField() {
-    return section.read(
-        "idField",
-        Optional.empty(),
-        field ->
-            Optional.of(IdField.check(field.oneOrMany().stream().map(Setting::text).toList())));
+    Optional<Setting> field = section.optional("idField");
+    return field.map(paths -> paths.checked(() -> IdField.check(YamlSetting.texts(paths))));
   }
 
   /** Returns the targets of the worker's routes. */
   Stream<Target> targets() {
-    return routes.stream()
-        .filter(route -> route.target() != null)
-        .map(route -> new Target(Objects.requireNonNull(route.target()), route.docIdFields()));
+    return routes.stream().flatMap(route -> route.toTarget().stream());
   }
 
   List<String> targetNames() {
     return targets().map(Target::name).distinct().toList();
+  }
+
+  List<String> topicNames() {
+    return from.stream().map(one -> one.topic.name()).toList();
+  }
+
+  List<String> channelsOn(String topic) {
+    return from.stream().filter(one -> one.topic.name().equals(topic)).map(From::channel).toList();
   }
 
   static String fieldPath(Setting field) {

@@ -67,7 +67,7 @@ public record Compiler(List<String> variables) {
       throw new InvalidPipeline(name + " must be the only key of its object");
     }
     OperatorCall call = new OperatorCall(name, spec.get(name, Types.MISSING), this);
-    Expression body = Operators.named(name).compile(call);
+    Expression body = Operators.compile(call);
     Expression named =
         scope -> {
           try {
@@ -103,14 +103,13 @@ public record Compiler(List<String> variables) {
 
   private Expression object(BsonDocument spec) {
     Map<String, Expression> fields = new LinkedHashMap<>();
-    spec.forEach(
-        (name, value) -> {
-          if (steps(name).size() > 1) {
-            throw new InvalidPipeline(
-                "the key \"" + name + "\" cannot have a dot inside an expression");
-          }
-          fields.put(name, compile(value));
-        });
+    for (String name : spec.keySet()) {
+      if (steps(name).size() > 1) {
+        throw new InvalidPipeline(
+            "the key \"" + name + "\" cannot have a dot inside an expression");
+      }
+      fields.put(name, compile(spec.get(name)));
+    }
     return folded(
         scope -> {
           BsonDocument object = new BsonDocument();

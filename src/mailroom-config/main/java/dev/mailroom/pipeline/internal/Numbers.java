@@ -82,12 +82,10 @@ public final class Numbers {
       }
     }
     int exponent = shortest.precision() - shortest.scale() - 1;
-    return (exponent >= -4 && exponent < 16)
-        ? shortest.toPlainString()
-        : String.format(
-            Locale.ROOT,
-            "%se%+03d",
-            shortest.movePointLeft(exponent).stripTrailingZeros().toPlainString(),
-            exponent);
+    if (exponent >= -4 && exponent < 16) {
+      return shortest.toPlainString();
+    }
+    String mantissa = shortest.movePointLeft(exponent).stripTrailingZeros().toPlainString();
+    return String.format(Locale.ROOT, "%se%+03d", mantissa, exponent);
   }
 }

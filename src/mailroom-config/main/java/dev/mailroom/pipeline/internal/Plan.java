@@ -18,19 +18,13 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** A checked pipeline, with the decision whether it runs in the JVM or on a MongoDB server. */
-public final class Plan {
+public record Plan(
+    List<BsonDocument> stages, @Nullable CompiledPipeline inJvm, @Nullable String serverBecause) {
   /** The start of the reason when a message is rejected because there is no server. */
   public static final String NEEDS_SERVER = "the pipeline needs a MongoDB store for ";
 
-  private final List<BsonDocument> stages;
-  private final @Nullable CompiledPipeline inJvm;
-  private final @Nullable String serverBecause;
-
-  public Plan(
-      List<BsonDocument> stages, @Nullable CompiledPipeline inJvm, @Nullable String serverBecause) {
-    this.stages = List.copyOf(stages);
-    this.inJvm = inJvm;
-    this.serverBecause = serverBecause;
+  public Plan {
+    stages = List.copyOf(stages);
   }
 
   /** Checks the stages as far as it can without a server, or throws {@link InvalidPipeline}. */
@@ -88,7 +82,7 @@ public final class Plan {
         }
       } catch (NeedsServer e) {
         if (server.isEmpty()) {
-          throw new Reject(NEEDS_SERVER + e.feature);
+          throw new Reject(NEEDS_SERVER + e.getMessage());
         }
       }
       Pipeline prepared =

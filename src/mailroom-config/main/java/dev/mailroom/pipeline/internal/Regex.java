@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.mailroom.internal.MeteredText;
 import dev.mailroom.internal.Text;
+import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.bson.BsonValue;
@@ -16,19 +18,11 @@ public record Regex(Pattern pattern) {
   private static final String ESCAPE = "\\\\[dDwWsStnr\\p{Punct}]";
   private static final String MEMBER = "(?:(?!&&)[^\\p{Cntrl}\\[\\]\\\\^-])";
   private static final String CLASS =
-      "\\[(?![:.=].*[:.=]])\\^?-?(?:"
-          + MEMBER
-          + "(?:-"
-          + MEMBER
-          + ")?|"
-          + ESCAPE
-          + "(?!-[^]]))+-?]";
+      "\\[(?![:.=].*[:.=]])\\^?-?(?:%1$s(?:-%1$s)?|%2$s(?!-[^]]))+-?]".formatted(MEMBER, ESCAPE);
   private static final String ATOM = ESCAPE + "|" + CLASS + "|[^\\p{Cntrl}\\\\\\[\\](){}*+?^$|]";
+  private static final String REPEAT = "(?:(?:[*+?]|\\{\\d{1,3}(?:,\\d{0,3})?})\\??)?";
   private static final Pattern TOKEN =
-      Pattern.compile(
-          "\\G(?:(?:"
-              + ATOM
-              + ")(?:(?:[*+?]|\\{\\d{1,3}(?:,\\d{0,3})?})\\??)?|\\((?:\\?:)?|\\)\\??|\\\\b|[\\^$|])");
+      Pattern.compile("\\G(?:(?:" + ATOM + ")" + REPEAT + "|\\((?:\\?:)?|\\)\\??|\\\\b|[\\^$|])");
 
   /** Replaces Java's word boundary, which unlike PCRE's also counts non-ASCII letters. */
   private static final String BOUNDARY = "(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))";
@@ -39,21 +33,17 @@ public record Regex(Pattern pattern) {
         spec.isString() ? spec.asString().getValue() : spec.asRegularExpression().getPattern();
     String own = spec.isString() ? "" : spec.asRegularExpression().getOptions();
     String options = own + moreOptions;
-    boolean allKnown =
+    List<String> tokens =
         source.length() < 500
-            && TOKEN.matcher(source).results().mapToInt(token -> token.group().length()).sum()
-                == source.length();
+            ? TOKEN.matcher(source).results().map(MatchResult::group).toList()
+            : List.of();
+    boolean allKnown = String.join("", tokens).equals(source);
+    boolean ignoresAsciiCase = options.equals("i") && source.chars().allMatch(c -> c < 128);
     try {
-      if (allKnown
-          && (options.isEmpty()
-              || (options.equals("i") && source.chars().allMatch(c -> c < 128)))) {
+      if (allKnown && (options.isEmpty() || ignoresAsciiCase)) {
         String translated =
-            TOKEN
-                .matcher(source)
-                .results()
-                .map(token -> token.group().equals("\\b") ? BOUNDARY : token.group())
-                .collect(joining());
-        int flags = Pattern.UNIX_LINES | (options.isEmpty() ? 0 : Pattern.CASE_INSENSITIVE);
+            tokens.stream().map(token -> token.equals("\\b") ? BOUNDARY : token).collect(joining());
+        int flags = Pattern.UNIX_LINES | (ignoresAsciiCase ? Pattern.CASE_INSENSITIVE : 0);
         return new Regex(Pattern.compile(translated, flags));
       }
     } catch (PatternSyntaxException unbalanced) {

@@ -13,19 +13,20 @@ import java.util.stream.Stream;
 public final class Spelling {
   /** MongoDB's other operators. An unlisted name is refused only if it resembles a known one. */
   private static final Set<String> OTHERS =
-      Stream.of(
-              """
-              acos acosh asin asinh atan atan2 atanh cos cosh sin sinh tan tanh exp ln log log10 pow sqrt
-              bitAnd bitNot bitOr bitXor firstN lastN maxN minN median rand meta zip setField unsetField
-              setUnion sortArray stdDevPop stdDevSamp indexOfBytes regexFind regexFindAll toUUID bsonSize
-              binarySize const function near text where box options tsSecond
-              """
-                  .strip()
-                  .split("\\s+"))
-          .map(name -> "$" + name)
-          .collect(toSet());
+      withDollars(
+          """
+          acos acosh asin asinh atan atan2 atanh cos cosh sin sinh tan tanh exp ln log log10 pow sqrt
+          bitAnd bitNot bitOr bitXor firstN lastN maxN minN median rand meta zip setField unsetField
+          setUnion sortArray stdDevPop stdDevSamp indexOfBytes regexFind regexFindAll toUUID bsonSize
+          binarySize const function near text where box options tsSecond
+          """);
 
   private Spelling() {}
+
+  /** Turns a list of words, such as "sort skip", into the names $sort and $skip. */
+  public static Set<String> withDollars(String words) {
+    return Stream.of(words.strip().split("\\s+")).map(word -> "$" + word).collect(toSet());
+  }
 
   /** Returns the exception to throw for a name that is not among the known ones. */
   public static RuntimeException unknown(String name, Collection<String> known, String feature) {

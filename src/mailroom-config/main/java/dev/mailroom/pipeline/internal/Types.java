@@ -244,10 +244,8 @@ public final class Types {
         return 1;
       }
       Map.Entry<String, BsonValue> other = others.next();
-      int order =
-          areAlike(field.getValue(), other.getValue())
-              ? Values.compareText(field.getKey(), other.getKey())
-              : 0;
+      boolean alike = areAlike(field.getValue(), other.getValue());
+      int order = alike ? Values.compareText(field.getKey(), other.getKey()) : 0;
       order = order == 0 ? compare(field.getValue(), other.getValue()) : order;
       if (order != 0) {
         return order;

@@ -80,21 +80,18 @@ public record Routes(
 
   @Override
   public Optional<EventTypes> eventTypes(String topic) {
-    return takesAll(unmatchedByTopic.getOrDefault(topic, unmatched))
-        ? Optional.empty()
-        : Optional.of(
-            new EventTypes(
-                eventTypeField,
-                routes.stream().map(Route::eventType).filter(Objects::nonNull).collect(toSet())));
+    if (takesAll(unmatchedByTopic.getOrDefault(topic, unmatched))) {
+      return Optional.empty();
+    }
+    Stream<String> types = routes.stream().map(Route::eventType).filter(Objects::nonNull);
+    return Optional.of(new EventTypes(eventTypeField, types.collect(toSet())));
   }
 
   @Override
   public List<Target> targets() {
     return routes.stream()
-        .flatMap(
-            route ->
-                Stream.ofNullable(route.target())
-                    .map(name -> new Target(name, route.docIdFields())))
+        .filter(route -> route.target() != null)
+        .map(route -> new Target(Objects.requireNonNull(route.target()), route.docIdFields()))
         .distinct()
         .toList();
   }
@@ -145,10 +142,10 @@ public record Routes(
         throw new Reject("two results have the same \"" + target.docIdField() + "\"");
       }
       String field = route.versionField();
-      Version version =
-          field == null
-              ? changes.version()
-              : changes.version().fromField(field, FieldPaths.at(result, field), message);
+      Version version = changes.version();
+      if (field != null) {
+        version = version.fromField(field, FieldPaths.at(result, field), message);
+      }
       if (key != null && route.target() != null) {
         changes.stage(
             route.delete()

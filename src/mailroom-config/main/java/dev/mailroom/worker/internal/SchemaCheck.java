@@ -54,18 +54,16 @@ public final class SchemaCheck extends ExecutionContext {
                 RegularExpressions.replaceDollarAnchors(source)));
     return text -> {
       SchemaCheck check = CURRENT.get();
-      return pattern
-          .matcher(check == null ? text : new MeteredText(text, () -> check.spend(1)))
-          .find();
+      CharSequence metered = check == null ? text : new MeteredText(text, () -> check.spend(1));
+      return pattern.matcher(metered).find();
     };
   }
 
   private static void checkNumbers(JsonNode node) {
     if (node.isBigDecimal() && Math.abs((long) node.decimalValue().scale()) > LARGEST_EXPONENT) {
       throw new Reject(
-          "the body has a number with an exponent past "
-              + LARGEST_EXPONENT
-              + ", which its schema cannot check");
+          "the body has a number with an exponent past %s, which its schema cannot check"
+              .formatted(LARGEST_EXPONENT));
     }
     node.forEach(SchemaCheck::checkNumbers);
   }

@@ -52,14 +52,12 @@ public final class SchemaFiles {
           "%s and %s have the same $id; remove one, or move it to another folder"
               .formatted(found.get(0), found.get(1)));
     }
+    String problem =
+        "the schema refers to %s, and schemas never load from the network; put a file with that $id beside it";
     return found.stream()
         .findFirst()
         .or(() -> root == null ? Optional.empty() : relativeTo(root, iri))
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "the schema refers to %s, and schemas never load from the network; put a file with that $id beside it"
-                        .formatted(Text.oneLine(iri))));
+        .orElseThrow(() -> new IllegalArgumentException(problem.formatted(Text.oneLine(iri))));
   }
 
   /** Resolves a URL against the root schema's id, and follows the same path from the root file. */
@@ -76,11 +74,8 @@ public final class SchemaFiles {
   private Map<String, List<Path>> byId(Path root) {
     if (byId == null) {
       try (Stream<Path> files = Files.list(root.toAbsolutePath().getParent())) {
-        byId =
-            files
-                .filter(file -> file.toString().matches("(?i).*\\.(json|schema)"))
-                .sorted()
-                .collect(groupingBy(SchemaFiles::idOf));
+        var schemas = files.filter(one -> one.toString().matches("(?i).*\\.(json|schema)"));
+        byId = schemas.sorted().collect(groupingBy(SchemaFiles::idOf));
       } catch (IOException e) {
         throw new IllegalArgumentException(
             "cannot list the folder of " + root + ": " + Text.firstLine(e));
@@ -99,10 +94,8 @@ public final class SchemaFiles {
 
   /** Draft 4 calls it "id". */
   private static String idOf(JsonNode schema) {
-    return schema
-        .path(schema.has("$schema") && !schema.has("$id") ? "id" : "$id")
-        .asText()
-        .replaceFirst("#$", "");
+    String key = schema.has("$schema") && !schema.has("$id") ? "id" : "$id";
+    return schema.path(key).asText().replaceFirst("#$", "");
   }
 
   public static JsonNode read(Path file) {

@@ -1,5 +1,7 @@
 package dev.mailroom.config.internal.files;
 
+import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
+
 import dev.mailroom.Reject;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.Setting;
@@ -8,7 +10,6 @@ import dev.mailroom.store.internal.bson.JsonToBson;
 import dev.mailroom.store.internal.bson.Storable;
 import java.math.BigInteger;
 import java.time.OffsetDateTime;
-import java.time.format.DateTimeFormatter;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.Map;
@@ -145,17 +146,14 @@ public final class Literals {
       return Long.parseLong(text);
     }
     if (text.contains(", ")) {
-      return OffsetDateTime.parse(text, DateTimeFormatter.RFC_1123_DATE_TIME)
-          .toInstant()
-          .toEpochMilli();
+      return OffsetDateTime.parse(text, RFC_1123_DATE_TIME).toInstant().toEpochMilli();
     }
     String time =
         text.length() == "2026-01-01".length()
             ? text + "T00:00"
             : text.replaceFirst("(?<=T.{5,20}[+-]\\d\\d)(?=\\d\\d$)", ":");
-    return OffsetDateTime.parse(time.matches(".*T.*[Z+-].*") ? time : time + "Z")
-        .toInstant()
-        .toEpochMilli();
+    String withZone = time.matches(".*T.*[Z+-].*") ? time : time + "Z";
+    return OffsetDateTime.parse(withZone).toInstant().toEpochMilli();
   }
 
   private static BsonValue scalar(Setting value) {

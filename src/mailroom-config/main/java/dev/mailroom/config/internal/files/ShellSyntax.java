@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.common.ScalarStyle;
 import org.snakeyaml.engine.v2.exceptions.Mark;
@@ -49,23 +50,6 @@ final class ShellSyntax {
       Pattern.compile("(?:as|satisfies) ++[\\w.]++(?:\\[]|<[\\w., \\[\\]]*+>)*+");
 
   private static final String PATTERN = "$regularExpression";
-
-  private static final Map<String, String> CONSTRUCTORS =
-      Map.ofEntries(
-          Map.entry("ISODate", "$date"),
-          Map.entry("Date", "$date"),
-          Map.entry("ObjectId", "$oid"),
-          Map.entry("ObjectID", "$oid"),
-          Map.entry("UUID", "$uuid"),
-          Map.entry("RegExp", PATTERN),
-          Map.entry("BSONRegExp", PATTERN),
-          Map.entry("NumberInt", "$numberInt"),
-          Map.entry("Int32", "$numberInt"),
-          Map.entry("NumberLong", "$numberLong"),
-          Map.entry("Long", "$numberLong"),
-          Map.entry("Double", "$numberDouble"),
-          Map.entry("NumberDecimal", "$numberDecimal"),
-          Map.entry("Decimal128", "$numberDecimal"));
 
   private record Constant(Node value, int size) {}
 
@@ -254,29 +238,36 @@ final class ShellSyntax {
     if (List.of("true", "false", "null").contains(word)) {
       return scalar(word.equals("null") ? Tag.NULL : Tag.BOOL, word);
     }
-    String key =
-        CONSTRUCTORS.get(
-            word.replaceAll(
-                "^(mongoose\\.)?Types\\.|^mongodb\\.|\\.(fromString|createFromHexString)$", ""));
+    String key = extendedKey(word);
     if (key != null && in.take('(')) {
       return construct(word, key, level);
     }
-    return constant(word)
-        .orElseThrow(
-            () ->
-                in.error(
-                    "\""
-                        + Text.oneLine(word)
-                        + "\" is not a value; the file holds constants and no code, with text in quotes and /patterns/ in slashes. Nothing is imported, but a route's pipeline can be a file's path"));
+    String problem =
+        "\"%s\" is not a value; the file holds constants and no code, with text in quotes and /patterns/ in slashes. Nothing is imported, but a route's pipeline can be a file's path";
+    return constant(word).orElseThrow(() -> in.error(problem.formatted(Text.oneLine(word))));
+  }
+
+  /** Returns the Extended JSON key for a constructor, or null if the word is not one. */
+  private static @Nullable String extendedKey(String word) {
+    String qualifiers = "^(mongoose\\.)?Types\\.|^mongodb\\.|\\.(fromString|createFromHexString)$";
+    return switch (word.replaceAll(qualifiers, "")) {
+      case "ISODate", "Date" -> "$date";
+      case "ObjectId", "ObjectID" -> "$oid";
+      case "UUID" -> "$uuid";
+      case "RegExp", "BSONRegExp" -> PATTERN;
+      case "NumberInt", "Int32" -> "$numberInt";
+      case "NumberLong", "Long" -> "$numberLong";
+      case "Double" -> "$numberDouble";
+      case "NumberDecimal", "Decimal128" -> "$numberDecimal";
+      default -> null;
+    };
   }
 
   private Node construct(String word, String key, int level) {
     List<Node> arguments = listUntil(')', () -> List.of(value(level + 1)));
     if (arguments.isEmpty()) {
-      throw in.error(
-          word
-              + "() would be fixed when the pipeline is read; give it a value"
-              + (key.equals("$date") ? ", or use \"$$NOW\"" : ""));
+      String fix = "give it a value" + (key.equals("$date") ? ", or use \"$$NOW\"" : "");
+      throw in.error(word + "() would be fixed when the pipeline is read; " + fix);
     }
     if (key.equals(PATTERN) && arguments.size() <= 2) {
       return pattern(
@@ -297,10 +288,8 @@ final class ShellSyntax {
   }
 
   private Node object(Map<String, Node> fields) {
-    List<NodeTuple> entries =
-        fields.entrySet().stream()
-            .map(field -> new NodeTuple(scalar(Tag.STR, field.getKey()), field.getValue()))
-            .toList();
+    List<NodeTuple> entries = new ArrayList<>();
+    fields.forEach((name, value) -> entries.add(new NodeTuple(scalar(Tag.STR, name), value)));
     return new MappingNode(Tag.MAP, true, entries, FlowStyle.FLOW, mark(), mark());
   }
 

@@ -62,10 +62,8 @@ public record YamlFile(Path path, @Nullable Map<String, String> variables) {
       if (bytes.length > MAX_BYTES) {
         throw new ConfigException(path + ": the file is larger than 2 MiB");
       }
-      return new YamlSetting(
-          this,
-          "the file",
-          parser.apply(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString()));
+      String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      return new YamlSetting(this, "the file", parser.apply(text));
     } catch (NoSuchFileException e) {
       throw new ConfigException(path + ": there is no such file");
     } catch (CharacterCodingException e) {

@@ -35,6 +35,11 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     return (YamlSetting) setting;
   }
 
+  /** Reads one text, or a list of them that is not empty. */
+  public static List<String> texts(Setting setting) {
+    return setting.oneOrMany().stream().map(Setting::text).toList();
+  }
+
   @Override
   public ConfigException error(String problem) {
     return file.error(line, problem);
@@ -149,10 +154,8 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
     if (text().equals("0")) {
       return Duration.ZERO;
     }
-    return Text.duration(text())
-        .orElseThrow(
-            () ->
-                error(name + " must be a whole number with a unit, such as 500ms, 30s, 15m or 2h"));
+    String problem = name + " must be a whole number with a unit, such as 500ms, 30s, 15m or 2h";
+    return Text.duration(text()).orElseThrow(() -> error(problem));
   }
 
   @Override

@@ -17,6 +17,7 @@ import dev.mailroom.store.internal.bson.Values;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.bson.BsonDateTime;
 import org.bson.BsonDouble;
 import org.bson.BsonInt32;
@@ -28,10 +29,8 @@ final class ArithmeticOperators {
   private ArithmeticOperators() {}
 
   static void addTo(Operators table) {
-    table.untilNull(
-        "$add",
-        value -> value.isDateTime() ? value : check(value),
-        (values, budget) -> add(values));
+    UnaryOperator<BsonValue> dateOrNumber = value -> value.isDateTime() ? value : check(value);
+    table.untilNull("$add", dateOrNumber, (values, budget) -> add(values));
     table.untilNull("$multiply", Numbers::check, (values, budget) -> multiply(values));
     table.binaryOrNull("$subtract", ArithmeticOperators::subtract);
     table.binaryOrNull("$divide", (a, b) -> divide(check(a), divisor(b)));
@@ -97,10 +96,8 @@ final class ArithmeticOperators {
       ints &= value.isInt32();
       approximate *= toDouble(value);
       if (product.isDecimal128() || value.isDecimal128()) {
-        product =
-            decimal(
-                toDecimal(product).multiply(toDecimal(value), DIGITS),
-                isNegative(product) != isNegative(value));
+        BigDecimal exact = toDecimal(product).multiply(toDecimal(value), DIGITS);
+        product = decimal(exact, isNegative(product) != isNegative(value));
       } else {
         try {
           product =
@@ -151,9 +148,8 @@ final class ArithmeticOperators {
     if (a.isDecimal128() || b.isDecimal128()) {
       BigDecimal x = toDecimal(a);
       BigDecimal y = toDecimal(b);
-      return decimal(
-          x.remainder(y).setScale(Math.max(x.scale(), y.scale()), RoundingMode.UNNECESSARY),
-          isNegative(a));
+      int scale = Math.max(x.scale(), y.scale());
+      return decimal(x.remainder(y).setScale(scale, RoundingMode.UNNECESSARY), isNegative(a));
     }
     return (a.isDouble() || b.isDouble())
         ? new BsonDouble(toDouble(a) % toDouble(b))

@@ -102,10 +102,8 @@ final class ArrayOperators {
       }
       int size = Types.array(input).size();
       long position = Types.integer(second);
-      long start =
-          position < 0
-              ? Math.max(0, size + position)
-              : operands.size() == 2 ? 0 : Math.min(size, position);
+      long fromTheFront = operands.size() == 2 ? 0 : Math.min(size, position);
+      long start = position < 0 ? Math.max(0, size + position) : fromTheFront;
       long count = Math.abs(position);
       if (operands.size() == 3) {
         BsonValue third = operands.get(2).evaluate(scope);
@@ -130,9 +128,9 @@ final class ArrayOperators {
     if (step == 0) {
       throw new EvaluationFailure("needs a step that is not zero");
     }
-    budget.spend(
-        budget.allow(Math.max(0, (end - start) / step) * WorkBudget.VALUE_BYTES)
-            / WorkBudget.VALUE_BYTES);
+    long count = Math.max(0, (end - start) / step);
+    budget.allow(count * WorkBudget.VALUE_BYTES);
+    budget.spend(count);
     BsonArray numbers = new BsonArray();
     for (long number = start; step > 0 ? number < end : number > end; number += step) {
       numbers.add(new BsonInt32((int) number));

@@ -71,11 +71,9 @@ final class CalendarOperators {
             throw new NeedsServer(
                 "adding to a date before 1970, or quarters to a day after the 28th");
           }
-          return unit.isDateBased()
-              ? Dates.of(time.toLocalDateTime().plus(steps, unit), zone.get())
-              : Dates.of(
-                  LocalDateTime.ofInstant(time.plus(steps, unit).toInstant(), ZoneOffset.UTC),
-                  ZoneOffset.UTC);
+          ZoneId clock = unit.isDateBased() ? zone.get() : ZoneOffset.UTC;
+          LocalDateTime local = time.withZoneSameInstant(clock).toLocalDateTime();
+          return Dates.of(local.plus(steps, unit), clock);
         });
   }
 
@@ -85,8 +83,8 @@ final class CalendarOperators {
     return DateOperators.inZone(
         call,
         time -> {
-          LocalDateTime start = truncate(time.toLocalDateTime(), unit, first);
-          return Dates.of(start, unit.isDateBased() ? time.getZone() : time.getOffset());
+          ZoneId zone = unit.isDateBased() ? time.getZone() : time.getOffset();
+          return Dates.of(truncate(time, unit, first), zone);
         });
   }
 
@@ -106,14 +104,9 @@ final class CalendarOperators {
       }
       ZonedDateTime a = Dates.at(from, zone.get());
       ZonedDateTime b = Dates.at(to, zone.get());
-      long boundaries =
-          unit.between(
-              truncate(a.toLocalDateTime(), unit, first),
-              truncate(b.toLocalDateTime(), unit, first));
-      long clockChange =
-          unit.isDateBased()
-              ? 0
-              : (b.getOffset().getTotalSeconds() - a.getOffset().getTotalSeconds()) * 1000L;
+      long boundaries = unit.between(truncate(a, unit, first), truncate(b, unit, first));
+      int offsetChange = b.getOffset().getTotalSeconds() - a.getOffset().getTotalSeconds();
+      long clockChange = unit.isDateBased() ? 0 : offsetChange * 1000L;
       if (clockChange != 0 && clockChange % unit.getDuration().toMillis() != 0) {
         throw new NeedsServer("hours across a change of clocks by half an hour");
       }
@@ -121,8 +114,8 @@ final class CalendarOperators {
     };
   }
 
-  private static LocalDateTime truncate(LocalDateTime time, TemporalUnit unit, DayOfWeek first) {
-    LocalDateTime day = time.truncatedTo(ChronoUnit.DAYS);
+  private static LocalDateTime truncate(ZonedDateTime time, TemporalUnit unit, DayOfWeek first) {
+    LocalDateTime day = time.toLocalDateTime().truncatedTo(ChronoUnit.DAYS);
     if (unit == ChronoUnit.YEARS) {
       return day.withDayOfYear(1);
     }
@@ -134,7 +127,7 @@ final class CalendarOperators {
     }
     return unit == ChronoUnit.WEEKS
         ? day.with(TemporalAdjusters.previousOrSame(first))
-        : time.truncatedTo(unit);
+        : time.toLocalDateTime().truncatedTo(unit);
   }
 
   private static TemporalUnit unit(OperatorCall call) {

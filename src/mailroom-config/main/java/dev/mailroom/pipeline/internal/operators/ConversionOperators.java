@@ -54,10 +54,9 @@ final class ConversionOperators {
     table.unary("$isNumber", value -> BsonBoolean.valueOf(Values.isNumber(value)));
     table.add("$convert", ConversionOperators::convert);
     for (String type :
-        List.of("Bool", "Int", "Long", "Double", "Decimal", "String", "Date", "ObjectId")) {
-      table.unaryOrNull(
-          "$to" + type,
-          conversionTo(new BsonString(Character.toLowerCase(type.charAt(0)) + type.substring(1))));
+        List.of("bool", "int", "long", "double", "decimal", "string", "date", "objectId")) {
+      String name = "$to" + Character.toUpperCase(type.charAt(0)) + type.substring(1);
+      table.unaryOrNull(name, conversionTo(new BsonString(type)));
     }
   }
 
@@ -89,10 +88,9 @@ final class ConversionOperators {
   private static long toWhole(BsonValue value, int bits) {
     BsonValue number = (value.isDateTime() && bits == Integer.SIZE) ? value : plain(value);
     BigInteger whole;
-    if (value.isString()
-        && INTEGER.matcher(Types.text(value)).matches()
-        && Types.text(value).length() < 1000) {
-      whole = new BigInteger(Types.text(value));
+    String text = value.isString() ? Types.text(value) : "";
+    if (INTEGER.matcher(text).matches() && text.length() < 1000) {
+      whole = new BigInteger(text);
     } else if (Values.isFinite(number)) {
       whole = Values.exact(number).toBigInteger();
       // MongoDB checks a double's range before it drops the fraction.
@@ -192,9 +190,7 @@ final class ConversionOperators {
 
   private static EvaluationFailure cannotConvert(BsonValue value) {
     boolean extended = value.isDocument() && Compiler.isOperator(value.asDocument());
-    return new EvaluationFailure(
-        "cannot convert this "
-            + Types.name(value)
-            + (extended ? "; events are plain JSON, not Extended JSON" : ""));
+    String hint = extended ? "; events are plain JSON, not Extended JSON" : "";
+    return new EvaluationFailure("cannot convert this " + Types.name(value) + hint);
   }
 }

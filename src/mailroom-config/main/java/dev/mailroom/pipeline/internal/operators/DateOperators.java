@@ -1,5 +1,7 @@
 package dev.mailroom.pipeline.internal.operators;
 
+import static java.time.temporal.ChronoField.DAY_OF_WEEK;
+
 import dev.mailroom.pipeline.internal.Compiler;
 import dev.mailroom.pipeline.internal.EvaluationFailure;
 import dev.mailroom.pipeline.internal.Expression;
@@ -41,11 +43,9 @@ final class DateOperators {
           Map.entry("$second", ZonedDateTime::getSecond),
           Map.entry("$millisecond", time -> time.get(ChronoField.MILLI_OF_SECOND)),
           Map.entry("$dayOfYear", ZonedDateTime::getDayOfYear),
-          Map.entry("$dayOfWeek", time -> time.get(ChronoField.DAY_OF_WEEK) % 7 + 1),
-          Map.entry(
-              "$week",
-              time -> (time.getDayOfYear() + 6 - time.get(ChronoField.DAY_OF_WEEK) % 7) / 7),
-          Map.entry("$isoDayOfWeek", time -> time.get(ChronoField.DAY_OF_WEEK)),
+          Map.entry("$dayOfWeek", time -> time.get(DAY_OF_WEEK) % 7 + 1),
+          Map.entry("$week", time -> (time.getDayOfYear() + 6 - time.get(DAY_OF_WEEK) % 7) / 7),
+          Map.entry("$isoDayOfWeek", time -> time.get(DAY_OF_WEEK)),
           Map.entry("$isoWeek", time -> time.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR)),
           Map.entry("$isoWeekYear", time -> time.get(IsoFields.WEEK_BASED_YEAR)));
 
@@ -72,12 +72,12 @@ final class DateOperators {
   }
 
   private static Expression part(OperatorCall call) {
-    if (call.spec.isDocument() && !Compiler.isOperator(call.spec.asDocument())) {
-      return inZone(call.keys("date", "timezone"), time -> partAsValue(call.name, time));
+    if (call.spec().isDocument() && !Compiler.isOperator(call.spec().asDocument())) {
+      return inZone(call.keys("date", "timezone"), time -> partAsValue(call.name(), time));
     }
     Expression date = call.list(1, 1).get(0);
     return date.unlessNull(
-        (value, scope) -> partAsValue(call.name, Dates.at(value, ZoneOffset.UTC)));
+        (value, scope) -> partAsValue(call.name(), Dates.at(value, ZoneOffset.UTC)));
   }
 
   /** Applies a function to the operand {@code date} in the operand {@code timezone}. */
@@ -86,7 +86,7 @@ final class DateOperators {
     Expression onNull = call.get("onNull", Types.NULL);
     Function<Scope, Optional<ZoneId>> zone = Dates.zone(call);
     // These two operators evaluate the time zone even when the date is null.
-    boolean zoneFirst = call.name.equals("$dateToString") || call.name.equals("$dateToParts");
+    boolean zoneFirst = call.name().equals("$dateToString") || call.name().equals("$dateToParts");
     return scope -> {
       BsonValue value = date.evaluate(scope);
       Optional<ZoneId> known =
@@ -94,7 +94,7 @@ final class DateOperators {
       if (Types.isNullish(value)) {
         return onNull.evaluate(scope);
       }
-      if (PARTS.containsKey(call.name)) {
+      if (PARTS.containsKey(call.name())) {
         // These operators check the date's type even when the time zone is null.
         Dates.millis(value);
       }
@@ -157,11 +157,9 @@ final class DateOperators {
     if (!call.has("format") && call.has("timezone")) {
       // The default format ends in Z only where the zone is UTC.
       DateText local = DateText.of("%Y-%m-%dT%H:%M:%S.%L");
-      return inZone(
-          call,
-          time ->
-              new BsonString(
-                  (time.getZone().equals(ZoneOffset.UTC) ? DateText.ISO : local).format(time)));
+      Function<ZoneId, DateText> formats =
+          zone -> zone.equals(ZoneOffset.UTC) ? DateText.ISO : local;
+      return inZone(call, time -> new BsonString(formats.apply(time.getZone()).format(time)));
     }
     DateText format = call.has("format") ? DateText.of(call.text("format")) : DateText.ISO;
     return inZone(call, time -> new BsonString(format.format(time)));
@@ -184,10 +182,8 @@ final class DateOperators {
       }
       try {
         String date = Types.text(text);
-        return known.isEmpty()
-            ? Types.NULL
-            : new BsonDateTime(
-                parser.applyAsLong(date, call.has("timezone") ? known : Optional.empty()));
+        Optional<ZoneId> given = call.has("timezone") ? known : Optional.empty();
+        return known.isEmpty() ? Types.NULL : new BsonDateTime(parser.applyAsLong(date, given));
       } catch (EvaluationFailure e) {
         return onError.orElseThrow(() -> e).evaluate(scope);
       }

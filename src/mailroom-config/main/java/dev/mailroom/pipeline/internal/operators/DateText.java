@@ -63,12 +63,8 @@ record DateText(List<Function<ZonedDateTime, String>> parts) {
     if (!List.of("Ydm", "HMYdm", "HMSYdm").contains(sorted) || !format.matches("(%.|[-/.:, T])*")) {
       throw new NeedsServer("$dateFromString with the format " + Text.oneLine(format));
     }
-    Pattern pattern =
-        Pattern.compile(
-            format
-                .replace(".", "\\.")
-                .replace("%Y", "(?<Y>\\d{4})")
-                .replaceAll("%(.)", "(?<$1>\\\\d\\\\d)"));
+    String withYear = format.replace(".", "\\.").replace("%Y", "(?<Y>\\d{4})");
+    Pattern pattern = Pattern.compile(withYear.replaceAll("%(.)", "(?<$1>\\\\d\\\\d)"));
     return (text, zone) -> {
       Matcher parts = pattern.matcher(text);
       if (!parts.matches()) {

@@ -22,7 +22,7 @@ final class LogicOperators {
   private LogicOperators() {}
 
   static void addTo(Operators table) {
-    table.add("$literal", call -> new Constant(Types.checkKnown(call.spec)));
+    table.add("$literal", call -> new Constant(Types.checkKnown(call.spec())));
     table.add("$let", LogicOperators::let);
     table.add("$cond", LogicOperators::cond);
     table.add("$ifNull", LogicOperators::ifNull);
@@ -42,7 +42,7 @@ final class LogicOperators {
       throw new InvalidPipeline("the vars of $let must be an object");
     }
     List<Expression> values = vars.values().stream().map(call::compile).toList();
-    Compiler inner = call.compiler;
+    Compiler inner = call.compiler();
     for (String name : vars.keySet()) {
       inner = inner.with(name);
     }
@@ -60,7 +60,7 @@ final class LogicOperators {
 
   private static Expression cond(OperatorCall call) {
     List<Expression> parts =
-        call.spec.isDocument() ? call.getAll("if", "then", "else") : call.list(3, 3);
+        call.spec().isDocument() ? call.getAll("if", "then", "else") : call.list(3, 3);
     return scope -> parts.get(Types.isTrue(parts.get(0).evaluate(scope)) ? 1 : 2).evaluate(scope);
   }
 
@@ -84,7 +84,7 @@ final class LogicOperators {
     List<Expression> results = new ArrayList<>();
     for (BsonValue spec : branches) {
       OperatorCall branch =
-          new OperatorCall("a branch of $switch", spec, call.compiler).keys("case", "then");
+          new OperatorCall("a branch of $switch", spec, call.compiler()).keys("case", "then");
       cases.add(call.compile(branch.raw("case")));
       results.add(call.compile(branch.raw("then")));
     }
@@ -108,12 +108,10 @@ final class LogicOperators {
   /** A constant that decides the result wins in any position, so no other operand can fail. */
   private static Expression shortCircuit(OperatorCall call, boolean settling) {
     List<Expression> operands = call.list();
-    if (operands.stream()
-        .anyMatch(
-            operand ->
-                operand instanceof Constant constant
-                    && Types.isTrue(constant.value()) == settling)) {
-      return new Constant(BsonBoolean.valueOf(settling));
+    for (Expression operand : operands) {
+      if (operand instanceof Constant constant && Types.isTrue(constant.value()) == settling) {
+        return new Constant(BsonBoolean.valueOf(settling));
+      }
     }
     return scope ->
         BsonBoolean.valueOf(

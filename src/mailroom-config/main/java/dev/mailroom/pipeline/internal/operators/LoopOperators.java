@@ -8,6 +8,7 @@ import dev.mailroom.pipeline.internal.Types;
 import dev.mailroom.pipeline.internal.WorkBudget;
 import dev.mailroom.store.spi.InvalidPipeline;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import org.bson.BsonArray;
 import org.bson.BsonValue;
 
@@ -52,17 +53,14 @@ final class LoopOperators {
           if (count <= 0) {
             throw new EvaluationFailure("needs a limit above zero");
           }
-          return new BsonArray(
-              array.stream()
-                  .filter(element -> Types.isTrue(condition.evaluate(scope.with(element))))
-                  .limit(count)
-                  .toList());
+          Predicate<BsonValue> keeps = one -> Types.isTrue(condition.evaluate(scope.with(one)));
+          return new BsonArray(array.stream().filter(keeps).limit(count).toList());
         });
   }
 
   private static Expression reduce(OperatorCall call) {
     Expression initial = call.keys("input", "initialValue", "in").get("initialValue");
-    Expression body = call.compile(call.raw("in"), call.compiler.with("this").with("value"));
+    Expression body = call.compile(call.raw("in"), call.compiler().with("this").with("value"));
     return over(
         call,
         (array, scope) -> {
@@ -77,9 +75,9 @@ final class LoopOperators {
 
   private static Compiler withElement(OperatorCall call) {
     if (call.has("as") && !call.raw("as").isString()) {
-      throw new InvalidPipeline("the \"as\" of " + call.name + " must be a name");
+      throw new InvalidPipeline("the \"as\" of " + call.name() + " must be a name");
     }
-    return call.compiler.with(call.has("as") ? Types.text(call.raw("as")) : "this");
+    return call.compiler().with(call.has("as") ? Types.text(call.raw("as")) : "this");
   }
 
   private static Expression over(OperatorCall call, BiFunction<BsonArray, Scope, BsonValue> loop) {

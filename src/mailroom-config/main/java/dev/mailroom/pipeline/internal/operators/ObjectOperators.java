@@ -6,7 +6,6 @@ import dev.mailroom.pipeline.internal.Expression;
 import dev.mailroom.pipeline.internal.NeedsServer;
 import dev.mailroom.pipeline.internal.Types;
 import java.util.List;
-import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -25,19 +24,14 @@ final class ObjectOperators {
 
   private static BsonValue merge(List<BsonValue> values) {
     BsonDocument merged = new BsonDocument();
-    values.stream()
-        .filter(value -> !Types.isNullish(value))
-        .map(Types::object)
-        .forEach(merged::putAll);
+    values.stream().filter(one -> !Types.isNullish(one)).map(Types::object).forEach(merged::putAll);
     return merged;
   }
 
   private static BsonValue toArray(BsonValue object) {
     BsonArray pairs = new BsonArray();
-    Types.object(object)
-        .forEach(
-            (name, value) ->
-                pairs.add(new BsonDocument("k", new BsonString(name)).append("v", value)));
+    BsonDocument fields = Types.object(object);
+    fields.forEach((k, v) -> pairs.add(new BsonDocument("k", new BsonString(k)).append("v", v)));
     return pairs;
   }
 
@@ -48,9 +42,7 @@ final class ObjectOperators {
       List<BsonValue> parts =
           pairs.get(0).isArray()
               ? Types.array(pair)
-              : Stream.of("k", "v")
-                  .map(name -> Types.object(pair).get(name, Types.MISSING))
-                  .toList();
+              : List.of(Types.field(Types.object(pair), "k"), Types.field(pair, "v"));
       int size = pair.isArray() ? parts.size() : pair.asDocument().size();
       if (size != 2 || Types.isMissing(parts.get(1)) || Types.text(parts.get(0)).contains("\0")) {
         throw new EvaluationFailure("needs pairs that are all [key, value] or all {k, v}");
@@ -61,8 +53,8 @@ final class ObjectOperators {
   }
 
   private static Expression getField(OperatorCall call) {
-    boolean full = call.spec.isDocument() && !Compiler.isOperator(call.spec.asDocument());
-    Expression field = full ? call.keys("field", "input").get("field") : call.compile(call.spec);
+    boolean full = call.spec().isDocument() && !Compiler.isOperator(call.spec().asDocument());
+    Expression field = full ? call.keys("field", "input").get("field") : call.compile(call.spec());
     Expression input = call.compile(full ? call.raw("input") : new BsonString("$$ROOT"));
     if (field instanceof Expression.Constant constant && !constant.value().isString()) {
       throw new NeedsServer("$getField with a name that is no string");

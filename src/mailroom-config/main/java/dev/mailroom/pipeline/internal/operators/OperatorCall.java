@@ -12,22 +12,15 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonValue;
 
-/** One use of an operator in a pipeline. The operator compiles its operands through this class. */
-public final class OperatorCall {
-  final String name;
-  public final BsonValue spec;
-  final Compiler compiler;
-  private final List<Expression> operands = new ArrayList<>();
-
+/**
+ * One use of an operator in a pipeline. The operator compiles its operands through this class.
+ *
+ * @param operands those compiled so far, so that the caller can tell if the call is constant
+ */
+public record OperatorCall(
+    String name, BsonValue spec, Compiler compiler, List<Expression> operands) {
   public OperatorCall(String name, BsonValue spec, Compiler compiler) {
-    this.name = name;
-    this.spec = spec;
-    this.compiler = compiler;
-  }
-
-  /** Returns the operands compiled so far, so that the caller can tell if the call is constant. */
-  public List<Expression> operands() {
-    return operands;
+    this(name, spec, compiler, new ArrayList<>());
   }
 
   Expression compile(BsonValue operand) {
@@ -44,13 +37,10 @@ public final class OperatorCall {
   List<Expression> list(int least, int most) {
     List<BsonValue> specs = spec.isArray() ? spec.asArray() : List.of(spec);
     if (specs.size() < least || specs.size() > most) {
-      String count =
-          least == most
-              ? "" + least
-              : most == Integer.MAX_VALUE ? least + " or more" : least + " to " + most;
-      throw new InvalidPipeline(
-          "%s takes %s operand%s, not %d"
-              .formatted(name, count, most == 1 ? "" : "s", specs.size()));
+      String range = most == Integer.MAX_VALUE ? least + " or more" : least + " to " + most;
+      String count = least == most ? "" + least : range;
+      String noun = most == 1 ? " operand" : " operands";
+      throw new InvalidPipeline(name + " takes " + count + noun + ", not " + specs.size());
     }
     return specs.stream().map(this::compile).toList();
   }

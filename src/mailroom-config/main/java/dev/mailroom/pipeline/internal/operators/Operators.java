@@ -13,20 +13,15 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.bson.BsonValue;
 
 /** The table of the expression operators that run in the JVM. Each family adds its own. */
 public final class Operators {
-  /** Turns a use of an operator into an expression. */
-  @FunctionalInterface
-  public interface Operator {
-    Expression compile(OperatorCall call);
-  }
-
   private static final Operators ALL = new Operators();
 
-  private final Map<String, Operator> table = new TreeMap<>();
+  private final Map<String, Function<OperatorCall, Expression>> table = new TreeMap<>();
 
   private Operators() {
     LogicOperators.addTo(this);
@@ -45,15 +40,16 @@ public final class Operators {
     return ALL.table.keySet();
   }
 
-  public static Operator named(String name) {
-    Operator operator = ALL.table.get(name);
+  /** Turns one use of an operator into an expression. */
+  public static Expression compile(OperatorCall call) {
+    Function<OperatorCall, Expression> operator = ALL.table.get(call.name());
     if (operator == null) {
-      throw Spelling.unknown(name, names(), name);
+      throw Spelling.unknown(call.name(), names(), call.name());
     }
-    return operator;
+    return operator.apply(call);
   }
 
-  void add(String name, Operator operator) {
+  void add(String name, Function<OperatorCall, Expression> operator) {
     table.put(name, operator);
   }
 
@@ -127,14 +123,13 @@ public final class Operators {
   private static void checkConstants(
       String name, List<Expression> operands, UnaryOperator<BsonValue> check) {
     try {
-      List<BsonValue> constants =
-          operands.stream()
-              .filter(Expression.Constant.class::isInstance)
-              .map(operand -> ((Expression.Constant) operand).value())
-              .filter(value -> !Types.isNullish(value))
-              .map(check)
-              .toList();
-      if (constants.stream().filter(BsonValue::isDateTime).count() > 1) {
+      int dates = 0;
+      for (Expression operand : operands) {
+        if (operand instanceof Expression.Constant constant && !Types.isNullish(constant.value())) {
+          dates += check.apply(constant.value()).isDateTime() ? 1 : 0;
+        }
+      }
+      if (dates > 1) {
         throw new EvaluationFailure("takes only one date");
       }
     } catch (EvaluationFailure e) {

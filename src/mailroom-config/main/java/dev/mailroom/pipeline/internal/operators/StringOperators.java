@@ -97,9 +97,8 @@ final class StringOperators {
   private static BsonValue substring(List<BsonValue> values) {
     String text = coerce(values.get(0));
     long start = Types.notNegative(values.get(1));
-    return new BsonString(
-        text.substring(
-            offset(text, start), offset(text, start + Types.notNegative(values.get(2)))));
+    long end = start + Types.notNegative(values.get(2));
+    return new BsonString(text.substring(offset(text, start), offset(text, end)));
   }
 
   private static BsonValue substringOfBytes(List<BsonValue> values) {
@@ -191,10 +190,8 @@ final class StringOperators {
   private static Expression regexMatch(OperatorCall call) {
     Expression input = call.keys("input", "regex", "options").get("input");
     BsonValue regex = call.raw("regex");
-    Regex pattern =
-        Regex.of(
-            regex.isRegularExpression() ? regex : new BsonString(call.text("regex")),
-            call.has("options") ? call.text("options") : "");
+    BsonValue source = regex.isRegularExpression() ? regex : new BsonString(call.text("regex"));
+    Regex pattern = Regex.of(source, call.has("options") ? call.text("options") : "");
     return scope -> {
       BsonValue value = input.evaluate(scope);
       return BsonBoolean.valueOf(

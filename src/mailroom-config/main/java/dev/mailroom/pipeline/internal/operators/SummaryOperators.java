@@ -7,6 +7,7 @@ import dev.mailroom.store.internal.bson.Values;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.bson.BsonDouble;
 import org.bson.BsonValue;
 
@@ -44,13 +45,10 @@ final class SummaryOperators {
       return Numbers.decimal(sumOfDecimals(numbers), false);
     }
     if (!numbers.stream().allMatch(Values::isFinite)) {
-      return new BsonDouble(
-          numbers.stream()
-              .filter(number -> !Values.isFinite(number))
-              .mapToDouble(Values::toDouble)
-              .reduce(0, Double::sum));
+      Stream<BsonValue> notFinite = numbers.stream().filter(number -> !Values.isFinite(number));
+      return new BsonDouble(notFinite.mapToDouble(Values::toDouble).reduce(0, Double::sum));
     }
-    BigDecimal exact = numbers.stream().map(Values::exact).reduce(BigDecimal.ZERO, BigDecimal::add);
+    BigDecimal exact = exactSum(numbers.stream());
     if (numbers.stream().allMatch(Values::isWhole)
         && exact.toBigInteger().bitLength() < Long.SIZE) {
       return Numbers.whole(exact.longValue(), numbers.stream().allMatch(BsonValue::isInt32));
@@ -75,11 +73,7 @@ final class SummaryOperators {
 
   /** MongoDB sums the decimals separately, rounding at each step, and adds the integers last. */
   private static BigDecimal sumOfDecimals(List<BsonValue> numbers) {
-    if (numbers.stream()
-        .anyMatch(
-            number ->
-                number.isDouble()
-                    || (number.isInt64() && Math.abs(Values.toDouble(number)) >= 0x1p50))) {
+    if (numbers.stream().anyMatch(BsonValue::isDouble) || hasLongAsLargeAs(0x1p50, numbers)) {
       throw new NeedsServer("a sum of decimals with doubles or huge longs");
     }
     BigDecimal decimals =
@@ -87,26 +81,29 @@ final class SummaryOperators {
             .filter(BsonValue::isDecimal128)
             .map(Numbers::toDecimal)
             .reduce(BigDecimal.ZERO, (a, b) -> a.add(b, Numbers.DIGITS));
-    return decimals.add(
-        numbers.stream()
-            .filter(Values::isWhole)
-            .map(Values::exact)
-            .reduce(BigDecimal.ZERO, BigDecimal::add),
-        Numbers.DIGITS);
+    return decimals.add(exactSum(numbers.stream().filter(Values::isWhole)), Numbers.DIGITS);
+  }
+
+  private static BigDecimal exactSum(Stream<BsonValue> numbers) {
+    return numbers.map(Values::exact).reduce(BigDecimal.ZERO, BigDecimal::add);
+  }
+
+  private static boolean hasLongAsLargeAs(double size, List<BsonValue> numbers) {
+    return numbers.stream()
+        .anyMatch(one -> one.isInt64() && Math.abs(Values.toDouble(one)) >= size);
   }
 
   private static BsonValue average(List<BsonValue> numbers) {
     if (numbers.isEmpty()) {
       return Types.NULL;
     }
-    if (numbers.stream()
-        .anyMatch(number -> number.isInt64() && Math.abs(Values.toDouble(number)) >= 0x1p53)) {
+    if (hasLongAsLargeAs(0x1p53, numbers)) {
       throw new NeedsServer("an average of longs that no double holds");
     }
     BsonValue sum = sum(numbers);
+    BigDecimal count = BigDecimal.valueOf(numbers.size());
     return sum.isDecimal128()
-        ? Numbers.decimal(
-            Values.exact(sum).divide(BigDecimal.valueOf(numbers.size()), Numbers.DIGITS), false)
+        ? Numbers.decimal(Values.exact(sum).divide(count, Numbers.DIGITS), false)
         : new BsonDouble(Values.toDouble(sum) / numbers.size());
   }
 

@@ -1,5 +1,7 @@
 package dev.mailroom.pipeline.internal.stages;
 
+import static java.util.function.Predicate.not;
+
 import dev.mailroom.pipeline.internal.Compiler;
 import dev.mailroom.pipeline.internal.NeedsServer;
 import dev.mailroom.pipeline.internal.Numbers;
@@ -53,13 +55,8 @@ public final class Conditions {
     }
   }
 
-  @FunctionalInterface
-  interface Condition {
-    boolean holds(Found found);
-  }
-
   private static final BsonValue TEXT = new BsonString("");
-  private static final Map<String, Function<BsonValue, Condition>> TABLE = new TreeMap<>();
+  private static final Map<String, Function<BsonValue, Predicate<Found>>> TABLE = new TreeMap<>();
 
   static {
     Query.COMPARISONS.forEach(
@@ -69,8 +66,8 @@ public final class Conditions {
     TABLE.put("$nin", operand -> not(in(operand)));
     TABLE.put("$all", Conditions::all);
     TABLE.put("$not", Conditions::negation);
-    TABLE.put(
-        "$exists", operand -> Types.isTrue(Types.checkKnown(operand)) ? exists() : not(exists()));
+    Predicate<Found> exists = found -> found.any(value -> !Types.isMissing(value));
+    TABLE.put("$exists", operand -> Types.isTrue(Types.checkKnown(operand)) ? exists : not(exists));
     TABLE.put("$type", Conditions::type);
     TABLE.put("$size", Conditions::size);
     TABLE.put("$mod", Conditions::mod);
@@ -85,34 +82,33 @@ public final class Conditions {
   }
 
   /** Compiles what follows a path in a query: operators, or a value to equal. */
-  static Condition compile(BsonValue spec) {
+  static Predicate<Found> compile(BsonValue spec) {
     if (!hasOperators(spec)) {
       return literal(spec);
     }
     BsonDocument operators = spec.asDocument();
-    List<Condition> all = new ArrayList<>();
-    operators.forEach(
-        (name, operand) -> {
-          Function<BsonValue, Condition> operator = TABLE.get(name);
-          if (name.equals("$regex") && operators.containsKey("$options")) {
-            all.add(regex(operand, operators.get("$options", Types.MISSING)));
-          } else if (operator != null) {
-            all.add(operator.apply(operand));
-          } else if (!name.startsWith("$")) {
-            throw new InvalidPipeline(
-                "\"" + name + "\" stands among query operators, and is not one");
-          } else if (!name.equals("$options") || !operators.containsKey("$regex")) {
-            throw Spelling.unknown(name, names(), name);
-          }
-        });
-    return found -> all.stream().allMatch(condition -> condition.holds(found));
+    List<Predicate<Found>> all = new ArrayList<>();
+    for (String name : operators.keySet()) {
+      BsonValue operand = operators.get(name, Types.MISSING);
+      Function<BsonValue, Predicate<Found>> operator = TABLE.get(name);
+      if (name.equals("$regex") && operators.containsKey("$options")) {
+        all.add(regex(operand, operators.get("$options", Types.MISSING)));
+      } else if (operator != null) {
+        all.add(operator.apply(operand));
+      } else if (!name.startsWith("$")) {
+        throw new InvalidPipeline("\"" + name + "\" stands among query operators, and is not one");
+      } else if (!name.equals("$options") || !operators.containsKey("$regex")) {
+        throw Spelling.unknown(name, names(), name);
+      }
+    }
+    return found -> all.stream().allMatch(condition -> condition.test(found));
   }
 
   private static boolean hasOperators(BsonValue spec) {
     return spec.isDocument() && Compiler.isOperator(spec.asDocument());
   }
 
-  private static Condition literal(BsonValue value) {
+  private static Predicate<Found> literal(BsonValue value) {
     if (hasOperators(value)) {
       throw new NeedsServer("an operator inside a list");
     }
@@ -122,46 +118,36 @@ public final class Conditions {
   }
 
   /** A query compares only values of the operand's type, and treats a missing field as null. */
-  private static Condition comparison(BsonValue operand, IntPredicate accepts) {
+  private static Predicate<Found> comparison(BsonValue operand, IntPredicate accepts) {
     if (Values.isNaN(Types.checkKnown(operand))) {
       throw new NeedsServer("a query for NaN");
     }
-    return found ->
-        found.any(
-            one -> {
-              BsonValue value = Types.orNull(one);
-              return Types.areAlike(value, operand)
-                  && !Values.isNaN(value)
-                  && accepts.test(Types.compare(value, operand));
-            });
+    Predicate<BsonValue> holds =
+        value ->
+            Types.areAlike(value, operand)
+                && !Values.isNaN(value)
+                && accepts.test(Types.compare(value, operand));
+    return found -> found.any(value -> holds.test(Types.orNull(value)));
   }
 
-  private static Condition in(BsonValue operand) {
-    List<Condition> choices = list("$in", operand).stream().map(Conditions::literal).toList();
-    return found -> choices.stream().anyMatch(choice -> choice.holds(found));
+  private static Predicate<Found> in(BsonValue operand) {
+    var choices = list("$in", operand).stream().map(Conditions::literal).toList();
+    return found -> choices.stream().anyMatch(choice -> choice.test(found));
   }
 
-  private static Condition all(BsonValue operand) {
-    List<Condition> all = list("$all", operand).stream().map(Conditions::literal).toList();
-    return found -> !all.isEmpty() && all.stream().allMatch(one -> one.holds(found));
+  private static Predicate<Found> all(BsonValue operand) {
+    List<Predicate<Found>> all = list("$all", operand).stream().map(Conditions::literal).toList();
+    return found -> !all.isEmpty() && all.stream().allMatch(one -> one.test(found));
   }
 
-  private static Condition negation(BsonValue operand) {
+  private static Predicate<Found> negation(BsonValue operand) {
     if (!hasOperators(operand) && !operand.isRegularExpression()) {
       throw new InvalidPipeline("$not takes operators or a regular expression");
     }
     return not(compile(operand));
   }
 
-  private static Condition not(Condition condition) {
-    return found -> !condition.holds(found);
-  }
-
-  private static Condition exists() {
-    return found -> found.any(value -> !Types.isMissing(value));
-  }
-
-  private static Condition type(BsonValue operand) {
+  private static Predicate<Found> type(BsonValue operand) {
     Set<BsonType> types = EnumSet.noneOf(BsonType.class);
     for (BsonValue name : operand.isArray() ? operand.asArray() : List.of(operand)) {
       if (name.equals(new BsonString("number"))) {
@@ -176,38 +162,36 @@ public final class Conditions {
     return found -> found.any(value -> types.contains(value.getBsonType()));
   }
 
-  private static Condition size(BsonValue operand) {
+  private static Predicate<Found> size(BsonValue operand) {
     if (!operand.isInt32() || Types.integer(operand) < 0) {
       throw new NeedsServer("a $size that is not a plain count");
     }
     return found -> found.anyArray(array -> array.size() == Types.integer(operand));
   }
 
-  private static Condition mod(BsonValue operand) {
+  private static Predicate<Found> mod(BsonValue operand) {
     List<BsonValue> parts = list("$mod", operand);
     if (parts.size() != 2
         || !parts.stream().allMatch(BsonValue::isInt32)
         || Numbers.isZero(parts.get(0))) {
       throw new NeedsServer("a $mod that is not two ints");
     }
+    int divisor = Types.integer(parts.get(0));
+    int remainder = Types.integer(parts.get(1));
+    Predicate<BigInteger> fits =
+        whole -> whole.bitLength() < Long.SIZE && whole.longValue() % divisor == remainder;
     return found ->
-        found.any(
-            value -> {
-              BigInteger whole = Values.isFinite(value) ? Values.exact(value).toBigInteger() : null;
-              return whole != null
-                  && whole.bitLength() < Long.SIZE
-                  && whole.longValue() % Types.integer(parts.get(0)) == Types.integer(parts.get(1));
-            });
+        found.any(one -> Values.isFinite(one) && fits.test(Values.exact(one).toBigInteger()));
   }
 
-  private static Condition elemMatch(BsonValue operand) {
+  private static Predicate<Found> elemMatch(BsonValue operand) {
     if (!(operand instanceof BsonDocument spec)) {
       throw new InvalidPipeline("$elemMatch takes an object");
     }
     if (!spec.isEmpty() && TABLE.containsKey(spec.getFirstKey())) {
-      Condition condition = compile(spec);
+      Predicate<Found> condition = compile(spec);
       return found ->
-          found.anyElement(one -> condition.holds(new Found(List.of(one), false, found.budget)));
+          found.anyElement(one -> condition.test(new Found(List.of(one), false, found.budget)));
     }
     Predicate<Scope> query = Query.compile(spec);
     if (Query.fields(spec).anyMatch("$expr"::equals)) {
@@ -230,7 +214,7 @@ public final class Conditions {
     return document;
   }
 
-  private static Condition regex(BsonValue pattern, BsonValue options) {
+  private static Predicate<Found> regex(BsonValue pattern, BsonValue options) {
     if ((!pattern.isString() && !pattern.isRegularExpression())
         || (!options.isString() && !Types.isMissing(options))) {
       throw new InvalidPipeline("$regex and $options take strings");

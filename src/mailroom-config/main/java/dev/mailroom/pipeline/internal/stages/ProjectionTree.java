@@ -92,9 +92,9 @@ final class ProjectionTree {
   /** Adds the computed paths. */
   BsonDocument set(BsonDocument document, Scope scope) {
     BsonDocument result = Values.copyOf(document);
-    computing.forEach(
-        name ->
-            Types.setField(result, name, compute(name, document.get(name, Types.MISSING), scope)));
+    for (String name : computing) {
+      Types.setField(result, name, compute(name, Types.field(document, name), scope));
+    }
     return result;
   }
 

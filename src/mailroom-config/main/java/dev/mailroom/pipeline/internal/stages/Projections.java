@@ -44,12 +44,8 @@ final class Projections {
       throw new InvalidPipeline(
           "$project cannot have an empty object; write {$literal: {}} for one");
     }
-    boolean excluding =
-        leaves.stream()
-            .filter(leaf -> !leaf.isIdFlag())
-            .findFirst()
-            .orElse(leaves.get(0))
-            .excludes();
+    Leaf first = leaves.stream().filter(leaf -> !leaf.isIdFlag()).findFirst().orElse(leaves.get(0));
+    boolean excluding = first.excludes();
     ProjectionTree tree = new ProjectionTree();
     ProjectionTree all = new ProjectionTree();
     for (Leaf leaf : leaves) {
@@ -80,9 +76,8 @@ final class Projections {
       leaves.forEach(leaf -> tree.add(leaf.path, Compiler.TOP.compile(leaf.spec)));
     } catch (InvalidPipeline e) {
       // MongoDB overlooks an overlap with an empty object.
-      throw leaves.stream().anyMatch(Leaf::isEmptyObject)
-          ? new NeedsServer("overlapping paths")
-          : e;
+      boolean hasEmptyObject = leaves.stream().anyMatch(Leaf::isEmptyObject);
+      throw hasEmptyObject ? new NeedsServer("overlapping paths") : e;
     }
     return scope -> tree.set(scope.root(), scope);
   }
@@ -107,21 +102,19 @@ final class Projections {
 
   private static List<Leaf> leaves(BsonDocument spec, List<String> prefix) {
     List<Leaf> leaves = new ArrayList<>();
-    spec.forEach(
-        (name, value) -> {
-          List<String> path = new ArrayList<>(prefix);
-          path.addAll(Compiler.steps(name));
-          if (!prefix.isEmpty() && name.contains(".")) {
-            throw new NeedsServer("the nested key \"" + name + "\"");
-          }
-          if (value.isDocument()
-              && !value.asDocument().isEmpty()
-              && !Compiler.isOperator(value.asDocument())) {
-            leaves.addAll(leaves(value.asDocument(), path));
-          } else {
-            leaves.add(new Leaf(path, value));
-          }
-        });
+    for (String name : spec.keySet()) {
+      BsonValue value = spec.get(name, Types.MISSING);
+      List<String> path = new ArrayList<>(prefix);
+      path.addAll(Compiler.steps(name));
+      if (!prefix.isEmpty() && name.contains(".")) {
+        throw new NeedsServer("the nested key \"" + name + "\"");
+      }
+      if (value instanceof BsonDocument inner && !inner.isEmpty() && !Compiler.isOperator(inner)) {
+        leaves.addAll(leaves(inner, path));
+      } else {
+        leaves.add(new Leaf(path, value));
+      }
+    }
     return leaves;
   }
 }

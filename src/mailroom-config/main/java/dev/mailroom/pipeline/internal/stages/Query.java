@@ -40,15 +40,12 @@ public final class Query {
 
   /** Returns the top-level fields that a valid query reads, with "$expr" for an expression. */
   static Stream<String> fields(BsonDocument query) {
-    return query.entrySet().stream()
+    return query.keySet().stream()
         .flatMap(
-            entry ->
-                switch (entry.getKey()) {
-                  case "$and", "$or", "$nor" ->
-                      entry.getValue().asArray().stream()
-                          .flatMap(branch -> fields(branch.asDocument()));
-                  default -> Stream.of(FieldPaths.steps(entry.getKey()).get(0));
-                });
+            key ->
+                List.of("$and", "$or", "$nor").contains(key)
+                    ? query.getArray(key).stream().flatMap(branch -> fields(branch.asDocument()))
+                    : Stream.of(FieldPaths.steps(key).get(0)));
   }
 
   private static Predicate<Scope> logic(String operator, BsonValue spec) {
@@ -101,19 +98,17 @@ public final class Query {
     List<String> path = FieldPaths.steps(name);
     // The JVM follows an array index only in the usual length test, {"a.2": {$exists: true}}.
     boolean asksExists = spec.isDocument() && spec.asDocument().keySet().equals(Set.of("$exists"));
-    List<String> names =
-        (asksExists && path.size() > 1 && isPosition(path.get(path.size() - 1)))
-            ? path.subList(0, path.size() - 1)
-            : path;
+    boolean testsLength = asksExists && path.size() > 1 && isPosition(path.get(path.size() - 1));
+    List<String> names = testsLength ? path.subList(0, path.size() - 1) : path;
     if (names.stream().anyMatch(step -> step.matches("\\d*|\\$.*")) || name.contains("\0")) {
       throw new NeedsServer(
           "the path \"" + name + "\" in a $match (for a position, use $expr and $arrayElemAt)");
     }
-    Conditions.Condition condition = Conditions.compile(spec);
+    Predicate<Conditions.Found> condition = Conditions.compile(spec);
     return scope -> {
       List<BsonValue> found = new ArrayList<>();
       collect(scope.root(), path, 0, found);
-      return condition.holds(new Conditions.Found(found, true, scope.budget()));
+      return condition.test(new Conditions.Found(found, true, scope.budget()));
     };
   }
 

@@ -84,8 +84,8 @@ public final class Reordering {
       String name = earlier.get(i).getFirstKey();
       canMove &= !name.startsWith("$replace");
       if (PROJECTIONS.contains(name)) {
-        for (List<String> path :
-            Projections.computedPaths(earlier.get(i).getDocument(name), name.equals("$project"))) {
+        BsonDocument spec = earlier.get(i).getDocument(name);
+        for (List<String> path : Projections.computedPaths(spec, name.equals("$project"))) {
           canMove &= !reads.contains(path.get(0));
           if (path.size() > 1 && reads.contains(path.get(0))) {
             matchedInside.get(i).add(path);

@@ -8,6 +8,7 @@ import dev.mailroom.pipeline.internal.Expression;
 import dev.mailroom.pipeline.internal.NeedsServer;
 import dev.mailroom.pipeline.internal.Plan;
 import dev.mailroom.pipeline.internal.Scope;
+import dev.mailroom.pipeline.internal.Spelling;
 import dev.mailroom.pipeline.internal.operators.OperatorCall;
 import dev.mailroom.store.spi.InvalidPipeline;
 import java.util.ArrayList;
@@ -38,24 +39,11 @@ public final class Stages {
 
   /** The stages that only MongoDB can run. */
   public static final Set<String> ON_SERVER =
-      Set.of(
-          "$bucket",
-          "$bucketAuto",
-          "$count",
-          "$densify",
-          "$facet",
-          "$fill",
-          "$graphLookup",
-          "$group",
-          "$limit",
-          "$lookup",
-          "$redact",
-          "$sample",
-          "$setWindowFields",
-          "$skip",
-          "$sort",
-          "$sortByCount",
-          "$unionWith");
+      Spelling.withDollars(
+          """
+          bucket bucketAuto count densify facet fill graphLookup group limit lookup redact sample
+          setWindowFields skip sort sortByCount unionWith
+          """);
 
   private static final int MAX_STAGES = 1000;
 
@@ -71,7 +59,7 @@ public final class Stages {
       try {
         compiled.add(compile(stage));
       } catch (NeedsServer e) {
-        needs.add(e.feature);
+        needs.add(e.getMessage());
       }
     }
     return needs.isEmpty()
@@ -119,14 +107,13 @@ public final class Stages {
   }
 
   private static Stage replace(Expression root) {
-    return map(
-        scope -> {
-          BsonValue value = root.evaluate(scope);
-          if (!value.isDocument()) {
-            throw EvaluationFailure.needs("an object", value).in("the new root");
-          }
-          return value.asDocument();
-        });
+    return (scope, next) -> {
+      BsonValue value = root.evaluate(scope);
+      if (!value.isDocument()) {
+        throw EvaluationFailure.needs("an object", value).in("the new root");
+      }
+      next.accept(value.asDocument());
+    };
   }
 
   private static BsonDocument document(String stage, BsonValue spec) {

@@ -21,14 +21,12 @@ import org.bson.BsonValue;
 record Unwind(List<String> path, Optional<List<String>> indexPath, boolean preserve)
     implements Stage {
   static Unwind compile(BsonValue spec) {
-    OperatorCall call =
-        new OperatorCall(
-            "$unwind", spec.isString() ? new BsonDocument("path", spec) : spec, Compiler.TOP);
+    BsonValue full = spec.isString() ? new BsonDocument("path", spec) : spec;
+    OperatorCall call = new OperatorCall("$unwind", full, Compiler.TOP);
     BsonValue path =
         call.keys("path", "includeArrayIndex", "preserveNullAndEmptyArrays").raw("path");
-    BsonValue index = call.spec.asDocument().get("includeArrayIndex", Types.MISSING);
-    BsonValue preserve =
-        call.spec.asDocument().get("preserveNullAndEmptyArrays", BsonBoolean.FALSE);
+    BsonValue index = Types.field(full, "includeArrayIndex");
+    BsonValue preserve = full.asDocument().get("preserveNullAndEmptyArrays", BsonBoolean.FALSE);
     if (!path.isString()
         || !Types.text(path).startsWith("$")
         || !preserve.isBoolean()
