@@ -392,6 +392,10 @@
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <environmentVariables>
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+            <!-- A client that a test forgets to point at its own server must not reach AWS. -->
+            <AWS_ENDPOINT_URL>http://127.0.0.1:9</AWS_ENDPOINT_URL>
+            <AWS_ACCESS_KEY_ID>test</AWS_ACCESS_KEY_ID>
+            <AWS_SECRET_ACCESS_KEY>test</AWS_SECRET_ACCESS_KEY>
           </environmentVariables>
         </configuration>
       </plugin>

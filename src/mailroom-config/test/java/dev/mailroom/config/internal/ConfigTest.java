@@ -95,8 +95,23 @@ class ConfigTest {
   void mentionsTheClassPathOnlyForAKeyThatResemblesNoKnownOne() {
     assertThatThrownBy(() -> read(VALID.replace("sqs:", "visibilityTime:")))
         .hasMessageEndingWith("did you mean \"visibilityTimeout\"?");
+    assertThatThrownBy(() -> read(VALID.replace("sqs:", "ses:")))
+        .hasMessageEndingWith("needs its artifact on the class path");
     assertThatThrownBy(() -> read(VALID.replace("sqs:", "kafka:")))
         .hasMessageEndingWith("needs its artifact on the class path");
+  }
+
+  @Test
+  void saysWhyAnSnsTopicWithoutQueuesCannotBeRead() throws IOException {
+    Config config =
+        read(
+            VALID.replace(
+                "topics:", "topics:\n  news: {sns: 'arn:aws:sns:eu-west-1:000000000000:news'}"));
+    try (Wiring wiring = Wiring.of(config)) {
+      assertThatThrownBy(() -> wiring.transport("news").source("news", "any"))
+          .isInstanceOf(ConfigException.class)
+          .hasMessageContaining("add sqs to \"news\"");
+    }
   }
 
   @Test

@@ -69,7 +69,9 @@ public final class SnsTopicKind implements TopicKind {
 
     @Override
     public String queueOf(String channel) {
-      return queues.orElseThrow(() -> noQueues(section)).queueOf(channel);
+      return queues
+          .orElseThrow(() -> new IllegalArgumentException(noQueues(section)))
+          .queueOf(channel);
     }
 
     @Override
@@ -107,13 +109,12 @@ public final class SnsTopicKind implements TopicKind {
   private record SendOnly(Publisher publisher, Section section) implements Transport {
     @Override
     public Source source(String topic, String channel) {
-      throw noQueues(section);
+      throw section.whole().error(noQueues(section));
     }
   }
 
-  private static IllegalArgumentException noQueues(Section topic) {
-    return new IllegalArgumentException(
-        "an sns topic is read through its queues; add sqs to \"%s\", with a queue for each channel"
-            .formatted(topic.whole().name()));
+  private static String noQueues(Section topic) {
+    return "an sns topic is read through its queues; add sqs to \"%s\", with a queue for each channel"
+        .formatted(topic.whole().name());
   }
 }

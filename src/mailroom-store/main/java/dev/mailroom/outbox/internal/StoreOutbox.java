@@ -26,7 +26,10 @@ public record StoreOutbox(Relays relays) implements Outbox {
 
   /** Returns the store's outbox, which {@code StoreParts} has created. */
   public static StoreOutbox of(Store store) {
-    return (StoreOutbox) store.outbox();
+    if (store.outbox() instanceof StoreOutbox outbox) {
+      return outbox;
+    }
+    throw new IllegalArgumentException("a store's outbox() must come from StoreParts.outbox");
   }
 
   public OutboxLog log() {

@@ -209,7 +209,10 @@ public record YamlSetting(YamlFile file, String name, Node node, int line) imple
       String key = entry.getKey();
       if (!known.contains(key)) {
         String advice = Suggestions.suggestion(key, known);
-        advice += advice.startsWith("did you mean") ? "" : hint;
+        // A short key resembles others by chance: without mailroom-sns, "sns" is no typo of "sqs".
+        if (!hint.isEmpty() && (key.length() <= 3 || !advice.startsWith("did you mean"))) {
+          advice = "the choices are " + String.join(", ", known) + hint;
+        }
         throw entry.getValue().error("unknown key \"" + entry.getValue().name() + "\"; " + advice);
       }
     }

@@ -36,7 +36,10 @@ public final class NameRegistry implements Names {
 
   /** Returns the store's registry, which {@code StoreParts} has created. */
   public static NameRegistry of(Store store) {
-    return (NameRegistry) store.names();
+    if (store.names() instanceof NameRegistry registry) {
+      return registry;
+    }
+    throw new IllegalArgumentException("a store's names() must come from StoreParts.names");
   }
 
   /** Addresses in the store's own database are recorded without its name, so a restore works. */
