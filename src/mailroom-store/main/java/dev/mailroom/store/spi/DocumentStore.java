@@ -16,6 +16,9 @@ import org.bson.BsonDocument;
 public interface DocumentStore extends InboxStore {
   /** Unwraps a store, or throws {@link IllegalArgumentException} if it holds no documents. */
   static DocumentStore of(Store store) {
+    if (store instanceof DocumentStore itself) {
+      return itself;
+    }
     String problem = "this store holds no documents, so nothing can have a target";
     return store
         .unwrap(DocumentStore.class)

@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
 public interface InboxStore extends Store {
   /** Unwraps a store, or throws {@link IllegalArgumentException} if it is no {@code InboxStore}. */
   static InboxStore of(Store store) {
+    // A wrapper that is one itself must be kept, even if it passes every unwrap on.
+    if (store instanceof InboxStore itself) {
+      return itself;
+    }
     String problem = "a store must implement InboxStore, or unwrap to one";
     return store.unwrap(InboxStore.class).orElseThrow(() -> new IllegalArgumentException(problem));
   }
