@@ -9,7 +9,8 @@ import java.util.TreeMap;
 /** The kinds of topic and store that the jars on the class path have registered. */
 final class Kinds {
   /** The end of the error message for a key that no kind accepts. */
-  static final String HINT = "; each kind of topic or store needs its artifact on the class path";
+  static final String HINT =
+      "; each kind of topic or store in docs/java.md needs its artifact on the class path";
 
   private Kinds() {}
 
