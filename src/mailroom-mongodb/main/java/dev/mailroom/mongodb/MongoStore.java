@@ -18,6 +18,7 @@ import dev.mailroom.mongodb.internal.store.Batcher;
 import dev.mailroom.mongodb.internal.store.Batcher.Call;
 import dev.mailroom.mongodb.internal.store.GroupCommit;
 import dev.mailroom.mongodb.internal.store.IdLookup;
+import dev.mailroom.mongodb.internal.store.IdReader;
 import dev.mailroom.mongodb.internal.store.MongoFailed;
 import dev.mailroom.mongodb.internal.store.MongoNotes;
 import dev.mailroom.mongodb.internal.store.MongoOutbox;
@@ -233,11 +234,11 @@ public final class MongoStore implements DocumentStore {
   private void write(ClientSession session, List<Publication> publications) {
     schema();
     if (session.hasActiveTransaction()) {
-      MongoOutbox.write(untimedSchema, outbox, session, publications);
+      MongoOutbox.write(untimedSchema, outbox, session, new IdReader(false), publications);
     } else {
       session.withTransaction(
           () -> {
-            MongoOutbox.write(untimedSchema, outbox, session, publications);
+            MongoOutbox.write(untimedSchema, outbox, session, new IdReader(false), publications);
             return true;
           });
     }

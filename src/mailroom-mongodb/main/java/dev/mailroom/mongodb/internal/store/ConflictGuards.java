@@ -52,10 +52,10 @@ final class ConflictGuards {
   }
 
   /** Reads the guards of keys that have no document, and returns the tombstones among them. */
-  Map<DocKey, BsonDocument> load(Stream<DocKey> missing) {
+  Map<DocKey, BsonDocument> load(IdReader reader, Stream<DocKey> missing) {
     Map<String, DocKey> byId = new HashMap<>();
     missing.forEach(key -> byId.put(key.digest(), key));
-    Map<String, BsonDocument> guards = MongoSchema.findByIds(schema.guards, session, byId.keySet());
+    Map<String, BsonDocument> guards = reader.find(schema.guards, session, byId.keySet());
     Map<DocKey, BsonDocument> tombstones = new HashMap<>();
     byId.forEach(
         (id, key) -> {

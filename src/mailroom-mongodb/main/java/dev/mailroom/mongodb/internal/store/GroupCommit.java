@@ -11,6 +11,7 @@ import dev.mailroom.store.spi.InboxStore.Outcome;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Commits a batch of messages in one transaction. If the batch is refused, keeps conflicting or is
@@ -23,11 +24,15 @@ public final class GroupCommit {
   /** Limits the halving after conflicts, which gains little when most of a batch conflicts. */
   private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+  /** After this many transactions in a row that found only new keys, the next skips those reads. */
+  private static final int STREAK = 4;
+
   private static final Backoff BACKOFF = new Backoff(4, 100);
 
   private final StoreOutbox outbox;
   private final MongoSchema schema;
   private final TimeoutClassifier timeouts;
+  private final AtomicInteger newInARow = new AtomicInteger();
 
   public GroupCommit(MongoSchema schema, StoreOutbox outbox) {
     this.schema = schema;
@@ -71,10 +76,15 @@ public final class GroupCommit {
   private Optional<List<Outcome>> transactUnlessLocked(List<Commit> commits, int tries) {
     boolean hadDuplicate = false;
     for (int conflicts = 0; ; ) {
+      // A retry reads everything, so that a repeat is never mistaken for a refused message.
+      boolean mustRead = hadDuplicate || conflicts > 0 || tries == 1 || commits.size() == 1;
+      IdReader reader = new IdReader(!mustRead && newInARow.get() == STREAK);
       try {
-        return Optional.of(
+        List<Outcome> outcomes =
             schema.connection.transact(
-                session -> new Transaction(schema, outbox, session).run(commits)));
+                session -> new Transaction(schema, outbox, session, reader).run(commits));
+        newInARow.updateAndGet(count -> reader.foundAny() ? 0 : Math.min(STREAK, count + 1));
+        return Optional.of(outcomes);
       } catch (MongoException e) {
         // A duplicate key may be a race with an insert that the next snapshot will show.
         if (MongoErrors.code(e) == MongoErrors.DUPLICATE_KEY && !hadDuplicate) {

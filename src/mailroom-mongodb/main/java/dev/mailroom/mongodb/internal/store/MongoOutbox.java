@@ -69,6 +69,7 @@ public record MongoOutbox(Supplier<MongoSchema> schema, Executor executor) imple
       MongoSchema schema,
       StoreOutbox outbox,
       ClientSession session,
+      IdReader reader,
       List<Publication> publications) {
     Map<String, List<BsonDocument>> inserts = new TreeMap<>();
     BiConsumer<String, BsonDocument> insert =
@@ -76,7 +77,7 @@ public record MongoOutbox(Supplier<MongoSchema> schema, Executor executor) imple
             inserts.computeIfAbsent(name, unused -> new ArrayList<>()).add(Storable.encode(one));
     Publication.documents(publications)
         .forEach(one -> insert.accept(one.collection(), one.document()));
-    for (OutboxRecord record : number(schema, session, Publication.records(publications))) {
+    for (OutboxRecord record : number(schema, session, reader, Publication.records(publications))) {
       if (outbox.topics().publisher(record.topic()).orElse(null) instanceof DirectPublisher queues
           && queues.isOn(schema.connection)) {
         queues.documents(record.toOutgoing()).forEach(insert);
@@ -88,10 +89,11 @@ public record MongoOutbox(Supplier<MongoSchema> schema, Executor executor) imple
   }
 
   private static List<OutboxRecord> number(
-      MongoSchema schema, ClientSession session, List<OutboxRecord> records) {
+      MongoSchema schema, ClientSession session, IdReader reader, List<OutboxRecord> records) {
     Set<String> lanes = Numbering.countedLanes(records);
     Map<String, Long> stored = new HashMap<>();
-    MongoSchema.findByIds(schema.lanes, session, lanes)
+    reader
+        .find(schema.lanes, session, lanes)
         .forEach((lane, counter) -> stored.put(lane, counter.getNumber(SEQUENCE).longValue()));
     Numbering numbering = new Numbering(stored);
     List<OutboxRecord> numbered = records.stream().map(numbering::number).toList();

@@ -1,20 +1,16 @@
 package dev.mailroom.mongodb.internal.store;
 
 import com.mongodb.MongoException;
-import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
-import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import dev.mailroom.internal.SteadyClock;
-import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.IndexBuilds;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.store.spi.Target;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -131,13 +127,5 @@ public final class MongoSchema {
       listings.put(name, known);
     }
     return known.targets;
-  }
-
-  /** Reads these marks, guards or counters in a transaction, and returns them by their ids. */
-  static Map<String, BsonDocument> findByIds(
-      MongoCollection<BsonDocument> collection, ClientSession session, Collection<String> ids) {
-    return ids.isEmpty()
-        ? Map.of()
-        : Cursors.byId(collection.find(session, Filters.in(Target.ID, ids)), ids.size());
   }
 }

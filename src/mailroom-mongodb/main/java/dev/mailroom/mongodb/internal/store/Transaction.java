@@ -44,10 +44,12 @@ final class Transaction {
   private final MongoSchema schema;
   private final StoreOutbox outbox;
   private final ClientSession session;
+  private final IdReader reader;
   private final ConflictGuards guards;
   private final BsonDateTime markExpiry = MongoExpressions.date(Instant.now().plus(Mark.LIFETIME));
 
-  Transaction(MongoSchema schema, StoreOutbox outbox, ClientSession session) {
+  Transaction(MongoSchema schema, StoreOutbox outbox, ClientSession session, IdReader reader) {
+    this.reader = reader;
     this.outbox = outbox;
     this.schema = schema;
     this.session = session;
@@ -75,7 +77,7 @@ final class Transaction {
       // Targets are written first, so that a conflict on them wastes the least work.
       writeTargets(workspace.changed());
       guards.write(workspace);
-      MongoOutbox.write(schema, outbox, session, publications);
+      MongoOutbox.write(schema, outbox, session, reader, publications);
       schema.marks.insertMany(session, marks);
     }
     Removals.apply(schema, session, removals);
@@ -86,7 +88,7 @@ final class Transaction {
     List<String> markKeys = commits.stream().map(commit -> commit.mark().key()).toList();
     MergeWorkspace workspace =
         new MergeWorkspace(
-            MongoSchema.findByIds(schema.marks, session, markKeys).keySet(),
+            reader.find(schema.marks, session, markKeys).keySet(),
             NumberAddition.TYPED,
             schema::recentDocIdFields);
     Set<DocKey> keys = commits.stream().flatMap(commit -> commit.keys().stream()).collect(toSet());
@@ -102,14 +104,15 @@ final class Transaction {
                             wanted,
                             filter -> schema.collection(target.name()).find(session, filter))));
     Map<DocKey, BsonDocument> tombstones =
-        guards.load(keys.stream().filter(key -> !stored.containsKey(key)));
+        guards.load(reader, keys.stream().filter(key -> !stored.containsKey(key)));
     keys.forEach(key -> workspace.loadById(key, stored.get(key), tombstones.get(key)));
     Stream<DocKey> others =
         commits.stream()
             .flatMap(commit -> commit.writes().stream())
             .filter(write -> !stored.containsKey(write.key()))
             .flatMap(workspace::otherKeysOf);
-    guards.load(others).forEach(workspace::loadOtherTombstone);
+    // These are always read, as the transaction inserts nothing that would collide with them.
+    guards.load(new IdReader(false), others).forEach(workspace::loadOtherTombstone);
     return workspace;
   }
 
