@@ -214,7 +214,7 @@ class MongoStoreIT
 
   @ParameterizedTest
   @ValueSource(strings = {"tombstone", "counter"})
-  void heedsAnOldKeyAfterManyNewOnes(String old) throws Exception {
+  void stopsReadingForKeysThatKeepBeingNewAndStillHeedsAnOldOne(String old) throws Exception {
     topic("out");
     apply(
         "first",
@@ -224,17 +224,21 @@ class MongoStoreIT
           changes.publish("out", "counter", 0);
         });
     collection("mailroom_lanes").updateMany(json("{}"), json("{$inc: {sequence: 1000000000000}}"));
+    AtomicInteger finds = new AtomicInteger();
     MongoStore inPairs =
-        MongoStore.of(
-            mongo.client(),
-            database.getName(),
+        storeThatBeforeEach(
+            "find",
+            finds::incrementAndGet,
             MongoOptions.DEFAULTS.withBatchSize(2).withFlushInterval(ofHours(1)));
     inPairs.outbox().addTopic("out", new Destination());
 
+    List<Integer> findsOfEach = new ArrayList<>();
     for (String key : List.of("a", "b", "c", "d", "e", old)) {
       Threads.run(2, i -> inPairs.commit(upsertAndPublish(i == 0 ? key : key + i)));
+      findsOfEach.add(finds.getAndSet(0));
     }
 
+    assertThat(findsOfEach).containsExactly(4, 4, 4, 4, 1, 5);
     assertThat(documents("t"))
         .doesNotContain(json("{_id: 'tombstone'}"))
         .hasSize(old.equals("counter") ? 12 : 11);
