@@ -10,7 +10,7 @@ import dev.mailroom.ChannelStart;
 public interface Names {
   /**
    * States that a topic has moved from the queue, stream or collection with this name. The topic
-   * keeps its marks, and its unsent records go to its new destination.
+   * keeps its marks, and its timers and unsent records go to its new destination.
    */
   Names movedFrom(String topic, String formerName);
 

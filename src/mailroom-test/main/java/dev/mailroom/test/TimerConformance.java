@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mailroom.Publisher;
+import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.memory.SettableClock;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.outbox.internal.StoreOutbox;
@@ -12,8 +13,11 @@ import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.outbox.spi.Timer;
 import dev.mailroom.outbox.spi.TimerLog;
+import dev.mailroom.spi.Address;
 import dev.mailroom.store.Changes;
+import dev.mailroom.store.Inbox;
 import dev.mailroom.store.PublishOptions;
+import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.Mark;
 import java.time.Duration;
@@ -104,6 +108,35 @@ public interface TimerConformance extends InboxStoreFixture {
   }
 
   @Test
+  default void refusesAWorkerWhoseTimersTopicHasMovedUntilThatIsStated() {
+    SettableClock clock = clock();
+    NamedQueue in = new NamedQueue("in");
+    Inbox inbox =
+        Inbox.of(
+            store(),
+            "worker",
+            (message, changes) ->
+                List.of("a", "b")
+                    .forEach(id -> changes.publish("out", id, id, inDays(1).timerId(id))));
+    store().outbox().addTopic("out", new Destination(new Address("queue", "v1", null, null)));
+    in.send("{}");
+    in.drain("in", inbox);
+
+    Destination moved = new Destination(new Address("queue", "v2", null, null));
+    store().outbox().addTopic("out", moved);
+    try (ConsumerLoop loop = in.loop("in", inbox)) {
+      assertThatThrownBy(loop::verify).hasMessageContainingAll("timers", "movedFrom: [v1]");
+    }
+    store().names().movedFrom("out", "v1");
+    Publications.commit(
+        store(), Publications.of(StoreOutbox.of(store()), tx -> tx.cancelTimer("out", "a")));
+    clock.advance(Duration.ofDays(2));
+    store().outbox().flush();
+
+    assertThat(moved.bodies()).containsExactly("\"b\"");
+  }
+
+  @Test
   default void setsAndCancelsNothingForAMessageThatFails() throws Exception {
     SettableClock clock = clock();
     Destination out = Destination.addTo(store(), "out");
@@ -155,7 +188,8 @@ public interface TimerConformance extends InboxStoreFixture {
   @Test
   default void leavesAnotherServicesTimerToItForAMinute() {
     SettableClock clock = clock();
-    Timer foreign = Timer.of(OutboxRecord.of("theirs", "k", "1", null), null, clock.instant());
+    Timer foreign =
+        Timer.of("theirs", OutboxRecord.of("theirs", "k", "1", null), null, clock.instant());
     store().commit(new Commit(Mark.random(), Map.of(), List.of(), List.of(foreign)));
     OutboxLog log = StoreOutbox.of(store()).log();
 

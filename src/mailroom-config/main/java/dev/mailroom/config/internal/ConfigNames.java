@@ -56,6 +56,7 @@ record ConfigNames(Config config, Function<String, Transport> transports) {
     } else {
       NameRegistry.of(store).checkClaims(claims);
     }
+    StoreOutbox.of(store).topics().claimTimers(writes);
     workers.stream()
         .flatMap(name -> config.publishedBy(name).stream())
         .distinct()

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** One pass over the timers that are due. A timer that cannot fire holds up only its own lane. */
 final class TimerPass {
@@ -36,6 +37,7 @@ final class TimerPass {
   private final BooleanSupplier mayFire;
   private final Instant now;
   private final Map<String, Boolean> isSentHere = new HashMap<>();
+  private @Nullable Map<String, String> topicsByScope;
   private final Set<String> blockedLanes = new HashSet<>();
   private final List<Instant> unfiredDueTimes = new ArrayList<>();
 
@@ -51,7 +53,8 @@ final class TimerPass {
   /** Returns how long the first timer that it had to leave is overdue, if it left one. */
   Optional<Duration> run() {
     List<Timer> page = timers.due(now, null);
-    while (!page.isEmpty() && fire(page.stream().filter(this::isForThisProcess).toList())) {
+    while (!page.isEmpty()
+        && fire(page.stream().flatMap(one -> toFireHere(one).stream()).toList())) {
       page = timers.due(now, page.get(page.size() - 1));
     }
     return unfiredDueTimes.stream()
@@ -59,22 +62,36 @@ final class TimerPass {
         .map(dueAt -> Duration.between(dueAt, relays.clock.instant()));
   }
 
-  /** Only a process with the topic knows whether the commit itself delivers, and to where. */
-  private boolean isForThisProcess(Timer timer) {
-    boolean isLongOverdue = timer.dueAt().plus(WAIT_FOR_OWNER).isBefore(now);
+  /**
+   * Returns the timer with its topic's present destination, unless it is left to another process.
+   * Only a process with the topic knows whether the commit itself delivers, and to where.
+   */
+  private Optional<Timer> toFireHere(Timer timer) {
     Optional<String> collection = timer.collection();
-    if (collection.isEmpty()) {
-      return isSentHere.computeIfAbsent(timer.toRecord().topic(), relays.topics::bindIfSentHere)
-          || isLongOverdue;
+    if (collection.isEmpty()
+        && isSentHere.computeIfAbsent(timer.toRecord().topic(), relays.topics::bindIfSentHere)) {
+      return Optional.of(timer);
     }
-    boolean isOwn = relays.topics.hasCollection(collection.get());
-    if (!isOwn && isLongOverdue) {
-
+    if (topicsByScope == null) {
+      topicsByScope = relays.topics.timerNames.topicsByScope();
+    }
+    String topic = topicsByScope.get(timer.scope());
+    if (topic != null) {
+      try {
+        return Optional.of(relays.topics.redirect(timer, topic));
+      } catch (Reject notAnObject) {
+        // It becomes a record that no relay sends, and an operator can move or skip that.
+        return Optional.of(timer);
+      }
+    }
+    boolean isLongOverdue = timer.dueAt().plus(WAIT_FOR_OWNER).isBefore(now);
+    if (isLongOverdue && collection.isPresent()) {
       trouble.failed(
-          "a timer for the collection \"%s\" is overdue, and waits for a process that has a topic for it"
+          ("a timer for the collection \"%s\" is overdue, and waits for a process that has a topic for it."
+                  + " If a topic has moved from there, give it movedFrom")
               .formatted(collection.get()));
     }
-    return isOwn;
+    return isLongOverdue && collection.isEmpty() ? Optional.of(timer) : Optional.empty();
   }
 
   /** Fires timers together, and halves them to find one that fails. Returns whether to go on. */

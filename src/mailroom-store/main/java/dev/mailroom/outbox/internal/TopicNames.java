@@ -1,7 +1,6 @@
 package dev.mailroom.outbox.internal;
 
 import dev.mailroom.Publisher;
-import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
@@ -17,9 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 
 /** Maps this process's topics to the names that their records are stored under, and back. */
 final class TopicNames implements Destinations.Records {
@@ -37,8 +34,7 @@ final class TopicNames implements Destinations.Records {
   private volatile Map<String, String> topicsByName = Map.of();
 
   private volatile long readAt = SteadyClock.INSTANCE.millis();
-  private final Set<String> bindingInBackground = ConcurrentHashMap.newKeySet();
-  private final Executor executor = Daemons.named("names");
+  private final CacheFiller filler = new CacheFiller();
 
   TopicNames(OutboxLog log, Destinations destinations, Map<String, Publisher> publishers) {
     this.log = log;
@@ -69,11 +65,7 @@ final class TopicNames implements Destinations.Records {
       return cached;
     }
     String name = lookUp(topic, cached == null ? Mode.STARTING : Mode.REPAIRING);
-    if (bindingInBackground.add(topic)) {
-      CompletableFuture<String> bound = CompletableFuture.supplyAsync(() -> bind(topic), executor);
-      // If that fails, the next transaction looks the name up itself and reports the error.
-      var unused = bound.whenComplete((same, error) -> bindingInBackground.remove(topic));
-    }
+    filler.fill(topic, this::bind);
     return name;
   }
 

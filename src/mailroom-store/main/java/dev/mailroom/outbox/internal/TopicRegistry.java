@@ -6,8 +6,11 @@ import dev.mailroom.Reject;
 import dev.mailroom.internal.Suggestions;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.outbox.spi.Timer;
+import dev.mailroom.spi.Address;
 import dev.mailroom.store.internal.names.Destinations.Mode;
 import dev.mailroom.store.internal.names.NameRegistry;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -19,6 +22,7 @@ import java.util.function.Supplier;
 /** The topics that a store's commits can publish to, and what each one accepts. */
 public final class TopicRegistry {
   final TopicNames names;
+  final TimerNames timerNames;
   private final Map<String, Publisher> publishers = new ConcurrentHashMap<>();
   private final Map<String, String> collections = new ConcurrentHashMap<>();
   private final Set<String> carrying = ConcurrentHashMap.newKeySet();
@@ -26,17 +30,21 @@ public final class TopicRegistry {
 
   public TopicRegistry(OutboxLog log, NameRegistry registry) {
     this.names = new TopicNames(log, registry.destinations(), publishers);
+    this.timerNames = new TimerNames(log, registry.timerScopes(), this::destinations);
   }
 
   public void add(String name, Publisher publisher) {
     Publisher replaced = publishers.put(name, publisher);
     if (replaced != null && !replaced.addresses().equals(publisher.addresses())) {
       names.forget(name);
+      timerNames.forget(name);
     }
   }
 
   public void addCollection(String name, String collection) {
-    collections.put(name, collection);
+    if (!collection.equals(collections.put(name, collection))) {
+      timerNames.forget(name);
+    }
   }
 
   /** Makes a collection topic's documents carry their versions, for the workers that read it. */
@@ -88,10 +96,31 @@ public final class TopicRegistry {
     return record;
   }
 
-  /** Returns the name that a topic's records and timers are stored under. */
-  public String storedName(String topic) {
-    publisherOf(topic);
-    return names.bind(topic);
+  /**
+   * Returns the scopes that a topic's timers may wait in, the one for new timers first. Throws
+   * {@link Outage} if some may be in a scope that the topic has left without movedFrom.
+   */
+  public List<String> timerScopes(String topic) {
+    if (!collections.containsKey(topic)) {
+      publisherOf(topic);
+    }
+    return timerNames.scopesOf(topic);
+  }
+
+  /**
+   * Throws {@link Outage} if a topic has left its timers behind. Call it at a start, after the
+   * readers are claimed. With {@code writes} false it only checks.
+   */
+  public void claimTimers(boolean writes) {
+    timerNames.start(writes);
+  }
+
+  private Map<String, List<Address>> destinations() {
+    Map<String, List<Address>> all = names.addresses();
+    all.values().removeIf(List::isEmpty);
+    collections.forEach(
+        (topic, name) -> all.put(topic, List.of(new Address("collection", name, null, null))));
+    return all;
   }
 
   /** Throws {@link Reject} for a topic that was not added. */
@@ -132,8 +161,11 @@ public final class TopicRegistry {
     return topic.isPresent();
   }
 
-  boolean hasCollection(String collection) {
-    return collections.containsValue(collection);
+  /** Returns a copy of a timer that publishes to where a topic sends now. */
+  Timer redirect(Timer timer, String topic) {
+    return collection(topic)
+        .map(timer::into)
+        .orElseGet(() -> timer.under(names.bind(topic, Mode.REPAIRING)));
   }
 
   Set<String> topicNames() {

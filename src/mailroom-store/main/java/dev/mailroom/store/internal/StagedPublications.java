@@ -5,7 +5,6 @@ import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.internal.Trace;
 import dev.mailroom.outbox.internal.StoreOutbox;
-import dev.mailroom.outbox.internal.TopicRegistry;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.outbox.spi.Timer;
 import dev.mailroom.spi.Tracer;
@@ -84,13 +83,12 @@ public final class StagedPublications implements Transaction {
         version == null || dueAt != null ? null : version.ofPublication(staged.size()).toText();
     String collection = outbox.topics().collection(topic).orElse(null);
     if (collection == null) {
+      Supplier<OutboxRecord> record = () -> toRecord(topic, key, body.get(), options, carried);
       stage(
-          () -> {
-            OutboxRecord record = toRecord(topic, key, body.get(), options, carried);
-            return dueAt == null
-                ? new Publication.Queued(record)
-                : Timer.of(record, timerId, dueAt);
-          });
+          () ->
+              dueAt == null
+                  ? new Publication.Queued(record.get())
+                  : Timer.of(vacate(topic, timerId), record.get(), timerId, dueAt));
       return;
     }
     if (!options.attributes().isEmpty()) {
@@ -107,7 +105,13 @@ public final class StagedPublications implements Transaction {
         () ->
             dueAt == null
                 ? insert
-                : Timer.of(topic, collection, document.asDocument(), timerId, dueAt));
+                : Timer.of(
+                    vacate(topic, timerId),
+                    topic,
+                    collection,
+                    document.asDocument(),
+                    timerId,
+                    dueAt));
   }
 
   private OutboxRecord toRecord(
@@ -135,12 +139,18 @@ public final class StagedPublications implements Transaction {
 
   @Override
   public synchronized void cancelTimer(String topic, String timerId) {
-    TopicRegistry topics = outbox.topics();
-    stage(
-        () ->
-            new Publication.Cancel(
-                Timer.key(
-                    topics.collection(topic).orElseGet(() -> topics.storedName(topic)), timerId)));
+    stage(() -> new Publication.Cancel(Timer.key(vacate(topic, timerId), timerId)));
+  }
+
+  /** Returns the scope of a topic's new timers, and cancels the id in any other that it has. */
+  private String vacate(String topic, @Nullable String timerId) {
+    List<String> scopes = outbox.topics().timerScopes(topic);
+    if (timerId != null) {
+      for (String other : scopes.subList(1, scopes.size())) {
+        staged.add(new Publication.Cancel(Timer.key(other, timerId)));
+      }
+    }
+    return scopes.get(0);
   }
 
   private void stage(Supplier<Publication> publication) {

@@ -3,6 +3,7 @@ package dev.mailroom.store.internal.failed;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Reject;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Attempt;
 import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.Notes;
@@ -30,7 +31,10 @@ public record InboxDeadLetters(InboxStore store, InboxOptions options, Marks mar
   @Override
   public Runnable open(Source source, @Nullable String channel) {
     Optional<Claim> claim = marks.claimOf(source, channel);
-    claim.ifPresent(one -> NameRegistry.of(store).claim(List.of(one)));
+    if (claim.isPresent()) {
+      NameRegistry.of(store).claim(List.of(claim.get()));
+      StoreOutbox.of(store).topics().claimTimers(true);
+    }
     return () -> claim.ifPresent(one -> NameRegistry.of(store).release(one.origin()));
   }
 

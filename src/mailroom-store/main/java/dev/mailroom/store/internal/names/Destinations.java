@@ -102,23 +102,29 @@ public final class Destinations {
         checkLeavesNothingBehind(one, own, records);
       }
     }
-    String suffix = "@" + Digest.of(own.toString(), "" + known.size()).substring(0, 8);
-    String name = isTaken ? topic + suffix : topic;
+    String name = isTaken ? topic + suffix(own, known.size()) : topic;
     known.add(new Destination(name, topic, own));
     return name;
+  }
+
+  /** Returns what makes a taken name unique, for the entry at this index of a list. */
+  static String suffix(List<Address> addresses, int index) {
+    return "@" + Digest.of(addresses.toString(), "" + index).substring(0, 8);
+  }
+
+  /** Returns the names that a topic must give in movedFrom. */
+  static List<String> missing(List<Address> former, List<Address> own) {
+    return former.stream().filter(old -> !covers(own, List.of(old))).map(Address::name).toList();
   }
 
   /** Throws if records are stuck under the old name. Another service would have sent its own. */
   private static void checkLeavesNothingBehind(
       Destination other, List<Address> own, Records records) {
     if (records.waitingUnder(other.name).filter(age -> age.compareTo(STUCK) > 0).isPresent()) {
-      List<Address> missing =
-          other.addresses.stream().filter(old -> !covers(own, List.of(old))).toList();
       throw new Outage(
           ("outbox records of the topic \"%s\" wait for %s, and here it is %s. If the topic has moved, give it movedFrom: %s,"
                   + " or call store.names().movedFrom. If they are another service's, let it send them first, or rename this topic")
-              .formatted(
-                  other.topic, other.addresses, own, missing.stream().map(Address::name).toList()));
+              .formatted(other.topic, other.addresses, own, missing(other.addresses, own)));
     }
   }
 
@@ -165,22 +171,15 @@ public final class Destinations {
     }
   }
 
-  /**
-   * Returns whether an entry belongs to this topic. A topic that has gained a queue is still the
-   * same topic. One that has lost a queue is the same only if the user has stated movedFrom.
-   */
   private boolean isFor(Destination known, String topic, List<Address> own) {
-    List<Address> staying =
-        known.addresses.stream().filter(old -> !statements.hasMovedFrom(topic, old)).toList();
-    boolean isSameTopic = known.topic.equals(topic) || staying.size() < known.addresses.size();
-    return !own.isEmpty() && (isSameTopic ? covers(own, staying) : areEqual(known.addresses, own));
+    return statements.isSameTopic(known.topic, known.addresses, topic, own);
   }
 
-  private static boolean areEqual(List<Address> some, List<Address> others) {
+  static boolean areEqual(List<Address> some, List<Address> others) {
     return covers(some, others) && covers(others, some);
   }
 
-  private static boolean covers(List<Address> some, List<Address> wanted) {
+  static boolean covers(List<Address> some, List<Address> wanted) {
     return wanted.stream().allMatch(address -> some.stream().anyMatch(address::matches));
   }
 

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.store.internal.names.Destinations.Destination;
+import dev.mailroom.store.internal.names.TimerScopes.Scope;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +15,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 
-/** The stored form of readers and destinations. */
+/** The stored form of readers, destinations and the scopes of timers. */
 public final class NameFormat {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
@@ -29,8 +30,7 @@ public final class NameFormat {
     for (Origin origin : reader.origins()) {
       origins.add(write(origin.address()).put("channel", origin.channel()));
     }
-    MarkScope marks = reader.marks();
-    json.putObject("marks").put("channel", marks.channel()).put("topic", marks.topic());
+    json.set("marks", write(reader.marks()));
     ObjectNode keys = json.putObject("docIdFields");
     reader.docIdFields().forEach((target, ids) -> keys.set(target, array(ids, NODES::textNode)));
     return json;
@@ -46,7 +46,7 @@ public final class NameFormat {
         list(
             json.path("origins"),
             origin -> new Origin(readAddress(origin), origin.path("channel").textValue())),
-        new MarkScope(json.at("/marks/channel").asText(), json.at("/marks/topic").asText()),
+        readMarks(json.path("marks")),
         json.path("alone").asBoolean(),
         json.path("used").asBoolean(),
         json.path("since").asLong(),
@@ -64,6 +64,28 @@ public final class NameFormat {
         json.path("name").asText(),
         json.path("topic").asText(),
         list(json.path("addresses"), NameFormat::readAddress));
+  }
+
+  static JsonNode write(Scope scope) {
+    ObjectNode json = NODES.objectNode().put("name", scope.name()).put("topic", scope.topic());
+    json.set("addresses", array(scope.addresses(), NameFormat::write));
+    return json.set("readers", array(scope.readers(), NameFormat::write));
+  }
+
+  static Scope readScope(JsonNode json) {
+    return new Scope(
+        json.path("name").asText(),
+        json.path("topic").asText(),
+        list(json.path("addresses"), NameFormat::readAddress),
+        Set.copyOf(list(json.path("readers"), NameFormat::readMarks)));
+  }
+
+  private static JsonNode write(MarkScope marks) {
+    return NODES.objectNode().put("channel", marks.channel()).put("topic", marks.topic());
+  }
+
+  private static MarkScope readMarks(JsonNode json) {
+    return new MarkScope(json.path("channel").asText(), json.path("topic").asText());
   }
 
   private static ObjectNode write(Address address) {

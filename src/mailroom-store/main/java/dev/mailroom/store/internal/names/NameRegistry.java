@@ -29,6 +29,7 @@ public final class NameRegistry implements Names {
   private final StatedChanges statements = new StatedChanges();
   private final NotedList<Reader> readers;
   private final Destinations destinations;
+  private final TimerScopes timerScopes;
   private final Predicate<Address> isInStore;
 
   /** The new channels that this process has created, for as long as it reads them. */
@@ -47,6 +48,7 @@ public final class NameRegistry implements Names {
     this.isInStore = isInStore;
     this.readers = new NotedList<>(notes, "readers", NameFormat::readReader, NameFormat::write);
     this.destinations = new Destinations(notes, statements, this::normalize);
+    this.timerScopes = new TimerScopes(notes, statements, this::normalize);
   }
 
   @Override
@@ -71,6 +73,10 @@ public final class NameRegistry implements Names {
     return destinations;
   }
 
+  public TimerScopes timerScopes() {
+    return timerScopes;
+  }
+
   /** Records readers that start together. If it cannot, an {@link Outage} gives the fix. */
   public void claim(List<Claim> claims) {
     claim(claims, Occasion.START);
@@ -90,28 +96,33 @@ public final class NameRegistry implements Names {
     boolean writes = occasion != Occasion.REHEARSAL;
     List<Claim> claims =
         given.stream().map(one -> one.withOrigin(normalize(one.origin()))).toList();
-    return readers.update(
-        writes,
-        known -> {
-          List<Origin> fresh =
-              claims.stream()
-                  .map(Claim::origin)
-                  .filter(origin -> known.stream().noneMatch(reader -> reader.reads(origin)))
-                  .toList();
-          ReaderClaims step = new ReaderClaims(known, statements);
-          Map<ChannelAdmin, ChannelStart> starts = new HashMap<>();
-          for (Claim claim : claims) {
-            step.startOfNewChannel(claim, madeHere)
-                .ifPresent(start -> starts.put(claim.admin().orElseThrow(), start));
-          }
-          List<Reader> claimed =
-              claims.stream().map(claim -> step.add(claim, occasion == Occasion.MESSAGE)).toList();
-          if (writes) {
-            starts.forEach(ChannelAdmin::create);
-            madeHere.addAll(fresh);
-          }
-          return claimed;
-        });
+    List<Reader> own =
+        readers.update(
+            writes,
+            known -> {
+              List<Origin> fresh =
+                  claims.stream()
+                      .map(Claim::origin)
+                      .filter(origin -> known.stream().noneMatch(reader -> reader.reads(origin)))
+                      .toList();
+              ReaderClaims step = new ReaderClaims(known, statements);
+              Map<ChannelAdmin, ChannelStart> starts = new HashMap<>();
+              for (Claim claim : claims) {
+                step.startOfNewChannel(claim, madeHere)
+                    .ifPresent(start -> starts.put(claim.admin().orElseThrow(), start));
+              }
+              List<Reader> claimed =
+                  claims.stream()
+                      .map(claim -> step.add(claim, occasion == Occasion.MESSAGE))
+                      .toList();
+              if (writes) {
+                starts.forEach(ChannelAdmin::create);
+                madeHere.addAll(fresh);
+              }
+              return claimed;
+            });
+    timerScopes.addReaders(own);
+    return own;
   }
 
   /** Records that this process no longer reads the origin. */

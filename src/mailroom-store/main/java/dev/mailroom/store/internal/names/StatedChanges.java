@@ -22,6 +22,17 @@ public final class StatedChanges {
     return moves.contains(List.of(topic, address.name()));
   }
 
+  /**
+   * Returns whether a stored entry belongs to this topic. A topic that has gained a queue is still
+   * the same topic. One that has lost a queue is the same only if the user has stated movedFrom.
+   */
+  boolean isSameTopic(String formerTopic, List<Address> former, String topic, List<Address> own) {
+    List<Address> staying = former.stream().filter(old -> !hasMovedFrom(topic, old)).toList();
+    boolean isKnown = formerTopic.equals(topic) || staying.size() < former.size();
+    return !own.isEmpty()
+        && (isKnown ? Destinations.covers(own, staying) : Destinations.areEqual(former, own));
+  }
+
   public void rekeyed(String target, String formerDocIdField) {
     formerKeys.add(List.of(target, formerDocIdField));
   }
