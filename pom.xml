@@ -29,6 +29,7 @@
     <module>src/mailroom-metrics</module>
     <module>src/mailroom-config</module>
     <module>src/mailroom-lambda</module>
+    <module>src/mailroom-console</module>
     <module>src/mailroom-cli</module>
     <module>src/mailroom-integration</module>
     <module>src/mailroom-bench</module>

@@ -75,6 +75,7 @@
            library whenever Maven's shortest path to it leads through mailroom-cli. -->
       <excludes>
         <exclude>dev.mailroom:mailroom-cli</exclude>
+        <exclude>dev.mailroom:mailroom-console</exclude>
         <exclude>info.picocli:*</exclude>
         <!-- The metrics endpoint. -->
         <exclude>dev.mailroom:mailroom-metrics</exclude>

@@ -80,6 +80,11 @@
       </dependency>
       <dependency>
         <groupId>dev.mailroom</groupId>
+        <artifactId>mailroom-console</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.mailroom</groupId>
         <artifactId>mailroom-lambda</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -25,6 +25,10 @@
     </dependency>
     <dependency>
       <groupId>dev.mailroom</groupId>
+      <artifactId>mailroom-console</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.mailroom</groupId>
       <artifactId>mailroom-metrics</artifactId>
     </dependency>
     <dependency>

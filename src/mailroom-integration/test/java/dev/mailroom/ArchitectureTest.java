@@ -51,7 +51,8 @@ class ArchitectureTest {
       worker: consume store outbox
       config: consume sqs store outbox memory pipeline worker
       lambda: consume sqs store outbox config
-      cli: consume sqs metrics store outbox memory pipeline worker config
+      operations: sqs store outbox
+      cli: operations consume sqs metrics store outbox memory pipeline worker config
       """;
 
   @Test

@@ -1,6 +1,5 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.cli.internal.Connections;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import picocli.CommandLine.Command;

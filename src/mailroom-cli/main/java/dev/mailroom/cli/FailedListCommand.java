@@ -1,28 +1,21 @@
 package dev.mailroom.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mailroom.cli.internal.DeadLetters;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Json;
+import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.Page;
 import dev.mailroom.store.spi.FailedHead;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "list", description = "Lists dead letters, the oldest first.")
 final class FailedListCommand extends Subcommand implements Runnable {
-  /** Reasons can contain ids, so without a limit the summary could have a row for each message. */
-  private static final int MAX_REASONS = 1000;
-
   @Mixin SelectionOptions options = new SelectionOptions();
 
-  @Option(names = "--summary", description = "Count them all by worker and reason instead.")
+  @Option(names = "--summary", description = "Count them all by worker and cause instead.")
   boolean summary;
 
   @Option(names = "--limit", paramLabel = "N", description = "The most in this page (default: 50).")
@@ -34,13 +27,14 @@ final class FailedListCommand extends Subcommand implements Runnable {
   @Option(names = "--json", description = "Print one JSON object a line.")
   boolean json;
 
-  private record Cause(String worker, String reason) {}
-
   @Override
   public void run() {
     if (limit < 1 || !(after.isEmpty() || (options.dlq == null && after.matches("\\d{13}-\\w*")))) {
       throw usageError(
           "--limit takes 1 or more, and --after the place that an earlier page of the store gave");
+    }
+    if (summary && !after.isEmpty()) {
+      throw usageError("--summary has no pages; narrow it with --since in place of --after");
     }
     try (Wiring mailroom = connect(config())) {
       if (summary) {
@@ -51,60 +45,37 @@ final class FailedListCommand extends Subcommand implements Runnable {
     }
   }
 
-  private void list(DeadLetters letters) {
-    List<FailedHead> heads = new ArrayList<>();
-    letters.visit(
-        options.selection(),
-        after,
-        page -> {
-          heads.addAll(page);
-          return heads.size() <= limit;
-        });
+  private void list(FailedMessages failed) {
+    Page<FailedHead> page = failed.list(options.selection(), after, limit, progress("found"));
     Table table = new Table("FAILED AT", "WORKER", "TOPIC", "ID", "ATTEMPTS", "REASON");
-    for (FailedHead head : heads.subList(0, Math.min(limit, heads.size()))) {
+    for (FailedHead head : page.items()) {
       if (json) {
         out().println(Json.mapper().<ObjectNode>valueToTree(head).put("place", head.place()));
       }
       var time = head.failedAt().truncatedTo(ChronoUnit.SECONDS);
-      String reason = (head.redriven() ? "(redriven) " : "") + head.reason();
+      String reason =
+          (head.redriven() ? "(redriven) " : "")
+              + (head.edited() ? "(edited) " : "")
+              + head.reason();
       table.add(time, head.worker(), head.topic(), head.id(), head.attempts(), reason);
     }
     print(table);
-    if (heads.size() > limit) {
-      String place = heads.get(limit - 1).place();
-      String next = options.dlq == null ? "go on with --after " + place : "raise --limit";
+    if (page.next() != null) {
+      String next = options.dlq == null ? "go on with --after " + page.next() : "raise --limit";
       err().println("there are more; " + next + ", or count them with --summary");
     }
   }
 
-  private void summarize(DeadLetters letters) {
-    Map<Cause, Long> counts = new HashMap<>();
-    Progress progress = new Progress(err(), "counted");
-    letters.visit(
-        options.selection(),
-        after,
-        page -> {
-          page.forEach(head -> count(head, counts));
-          progress.add(page.size());
-          return true;
-        });
-    Table table = new Table("MESSAGES", "WORKER", "REASON");
-    List<Cause> causes = new ArrayList<>(counts.keySet());
-    causes.sort(Comparator.<Cause, Long>comparing(counts::get).reversed());
-    for (Cause cause : causes) {
+  private void summarize(FailedMessages failed) {
+    Table table = new Table("CAUSE ID", "MESSAGES", "WORKER", "CAUSE");
+    for (FailedMessages.Group group : failed.summary(options.selection(), progress("counted"))) {
       if (json) {
-        ObjectNode row = Json.mapper().valueToTree(cause);
-        out().println(row.put("messages", counts.get(cause)));
+        // The field "reason" is the name that scripts know the cause by.
+        out().println(Json.mapper().<ObjectNode>valueToTree(group).put("reason", group.cause()));
       }
-      table.add(counts.get(cause), cause.worker, cause.reason);
+      table.add(group.causeId(), group.messages(), group.worker(), group.cause());
     }
     print(table);
-  }
-
-  private static void count(FailedHead head, Map<Cause, Long> counts) {
-    Cause cause = new Cause(head.worker(), head.reason());
-    boolean hasRow = counts.size() < MAX_REASONS || counts.containsKey(cause);
-    counts.merge(hasRow ? cause : new Cause(head.worker(), "(other reasons)"), 1L, Long::sum);
   }
 
   private void print(Table table) {

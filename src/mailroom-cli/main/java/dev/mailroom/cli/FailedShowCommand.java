@@ -2,12 +2,10 @@ package dev.mailroom.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mailroom.cli.internal.DeadLetters;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Text;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.bson.BsonToJson;
-import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.store.spi.Target;
 import java.util.concurrent.atomic.AtomicBoolean;
 import picocli.CommandLine.Command;
@@ -33,16 +31,12 @@ final class FailedShowCommand extends Subcommand implements Runnable {
     options.id = id;
     AtomicBoolean found = new AtomicBoolean();
     try (Wiring mailroom = connect(config())) {
-      DeadLetters letters = options.open(mailroom);
-      letters.visit(
-          options.selection(),
-          "",
-          page -> {
-            for (FailedHead head : page) {
-              letters.read(head).ifPresent(failed -> print(failed, found.getAndSet(true)));
-            }
-            return true;
-          });
+      options
+          .open(mailroom)
+          .forEach(
+              options.selection(),
+              progress("found"),
+              failed -> print(failed, found.getAndSet(true)));
     }
     if (!found.get()) {
       throw new CommandFailed("there is no dead letter with the id " + Text.oneLine(id));

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.mailroom.Outage;
 import dev.mailroom.config.ConfigException;
 import dev.mailroom.internal.log.LogProvider;
+import dev.mailroom.operations.internal.Refusal;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -74,13 +75,12 @@ public final class Main {
 
   private static int report(Exception error, CommandLine command, ParseResult call)
       throws Exception {
-    if (!(error instanceof ConfigException
-        || error instanceof Outage
-        || error instanceof CommandFailed)) {
+    boolean isWrongCall = error instanceof ConfigException || error instanceof Refusal;
+    if (!(isWrongCall || error instanceof Outage || error instanceof CommandFailed)) {
       throw error;
     }
     command.getErr().println(error.getMessage());
-    return error instanceof ConfigException ? ExitCode.USAGE : ExitCode.SOFTWARE;
+    return isWrongCall ? ExitCode.USAGE : ExitCode.SOFTWARE;
   }
 
   static final class Version implements IVersionProvider {

@@ -2,19 +2,14 @@ package dev.mailroom.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.mailroom.cli.internal.DeadLetters;
-import dev.mailroom.cli.internal.Selection;
 import dev.mailroom.config.internal.Wiring;
-import dev.mailroom.store.spi.FailedHead;
+import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.Selection;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -32,38 +27,23 @@ final class PurgeCommand extends Subcommand implements Callable<Integer> {
   public Integer call() throws IOException {
     Selection selection = options.selection().untilNow();
     try (Wiring mailroom = connect(config())) {
-      DeadLetters letters = options.open(mailroom);
-      Set<String> confirmed = new HashSet<>();
-      Consumer<List<FailedHead>> remember = page -> page.forEach(head -> confirmed.add(head.key()));
-      if (!yes && forEachPage(letters, selection, "counted", head -> true, remember) > 0) {
+      FailedMessages failed = options.open(mailroom);
+      Set<String> confirmed = yes ? Set.of() : failed.keysToPurge(selection, progress("counted"));
+      if (!confirmed.isEmpty()) {
         confirm(confirmed.size());
       }
-      Predicate<FailedHead> isConfirmed = head -> yes || confirmed.contains(head.key());
-      long purged = forEachPage(letters, selection, "deleted", isConfirmed, letters::purge);
-      out().println("deleted " + FailedCommand.messages(purged));
+      FailedMessages.Purged purged =
+          failed.purge(selection, key -> yes || confirmed.contains(key), progress("deleted"));
+      out().println("deleted " + FailedCommand.messages(purged.deleted()));
+      if (purged.kept() > 0) {
+        err()
+            .println(
+                "kept "
+                    + purged.kept()
+                    + " that a redrive still needs; --id or --body deletes those too");
+      }
     }
     return 0;
-  }
-
-  /** Skips a message that is being redriven and so is still needed, unless --id names it. */
-  private long forEachPage(
-      DeadLetters letters,
-      Selection selection,
-      String verb,
-      Predicate<FailedHead> wanted,
-      Consumer<List<FailedHead>> action) {
-    Progress progress = new Progress(err(), verb);
-    Predicate<FailedHead> isUnneeded = head -> !head.redriven() || options.id != null;
-    letters.visit(
-        selection,
-        "",
-        page -> {
-          List<FailedHead> chosen = page.stream().filter(wanted.and(isUnneeded)).toList();
-          action.accept(chosen);
-          progress.add(chosen.size());
-          return true;
-        });
-    return progress.count();
   }
 
   private void confirm(long count) throws IOException {

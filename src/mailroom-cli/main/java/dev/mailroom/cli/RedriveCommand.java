@@ -1,17 +1,10 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.cli.internal.DeadLetters;
-import dev.mailroom.cli.internal.Selection;
+import dev.mailroom.config.ConfigException;
 import dev.mailroom.config.internal.Wiring;
-import dev.mailroom.store.spi.FailedHead;
-import dev.mailroom.store.spi.Mark;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
+import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.RedriveOptions;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -37,37 +30,30 @@ final class RedriveCommand extends Subcommand implements Runnable {
 
   @Override
   public void run() {
-    Selection selection = options.selection().untilNow();
-    Instant oldestMarkTime = Instant.now().minus(Mark.LIFETIME).plus(Duration.ofDays(1));
-    Predicate<FailedHead> canBeSent = head -> asNew || head.failedAt().isAfter(oldestMarkTime);
-    AtomicLong tooOld = new AtomicLong();
-    Map<String, Long> counts = new TreeMap<>();
-    Progress progress = new Progress(err(), dryRun ? "counted" : "sent back");
-    try (Wiring mailroom = connect(config())) {
-      DeadLetters letters = options.open(mailroom, asNew, overrides);
-      letters.visit(
-          selection,
-          "",
-          all -> {
-            List<FailedHead> page = all.stream().filter(canBeSent).toList();
-            tooOld.addAndGet(all.size() - page.size());
-            page.forEach(head -> counts.merge(letters.destination(head), 1L, Long::sum));
-            progress.add(dryRun ? page.size() : letters.redrive(page));
-            return true;
-          });
+    if (overrides && options.dlq != null) {
+      throw new ConfigException(
+          "--override-version is for messages in the store, and does not go with --dlq");
     }
-    long left = counts.values().stream().mapToLong(count -> count).sum() - progress.count();
-    if (left > 0) {
+    RedriveOptions how = new RedriveOptions(dryRun, asNew, overrides);
+    FailedMessages.Redriven result;
+    try (Wiring mailroom = connect(config())) {
+      result =
+          options
+              .open(mailroom)
+              .redrive(options.selection(), how, progress(dryRun ? "counted" : "sent back"));
+    }
+    Map<String, Long> counts = result.destinations();
+    if (result.noRoom() > 0) {
       throw new CommandFailed(
           "sent back %s; %d stay, as SQS leaves them no room for two more attributes. SQS's own redrive can move those, under new ids"
-              .formatted(FailedCommand.messages(progress.count()), left));
+              .formatted(FailedCommand.messages(result.sent()), result.noRoom()));
     }
     String verb = dryRun ? "would send" : "sent";
     counts.forEach(
         (to, count) -> out().printf("%s %s back to %s%n", verb, FailedCommand.messages(count), to));
-    if (tooOld.get() > 0) {
+    if (result.tooOld() > 0) {
       throw new CommandFailed(
-          tooOld
+          result.tooOld()
               + " stay, as they are older than marks are kept: a twin that was applied since would count twice. Pass --as-new to send them");
     }
     if (counts.isEmpty()) {

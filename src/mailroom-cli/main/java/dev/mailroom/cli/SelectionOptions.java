@@ -1,12 +1,11 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.cli.internal.DeadLetters;
-import dev.mailroom.cli.internal.QueueDeadLetters;
-import dev.mailroom.cli.internal.Selection;
-import dev.mailroom.cli.internal.StoredDeadLetters;
 import dev.mailroom.config.ConfigException;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Text;
+import dev.mailroom.operations.internal.Deployment;
+import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.Selection;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
@@ -28,6 +27,18 @@ final class SelectionOptions {
       paramLabel = "TEXT",
       description = "Only those whose reason holds this text.")
   @Nullable String reason;
+
+  @Option(
+      names = "--cause",
+      paramLabel = "ID",
+      description = "Only those with this cause, as `failed list --summary` names it.")
+  @Nullable String cause;
+
+  @Option(
+      names = "--body",
+      paramLabel = "TEXT",
+      description = "Only those that mention this text, as `find` looks for it.")
+  @Nullable String body;
 
   @Option(
       names = "--since",
@@ -56,24 +67,17 @@ final class SelectionOptions {
   @Nullable String channel;
 
   Selection selection() {
-    return new Selection(worker, id, reason, since, until);
+    return new Selection(worker, id, reason, cause, body, since, until);
   }
 
-  DeadLetters open(Wiring mailroom) {
-    return open(mailroom, false, false);
-  }
-
-  DeadLetters open(Wiring mailroom, boolean asNew, boolean overrides) {
-    if (overrides && dlq != null) {
-      throw new ConfigException(
-          "--override-version is for messages in the store, and does not go with --dlq");
-    }
+  FailedMessages open(Wiring mailroom) {
     if (dlq == null ? channel != null : worker != null) {
       throw new ConfigException("--channel goes with --dlq, and --worker without it");
     }
+    Deployment deployment = new ConfigDeployment(mailroom);
     return dlq == null
-        ? new StoredDeadLetters(mailroom, overrides)
-        : new QueueDeadLetters(mailroom, dlq, channel, asNew);
+        ? FailedMessages.inStore(deployment)
+        : FailedMessages.inQueue(deployment, dlq, channel);
   }
 
   static final class Time implements ITypeConverter<Instant> {

@@ -5,6 +5,7 @@ import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Publisher.Receipt;
 import dev.mailroom.cli.MessageFile.Entry;
 import dev.mailroom.internal.Text;
+import dev.mailroom.operations.internal.Progress;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import java.io.IOException;
 import java.io.InputStream;
@@ -68,7 +69,7 @@ final class Sender {
   }
 
   private long checkAndSend(Path file, String name, PrintWriter err) {
-    Progress checked = new Progress(err, "checked");
+    Progress checked = new Progress(new ProgressPrinter(err, "checked"));
     MessageFile.forEach(
         file,
         name,
@@ -78,9 +79,9 @@ final class Sender {
             throw new CommandFailed(
                 entry.location() + ": " + objection.get() + "; nothing was sent");
           }
-          checked.add(1);
+          checked.add(0, 1);
         });
-    Progress sent = new Progress(err, "sent");
+    Progress sent = new Progress(new ProgressPrinter(err, "sent"));
     MessageFile.forEach(
         file,
         name,
@@ -88,11 +89,11 @@ final class Sender {
           locations.put(toMessage(entry), entry.location());
           characters += entry.body().length();
           if (locations.size() == MAX_MESSAGES || characters >= MAX_CHARACTERS) {
-            flush(sent, checked.count());
+            flush(sent, checked.done());
           }
         });
-    flush(sent, checked.count());
-    return sent.count();
+    flush(sent, checked.done());
+    return sent.done();
   }
 
   private Outgoing toMessage(Entry entry) {
@@ -113,13 +114,13 @@ final class Sender {
       return;
     }
     Receipt receipt = topic.publish(List.copyOf(locations.keySet()));
-    sent.add(receipt.accepted().size());
+    sent.add(0, receipt.accepted().size());
     if (receipt.problem() != null) {
       receipt.accepted().forEach(locations::remove);
       String first = locations.values().iterator().next();
       throw new CommandFailed(
           "%s (sent %d of %d messages; the first that is not confirmed is at %s)"
-              .formatted(receipt.problem(), sent.count(), total, first));
+              .formatted(receipt.problem(), sent.done(), total, first));
     }
     locations.clear();
     characters = 0;

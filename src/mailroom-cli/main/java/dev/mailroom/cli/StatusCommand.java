@@ -1,8 +1,8 @@
 package dev.mailroom.cli;
 
-import dev.mailroom.cli.internal.Status;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Json;
+import dev.mailroom.operations.internal.Status;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -17,7 +17,7 @@ final class StatusCommand extends Subcommand implements Runnable {
   public void run() {
     Status status;
     try (Wiring mailroom = connect(config())) {
-      status = Status.of(mailroom);
+      status = Status.of(new ConfigDeployment(mailroom));
     }
     if (json) {
       out().println(Json.text(Json.mapper(), status));

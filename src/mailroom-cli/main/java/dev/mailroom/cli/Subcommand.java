@@ -3,6 +3,7 @@ package dev.mailroom.cli;
 import dev.mailroom.config.ConfigException;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.operations.internal.Progress;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import picocli.CommandLine.Model.CommandSpec;
@@ -24,6 +25,11 @@ abstract class Subcommand {
   /** Returns an error that prints the message and the usage, and exits with status 2. */
   ParameterException usageError(String message) {
     return new ParameterException(spec.commandLine(), message);
+  }
+
+  /** Returns a progress that prints lines such as "deleted 500 so far". */
+  Progress progress(String verb) {
+    return new Progress(new ProgressPrinter(err(), verb));
   }
 
   Path configFile() {

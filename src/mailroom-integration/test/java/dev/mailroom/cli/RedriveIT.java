@@ -7,13 +7,14 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
-import dev.mailroom.cli.internal.DeadLetters;
-import dev.mailroom.cli.internal.Selection;
-import dev.mailroom.cli.internal.StoredDeadLetters;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.Progress;
+import dev.mailroom.operations.internal.RedriveOptions;
+import dev.mailroom.operations.internal.Selection;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.testing.TestMongo;
@@ -77,10 +78,8 @@ class RedriveIT {
           .publish(List.of(new Publisher.Outgoing("1", null, "{\"n\":1}")))
           .orThrow();
       eventually(() -> assertThat(mailroom.store().failed(5)).hasSize(1));
-      DeadLetters letters = new StoredDeadLetters(mailroom);
-
-      letters.visit(Selection.all(), "", page -> letters.redrive(page) > 0);
-
+      FailedMessages.inStore(new ConfigDeployment(mailroom))
+          .redrive(Selection.all(), RedriveOptions.DEFAULT, new Progress());
       eventually(() -> assertThat(a.isDrained() && b.isDrained()).isTrue());
       assertThat(mailroom.store().failed(5)).isEmpty();
     }

@@ -6,15 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.mongodb.client.MongoDatabase;
 import dev.mailroom.Message;
-import dev.mailroom.cli.internal.DeadLetters;
-import dev.mailroom.cli.internal.Selection;
-import dev.mailroom.cli.internal.StoredDeadLetters;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.dynamodb.DynamoStore;
 import dev.mailroom.internal.Json;
 import dev.mailroom.mongodb.MongoOptions;
 import dev.mailroom.mongodb.MongoStore;
+import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.Progress;
+import dev.mailroom.operations.internal.RedriveOptions;
+import dev.mailroom.operations.internal.Selection;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.spi.DocKey;
@@ -101,8 +102,8 @@ class UpgradeIT {
                 .useStore(store)
                 .adjustSqs(sqs -> sqs.client(TestSqs.CLIENT));
         Topology topology = mailroom.topology()) {
-      DeadLetters letters = new StoredDeadLetters(mailroom);
-      letters.visit(Selection.all(), "", page -> letters.redrive(page) > 0);
+      FailedMessages.inStore(new ConfigDeployment(mailroom))
+          .redrive(Selection.all(), new RedriveOptions(false, true, false), new Progress());
       topology.start();
       inTheEnd(() -> assertThat(topology.isDrained()).isTrue());
 

@@ -8,15 +8,17 @@ import dev.mailroom.spi.Source;
 import dev.mailroom.store.internal.bson.AttributeRows;
 import dev.mailroom.store.internal.bson.Payloads;
 import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.failed.Edits;
+import dev.mailroom.store.internal.failed.FailureCause;
+import dev.mailroom.store.internal.failed.StackTraces;
 import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.store.spi.Target;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import org.bson.BsonBinary;
+import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -42,19 +44,15 @@ public record FailedMessage(
   /** The stored field that replaces {@code body} when the message is a MongoDB document. */
   public static final String DOCUMENT = "document";
 
-  private static final int LONGEST_ERROR = 16_000;
-
   /** Creates the record of a message that has just failed. */
   public static FailedMessage of(
       String worker, String id, Message message, Throwable failure, int attempts) {
-    StringWriter trace = new StringWriter();
-    failure.printStackTrace(new PrintWriter(trace));
     String reason =
         Text.oneLine(
             failure instanceof Reject
                 ? Text.firstLine(failure)
                 : failure.toString().replaceAll("\\R\\s*", " "));
-    String error = Text.shorten(trace.toString(), LONGEST_ERROR);
+    String error = StackTraces.print(failure);
     return new FailedMessage(worker, id, message, reason, error, attempts, Instant.now());
   }
 
@@ -72,6 +70,7 @@ public record FailedMessage(
             .append("id", text(id))
             .append("receivedId", text(message.id()))
             .append("reason", text(reason))
+            .append("cause", text(FailureCause.of(this)))
             .append("error", text(error))
             .append("size", new BsonInt32(message.body().length()))
             .append("attempts", new BsonInt32(attempts))
@@ -87,6 +86,9 @@ public record FailedMessage(
     String channel = message.channel().orElse(message.systemAttributes().get(Source.CHANNEL));
     putText(document, "channel", channel);
     putText(document, "envelope", message.envelope().orElse(null));
+    if (Edits.isEdited(message)) {
+      document.put("edited", BsonBoolean.TRUE);
+    }
     if (message.position().isPresent()) {
       Message.Position position = message.position().get();
       putText(document, "group", position.group());

@@ -40,31 +40,6 @@ public record Channels(Config config) {
         "no topic of the worker \"%s\" has the queue \"%s\"".formatted(worker, queueName));
   }
 
-  /**
-   * Returns the topic that a message came from, given the topic or queue name that it reported.
-   *
-   * @throws ConfigException if the config has no such topic, or no queue for the channel
-   */
-  public String topicReadAs(String name, String channel) {
-    boolean isTopicName = config.topicNames().contains(name);
-    TopicConfig topic =
-        config.topics().stream()
-            .filter(one -> !isTopicName && one.definition().bareNames().contains(name))
-            .findFirst()
-            .orElseGet(() -> config.topic(name));
-    List<String> channels = of(topic.name());
-    // A consumer group or a collection accepts any channel name. So does a single queue without
-    // workers in the file, because Java code may read it.
-    if (!topic.definition().queueChannels().isEmpty()
-        && !channels.contains(channel)
-        && !channels.contains("")) {
-      throw new ConfigException(
-          "\"%s\" has no queue for the channel \"%s\"; use the config of the worker that failed, or pick another with --worker"
-              .formatted(topic.name(), channel));
-    }
-    return topic.name();
-  }
-
   /** Returns the SQS queue from which a worker reads a topic, or empty if it has none. */
   public Optional<Origin> originOf(String worker, String topic) {
     var queues = config.topic(topic).definition().sqsQueues();

@@ -10,6 +10,7 @@ import dev.mailroom.spi.TopicDefinition;
 import dev.mailroom.spi.TopicKind;
 import dev.mailroom.spi.Tracer;
 import dev.mailroom.store.spi.Target;
+import dev.mailroom.worker.Subscription;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** A config file that has been read and checked without contacting any server. */
 public final class Config {
@@ -98,6 +100,30 @@ public final class Config {
     return List.copyOf(topics.keySet());
   }
 
+  public TopicDefinition definitionOf(String topic) {
+    return topic(topic).definition();
+  }
+
+  /** Returns the names of a topic's decoders in their order, with "s3" for large payloads. */
+  public List<String> encodingsOf(String topic) {
+    DecodingConfig decoding = topic(topic).decoding();
+    return Stream.concat(
+            decoding.largePayloads().stream().map(store -> "s3"),
+            decoding.decoders().stream().map(Setting::text))
+        .toList();
+  }
+
+  public List<Subscription> readBy(String worker) {
+    return worker(worker).from().stream()
+        .map(one -> new Subscription(one.topic().name(), one.channel()))
+        .toList();
+  }
+
+  /** Returns the targets of a worker's routes. */
+  public List<Target> writtenBy(String worker) {
+    return worker(worker).targets().distinct().toList();
+  }
+
   public Channels channels() {
     return new Channels(this);
   }
@@ -108,7 +134,7 @@ public final class Config {
   }
 
   /** Returns the targets of the routes and those that are listed under {@code store}. */
-  List<Target> targets() {
+  public List<Target> targets() {
     List<Target> all = new ArrayList<>();
     workers.values().forEach(worker -> worker.targets().forEach(all::add));
     store.targets().keySet().forEach(name -> all.add(new Target(name, store.docIdFields(name))));

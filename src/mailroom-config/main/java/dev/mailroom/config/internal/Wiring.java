@@ -1,5 +1,6 @@
 package dev.mailroom.config.internal;
 
+import dev.mailroom.Decoder;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
@@ -30,6 +31,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Builds the store, topics and workers of a config. Each connects when it is first used. */
 public final class Wiring implements AutoCloseable {
@@ -125,6 +127,13 @@ public final class Wiring implements AutoCloseable {
 
   public Transport transport(String topic) {
     return topic(topic).transport();
+  }
+
+  /** Returns what a topic's bodies pass through before a worker reads them. */
+  public synchronized List<Decoder> decoders(String name) {
+    Topic topic = openToRead(config.topic(name));
+    return Stream.concat(Stream.ofNullable(topic.payloadStore()), topic.decoders().stream())
+        .toList();
   }
 
   private synchronized Topic topic(String name) {

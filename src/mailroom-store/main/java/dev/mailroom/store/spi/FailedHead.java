@@ -12,8 +12,10 @@ import org.jspecify.annotations.Nullable;
  * The summary of a failed message that a listing shows, without the payload.
  *
  * @param channel the channel that it arrived on, if known, and otherwise its worker
+ * @param cause what it shares with the other failures of one bug, or "" in stored format 1
  * @param size the length of its body in characters
  * @param redriven whether it has been redriven and its worker has not yet applied it
+ * @param edited whether someone has replaced the body that it arrived with
  */
 public record FailedHead(
     String key,
@@ -24,10 +26,12 @@ public record FailedHead(
     String receivedId,
     @Nullable String group,
     String reason,
+    String cause,
     int size,
     int attempts,
     Instant failedAt,
-    boolean redriven) {
+    boolean redriven,
+    boolean edited) {
   public static final String REDRIVEN = "redriven";
 
   /** The stored fields that {@link #fromBson} reads. */
@@ -41,6 +45,8 @@ public record FailedHead(
           "receivedId",
           "group",
           "reason",
+          "cause",
+          "edited",
           "size",
           "attempts",
           "failedAt",
@@ -68,10 +74,30 @@ public record FailedHead(
         text.apply("receivedId"),
         stored.containsKey("group") ? text.apply("group") : null,
         text.apply("reason"),
+        text.apply("cause"),
         stored.getNumber("size").intValue(),
         stored.getNumber("attempts").intValue(),
         time(stored, "failedAt"),
-        stored.containsKey(REDRIVEN));
+        stored.containsKey(REDRIVEN),
+        stored.containsKey("edited"));
+  }
+
+  public FailedHead withCause(String found) {
+    return new FailedHead(
+        key,
+        worker,
+        topic,
+        channel,
+        id,
+        receivedId,
+        group,
+        reason,
+        found,
+        size,
+        attempts,
+        failedAt,
+        redriven,
+        edited);
   }
 
   /** Reads a time, which a store without a date type keeps as ISO 8601 text. */

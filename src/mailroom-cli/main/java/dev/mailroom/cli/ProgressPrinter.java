@@ -1,31 +1,29 @@
 package dev.mailroom.cli;
 
 import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.operations.internal.Progress;
 import java.io.PrintWriter;
+import java.util.function.Consumer;
 
 /** Prints the progress of a long command every two seconds. */
-final class Progress {
+final class ProgressPrinter implements Consumer<Progress> {
   private static final long INTERVAL_MILLIS = 2000;
 
   private final PrintWriter err;
   private final String verb;
-  private long count;
   private long nextPrintAt = SteadyClock.INSTANCE.millis() + INTERVAL_MILLIS;
 
-  Progress(PrintWriter err, String verb) {
+  ProgressPrinter(PrintWriter err, String verb) {
     this.err = err;
     this.verb = verb;
   }
 
-  void add(int more) {
-    count += more;
+  @Override
+  public void accept(Progress progress) {
     if (SteadyClock.INSTANCE.millis() >= nextPrintAt) {
-      err.println(verb + " " + count + " so far");
+      String among = progress.examined() > progress.done() ? ", among " + progress.examined() : "";
+      err.println(verb + " " + progress.done() + " so far" + among);
       nextPrintAt = SteadyClock.INSTANCE.millis() + INTERVAL_MILLIS;
     }
-  }
-
-  long count() {
-    return count;
   }
 }

@@ -1,6 +1,7 @@
-package dev.mailroom.cli.internal;
+package dev.mailroom.cli;
 
 import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.operations.internal.Probes;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,8 +15,8 @@ import java.util.function.Supplier;
  * @param working the parts that answered
  * @param warnings settings that could lose or repeat work
  */
-public record Connections(List<String> working, List<String> warnings, List<String> errors) {
-  public static Connections test(Wiring mailroom) {
+record Connections(List<String> working, List<String> warnings, List<String> errors) {
+  static Connections test(Wiring mailroom) {
     Probes probes = new Probes();
     Map<String, Supplier<Optional<List<String>>>> answers = new LinkedHashMap<>();
     answers.put("the store", probes.start(mailroom::verifyStore));

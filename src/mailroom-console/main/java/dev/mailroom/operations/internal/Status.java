@@ -1,7 +1,5 @@
-package dev.mailroom.cli.internal;
+package dev.mailroom.operations.internal;
 
-import dev.mailroom.config.internal.Config;
-import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.outbox.internal.Backlog;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.TimerLog;
@@ -9,7 +7,6 @@ import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.sqs.internal.SqsDeadLetters;
 import dev.mailroom.sqs.internal.SqsQueues;
-import dev.mailroom.store.spi.FailedHead;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +16,7 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The waiting, running and failed messages of all the topics and workers in a config. */
+/** The waiting, running and failed messages of all the topics and workers in a deployment. */
 public record Status(
     List<Channel> channels,
     List<OutboxTopic> outbox,
@@ -78,19 +75,18 @@ public record Status(
   }
 
   /** Queries every server in parallel. One that is down adds an error, and the rest still show. */
-  public static Status of(Wiring mailroom) {
+  public static Status of(Deployment deployment) {
     Probes probes = new Probes();
-    Config config = mailroom.config();
     List<Supplier<Optional<Channel>>> channels = new ArrayList<>();
-    for (String topic : config.topicNames()) {
-      for (String channel : config.channels().of(topic)) {
-        channels.add(probes.start(() -> channel(mailroom, topic, channel)));
+    for (Deployment.Topic topic : deployment.topics()) {
+      for (String channel : topic.channels()) {
+        channels.add(probes.start(() -> channel(deployment, topic.name(), channel)));
       }
     }
-    Supplier<Optional<List<OutboxTopic>>> outbox = probes.start(() -> outbox(mailroom));
+    Supplier<Optional<List<OutboxTopic>>> outbox = probes.start(() -> outbox(deployment));
     Supplier<Optional<Timers>> timers =
-        probes.start(() -> Timers.of(StoreOutbox.of(mailroom.store()).log().timers()));
-    Supplier<Optional<List<Failed>>> failed = probes.start(() -> failed(mailroom));
+        probes.start(() -> Timers.of(StoreOutbox.of(deployment.store()).log().timers()));
+    Supplier<Optional<List<Failed>>> failed = probes.start(() -> failed(deployment));
     return new Status(
         channels.stream().map(Supplier::get).flatMap(Optional::stream).toList(),
         outbox.get().orElse(List.of()),
@@ -99,19 +95,19 @@ public record Status(
         probes.errors());
   }
 
-  private static Channel channel(Wiring mailroom, String topic, String channel) {
-    Transport transport = mailroom.transport(topic);
+  private static Channel channel(Deployment deployment, String topic, String channel) {
+    Transport transport = deployment.transport(topic);
     try (Source source = transport.source(topic, channel)) {
       Source.Depth depth = source.depth();
       var queue = transport.unwrap(SqsQueues.class).flatMap(sqs -> sqs.deadLetters(channel));
       Long deadLetters = queue.map(SqsDeadLetters::size).orElse(null);
-      List<String> workers = mailroom.config().channels().workersOn(topic, channel);
+      List<String> workers = deployment.workersOn(topic, channel);
       return new Channel(topic, channel, workers, depth.waiting(), depth.inFlight(), deadLetters);
     }
   }
 
-  private static List<OutboxTopic> outbox(Wiring mailroom) {
-    List<Backlog> backlogs = Backlog.of(StoreOutbox.of(mailroom.store()).relays(), 1);
+  private static List<OutboxTopic> outbox(Deployment deployment) {
+    List<Backlog> backlogs = Backlog.of(StoreOutbox.of(deployment.store()).relays(), 1);
     return backlogs.stream().map(Status::outboxTopic).toList();
   }
 
@@ -126,22 +122,13 @@ public record Status(
         oldest.flatMap(backlog::problemOf).orElse(null));
   }
 
-  private static List<Failed> failed(Wiring mailroom) {
+  private static List<Failed> failed(Deployment deployment) {
     Map<String, Failed> byWorker = new TreeMap<>();
-    for (String worker : mailroom.config().workerNames()) {
-      byWorker.put(worker, new Failed(worker, 0, 0));
+    deployment.workers().forEach(one -> byWorker.put(one.name(), new Failed(one.name(), 0, 0)));
+    for (var group : FailedMessages.inStore(deployment).summary(Selection.all(), new Progress())) {
+      Failed some = new Failed(group.worker(), group.messages(), group.redriven());
+      byWorker.merge(group.worker(), some, Failed::plus);
     }
-    DeadLetters letters = new StoredDeadLetters(mailroom);
-    letters.visit(
-        Selection.all(),
-        "",
-        page -> {
-          for (FailedHead head : page) {
-            Failed one = new Failed(head.worker(), 1, head.redriven() ? 1 : 0);
-            byWorker.merge(head.worker(), one, Failed::plus);
-          }
-          return true;
-        });
     return List.copyOf(byWorker.values());
   }
 }

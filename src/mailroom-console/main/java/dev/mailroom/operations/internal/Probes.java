@@ -1,4 +1,4 @@
-package dev.mailroom.cli.internal;
+package dev.mailroom.operations.internal;
 
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Daemons;
@@ -14,12 +14,12 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
 /** Queries servers in parallel, so that all the queries take no longer than the slowest one. */
-final class Probes {
+public final class Probes {
   private final Executor executor = Daemons.named("probe");
   private final Set<String> errors = new LinkedHashSet<>();
 
   /** Starts a query. Its supplier waits, and is empty after an outage. Use it on one thread. */
-  <T> Supplier<Optional<T>> start(Supplier<T> question) {
+  public <T> Supplier<Optional<T>> start(Supplier<T> question) {
     CompletableFuture<T> answer = CompletableFuture.supplyAsync(question, executor);
     return () -> {
       try {
@@ -35,7 +35,7 @@ final class Probes {
   }
 
   /** Returns a line for each distinct outage among the queries that were awaited. */
-  List<String> errors() {
+  public List<String> errors() {
     return List.copyOf(errors);
   }
 }

@@ -1,8 +1,6 @@
-package dev.mailroom.cli.internal;
+package dev.mailroom.operations.internal;
 
 import dev.mailroom.Message;
-import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.sqs.internal.SqsDeadLetters;
 import dev.mailroom.sqs.internal.SqsDeadLetters.Letter;
@@ -20,47 +18,49 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The messages in an SQS dead-letter queue. SQS keeps no reason, failure time or order. */
-public final class QueueDeadLetters implements DeadLetters {
+final class QueueDeadLetters implements DeadLetters {
   private static final String REASON = "SQS moved it after too many receives";
 
   private final SqsDeadLetters queue;
   private final String topic;
   private final String channel;
-  private final boolean asNew;
+  private final Deployment deployment;
   private final Map<String, Letter> currentPage = new HashMap<>();
 
-  /**
-   * Opens a topic's dead-letter queue, or throws {@link ConfigException}. A topic with several
-   * queues needs a channel.
-   *
-   * @param asNew whether a FIFO message may be redriven with the time of its move as its version
-   */
-  public QueueDeadLetters(Wiring mailroom, String topic, @Nullable String channel, boolean asNew) {
-    this.asNew = asNew;
-    SqsQueues sqs = mailroom.transport(topic).unwrap(SqsQueues.class).orElse(null);
+  QueueDeadLetters(Deployment deployment, String topic, @Nullable String channel) {
+    this.deployment = deployment;
+    SqsQueues sqs = deployment.transport(topic).unwrap(SqsQueues.class).orElse(null);
     if (sqs == null) {
-      throw new ConfigException("the topic \"" + topic + "\" has no SQS queue");
+      throw new Refusal("the topic \"" + topic + "\" has no SQS queue");
     }
-    List<String> channels = mailroom.config().channels().of(topic);
+    List<String> channels = deployment.topic(topic).channels();
     if (channel == null ? channels.size() > 1 : !channels.contains(channel)) {
-      throw new ConfigException("pick the queue with --channel: " + String.join(", ", channels));
+      throw new Refusal("pick the queue with --channel: " + String.join(", ", channels));
     }
     this.topic = topic;
     this.channel = channel == null ? channels.get(0) : channel;
     String problem = "the queue of \"" + topic + "\" has no redrive policy";
-    this.queue = sqs.deadLetters(this.channel).orElseThrow(() -> new ConfigException(problem));
+    this.queue = sqs.deadLetters(this.channel).orElseThrow(() -> new Refusal(problem));
   }
 
   @Override
-  public void visit(Selection selection, String after, Predicate<List<FailedHead>> visitor) {
+  public void visit(
+      Selection selection, String after, Progress progress, Predicate<List<FailedHead>> visitor) {
+    if (!after.isEmpty()) {
+      throw new Refusal("an SQS queue has no order to go on in; raise the limit instead");
+    }
+    MessageSearch search = MessageSearch.of(deployment, selection);
     try (queue) {
       List<Letter> page;
       do {
         page = queue.next();
         currentPage.clear();
         page.forEach(letter -> currentPage.put(letter.record().messageId(), letter));
+        progress.add(page.size(), 0);
       } while (!page.isEmpty()
-          && visitor.test(page.stream().map(this::head).filter(selection::fits).toList()));
+          && !progress.isStopped()
+          && visitor.test(
+              search.filter(page.stream().map(this::head).filter(selection::fits).toList(), this)));
     }
   }
 
@@ -76,9 +76,11 @@ public final class QueueDeadLetters implements DeadLetters {
         id,
         null,
         REASON,
+        REASON,
         message.body().length(),
         message.receiveCount(),
         message.sentAt(),
+        false,
         false);
   }
 
@@ -91,13 +93,13 @@ public final class QueueDeadLetters implements DeadLetters {
   }
 
   @Override
-  public String destination(FailedHead head) {
+  public String destination(FailedHead head, RedriveOptions options) {
     Message message = letter(head).message();
-    if (!asNew
+    if (!options.asNew()
         && message.position().isPresent()
         && Collections.disjoint(
             message.attributes().keySet(), List.of(OutboxRecord.VERSION, OutboxRecord.SEQUENCE))) {
-      throw new ConfigException(
+      throw new Refusal(
           "SQS resets the time of a FIFO message that it moves, so a redrive could overwrite newer data; pass --as-new if the routes have a versionField, or that does not matter");
     }
     return "the queue of " + topic + ", from " + queue.name();
@@ -105,7 +107,7 @@ public final class QueueDeadLetters implements DeadLetters {
 
   /** A message that is sent again gets a new id and time, so attributes carry the old ones. */
   @Override
-  public int redrive(List<FailedHead> page) {
+  public int redrive(List<FailedHead> page, RedriveOptions options) {
     int sent = 0;
     for (FailedHead head : page) {
       Message message = letter(head).message();

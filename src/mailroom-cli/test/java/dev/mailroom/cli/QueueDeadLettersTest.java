@@ -1,4 +1,4 @@
-package dev.mailroom.cli.internal;
+package dev.mailroom.cli;
 
 import static dev.mailroom.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +8,11 @@ import dev.mailroom.Message;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.Progress;
+import dev.mailroom.operations.internal.RedriveOptions;
+import dev.mailroom.operations.internal.Selection;
+import dev.mailroom.operations.internal.Status;
 import dev.mailroom.spi.Source;
 import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.testing.TestQueue;
@@ -16,7 +21,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -75,13 +79,10 @@ class QueueDeadLettersTest {
                 .build()));
     send("b", Map.of());
     Message first = deadLetter(2).get(0);
-    DeadLetters letters = new QueueDeadLetters(mailroom, "t", null, false);
-    assertThat(Status.of(mailroom).channels().get(0).deadLetters()).isEqualTo(2);
+    assertThat(Status.of(new ConfigDeployment(mailroom)).channels().get(0).deadLetters())
+        .isEqualTo(2);
 
-    letters.visit(
-        new Selection(null, first.id(), null, Instant.EPOCH, Instant.MAX),
-        "",
-        page -> letters.redrive(page) >= 0);
+    redrive(Selection.all().withId(first.id()));
 
     Message again = source.receive(10).get(0).message();
     assertThat(List.of(again.id(), again.body(), Version.of(again)))
@@ -105,18 +106,10 @@ class QueueDeadLettersTest {
                             .stringValue("v")
                             .build())));
     deadLetter(1);
-    DeadLetters letters = new QueueDeadLetters(mailroom, "t", null, false);
 
-    letters.visit(Selection.all(), "", page -> letters.redrive(page) > 0);
+    assertThat(redrive(Selection.all()).noRoom()).isOne();
     assertThat(List.of(queue.size(), dead.visible())).containsExactly(0, 1);
-    letters.visit(
-        Selection.all(),
-        "",
-        page -> {
-          letters.purge(page);
-          return false;
-        });
-
+    letters().purge(Selection.all(), new Progress());
     assertThat(dead.size()).isZero();
   }
 
@@ -127,13 +120,8 @@ class QueueDeadLettersTest {
     giveTheQueueARedrivePolicy();
     queue.send("a");
     deadLetter(1);
-    DeadLetters letters = new QueueDeadLetters(mailroom, "t", null, false);
 
-    assertThatThrownBy(
-            () ->
-                letters.visit(
-                    Selection.all(), "", page -> letters.destination(page.get(0)).isEmpty()))
-        .hasMessageContaining("--as-new");
+    assertThatThrownBy(() -> redrive(Selection.all())).hasMessageContaining("--as-new");
     assertThat(dead.visible()).isOne();
   }
 
@@ -143,6 +131,14 @@ class QueueDeadLettersTest {
         .singleElement()
         .asString()
         .contains("maxReceiveCount is 1");
+  }
+
+  private FailedMessages letters() {
+    return FailedMessages.inQueue(new ConfigDeployment(mailroom), "t", null);
+  }
+
+  private FailedMessages.Redriven redrive(Selection selection) {
+    return letters().redrive(selection, RedriveOptions.DEFAULT, new Progress());
   }
 
   private void send(String body, Map<String, MessageAttributeValue> attributes) {

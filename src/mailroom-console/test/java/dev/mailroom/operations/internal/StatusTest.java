@@ -1,4 +1,4 @@
-package dev.mailroom.cli.internal;
+package dev.mailroom.operations.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,0 +1,66 @@
+package dev.mailroom.operations.internal;
+
+import dev.mailroom.store.internal.failed.FailureCause;
+import dev.mailroom.store.internal.failed.TextSearch;
+import dev.mailroom.store.spi.FailedHead;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Selects the dead letters that an operation acts on. A null component matches every message.
+ *
+ * @param id the message's id, the id that it was received with, or its key
+ * @param reason a substring of the reason
+ * @param cause the {@link FailureCause#id} of its cause
+ * @param body text that the message mentions, as {@link TextSearch} defines that
+ */
+public record Selection(
+    @Nullable String worker,
+    @Nullable String id,
+    @Nullable String reason,
+    @Nullable String cause,
+    @Nullable String body,
+    Instant since,
+    Instant until) {
+  /** Throws {@link Refusal} for a blank {@code body}, which would select nearly everything. */
+  public Selection {
+    if (body != null && body.isBlank()) {
+      throw new Refusal("the text to look for is empty; give an order number or an address, say");
+    }
+  }
+
+  public static Selection all() {
+    return new Selection(null, null, null, null, null, Instant.EPOCH, Instant.MAX);
+  }
+
+  public Selection withId(@Nullable String wanted) {
+    return new Selection(worker, wanted, reason, cause, body, since, until);
+  }
+
+  public Selection withBody(@Nullable String text) {
+    return new Selection(worker, id, reason, cause, text, since, until);
+  }
+
+  /** Narrows it to one row of a summary. */
+  public Selection withGroup(@Nullable String ofWorker, @Nullable String causeId) {
+    return new Selection(ofWorker, id, reason, causeId, body, since, until);
+  }
+
+  /** Excludes messages that fail from now on, so that a redrive never sends one twice. */
+  public Selection untilNow() {
+    Instant end = Collections.min(List.of(until, Instant.now()));
+    return new Selection(worker, id, reason, cause, body, since, end);
+  }
+
+  /** Checks everything but {@link #body}. */
+  boolean fits(FailedHead head) {
+    return (worker == null || worker.equals(head.worker()))
+        && (id == null || List.of(head.id(), head.receivedId(), head.key()).contains(id))
+        && (reason == null || head.reason().contains(reason))
+        && (cause == null || FailureCause.id(head.cause()).equals(cause))
+        && !head.failedAt().isBefore(since)
+        && head.failedAt().isBefore(until);
+  }
+}
