@@ -5,6 +5,7 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.config.ConfigException;
 import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.IteratorSelector;
 import dev.mailroom.internal.Text;
 import dev.mailroom.lambda.internal.Environment;
 import java.util.function.Supplier;
@@ -46,7 +47,7 @@ public final class PipelineHandler extends SqsEventHandler {
   }
 
   /** Connects at the first message, so that a SnapStart snapshot holds no connection or secret. */
-  private static final class OnFirstUse implements MessageIterator {
+  private static final class OnFirstUse implements IteratorSelector {
     private final Supplier<MessageIterator> opener;
     private @Nullable MessageIterator iterator;
 
@@ -55,8 +56,8 @@ public final class PipelineHandler extends SqsEventHandler {
     }
 
     @Override
-    public void handle(Message message) throws Exception {
-      message.attempt().offTheClock(this::open).handle(message);
+    public MessageIterator select(Message message) {
+      return message.attempt().offTheClock(this::open);
     }
 
     private synchronized MessageIterator open() {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.amazonaws.services.lambda.runtime.events.SQSEvent;
 import dev.mailroom.Message;
+import dev.mailroom.MessageIterator;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.memory.MemoryStore;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -46,12 +48,14 @@ class PipelineHandlerTest {
   private final MemoryStore store = new MemoryStore();
   private final Destination out = new Destination();
   private volatile Instant now = Instant.parse("2030-01-01T00:00:00Z");
+  private final List<String> intercepted = new CopyOnWriteArrayList<>();
   private Wiring mailroom;
 
   @BeforeEach
   void readTheConfig() throws IOException {
     Path file = Files.writeString(folder.resolve("mailroom.yaml"), CONFIG);
     mailroom = Wiring.of(Config.read(file, Map.of())).useStore(store).offline();
+    mailroom.adjustLoops(loop -> loop.intercept(this::intercept));
     mailroom.store().outbox().addTopic("out", out).useClock(() -> now);
   }
 
@@ -109,6 +113,12 @@ class PipelineHandlerTest {
     store.outbox().flush();
     assertThat(out.bodies()).hasSize(2);
     assertThat(store.failed(5)).isEmpty();
+    assertThat(intercepted).hasSize(4).allMatch(body -> body.contains("placed"));
+  }
+
+  private void intercept(Message message, MessageIterator next) throws Exception {
+    intercepted.add(message.body());
+    next.handle(message);
   }
 
   private static String event(String type, int id) {

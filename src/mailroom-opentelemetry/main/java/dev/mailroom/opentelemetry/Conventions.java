@@ -4,6 +4,7 @@ import dev.mailroom.Message;
 import dev.mailroom.RetryAfter;
 import dev.mailroom.Throttled;
 import dev.mailroom.internal.Causes;
+import dev.mailroom.internal.RunAgain;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Origin;
 import io.opentelemetry.api.OpenTelemetry;
@@ -21,9 +22,6 @@ final class Conventions {
   /** The {@code messaging.system} of each kind of address. Any other kind is its own system. */
   private static final Map<String, String> SYSTEMS =
       Map.of("sqs", "aws_sqs", "sns", "aws.sns", "stream", "redis", "collection", "mongodb");
-
-  /** The loop's private signal that it will start the run again, for example to wait for memory. */
-  private static final String RUN_AGAIN = "dev.mailroom.consume.internal.RunAgain";
 
   private Conventions() {}
 
@@ -64,8 +62,7 @@ final class Conventions {
   /** Marks the span as failed, unless the run only asked to be repeated later. */
   static void recordFailure(Span span, Throwable thrown) {
     Throwable failure = Causes.kindOf(thrown);
-    boolean isRunAgain =
-        Causes.of(thrown).anyMatch(one -> one.getClass().getName().equals(RUN_AGAIN));
+    boolean isRunAgain = Causes.of(thrown).anyMatch(RunAgain.class::isInstance);
     if (!isRunAgain && !(failure instanceof RetryAfter) && !(failure instanceof Throttled)) {
       span.setStatus(StatusCode.ERROR).setAttribute("error.type", failure.getClass().getName());
     }

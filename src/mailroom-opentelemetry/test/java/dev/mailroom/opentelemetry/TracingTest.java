@@ -9,6 +9,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.RetryAfter;
 import dev.mailroom.Throttled;
+import dev.mailroom.internal.RunAgain;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Origin;
@@ -236,16 +237,12 @@ class TracingTest {
     assertThat(recorder.span("process in").toString()).doesNotContain("secret");
   }
 
-  static Stream<Object> postponements() throws Exception {
-    var runAgain =
-        Class.forName("dev.mailroom.consume.internal.RunAgain")
-            .getDeclaredConstructor(Duration.class);
-    runAgain.setAccessible(true);
+  static Stream<Object> postponements() {
     return Stream.of(
         new RetryAfter(Duration.ZERO),
         new Throttled(Duration.ZERO),
         new CompletionException(new Throttled(Duration.ZERO)),
-        runAgain.newInstance(Duration.ZERO));
+        new RunAgain(Duration.ZERO));
   }
 
   @ParameterizedTest

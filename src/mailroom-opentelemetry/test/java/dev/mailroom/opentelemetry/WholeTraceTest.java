@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.amazonaws.services.lambda.runtime.events.SQSEvent;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.config.Mailroom;
+import dev.mailroom.config.internal.Config;
+import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.lambda.LambdaConfig;
+import dev.mailroom.lambda.PipelineHandler;
 import dev.mailroom.lambda.SqsEventHandler;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.sqs.SqsConfig;
@@ -30,6 +33,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import software.amazon.awssdk.services.sqs.model.Message;
 
 /** One trace runs from a request through two workers, with real queues between them. */
@@ -148,6 +153,52 @@ class WholeTraceTest {
     assertThat(store.documents("invoices")).hasSize(1);
     assertThat(recorder.attributes("process " + bills.name()))
         .containsEntry("messaging.consumer.group.name", "billing");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void followsTheTraceparentInACloudEventOfAConfigFilesTopic(
+      boolean isOnLambda, @TempDir Path folder) throws Exception {
+    String yaml =
+        """
+        tracing: true
+        store:
+          mongodb: mongodb://127.0.0.1:9/unused
+        topics:
+          orders: {sqs: %s, decode: cloudevents}
+        workers:
+          pricing:
+            from: orders
+            routes:
+              - target: prices
+        """
+            .formatted(orders.name());
+    GlobalOpenTelemetry.set(recorder.sdk);
+    recorder.inSpan("producer", () -> {});
+    orders.send(
+        """
+        {"specversion": "1.0", "source": "shop", "id": "1", "type": "placed", "traceparent": "%s", "data": {"_id": 7}}"""
+            .formatted(recorder.traceparent("producer")));
+    Wiring mailroom =
+        Wiring.of(Config.read(Files.writeString(folder.resolve("mailroom.yaml"), yaml), Map.of()))
+            .useStore(store)
+            .adjustSqs(sqs -> sqs.client(TestSqs.CLIENT).waitTime(Duration.ZERO));
+
+    if (isOnLambda) {
+      var constructor = PipelineHandler.class.getDeclaredConstructor(Wiring.class);
+      constructor.setAccessible(true);
+      invoke(constructor.newInstance(mailroom), orders);
+    } else {
+      Topology workers = mailroom.topology();
+      running.add(workers);
+      workers.start();
+    }
+    running.add(mailroom);
+
+    String process = "process " + orders.name();
+    eventually(() -> recorder.span(process));
+    assertThat(recorder.chainTo(process)).containsExactly("producer", process);
+    assertThat(store.documents("prices")).hasSize(1);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.mailroom.config.internal;
 
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
+import dev.mailroom.internal.IteratorSelector;
 import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.spi.Source;
@@ -11,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Passes a message to the worker's inbox for its topic, or to the first if none matches. */
 record TopicSwitch(Map<String, MessageIterator> byTopic)
-    implements MessageIterator, DeadLetterSink {
+    implements IteratorSelector, DeadLetterSink {
   @Override
-  public void handle(Message message) throws Exception {
-    iteratorOf(message.topic()).handle(message);
+  public MessageIterator select(Message message) {
+    return iteratorOf(message.topic());
   }
 
   @Override

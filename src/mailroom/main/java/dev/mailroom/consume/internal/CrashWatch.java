@@ -4,6 +4,7 @@ import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.Digest;
+import dev.mailroom.internal.RunAgain;
 import dev.mailroom.spi.Notes;
 import java.time.Duration;
 import java.util.UUID;

@@ -1,6 +1,5 @@
 package dev.mailroom.consume.internal;
 
-import dev.mailroom.Interceptor;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.consume.LoopOptions;
@@ -9,7 +8,6 @@ import dev.mailroom.spi.Attempt;
 import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
-import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -36,21 +34,13 @@ public final class MessagePath {
     this.options = options;
     this.source = source;
     this.origin = source.origin().orElse(null);
-    this.chain = Decoding.before(chain(options.interceptors(), iterator), options.decoders());
+    this.chain =
+        Decoding.before(Intercepted.around(iterator, options.interceptors()), options.decoders());
     DeadLetterSink named = options.deadLetterSink();
     this.ownSink = named != null ? named : WrappedInbox.sinkOf(iterator).orElse(null);
     if (ownSink != null) {
       sinks.add(ownSink);
     }
-  }
-
-  private static MessageIterator chain(List<Interceptor> interceptors, MessageIterator iterator) {
-    if (interceptors.isEmpty()) {
-      return iterator;
-    }
-    Interceptor first = interceptors.get(0);
-    MessageIterator rest = chain(interceptors.subList(1, interceptors.size()), iterator);
-    return message -> first.intercept(message, rest);
   }
 
   /** Asks the store to check the source's names. After one success it does nothing. */

@@ -6,6 +6,7 @@ import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.internal.CurrentAttempt;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.MemoryBudget;
+import dev.mailroom.internal.RunAgain;
 import dev.mailroom.spi.Attempt;
 import dev.mailroom.spi.DeadLetterSink;
 import java.time.Duration;

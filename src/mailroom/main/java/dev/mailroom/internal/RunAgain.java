@@ -1,14 +1,14 @@
-package dev.mailroom.consume.internal;
+package dev.mailroom.internal;
 
 import java.time.Duration;
 
 /** Ends a run for a reason of the loop's own, which is neither a failure nor a retry. */
-final class RunAgain extends RuntimeException {
+public final class RunAgain extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  final Duration delay;
+  public final Duration delay;
 
-  RunAgain(Duration delay) {
+  public RunAgain(Duration delay) {
     super("the loop runs this message again", null, false, false);
     this.delay = delay;
   }
