@@ -21,6 +21,10 @@
       <artifactId>mailroom-store</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.samskivert</groupId>
+      <artifactId>jmustache</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.mailroom</groupId>
       <artifactId>mailroom</artifactId>
       <type>test-jar</type>

@@ -52,7 +52,8 @@ class ArchitectureTest {
       config: consume sqs store outbox memory pipeline worker
       lambda: consume sqs store outbox config
       operations: sqs store outbox
-      cli: operations consume sqs metrics store outbox memory pipeline worker config
+      console: operations store
+      cli: console operations consume sqs metrics store outbox memory pipeline worker config
       """;
 
   @Test

@@ -3,6 +3,7 @@ package dev.mailroom.cli;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.cli.MessageFile.Entry;
+import dev.mailroom.cli.internal.demo.SampleShop;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.memory.Event;
@@ -28,6 +29,8 @@ import org.bson.BsonValue;
 import org.slf4j.helpers.NOPLogger;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** Sends the example's events one at a time, and prints what the store did with each. */
 @Command(name = "demo", description = "Runs the shift-booking example on embedded services.")
@@ -35,8 +38,33 @@ final class DemoCommand extends Subcommand implements Callable<Integer> {
   private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
   private final Map<BsonValue, BsonDocument> lastSeen = new HashMap<>();
 
+  @Option(names = "--console", description = "Open the web console on a sample incident instead.")
+  boolean console;
+
+  @Mixin ConsoleServing serving = new ConsoleServing();
+
   @Override
   public Integer call() throws IOException, InterruptedException {
+    if (console) {
+      openConsole();
+    } else if (serving.isAnyGiven()) {
+      throw usageError("--port, --read-only and --hide-bodies need --console");
+    } else {
+      playShifts();
+    }
+    return ExitCode.OK;
+  }
+
+  private void openConsole() throws InterruptedException {
+    try (SampleShop shop = new SampleShop()) {
+      shop.open();
+      err().println("A shop in memory has had an incident. Search its failures for order 1234,");
+      err().println("and correct the typo in its count. A redrive clears the other failures.");
+      serving.serve(shop, out(), err());
+    }
+  }
+
+  private void playShifts() throws IOException, InterruptedException {
     Path folder = Files.createTempDirectory("mailroom-demo");
     folder.toFile().deleteOnExit();
     Config config = Config.read(unpack("mailroom.yaml", folder), Map.of());
@@ -73,7 +101,6 @@ final class DemoCommand extends Subcommand implements Callable<Integer> {
     }
     out().println("\nforwarded to shift-changes.fifo");
     forwarded.forEach(body -> out().println("  " + body));
-    return ExitCode.OK;
   }
 
   /** Leaves out publications, which are printed at the end, after they arrive on their queue. */

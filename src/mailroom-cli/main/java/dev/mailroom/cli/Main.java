@@ -24,6 +24,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       DemoCommand.class,
       RunCommand.class,
+      ConsoleCommand.class,
       SendCommand.class,
       CheckCommand.class,
       InitCommand.class,

@@ -207,8 +207,7 @@ public final class FailedMessages {
 
   /** A message that is being redriven is still needed, unless it is named by its id or its text. */
   private static List<FailedHead> purgeable(Selection selection, List<FailedHead> page) {
-    boolean isNamed = selection.id() != null || selection.body() != null;
-    return page.stream().filter(head -> isNamed || !head.redriven()).toList();
+    return page.stream().filter(head -> selection.namesMessages() || !head.redriven()).toList();
   }
 
   /** Returns the sum of what the action returns, which is how many of a page it has dealt with. */

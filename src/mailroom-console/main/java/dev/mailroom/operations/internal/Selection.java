@@ -35,6 +35,11 @@ public record Selection(
     return new Selection(null, null, null, null, null, Instant.EPOCH, Instant.MAX);
   }
 
+  /** Whether it picks messages by their id or their text, and not as members of a group. */
+  public boolean namesMessages() {
+    return id != null || body != null;
+  }
+
   public Selection withId(@Nullable String wanted) {
     return new Selection(worker, wanted, reason, cause, body, since, until);
   }

@@ -6,6 +6,7 @@ import dev.mailroom.outbox.spi.Timer;
 import dev.mailroom.outbox.spi.TimerLog;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -36,18 +37,23 @@ public record WaitingTimers(Deployment deployment) {
     return Page.of(timers.limit(limit + 1L).map(this::describe).toList(), limit, Waiting::id);
   }
 
+  /** Returns a timer, unless it has fired, or has been cancelled or set again. */
+  public Optional<Waiting> get(String id) {
+    return withId(id).map(this::describe);
+  }
+
   /** Removes a timer. Returns false if it has fired, or has been cancelled or set again. */
   public boolean cancel(String id) {
+    return withId(id).map(timer -> !log().fire(List.of(timer.emptied())).isEmpty()).orElse(false);
+  }
+
+  private Optional<Timer> withId(String id) {
     Timer before = placed(id, -1);
-    List<Timer> emptied =
-        from(before)
-            .takeWhile(
-                timer ->
-                    timer.dueAt().equals(before.dueAt()) && timer.order() == before.order() + 1)
-            .filter(timer -> idOf(timer).equals(id))
-            .map(Timer::emptied)
-            .toList();
-    return !emptied.isEmpty() && !log().fire(emptied).isEmpty();
+    return from(before)
+        .takeWhile(
+            timer -> timer.dueAt().equals(before.dueAt()) && timer.order() == before.order() + 1)
+        .filter(timer -> idOf(timer).equals(id))
+        .findFirst();
   }
 
   /** Returns the timers after this one, and reads each page when it is needed. */

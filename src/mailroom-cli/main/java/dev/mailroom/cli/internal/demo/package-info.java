@@ -1,0 +1,5 @@
+/** The sample shop that {@code demo --console} shows. */
+@NullMarked
+package dev.mailroom.cli.internal.demo;
+
+import org.jspecify.annotations.NullMarked;

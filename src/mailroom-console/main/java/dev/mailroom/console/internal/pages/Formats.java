@@ -1,0 +1,101 @@
+package dev.mailroom.console.internal.pages;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
+import dev.mailroom.internal.Json;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+
+/** Writes values in the same way on every page. */
+public final class Formats {
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss 'UTC'", Locale.ROOT)
+          .withZone(ZoneOffset.UTC);
+
+  private Formats() {}
+
+  /** Formats a value for a template. A {@code long} is a count, and gets separators. */
+  public static String text(Object value) {
+    if (value instanceof Long count) {
+      return String.format(Locale.ROOT, "%,d", count);
+    }
+    return value instanceof Instant time ? TIME.format(time) : value.toString();
+  }
+
+  static String messages(long count) {
+    return text(count) + (count == 1 ? " message" : " messages");
+  }
+
+  static String age(long seconds) {
+    if (seconds < 120) {
+      return seconds + " s";
+    }
+    return seconds < 7200 ? seconds / 60 + " min" : seconds / 3600 + " h";
+  }
+
+  /** Returns "5 min ago" or "in 5 min". */
+  static String fromNow(Instant time) {
+    long seconds = Duration.between(Instant.now(), time).toSeconds();
+    return seconds > 0 ? "in " + age(seconds) : age(-seconds) + " ago";
+  }
+
+  static String sentence(String words) {
+    return words.isEmpty()
+        ? words
+        : Character.toUpperCase(words.charAt(0))
+            + words.substring(1)
+            + (words.endsWith(".") ? "" : ".");
+  }
+
+  /** Returns a path with a query. */
+  static String link(String path, Map<String, String> parameters) {
+    StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
+    new TreeMap<>(parameters)
+        .forEach((name, value) -> query.add(name + "=" + URLEncoder.encode(value, UTF_8)));
+    return path + query;
+  }
+
+  /** Indents JSON, and keeps its numbers as they were written. Other text stays as it is. */
+  static String indented(String body) {
+    JsonFactory json = Json.mapper().getFactory();
+    StringWriter text = new StringWriter();
+    try (JsonParser in = json.createParser(body);
+        JsonGenerator out = json.createGenerator(text)) {
+      out.setPrettyPrinter(
+          new DefaultPrettyPrinter(
+                  Separators.createDefaultInstance()
+                      .withObjectFieldValueSpacing(Separators.Spacing.AFTER))
+              .withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE));
+      for (JsonToken token = in.nextToken(); token != null; token = in.nextToken()) {
+        if (token.isNumeric()) {
+          out.writeNumber(in.getText());
+        } else {
+          out.copyCurrentEvent(in);
+        }
+        // Deep nesting would multiply the size of the page.
+        if (in.getParsingContext().getNestingDepth() > 20) {
+          return body;
+        }
+      }
+    } catch (IOException notJson) {
+      return body;
+    }
+    return text.toString();
+  }
+}

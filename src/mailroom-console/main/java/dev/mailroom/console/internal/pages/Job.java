@@ -1,0 +1,46 @@
+package dev.mailroom.console.internal.pages;
+
+import dev.mailroom.operations.internal.Progress;
+import dev.mailroom.operations.internal.RedriveOptions;
+import java.time.Instant;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** A redrive or a purge that runs in the background. It is thread-safe. */
+final class Job {
+  final String id = UUID.randomUUID().toString();
+  final Progress progress = new Progress();
+  final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
+  final Instant startedAt = Instant.now();
+  final Order order;
+  final String user;
+
+  /**
+   * What a user has confirmed.
+   *
+   * @param verb "Redrive" or "Purge"
+   * @param expected how many messages the confirmation named
+   */
+  record Order(String verb, Filter filter, RedriveOptions options, long expected) {}
+
+  record Outcome(String words, boolean isError) {}
+
+  Job(Order order, String user) {
+    this.order = order;
+    this.user = user;
+  }
+
+  /** Does the work, which returns its result in words. */
+  void run(Function<Progress, String> work) {
+    Outcome ended;
+    try {
+      ended = new Outcome(work.apply(progress), false);
+    } catch (RuntimeException | Error e) {
+      String done = "It ended after " + Formats.messages(progress.done()) + ". ";
+      ended = new Outcome(done + Errors.describe(e), true);
+    }
+    ActionLog.ended("the job " + id + " has ended. " + ended.words);
+    outcome.complete(ended);
+  }
+}

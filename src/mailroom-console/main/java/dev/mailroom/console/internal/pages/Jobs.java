@@ -1,0 +1,56 @@
+package dev.mailroom.console.internal.pages;
+
+import dev.mailroom.console.internal.http.Request;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.operations.internal.Progress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+
+/** Runs jobs, and remembers the latest. It is thread-safe. */
+public final class Jobs implements AutoCloseable {
+  private static final int REMEMBERED = 50;
+  private static final long CLOSE_MILLIS = 10_000;
+
+  private final Executor executor = Daemons.named("console-job");
+  private final List<Job> newestFirst = new ArrayList<>();
+
+  /** Starts a job, unless the same one is running, as after a double click. */
+  synchronized Job start(Job.Order order, Request request, Function<Progress, String> work) {
+    for (Job job : newestFirst) {
+      if (job.order.equals(order) && !job.outcome.isDone()) {
+        return job;
+      }
+    }
+    Job job = new Job(order, ActionLog.userOf(request));
+    String verb = order.verb().toLowerCase(Locale.ROOT);
+    ActionLog.asked(
+        request,
+        "%s %s, as the job %s%s%s: %s"
+            .formatted(
+                verb,
+                Formats.messages(order.expected()),
+                job.id,
+                order.options().asNew() ? ", as new" : "",
+                order.options().overrides() ? ", overriding versions" : "",
+                order.filter().describe()));
+    newestFirst.add(0, job);
+    newestFirst
+        .subList(Math.min(REMEMBERED, newestFirst.size()), newestFirst.size())
+        .removeIf(old -> old.outcome.isDone());
+    executor.execute(() -> job.run(work));
+    return job;
+  }
+
+  synchronized List<Job> all() {
+    return List.copyOf(newestFirst);
+  }
+
+  @Override
+  public void close() {
+    all().forEach(job -> job.progress.stop());
+    all().forEach(job -> Waits.isDoneWithin(job.outcome, CLOSE_MILLIS));
+  }
+}

@@ -1,0 +1,176 @@
+package dev.mailroom.console.internal.pages;
+
+import dev.mailroom.Message;
+import dev.mailroom.Outage;
+import dev.mailroom.console.internal.http.HttpError;
+import dev.mailroom.console.internal.http.Request;
+import dev.mailroom.operations.internal.Deployment;
+import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.MessageEditor;
+import dev.mailroom.operations.internal.Progress;
+import dev.mailroom.operations.internal.RedriveOptions;
+import dev.mailroom.operations.internal.Refusal;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.internal.failed.FailureCause;
+import dev.mailroom.store.spi.FailedHead;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Shows one failed message, and edits it. */
+public record MessagePages(Deployment deployment, Redaction redaction) {
+  /** The parts of a message that can quote its payload. */
+  private record Payload(
+      String reason,
+      String indented,
+      @Nullable String stored,
+      @Nullable String original,
+      @Nullable String envelope,
+      String trace,
+      @Nullable String group,
+      List<Map.Entry<String, String>> attributes) {}
+
+  private record Details(
+      FailedHead head,
+      String cause,
+      Filter alone,
+      Filter alike,
+      String ago,
+      Instant sentAt,
+      long characters,
+      @Nullable Payload payload) {}
+
+  private record Form(
+      String key,
+      String id,
+      String reason,
+      String body,
+      @Nullable String problem,
+      RedriveOptions options) {}
+
+  static String link(String key) {
+    return Formats.link("/failed/message", Map.of("key", key));
+  }
+
+  public View show(Request request) {
+    String key = request.required("key");
+    Optional<FailedMessage> failed = new MessageEditor(deployment).get(key);
+    if (failed.isEmpty()) {
+      return gone();
+    }
+    Filter alone = Filter.of(key, failed.get().failedAt());
+    // Only a listing tells whether the message is being redriven.
+    FailedHead head =
+        FailedMessages.inStore(deployment)
+            .list(alone.selection(), "", 1, new Progress())
+            .items()
+            .stream()
+            .findFirst()
+            // It has changed between the two reads, so the page has to look again.
+            .orElse(null);
+    boolean isChanging = head == null || head.redriven();
+    if (head == null) {
+      head = FailedHead.fromBson(failed.get().toBson());
+    }
+    Details details =
+        new Details(
+            head,
+            redaction.cause(head.cause()),
+            alone,
+            new Filter(Map.of("worker", head.worker(), "cause", FailureCause.id(head.cause()))),
+            Formats.fromNow(head.failedAt()),
+            failed.get().message().sentAt(),
+            head.size(),
+            redaction.hides() ? null : payload(failed.get(), head));
+    return new View("message", "Failed message", details)
+        .with(isChanging ? Liveness.WHILE_VISIBLE : Liveness.NEVER);
+  }
+
+  private Payload payload(FailedMessage failed, FailedHead head) {
+    MessageEditor editor = new MessageEditor(deployment);
+    Message message = failed.message();
+    String indented = Formats.indented(editor.editableBody(failed));
+    return new Payload(
+        failed.reason(),
+        indented,
+        indented.equals(message.body()) ? null : message.body(),
+        editor.originalBody(failed).orElse(null),
+        message.envelope().orElse(null),
+        failed.error(),
+        head.group(),
+        List.copyOf(new TreeMap<>(message.attributes()).entrySet()));
+  }
+
+  private static View gone() {
+    return View.note(
+        404,
+        "This message has left the failed list",
+        "Its worker has applied it, or someone has edited or purged it.",
+        "/failed",
+        "See what is left");
+  }
+
+  public View editor(Request request) {
+    return toEdit(request)
+        .map(failed -> form(request, failed, editableBody(failed), null, RedriveOptions.DEFAULT))
+        .orElseGet(MessagePages::gone);
+  }
+
+  public Reply edit(Request request) {
+    FailedMessage failed = toEdit(request).orElse(null);
+    if (failed == null) {
+      return gone();
+    }
+    String key = request.required("key");
+    String body = withLineEndsOf(editableBody(failed), request.parameter("body").orElse(""));
+    RedriveOptions options = JobPages.redriveOptions(request);
+    ActionLog.asked(
+        request, "edit and retry the message " + failed.id() + " of " + failed.worker());
+    try {
+      FailedMessage edited = new MessageEditor(deployment).editAndRetry(key, body, options);
+      ActionLog.ended("edited and sent back the message " + failed.id());
+      return new Reply.Redirect(
+          link(edited.message().body().equals(failed.message().body()) ? key : edited.key()));
+    } catch (Refusal | Outage e) {
+      // The form comes back with the user's text, so that their work is not lost.
+      return form(request, failed, body, Errors.describe(e), options)
+          .withStatus(e instanceof Outage ? 503 : 400);
+    }
+  }
+
+  private Optional<FailedMessage> toEdit(Request request) {
+    redaction.checkShowsBodies();
+    return new MessageEditor(deployment).get(request.required("key"));
+  }
+
+  private String editableBody(FailedMessage failed) {
+    String body = new MessageEditor(deployment).editableBody(failed);
+    if (!failed.message().isText()
+        || body.contains("\0")
+        || !withLineEndsOf(body, body).equals(body)) {
+      throw new HttpError(
+          400,
+          "This body is binary or mixes line ends, so a browser would change it. Edit it with the command line.");
+    }
+    return body;
+  }
+
+  /** A browser sends every line end as CR LF. */
+  private static String withLineEndsOf(String original, String text) {
+    return text.replaceAll("\r\n|\r|\n", original.contains("\r\n") ? "\r\n" : "\n");
+  }
+
+  private static View form(
+      Request request,
+      FailedMessage failed,
+      String body,
+      @Nullable String problem,
+      RedriveOptions options) {
+    Form form =
+        new Form(request.required("key"), failed.id(), failed.reason(), body, problem, options);
+    return new View("edit", "Edit and retry", form);
+  }
+}

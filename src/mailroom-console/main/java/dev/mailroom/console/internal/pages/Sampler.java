@@ -1,0 +1,119 @@
+package dev.mailroom.console.internal.pages;
+
+import dev.mailroom.console.internal.pages.Figures.Figure;
+import dev.mailroom.console.internal.picture.Series;
+import dev.mailroom.internal.Daemons;
+import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.operations.internal.Deployment;
+import dev.mailroom.operations.internal.Status;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the deployment's status for the overview, and keeps the history of each figure. However
+ * many people watch, one sample is taken at a time, and a slow store is asked less often.
+ */
+public final class Sampler implements AutoCloseable {
+  private static final long WATCHED_MILLIS = 1500;
+  private static final long LONGEST_WATCHED_MILLIS = 20_000;
+  private static final long UNWATCHED_MILLIS = 15_000;
+  private static final long PATIENCE_MILLIS = 1000;
+
+  private final Executor executor = Daemons.named("console-sampler");
+  private final Map<Figure, Series> histories = new HashMap<>();
+  private final Deployment deployment;
+  private CompletableFuture<?> sampling = CompletableFuture.completedFuture(null);
+  private @Nullable Instant startedAt;
+  private @Nullable Sample latest;
+  private long endedAtMillis;
+  private long tookMillis;
+  private boolean closed;
+
+  /** A status with its figures, and their charts from {@code since} on. */
+  record Sample(
+      Status status,
+      Instant since,
+      Instant takenAt,
+      Map<Figure, Long> figures,
+      Map<Figure, Series.Chart> charts) {}
+
+  public Sampler(Deployment deployment) {
+    this.deployment = deployment;
+  }
+
+  /** Starts to take samples in the background, unless it already does. */
+  public synchronized void start() {
+    if (startedAt == null) {
+      startedAt = Instant.now();
+      tick();
+    }
+  }
+
+  private synchronized void tick() {
+    if (!closed) {
+      sampleAfter(Math.max(UNWATCHED_MILLIS, Math.min(100 * tookMillis, 20 * UNWATCHED_MILLIS)));
+      CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, executor).execute(this::tick);
+    }
+  }
+
+  /** Returns a fresh sample if one comes soon, and otherwise the last, if there is one. */
+  Optional<Sample> latest() {
+    CompletableFuture<?> awaited;
+    synchronized (this) {
+      start();
+      sampleAfter(Math.max(WATCHED_MILLIS, Math.min(5 * tookMillis, LONGEST_WATCHED_MILLIS)));
+      awaited = sampling;
+    }
+    Waits.isDoneWithin(awaited, PATIENCE_MILLIS);
+    synchronized (this) {
+      return Optional.ofNullable(latest);
+    }
+  }
+
+  private void sampleAfter(long pauseMillis) {
+    boolean isDue = latest == null || SteadyClock.INSTANCE.millis() - endedAtMillis >= pauseMillis;
+    if (isDue && sampling.isDone() && !closed) {
+      sampling = CompletableFuture.runAsync(this::sample, executor);
+    }
+  }
+
+  private void sample() {
+    long start = SteadyClock.INSTANCE.millis();
+    Status status;
+    try {
+      status = Status.of(deployment);
+    } catch (RuntimeException e) {
+      status = new Status(List.of(), List.of(), null, List.of(), List.of(Errors.describe(e)));
+    }
+    keep(status, start);
+  }
+
+  private synchronized void keep(Status status, long startMillis) {
+    Instant since = Objects.requireNonNull(startedAt);
+    Instant now = Instant.now();
+    Map<Figure, Long> figures = Figures.of(status, deployment);
+    Map<Figure, Series.Chart> charts = new HashMap<>();
+    figures.forEach(
+        (figure, value) -> {
+          Series history = histories.computeIfAbsent(figure, unused -> new Series(since));
+          history.add(now, value);
+          charts.put(figure, history.chart());
+        });
+    latest = new Sample(status, since, now, figures, charts);
+    endedAtMillis = SteadyClock.INSTANCE.millis();
+    tookMillis = endedAtMillis - startMillis;
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+  }
+}

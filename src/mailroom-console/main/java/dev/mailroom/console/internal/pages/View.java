@@ -1,0 +1,25 @@
+package dev.mailroom.console.internal.pages;
+
+import java.util.Map;
+
+/** A page, as the name of its template and the values that go into it. */
+public record View(String template, String title, Object model, int status, Liveness liveness)
+    implements Reply {
+  public View(String template, String title, Object model) {
+    this(template, title, model, 200, Liveness.NEVER);
+  }
+
+  /** Returns a page of one sentence, with a link that leads on. */
+  static View note(int status, String title, String text, String path, String label) {
+    return new View("note", title, Map.of("text", text, "path", path, "label", label))
+        .withStatus(status);
+  }
+
+  public View withStatus(int other) {
+    return new View(template, title, model, other, liveness);
+  }
+
+  public View with(Liveness other) {
+    return new View(template, title, model, status, other);
+  }
+}
