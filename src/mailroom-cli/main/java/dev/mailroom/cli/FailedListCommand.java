@@ -5,8 +5,11 @@ import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Json;
 import dev.mailroom.operations.internal.FailedMessages;
 import dev.mailroom.operations.internal.Page;
+import dev.mailroom.operations.internal.Progress;
+import dev.mailroom.store.internal.failed.FailureCause;
 import dev.mailroom.store.spi.FailedHead;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -38,37 +41,47 @@ final class FailedListCommand extends Subcommand implements Runnable {
     }
     try (Wiring mailroom = connect(config())) {
       if (summary) {
-        summarize(options.open(mailroom));
+        withProgress("counted", progress -> summarize(options.open(mailroom), progress));
       } else {
-        list(options.open(mailroom));
+        withProgress("found", progress -> list(options.open(mailroom), progress));
       }
     }
   }
 
-  private void list(FailedMessages failed) {
-    Page<FailedHead> page = failed.list(options.selection(), after, limit, progress("found"));
-    Table table = new Table("FAILED AT", "WORKER", "TOPIC", "ID", "ATTEMPTS", "REASON");
-    for (FailedHead head : page.items()) {
-      if (json) {
-        out().println(Json.mapper().<ObjectNode>valueToTree(head).put("place", head.place()));
-      }
-      var time = head.failedAt().truncatedTo(ChronoUnit.SECONDS);
-      String reason =
-          (head.redriven() ? "(redriven) " : "")
-              + (head.edited() ? "(edited) " : "")
-              + head.reason();
-      table.add(time, head.worker(), head.topic(), head.id(), head.attempts(), reason);
+  private void list(FailedMessages failed, Progress progress) {
+    Page<FailedHead> page = failed.list(options.selection(), after, limit, progress);
+    if (json) {
+      page.items()
+          .forEach(
+              head ->
+                  out()
+                      .println(
+                          Json.mapper()
+                              .<ObjectNode>valueToTree(head)
+                              .put("causeId", FailureCause.id(head.cause()))
+                              .put("place", head.place())));
     }
-    print(table);
+    print(table(page.items()));
     if (page.next() != null) {
       String next = options.dlq == null ? "go on with --after " + page.next() : "raise --limit";
       err().println("there are more; " + next + ", or count them with --summary");
     }
   }
 
-  private void summarize(FailedMessages failed) {
+  static Table table(List<FailedHead> heads) {
+    Table table = new Table("FAILED AT", "WORKER", "TOPIC", "ID", "ATTEMPTS", "REASON");
+    for (FailedHead head : heads) {
+      var time = head.failedAt().truncatedTo(ChronoUnit.SECONDS);
+      String state = (head.edited() ? "(edited) " : "") + (head.redriven() ? "(redriven) " : "");
+      table.add(
+          time, head.worker(), head.topic(), head.id(), head.attempts(), state + head.reason());
+    }
+    return table;
+  }
+
+  private void summarize(FailedMessages failed, Progress progress) {
     Table table = new Table("CAUSE ID", "MESSAGES", "WORKER", "CAUSE");
-    for (FailedMessages.Group group : failed.summary(options.selection(), progress("counted"))) {
+    for (FailedMessages.Group group : failed.summary(options.selection(), progress)) {
       if (json) {
         // The field "reason" is the name that scripts know the cause by.
         out().println(Json.mapper().<ObjectNode>valueToTree(group).put("reason", group.cause()));

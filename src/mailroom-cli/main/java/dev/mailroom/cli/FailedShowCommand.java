@@ -3,11 +3,13 @@ package dev.mailroom.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mailroom.config.internal.Wiring;
-import dev.mailroom.internal.Text;
+import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.MessageEditor;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.spi.Target;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -23,23 +25,41 @@ final class FailedShowCommand extends Subcommand implements Runnable {
   @Option(names = "--json", description = "Print one JSON object a line.")
   boolean json;
 
+  @Option(
+      names = "--body-only",
+      description = "Print only its body, in the form that `failed edit` takes.")
+  boolean bodyOnly;
+
   @Override
   public void run() {
+    if (json && bodyOnly) {
+      throw usageError("--json and --body-only do not go together");
+    }
     if (options.id != null) {
       throw usageError("give the id once, without --id");
     }
     options.id = id;
     AtomicBoolean found = new AtomicBoolean();
     try (Wiring mailroom = connect(config())) {
-      options
-          .open(mailroom)
-          .forEach(
-              options.selection(),
-              progress("found"),
-              failed -> print(failed, found.getAndSet(true)));
+      FailedMessages messages = options.open(mailroom);
+      if (bodyOnly) {
+        FailedMessage failed =
+            messages
+                .only(options.selection())
+                .orElseThrow(() -> FailedCommand.missing(id))
+                .message();
+        String body = new MessageEditor(new ConfigDeployment(mailroom)).editableBody(failed);
+        out().println(escapeControls(body));
+        return;
+      }
+      withProgress(
+          "found",
+          progress ->
+              messages.forEach(
+                  options.selection(), progress, failed -> print(failed, found.getAndSet(true))));
     }
     if (!found.get()) {
-      throw new CommandFailed("there is no dead letter with the id " + Text.oneLine(id));
+      throw FailedCommand.missing(id);
     }
   }
 
@@ -63,5 +83,12 @@ final class FailedShowCommand extends Subcommand implements Runnable {
       String text = value.isTextual() ? value.asText().strip() : value.toString();
       out().println(field.getKey() + ": " + text.replaceAll("[\\p{Cc}&&[^\\n\\t]]", "?"));
     }
+  }
+
+  /** Writes control characters as JSON does, which keeps a body's meaning and a terminal safe. */
+  private static String escapeControls(String body) {
+    return Pattern.compile("[\\p{Cc}&&[^\\r\\n\\t]]")
+        .matcher(body)
+        .replaceAll(one -> "\\\\u%04x".formatted((int) one.group().charAt(0)));
   }
 }

@@ -29,8 +29,10 @@ import picocli.CommandLine.ScopeType;
       CheckCommand.class,
       InitCommand.class,
       StatusCommand.class,
+      FindCommand.class,
       FailedCommand.class,
       OutboxCommand.class,
+      TimersCommand.class,
       TransformCommand.class,
       TestCommand.class
     },

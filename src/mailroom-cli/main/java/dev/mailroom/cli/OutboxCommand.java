@@ -53,10 +53,11 @@ final class OutboxCommand extends Subcommand {
 
   @Command(name = "skip", description = "Moves a record to failed, so that its key flows again.")
   void skip(
-      @Parameters(paramLabel = "ID", description = "Its id, as the list gives it.") String id) {
+      @Parameters(paramLabel = "ID", description = "Its id, as the list or find gives it.")
+          String id) {
     try (Wiring mailroom = connect(config())) {
       if (!records(mailroom).skip(id)) {
-        throw new CommandFailed("no key waits for a record with the id " + Text.oneLine(id));
+        throw new CommandFailed("the outbox has no record with the id " + Text.oneLine(id));
       }
     }
     out().println("moved " + id + " to failed; `failed redrive --id " + id + "` puts it back");
@@ -67,7 +68,7 @@ final class OutboxCommand extends Subcommand {
       @Parameters(paramLabel = "NAME", description = "What they wait under, as status gives it.")
           String name,
       @Parameters(paramLabel = "TOPIC", description = "A topic of the config.") String topic) {
-    Progress progress = progress("moved");
+    Progress progress = new Progress(new ProgressPrinter(err(), "moved"));
     try (Wiring mailroom = connect(config())) {
       records(mailroom).move(name, topic, progress);
     } catch (Reject refusal) {

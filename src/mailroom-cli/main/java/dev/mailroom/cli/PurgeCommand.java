@@ -4,13 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.operations.internal.FailedMessages;
+import dev.mailroom.operations.internal.Progress;
 import dev.mailroom.operations.internal.Selection;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -28,22 +31,34 @@ final class PurgeCommand extends Subcommand implements Callable<Integer> {
     Selection selection = options.selection().untilNow();
     try (Wiring mailroom = connect(config())) {
       FailedMessages failed = options.open(mailroom);
-      Set<String> confirmed = yes ? Set.of() : failed.keysToPurge(selection, progress("counted"));
+      Set<String> confirmed = new HashSet<>();
+      if (!yes) {
+        Progress counting =
+            track("counted", progress -> confirmed.addAll(failed.keysToPurge(selection, progress)));
+        if (counting.isStopped()) {
+          return ExitCode.SOFTWARE;
+        }
+      }
       if (!confirmed.isEmpty()) {
         confirm(confirmed.size());
       }
-      FailedMessages.Purged purged =
-          failed.purge(selection, key -> yes || confirmed.contains(key), progress("deleted"));
-      out().println("deleted " + FailedCommand.messages(purged.deleted()));
-      if (purged.kept() > 0) {
-        err()
-            .println(
-                "kept "
-                    + purged.kept()
-                    + " that a redrive still needs; --id or --body deletes those too");
-      }
+      withProgress(
+          "deleted",
+          progress ->
+              report(failed.purge(selection, key -> yes || confirmed.contains(key), progress)));
     }
     return 0;
+  }
+
+  private void report(FailedMessages.Purged purged) {
+    out().println("deleted " + FailedCommand.messages(purged.deleted()));
+    if (purged.kept() > 0) {
+      err()
+          .println(
+              "kept "
+                  + purged.kept()
+                  + " that a redrive still needs; --id or --body deletes those too");
+    }
   }
 
   private void confirm(long count) throws IOException {

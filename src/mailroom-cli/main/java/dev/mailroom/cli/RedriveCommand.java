@@ -35,13 +35,15 @@ final class RedriveCommand extends Subcommand implements Runnable {
           "--override-version is for messages in the store, and does not go with --dlq");
     }
     RedriveOptions how = new RedriveOptions(dryRun, asNew, overrides);
-    FailedMessages.Redriven result;
     try (Wiring mailroom = connect(config())) {
-      result =
-          options
-              .open(mailroom)
-              .redrive(options.selection(), how, progress(dryRun ? "counted" : "sent back"));
+      FailedMessages failed = options.open(mailroom);
+      withProgress(
+          dryRun ? "counted" : "sent back",
+          progress -> report(failed.redrive(options.selection(), how, progress)));
     }
+  }
+
+  private void report(FailedMessages.Redriven result) {
     Map<String, Long> counts = result.destinations();
     if (result.noRoom() > 0) {
       throw new CommandFailed(

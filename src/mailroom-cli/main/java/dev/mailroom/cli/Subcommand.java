@@ -6,12 +6,18 @@ import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.operations.internal.Progress;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** Gives a command its output streams and the config file that {@code --config} names. */
 abstract class Subcommand {
+  private static final int STOP_SECONDS = 10;
+
   @Spec CommandSpec spec;
 
   PrintWriter out() {
@@ -27,9 +33,42 @@ abstract class Subcommand {
     return new ParameterException(spec.commandLine(), message);
   }
 
-  /** Returns a progress that prints lines such as "deleted 500 so far". */
-  Progress progress(String verb) {
-    return new Progress(new ProgressPrinter(err(), verb));
+  /**
+   * Runs a long operation, and prints lines such as "deleted 500 so far". Ctrl-C stops it after the
+   * current page, and lets it print its result so far.
+   *
+   * @throws CommandFailed afterwards, if it could not search everything
+   */
+  void withProgress(String verb, Consumer<Progress> operation) {
+    List<String> gaps = track(verb, operation).gaps();
+    if (!gaps.isEmpty()) {
+      throw new CommandFailed(String.join("\n", gaps));
+    }
+  }
+
+  /** As {@link #withProgress}, for a first pass whose gaps the second will report. */
+  Progress track(String verb, Consumer<Progress> operation) {
+    Progress progress = new Progress(new ProgressPrinter(err(), verb));
+    CountDownLatch ended = new CountDownLatch(1);
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(progress, ended), "mailroom-stop"));
+    try {
+      operation.accept(progress);
+      if (progress.isStopped()) {
+        err().println("stopped early, so this covers only what it had looked at");
+      }
+    } finally {
+      ended.countDown();
+    }
+    return progress;
+  }
+
+  private static void stop(Progress progress, CountDownLatch ended) {
+    progress.stop();
+    try {
+      ended.await(STOP_SECONDS, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   Path configFile() {

@@ -46,4 +46,9 @@ final class Table {
     }
     return seconds < 7200 ? seconds / 60 + " min" : seconds / 3600 + " h";
   }
+
+  /** Returns the start of a body or a value, short enough for a cell. */
+  static String excerpt(String text) {
+    return Text.shorten(text, 60);
+  }
 }

@@ -201,6 +201,19 @@ public final class DynamoStore implements DocumentStore, TransactionalStore<Dyna
   }
 
   @Override
+  public Optional<BsonDocument> peek(DocKey key) {
+    try {
+      return DocumentStore.super.peek(key);
+    } catch (Outage e) {
+      // An existing table refuses a key of another type than its own.
+      if (e.getCause() instanceof SdkException error && DynamoErrors.isInvalid(error)) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  @Override
   public Outcome commit(Commit commit) {
     List<OutboxRecord> published = Publication.records(commit.publications());
     Object contested =

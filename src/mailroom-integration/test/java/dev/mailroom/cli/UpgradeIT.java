@@ -102,8 +102,13 @@ class UpgradeIT {
                 .useStore(store)
                 .adjustSqs(sqs -> sqs.client(TestSqs.CLIENT));
         Topology topology = mailroom.topology()) {
-      FailedMessages.inStore(new ConfigDeployment(mailroom))
-          .redrive(Selection.all(), new RedriveOptions(false, true, false), new Progress());
+      FailedMessages failed = FailedMessages.inStore(new ConfigDeployment(mailroom));
+      FailedMessages.Group group = failed.summary(Selection.all(), new Progress()).get(0);
+      assertThat(group.cause()).isEqualTo("no route for the event type \"returned\"");
+      failed.redrive(
+          Selection.all().withGroup(group.worker(), group.causeId()).withBody("parcel"),
+          new RedriveOptions(false, true, false),
+          new Progress());
       topology.start();
       inTheEnd(() -> assertThat(topology.isDrained()).isTrue());
 

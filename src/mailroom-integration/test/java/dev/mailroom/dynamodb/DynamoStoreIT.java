@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.fromN;
 import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.fromS;
 
+import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.dynamodb.internal.Attributes;
@@ -17,6 +18,7 @@ import dev.mailroom.dynamodb.internal.Table;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.Changes;
+import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.internal.merge.Bookkeeping;
 import dev.mailroom.store.spi.DocKey;
@@ -25,12 +27,14 @@ import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Target;
 import dev.mailroom.test.DocumentReadConformance;
 import dev.mailroom.test.DocumentWriteConformance;
+import dev.mailroom.test.FailedConformance;
 import dev.mailroom.test.InboxConformance;
 import dev.mailroom.test.OutboxConformance;
 import dev.mailroom.test.TimerConformance;
 import dev.mailroom.testing.Destination;
 import dev.mailroom.testing.TestAws;
 import dev.mailroom.testing.Threads;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -43,6 +47,7 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,6 +74,7 @@ import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledExcepti
 
 class DynamoStoreIT
     implements InboxConformance,
+        FailedConformance,
         OutboxConformance,
         TimerConformance,
         DocumentWriteConformance,
@@ -252,6 +258,26 @@ class DynamoStoreIT
     assertThatThrownBy(() -> twice.prepare(Target.named("wrong")))
         .isInstanceOf(Outage.class)
         .hasMessageContaining("has the key [\"sku\"], and Mailroom expects [\"id\"]");
+  }
+
+  @Test
+  void removesThePartsThatALongerFailureOfTheSameMessageLeft() {
+    Message message = message("1", 5).toBuilder().body("x".repeat(255_000)).build();
+    FailedMessage shorter = new FailedMessage("w", "1", message, "why", "", 1, Instant.now());
+    store.addFailed(
+        new FailedMessage("w", "1", message, "why", "y".repeat(16_000), 1, Instant.now()));
+    store.addFailed(shorter);
+
+    store.failedLog().remove(List.of(shorter.key()));
+
+    assertThat(TestAws.items(table, "mailroom_failed#")).isEmpty();
+  }
+
+  @Test
+  void peeksAtNothingUnderAKeyOfAnotherTypeThanAnExistingTables() {
+    existingTable();
+
+    assertThat(store.peek(DocKey.of(Target.named("stock"), new BsonInt32(7)))).isEmpty();
   }
 
   @Test

@@ -48,6 +48,7 @@ import dev.mailroom.store.spi.Write;
 import dev.mailroom.test.DocumentIndexConformance;
 import dev.mailroom.test.DocumentReadConformance;
 import dev.mailroom.test.DocumentWriteConformance;
+import dev.mailroom.test.FailedConformance;
 import dev.mailroom.test.InboxConformance;
 import dev.mailroom.test.OutboxConformance;
 import dev.mailroom.test.TimerConformance;
@@ -85,6 +86,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class MongoStoreIT
     implements InboxConformance,
+        FailedConformance,
         OutboxConformance,
         TimerConformance,
         DocumentWriteConformance,

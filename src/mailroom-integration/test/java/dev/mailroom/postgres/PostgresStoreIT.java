@@ -2,7 +2,9 @@ package dev.mailroom.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mailroom.internal.Json;
 import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.test.FailedConformance;
 import dev.mailroom.test.InboxConformance;
 import dev.mailroom.test.OutboxConformance;
 import dev.mailroom.test.TimerConformance;
@@ -22,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** The suites that every store passes, and the commands. */
 class PostgresStoreIT
     implements InboxConformance,
+        FailedConformance,
         OutboxConformance,
         TimerConformance,
         KilledTransactions<PostgresTransaction> {
@@ -98,10 +101,16 @@ class PostgresStoreIT
 
     Files.writeString(
         folder.resolve("mailroom.yaml"), config.formatted(in.name(), out.name(), "placed"));
-    Program.mailroom(folder, variables, "failed", "redrive").exitsWith(0);
+    String found =
+        Program.mailroom(folder, variables, "find", "PLACED", "--json").exitsWith(0).out();
+    String id = Json.tree(found).at("/failed/first/0/id").asText();
+    Program.mailroom(folder, variables, "failed", "edit", id)
+        .type("{\"eventType\": \"placed\", \"to\": \"Zoë\"}\n")
+        .exitsWith(0);
+    Program.mailroom(folder, variables, "failed", "redrive", "--body", "\"to\"").exitsWith(0);
     Program.mailroom(folder, variables, "run", "--drain").exitsWith(0);
 
-    assertThat(out.takeBodies()).singleElement().asString().contains("placed");
+    assertThat(out.takeBodies()).singleElement().asString().contains("Zoë");
     assertThat(TestPostgres.execute(empty, "SELECT key FROM mailroom_failed")).isEmpty();
   }
 }

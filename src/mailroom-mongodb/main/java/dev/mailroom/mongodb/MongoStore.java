@@ -202,6 +202,14 @@ public final class MongoStore implements DocumentStore, TransactionalStore<Mongo
   }
 
   @Override
+  public Optional<BsonDocument> peek(DocKey key) {
+    var matches = schema.collection(key.target().name()).find(IdLookup.filter(key));
+    return MongoErrors.orOutage(() -> matches.limit(10).into(new ArrayList<>())).stream()
+        .filter(key::isIn)
+        .findFirst();
+  }
+
+  @Override
   public Outcome commit(Commit commit) {
     MongoSchema ready = schema();
     Set<DocKey> keys = commit.keys();

@@ -2,6 +2,8 @@ package dev.mailroom.store;
 
 import dev.mailroom.Outage;
 import dev.mailroom.outbox.Outbox;
+import dev.mailroom.outbox.internal.StoreOutbox;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,16 @@ public interface Store extends AutoCloseable {
 
   /** Returns up to {@code limit} failed messages, the oldest first. */
   List<FailedMessage> failed(int limit);
+
+  /**
+   * Deletes failed messages once they are this old, instead of keeping them for ever. It covers the
+   * workers and the outbox topics of this process, while a worker or a relay is running.
+   *
+   * @throws IllegalArgumentException if the time is less than a second
+   */
+  default void keepFailedFor(Duration retention) {
+    StoreOutbox.of(this).relays().retention.set(retention);
+  }
 
   /** Returns the object on which you state what a changed topic, channel or docIdField means. */
   Names names();

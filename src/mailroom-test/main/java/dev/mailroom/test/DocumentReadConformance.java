@@ -14,8 +14,12 @@ import dev.mailroom.outbox.Relay;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.merge.FieldChange;
+import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.Target;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -23,6 +27,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.bson.BsonObjectId;
+import org.bson.BsonString;
 import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -420,5 +426,16 @@ public interface DocumentReadConformance extends DocumentStoreFixture {
       assertHolds(order, "{_id: 'blind', is: 'newer'}", "{_id: 'read', is: 'sent at 3'}");
       Collections.reverse(sent);
     }
+  }
+
+  @Test
+  default void peeksAtADocumentOnlyUnderTheTypeOfItsId() throws Exception {
+    String hex = "65a1b2c3d4e5f60718293a4b";
+    apply("1", 5, changes -> changes.upsert("t", hex, Map.of("n", 1)));
+    Target target = Target.named("t");
+
+    assertThat(store().peek(DocKey.of(target, new BsonObjectId(new ObjectId(hex))))).isEmpty();
+    assertThat(FieldChange.of(store().peek(DocKey.of(target, new BsonString(hex))).orElseThrow()))
+        .contains(new FieldChange("n", "1", Instant.ofEpochMilli(5), null, null));
   }
 }

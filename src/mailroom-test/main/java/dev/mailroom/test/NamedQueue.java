@@ -11,6 +11,8 @@ import dev.mailroom.memory.MemoryTopic;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
+import dev.mailroom.store.internal.failed.Tickets;
+import dev.mailroom.store.spi.FailedHead;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -30,6 +32,10 @@ final class NamedQueue {
 
   void send(String... bodies) {
     messages.send(bodies);
+  }
+
+  void redrive(FailedHead failed) {
+    queue.redrive(List.of(Tickets.of(failed, false)));
   }
 
   long waiting() {

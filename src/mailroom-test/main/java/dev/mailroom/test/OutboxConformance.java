@@ -15,8 +15,10 @@ import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Address;
 import dev.mailroom.store.PublishOptions;
 import dev.mailroom.store.internal.failed.SkippedRecords;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -151,7 +153,7 @@ public interface OutboxConformance extends InboxStoreFixture {
     assertThat(List.of(backlog.records(), stuck.behind(), stuck.problem().orElseThrow()))
         .containsExactly(2L, 1L, "refused by the test");
     SkippedRecords.skip(
-        store(), Backlog.firstWithId(outbox.relays(), stuck.record().id()).orElseThrow());
+        store(), Backlog.withId(outbox.relays(), stuck.record().id()).orElseThrow());
     SkippedRecords.putBack(store(), store().failed(1).get(0));
     out.refuse(message -> false);
     outbox.relays().forward(Map.of(lane, Long.MAX_VALUE), ofSeconds(30));
@@ -161,5 +163,26 @@ public interface OutboxConformance extends InboxStoreFixture {
     assertThat(out.messages().get(1).attributes()).containsEntry("$a.b", "AQ==");
     assertThat(out.messages().get(1).typeOf("$a.b")).isEqualTo("Binary");
     assertThat(store().failed(1)).isEmpty();
+  }
+
+  @Test
+  default void visitsEveryRecordAndSendsTheOthersWhenOneInTheMiddleIsSkipped() {
+    Destination out = Destination.addTo(store(), "out");
+    String large = "x".repeat(300_000);
+    store().addToOutbox("out", "k", List.of(1, large, 3));
+    store().addToOutbox("out", null, 4);
+    Map<String, OutboxRecord> byBody = new HashMap<>();
+
+    Backlog.visit(
+        StoreOutbox.of(store()).relays(),
+        page -> {
+          page.forEach(record -> byBody.put(record.body(), record));
+          return true;
+        });
+
+    assertThat(byBody).hasSize(4);
+    SkippedRecords.skip(store(), Objects.requireNonNull(byBody.get('"' + large + '"')));
+    store().outbox().flush();
+    assertThat(out.bodies()).containsExactlyInAnyOrder("1", "3", "4").containsSubsequence("1", "3");
   }
 }

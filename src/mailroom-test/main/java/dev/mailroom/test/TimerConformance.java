@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 
 /** The tests of a store's timers, which every store must pass. They need no documents. */
@@ -225,5 +226,28 @@ public interface TimerConformance extends InboxStoreFixture {
 
     assertThat(store().outbox().sweep(Duration.ofMinutes(1))).isZero();
     assertThat(out.bodies()).endsWith("5");
+  }
+
+  @Test
+  default void listsTimersFarAheadAndCancelsOneByFiringItEmptied() throws Exception {
+    SettableClock clock = clock();
+    Destination out = Destination.addTo(store(), "out");
+    apply(
+        "1",
+        0,
+        changes -> IntStream.of(1, 2, 3).forEach(n -> changes.publish("out", "k", n, inDays(n))));
+    TimerLog log = StoreOutbox.of(store()).log().timers();
+    Instant end = Instant.parse("9999-12-31T23:59:59.999Z");
+    Timer second = log.due(end, null).get(1);
+
+    // The commands name a place by its time and order alone.
+    Timer before = new Timer("", "", second.dueAt(), second.order() - 1, new BsonDocument());
+    assertThat(log.due(end, before)).hasSize(2).startsWith(second);
+    assertThat(log.fire(List.of(second.emptied()))).hasSize(1);
+    assertThat(log.fire(List.of(second.emptied()))).isEmpty();
+
+    clock.advance(Duration.ofDays(4));
+    store().outbox().flush();
+    assertThat(out.bodies()).containsExactly("1", "3");
   }
 }

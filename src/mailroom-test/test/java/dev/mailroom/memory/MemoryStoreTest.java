@@ -5,6 +5,7 @@ import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.test.DocumentIndexConformance;
 import dev.mailroom.test.DocumentReadConformance;
 import dev.mailroom.test.DocumentWriteConformance;
+import dev.mailroom.test.FailedConformance;
 import dev.mailroom.test.InboxConformance;
 import dev.mailroom.test.OutboxConformance;
 import dev.mailroom.test.TimerConformance;
@@ -15,6 +16,7 @@ import org.bson.BsonDocument;
 
 class MemoryStoreTest
     implements InboxConformance,
+        FailedConformance,
         OutboxConformance,
         TimerConformance,
         DocumentWriteConformance,

@@ -34,7 +34,7 @@ public record Decoding(List<Decoder> decoders, MessageIterator next) implements 
     if (message.isText() && !(received.isText() && message.body().equals(received.body()))) {
       message.attempt().reserveMemory(MemoryBudget.parsedSize(message.body()));
     }
-    next.handle(message);
+    next.handle(PinnedId.carry(received, message));
   }
 
   @Override

@@ -5,9 +5,11 @@ import static java.util.stream.Collectors.joining;
 import dev.mailroom.config.internal.files.YamlSetting;
 import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
+import dev.mailroom.store.internal.failed.FailedRetention;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.StoreKind;
 import dev.mailroom.store.spi.Target;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,12 +21,15 @@ import java.util.Optional;
  * blank is used. Addresses are read late, so local runs and sends need no variables for them.
  */
 record StoreConfig(Section section, Map<String, Section> targets, List<Choice> listed) {
+  private static final String FAILED_RETENTION = "failedRetention";
+
   /** One of the addresses that the file lists. */
   record Choice(String kind, Setting address, StoreKind.Definition definition) {}
 
   static List<String> keys(Map<String, StoreKind> kinds) {
     List<String> keys = new ArrayList<>(kinds.keySet());
     keys.add("targets");
+    keys.add(FAILED_RETENTION);
     kinds.values().forEach(kind -> keys.addAll(kind.optionKeys()));
     return keys.stream().distinct().toList();
   }
@@ -54,7 +59,15 @@ record StoreConfig(Section section, Map<String, Section> targets, List<Choice> l
     kinds.values().stream()
         .filter(kind -> kind.optionKeys().stream().anyMatch(store.entries()::containsKey))
         .forEach(kind -> kind.read(store, targets));
-    return new StoreConfig(store, targets, listed);
+    StoreConfig config = new StoreConfig(store, targets, listed);
+    config.failedRetention();
+    return config;
+  }
+
+  Optional<Duration> failedRetention() {
+    return section
+        .optional(FAILED_RETENTION)
+        .map(time -> time.checked(() -> FailedRetention.check(time.duration())));
   }
 
   /** Returns the fields that identify a target's documents if a route names none. */

@@ -7,6 +7,7 @@ import dev.mailroom.Publisher;
 import dev.mailroom.config.internal.Clients.RealServices;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.PayloadStore;
 import dev.mailroom.spi.Tracer;
 import dev.mailroom.spi.Transport;
@@ -116,6 +117,8 @@ public final class Wiring implements AutoCloseable {
       }
       names.declareTo(store.names());
       tracer.ifPresent(store.outbox()::traceWith);
+      config.workerNames().forEach(StoreOutbox.of(store).relays().retention::cover);
+      config.store.failedRetention().ifPresent(store::keepFailedFor);
       storeHasTopics = true;
     }
     return store;

@@ -34,8 +34,9 @@ enum BodyEncoding {
       return body;
     }
     try {
-      Message bytes = Encodings.base64(Message.builder("", "", body).build());
-      return (this == BASE64 ? bytes : Encodings.gunzip(bytes, Storable.MAX_BYTES)).body();
+      Message bytes = bytesOf(body);
+      String text = (this == BASE64 ? bytes : Encodings.gunzip(bytes, Storable.MAX_BYTES)).body();
+      return isEncoded(text) ? body : text;
     } catch (Reject notEncoded) {
       return body;
     }
@@ -43,7 +44,7 @@ enum BodyEncoding {
 
   /** Encodes a text, unless it is encoded already. */
   String encode(String text) {
-    if (this == NONE || !decode(text).equals(text)) {
+    if (this == NONE || isEncoded(text)) {
       return text;
     }
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -53,5 +54,19 @@ enum BodyEncoding {
       throw new UncheckedIOException(e);
     }
     return Base64.getEncoder().encodeToString(bytes.toByteArray());
+  }
+
+  /** Whether the text is Base64, which JSON is not, and holds gzip if that is expected. */
+  private boolean isEncoded(String text) {
+    try {
+      byte[] bytes = bytesOf(text).bytes();
+      return this == BASE64 || (bytes.length > 1 && bytes[0] == 0x1f && bytes[1] == (byte) 0x8b);
+    } catch (Reject plain) {
+      return false;
+    }
+  }
+
+  private static Message bytesOf(String base64) {
+    return Encodings.base64(Message.builder("", "", base64).build());
   }
 }

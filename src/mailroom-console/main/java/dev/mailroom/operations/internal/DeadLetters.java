@@ -5,6 +5,7 @@ import dev.mailroom.store.spi.FailedCount;
 import dev.mailroom.store.spi.FailedHead;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** The dead letters in a store or in an SQS dead-letter queue. It is not thread-safe. */
@@ -19,9 +20,13 @@ interface DeadLetters {
   void visit(
       Selection selection, String after, Progress progress, Predicate<List<FailedHead>> visitor);
 
-  /** Counts all the dead letters, if that is possible without visiting them. */
-  default Optional<List<FailedCount>> counts() {
-    return Optional.empty();
+  /**
+   * Counts all the dead letters without visiting them, and passes on partial counts.
+   *
+   * @return false if that is not possible, in which case the partial counts are void
+   */
+  default boolean countAll(Progress progress, Consumer<FailedCount> counter) {
+    return false;
   }
 
   /** Returns the full message, or empty if it has been removed since it was listed. */

@@ -29,6 +29,8 @@ public final class FailedMessages {
   /** A summary with more rows than this has one more row for the rest. */
   private static final int MAX_GROUPS = 1000;
 
+  private static final int MAX_NAMED = 10;
+
   private final DeadLetters letters;
 
   /**
@@ -63,6 +65,9 @@ public final class FailedMessages {
    * @param kept how many stay because they are being redriven
    */
   public record Purged(long deleted, long kept) {}
+
+  /** A message with the key that it is stored under. */
+  public record Keyed(String key, FailedMessage message) {}
 
   private FailedMessages(DeadLetters letters) {
     this.letters = letters;
@@ -109,6 +114,35 @@ public final class FailedMessages {
         });
   }
 
+  /**
+   * Returns the selected message, or throws {@link Refusal} with their keys if there are several.
+   */
+  public Optional<Keyed> only(Selection selection) {
+    List<String> matches = new ArrayList<>();
+    List<Keyed> first = new ArrayList<>();
+    letters.visit(
+        selection,
+        "",
+        new Progress(),
+        page -> {
+          if (matches.isEmpty() && !page.isEmpty()) {
+            letters
+                .read(page.get(0))
+                .ifPresent(message -> first.add(new Keyed(page.get(0).key(), message)));
+          }
+          page.stream()
+              .limit(MAX_NAMED)
+              .forEach(head -> matches.add(head.key() + " (" + head.worker() + ")"));
+          return matches.size() < MAX_NAMED;
+        });
+    if (matches.size() > 1) {
+      throw new Refusal(
+          "several messages have that id; give one of their keys instead: "
+              + String.join(", ", matches));
+    }
+    return first.stream().findFirst();
+  }
+
   /** Counts the selected messages by worker and cause, the largest group first. */
   public List<Group> summary(Selection selection, Progress progress) {
     Map<List<String>, FailedCount> counts = new HashMap<>();
@@ -118,11 +152,8 @@ public final class FailedMessages {
           boolean hasRow = counts.size() < MAX_GROUPS || counts.containsKey(own);
           counts.merge(hasRow ? own : List.of(count.worker(), ""), count, FailedCount::plus);
         };
-    Optional<List<FailedCount>> known =
-        selection.equals(Selection.all()) ? letters.counts() : Optional.empty();
-    if (known.isPresent()) {
-      known.get().forEach(add);
-    } else {
+    if (!selection.equals(Selection.all()) || !letters.countAll(progress, add)) {
+      counts.clear();
       forEachPage(
           selection,
           progress,

@@ -29,7 +29,7 @@ public record MessageEditor(Deployment deployment) {
    * Replaces a message's body and redrives it. If it cannot be sent, nothing is changed.
    *
    * @param body the new body, in the form of {@link #editableBody}
-   * @return the edited message, which has a new key
+   * @return the edited message, which has a new key if its body has changed
    * @throws Refusal if the message is gone or cannot be sent, or the body does not suit it
    */
   public FailedMessage editAndRetry(String key, String body, RedriveOptions options) {
@@ -51,7 +51,9 @@ public record MessageEditor(Deployment deployment) {
     letters.destination(head, options);
     FailedMessage edited;
     try {
-      edited = Edits.withBody(failed, encoding(failed).encode(body));
+      // An unchanged body may be a pointer into S3, which must not be encoded.
+      boolean isSame = body.equals(editableBody(failed));
+      edited = isSame ? failed : Edits.withBody(failed, encoding(failed).encode(body));
       if (options.dryRun()) {
         return edited;
       }

@@ -34,9 +34,9 @@ public record OutboxRecords(Deployment deployment) {
         .toList();
   }
 
-  /** Moves a record to {@code failed}. Returns false if no key waits for one with this id. */
+  /** Moves a record to {@code failed}. Returns false if none with this id waits. */
   public boolean skip(String id) {
-    Optional<OutboxRecord> record = Backlog.firstWithId(relays(), id);
+    Optional<OutboxRecord> record = Backlog.withId(relays(), id);
     record.ifPresent(found -> SkippedRecords.skip(deployment.store(), found));
     return record.isPresent();
   }

@@ -1,5 +1,8 @@
 package dev.mailroom.operations.internal;
 
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
@@ -7,6 +10,7 @@ import java.util.function.Consumer;
 public final class Progress {
   private final AtomicLong examined = new AtomicLong();
   private final AtomicLong done = new AtomicLong();
+  private final Set<String> gaps = new ConcurrentSkipListSet<>();
   private final Consumer<Progress> listener;
   private volatile boolean stopped;
 
@@ -36,6 +40,15 @@ public final class Progress {
 
   public boolean isStopped() {
     return stopped;
+  }
+
+  /** Returns a line for each thing that could not be searched, so the result may lack matches. */
+  public List<String> gaps() {
+    return List.copyOf(gaps);
+  }
+
+  void addGap(String line) {
+    gaps.add(line);
   }
 
   public void add(long moreExamined, long moreDone) {

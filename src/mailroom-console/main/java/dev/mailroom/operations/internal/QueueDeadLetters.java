@@ -49,7 +49,12 @@ final class QueueDeadLetters implements DeadLetters {
     if (!after.isEmpty()) {
       throw new Refusal("an SQS queue has no order to go on in; raise the limit instead");
     }
-    MessageSearch search = MessageSearch.of(deployment, selection);
+    MessageSearch search =
+        selection.body() == null ? null : new MessageSearch(deployment, selection.body(), progress);
+    Predicate<FailedHead> isSelected =
+        head ->
+            selection.fits(head)
+                && (search == null || read(head).filter(search::matches).isPresent());
     try (queue) {
       List<Letter> page;
       do {
@@ -59,8 +64,7 @@ final class QueueDeadLetters implements DeadLetters {
         progress.add(page.size(), 0);
       } while (!page.isEmpty()
           && !progress.isStopped()
-          && visitor.test(
-              search.filter(page.stream().map(this::head).filter(selection::fits).toList(), this)));
+          && visitor.test(page.stream().map(this::head).filter(isSelected).toList()));
     }
   }
 

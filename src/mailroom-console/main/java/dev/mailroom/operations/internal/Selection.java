@@ -2,10 +2,12 @@ package dev.mailroom.operations.internal;
 
 import dev.mailroom.store.internal.failed.FailureCause;
 import dev.mailroom.store.internal.failed.TextSearch;
+import dev.mailroom.store.spi.FailedFilter;
 import dev.mailroom.store.spi.FailedHead;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +59,11 @@ public record Selection(
   public Selection untilNow() {
     Instant end = Collections.min(List.of(until, Instant.now()));
     return new Selection(worker, id, reason, cause, body, since, end);
+  }
+
+  /** Returns what lets a store leave out the messages that do not fit. */
+  FailedFilter toFilter(Set<String> opaqueTopics) {
+    return new FailedFilter(worker, id, reason, cause, body, opaqueTopics);
   }
 
   /** Checks everything but {@link #body}. */

@@ -125,10 +125,19 @@ public record Status(
   private static List<Failed> failed(Deployment deployment) {
     Map<String, Failed> byWorker = new TreeMap<>();
     deployment.workers().forEach(one -> byWorker.put(one.name(), new Failed(one.name(), 0, 0)));
-    for (var group : FailedMessages.inStore(deployment).summary(Selection.all(), new Progress())) {
-      Failed some = new Failed(group.worker(), group.messages(), group.redriven());
-      byWorker.merge(group.worker(), some, Failed::plus);
-    }
+    deployment
+        .store()
+        .failedLog()
+        .count(
+            counts -> {
+              counts.forEach(
+                  some ->
+                      byWorker.merge(
+                          some.worker(),
+                          new Failed(some.worker(), some.messages(), some.redriven()),
+                          Failed::plus));
+              return true;
+            });
     return List.copyOf(byWorker.values());
   }
 }

@@ -83,7 +83,16 @@ final class ChunkedItems {
     return join(items).stream().findFirst();
   }
 
-  static int count(Map<String, AttributeValue> head) {
+  /** Counts a document's parts, with those that a longer one under the same key has left behind. */
+  static int storedParts(Table table, String partition, String sort) {
+    int parts = count(table.get(Table.key(partition, sort)));
+    while (!table.get(Table.key(partition, partKey(sort, parts))).isEmpty()) {
+      parts++;
+    }
+    return parts;
+  }
+
+  private static int count(Map<String, AttributeValue> head) {
     AttributeValue count = head.get(COUNT);
     return count == null ? 0 : Integer.parseInt(count.n());
   }

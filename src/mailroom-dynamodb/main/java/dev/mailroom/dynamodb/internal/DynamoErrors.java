@@ -90,11 +90,15 @@ public final class DynamoErrors {
    */
   static RuntimeException translateForUser(List<String> tables, SdkException error) {
     RuntimeException known = translate(String.join("\" or \"", tables), error);
-    return known instanceof Outage
-            && validationErrors(error).anyMatch(text -> !text.contains("KMS"))
+    return known instanceof Outage && isInvalid(error)
         ? new Reject(
             "DynamoDB calls one of the actions invalid, and the error's cause says why", error)
         : known;
+  }
+
+  /** Returns whether DynamoDB refused the request for what it holds. */
+  public static boolean isInvalid(SdkException error) {
+    return validationErrors(error).anyMatch(text -> !text.contains("KMS"));
   }
 
   /** Returns whether a request of the user's own failed for a reason that is not in the request. */

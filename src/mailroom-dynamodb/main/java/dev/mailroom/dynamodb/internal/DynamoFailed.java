@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
@@ -74,6 +75,13 @@ public record DynamoFailed(Table table) implements FailedLog {
   }
 
   @Override
+  public Map<String, FailedMessage> getAll(List<String> keys) {
+    Map<String, FailedMessage> found = new ConcurrentHashMap<>();
+    table.forEach(keys, key -> get(key).ifPresent(message -> found.put(key, message)));
+    return found;
+  }
+
+  @Override
   public void markRedriven(List<String> keys) {
     AttributeValue yes = AttributeValue.fromBool(true);
     table.forEach(
@@ -85,7 +93,7 @@ public record DynamoFailed(Table table) implements FailedLog {
     table.forEach(
         keys,
         key -> {
-          int parts = ChunkedItems.count(table.get(Table.keyOf(FAILED, key)));
+          int parts = ChunkedItems.storedParts(table, Table.partition(FAILED, key), FAILED);
           ChunkedItems.remove(table, Table.partition(FAILED, key), FAILED, parts);
         });
   }

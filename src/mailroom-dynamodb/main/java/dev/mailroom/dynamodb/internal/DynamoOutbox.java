@@ -213,6 +213,20 @@ public final class DynamoOutbox implements OutboxLog {
     throw new Outage("an outbox record stays locked by a DynamoDB transaction");
   }
 
+  @Override
+  public List<OutboxRecord> at(List<Slot> slots) {
+    return table
+        .orOutage(
+            () ->
+                table.inParallel(
+                    slots,
+                    slot -> ChunkedItems.get(table, PREFIX + slot.lane(), "" + slot.sequence())))
+        .stream()
+        .flatMap(Optional::stream)
+        .map(OutboxRecord::fromBson)
+        .toList();
+  }
+
   /** Checks with a transactional read, which unlike a query notices a write in progress. */
   private boolean isGone(String lane, long sequence) {
     TransactGetItem get =

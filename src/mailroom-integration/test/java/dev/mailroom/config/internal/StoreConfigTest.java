@@ -8,11 +8,15 @@ import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.mongodb.MongoTransaction;
 import dev.mailroom.postgres.PostgresStore;
 import dev.mailroom.postgres.PostgresTransaction;
+import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Transaction;
 import dev.mailroom.store.TransactionIterator;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -162,5 +166,20 @@ public class StoreConfigTest {
         .isEqualTo(PostgresStore.schemaSql());
     assertThatThrownBy(read("MONGODB", "sqs: out", PUBLISHING)::schemaSql)
         .hasMessageEndingWith("1: store names no SQL database, so there is no SQL to print");
+  }
+
+  @Test
+  void hasASweepDeleteFailedMessagesOnlyIfTheFileGivesARetention() throws IOException {
+    Message message = Message.builder("in", "1", "{}").build();
+    for (String retention : List.of("", ", failedRetention: 30d")) {
+      MemoryStore store = new MemoryStore();
+      store.addFailed(new FailedMessage("w", "1", message, "why", "", 1, Instant.EPOCH));
+      try (Wiring wiring = Wiring.of(read("POSTGRES" + retention, "sqs: out", PUBLISHING))) {
+        wiring.useStore(store).offline().store().outbox().sweep(Duration.ofMinutes(1));
+        assertThat(store.failed(1)).hasSize(retention.isEmpty() ? 1 : 0);
+      }
+    }
+    assertThatThrownBy(() -> read("POSTGRES, failedRetention: 0", "sqs: out", PUBLISHING))
+        .hasMessageContaining("leave it out to keep messages for ever");
   }
 }

@@ -148,6 +148,15 @@ public final class PostgresOutbox implements OutboxLog {
     return database.query(PAGE.formatted("lane = ANY (?::text[])"), PostgresOutbox::read, lanes);
   }
 
+  @Override
+  public List<OutboxRecord> at(List<Slot> slots) {
+    return database.query(
+        "SELECT sequence, record FROM mailroom_outbox WHERE (lane, sequence) IN (SELECT * FROM unnest(?::text[], ?::text[]::bigint[]))",
+        PostgresOutbox::read,
+        slots.stream().map(Slot::lane).toList(),
+        slots.stream().map(Slot::sequence).toList());
+  }
+
   private static OutboxRecord read(ResultSet row) throws SQLException {
     BsonDocument stored = Payloads.fromBytes(row.getBytes(2));
     return OutboxRecord.fromBson(stored.append("sequence", new BsonInt64(row.getLong(1))));

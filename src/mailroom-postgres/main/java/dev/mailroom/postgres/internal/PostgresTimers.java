@@ -73,7 +73,7 @@ record PostgresTimers(Database database, PostgresOutbox records) implements Time
         after == null ? 0L : after.order());
   }
 
-  private static Instant instant(ResultSet row, int column) throws SQLException {
+  static Instant instant(ResultSet row, int column) throws SQLException {
     return row.getObject(column, OffsetDateTime.class).toInstant();
   }
 

@@ -50,7 +50,12 @@ public final class Schema {
         key text COLLATE "C" PRIMARY KEY,
         failed_at timestamptz NOT NULL,
         redriven boolean NOT NULL,
+        worker text COLLATE "C" NOT NULL,
+        topic text COLLATE "C" NOT NULL,
+        cause text COLLATE "C" NOT NULL,
+        cause_id text COLLATE "C" NOT NULL,
         summary bytea NOT NULL,
+        words bytea,
         message bytea NOT NULL
       );
       CREATE INDEX IF NOT EXISTS mailroom_failed_order ON mailroom_failed (failed_at, key);

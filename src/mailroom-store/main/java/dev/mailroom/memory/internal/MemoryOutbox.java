@@ -52,6 +52,14 @@ public final class MemoryOutbox implements OutboxLog {
     return page(record -> lanes.contains(record.lane()));
   }
 
+  @Override
+  public synchronized List<OutboxRecord> at(List<Slot> slots) {
+    Set<Long> sequences = slots.stream().map(Slot::sequence).collect(toSet());
+    return records.values().stream()
+        .filter(record -> sequences.contains(record.sequence()))
+        .toList();
+  }
+
   private synchronized List<OutboxRecord> page(Predicate<OutboxRecord> wanted) {
     return records.values().stream().filter(wanted).limit(PAGE_RECORDS).toList();
   }

@@ -38,6 +38,7 @@ public final class BackgroundRelay implements Relay {
   private final Semaphore refreshNow = new Semaphore(0);
   private final Consumer<String> listener = this::wakeOrRefresh;
   private final Runnable stopWatching;
+  private final Runnable stopRetention;
   private volatile boolean closed;
 
   public BackgroundRelay(Relays relays, InstantSource clock) {
@@ -46,6 +47,7 @@ public final class BackgroundRelay implements Relay {
     this.trouble = new TroubleLog(LogContext.LOG, clock, "relay");
     relays.listeners.add(listener);
     stopWatching = relays.log.watch(this::wake);
+    stopRetention = relays.retention.start();
     relays.executor.execute(this::followTopics);
     relays.executor.execute(() -> new TimerRelay(relays).run(() -> closed));
   }
@@ -120,6 +122,7 @@ public final class BackgroundRelay implements Relay {
     refreshNow.release();
     relays.listeners.remove(listener);
     stopWatching.run();
+    stopRetention.run();
     relayOnly(Set.of());
     try {
       CompletableFuture.allOf(running.toArray(CompletableFuture<?>[]::new))

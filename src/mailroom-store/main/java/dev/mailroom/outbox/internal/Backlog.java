@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Backlog(
     String topic, @Nullable String unclaimedFor, long records, List<Head> oldest) {
+  /** A record can be large, and its size is not known before it is read. */
+  private static final int RECORDS_PER_READ = 32;
+
   /**
    * The first record of a lane, which blocks the rest.
    *
@@ -67,16 +71,38 @@ public record Backlog(
     return new Backlog(topic, unclaimedFor, records + other.records, heads);
   }
 
-  /** Returns the record with this id, if it is the first of its lane. */
-  public static Optional<OutboxRecord> firstWithId(Relays relays, String id) {
-    Set<String> topics = new TreeSet<>(relays.topics.storedNames());
-    topics.addAll(relays.topics.names.unclaimed());
-    return topics.stream()
-        .flatMap(topic -> oldestFirst(lanes(relays.log, topic)))
-        .map(lane -> first(relays.log, lane.getKey()))
-        .flatMap(Optional::stream)
-        .filter(record -> record.id().equals(id))
-        .findFirst();
+  /** Returns the record with this id, if it is waiting. */
+  public static Optional<OutboxRecord> withId(Relays relays, String id) {
+    List<OutboxRecord> found = new ArrayList<>();
+    visit(
+        relays,
+        page -> {
+          page.stream().filter(record -> record.id().equals(id)).forEach(found::add);
+          return found.isEmpty();
+        });
+    return found.stream().findFirst();
+  }
+
+  /** Passes every waiting record to the visitor, a few at a time, until it returns false. */
+  public static void visit(Relays relays, Predicate<List<OutboxRecord>> visitor) {
+    for (String topic : storedNames(relays)) {
+      List<OutboxLog.Slot> slots = new ArrayList<>();
+      relays.log.forEach(topic, (lane, sequence) -> slots.add(new OutboxLog.Slot(lane, sequence)));
+      // What is stuck is old, so it is found early.
+      slots.sort(Comparator.comparingLong(OutboxLog.Slot::sequence));
+      for (int from = 0; from < slots.size(); from += RECORDS_PER_READ) {
+        if (!visitor.test(
+            relays.log.at(slots.subList(from, Math.min(slots.size(), from + RECORDS_PER_READ))))) {
+          return;
+        }
+      }
+    }
+  }
+
+  private static Set<String> storedNames(Relays relays) {
+    Set<String> names = new TreeSet<>(relays.topics.storedNames());
+    names.addAll(relays.topics.names.unclaimed());
+    return names;
   }
 
   private static Backlog of(

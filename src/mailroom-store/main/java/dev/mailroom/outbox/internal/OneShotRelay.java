@@ -91,6 +91,10 @@ final class OneShotRelay {
     } finally {
       oldest = sendWaiting();
     }
+    if (relays.retention.isSet() && CLOCK.millis() < deadline) {
+      Runnable delete = () -> relays.retention.deleteExpired(() -> CLOCK.millis() < deadline);
+      await(List.of(CompletableFuture.runAsync(delete, relays.executor)));
+    }
     return Collections.max(List.of(oldest, overdue.get()));
   }
 

@@ -11,6 +11,7 @@ import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Attempt;
 import dev.mailroom.spi.Tracer;
+import dev.mailroom.store.internal.failed.FailedRetention;
 import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.store.spi.InboxStore;
 import java.time.Duration;
@@ -45,6 +46,8 @@ public final class Relays {
   /** The clock of timers. It must be the time of day, which other processes share. */
   public volatile InstantSource clock = InstantSource.system();
 
+  public final FailedRetention retention;
+
   private final Callbacks metricsCalls = new Callbacks();
   private final Set<String> freshLanes = ConcurrentHashMap.newKeySet();
   private final Consumer<Duration> forwardFresh = this::forwardFresh;
@@ -55,6 +58,7 @@ public final class Relays {
     this.log = log;
     this.topics = topics;
     this.store = store;
+    this.retention = new FailedRetention(store, topics::storedNames);
   }
 
   /** Wakes this process's relays. On Lambda, it has the records sent after the batch. */

@@ -32,6 +32,9 @@ public interface OutboxLog {
   /** Calls the visitor with the lane and sequence of each of a topic's records, in any order. */
   void forEach(String topic, ObjLongConsumer<String> visitor);
 
+  /** Returns the records that are still at these positions, in any order. */
+  List<OutboxRecord> at(List<Slot> slots);
+
   /** Returns the topics that have waiting records, or none if the store cannot list them. */
   default Set<String> topics() {
     return Set.of();

@@ -1,6 +1,7 @@
 package dev.mailroom.store.internal;
 
 import dev.mailroom.Message;
+import dev.mailroom.internal.PinnedId;
 import dev.mailroom.store.Remove;
 import dev.mailroom.store.internal.bson.Payloads;
 import dev.mailroom.store.spi.Removal;
@@ -59,6 +60,10 @@ public record InboxOptions(
   }
 
   public Message identify(Message received) {
+    Optional<String> pinned = PinnedId.of(received);
+    if (pinned.isPresent()) {
+      return received.toBuilder().id(pinned.get()).build();
+    }
     return idField == null ? received : idField.identify(received);
   }
 

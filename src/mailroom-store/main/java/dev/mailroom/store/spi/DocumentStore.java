@@ -1,6 +1,7 @@
 package dev.mailroom.store.spi;
 
 import dev.mailroom.Outage;
+import dev.mailroom.Reject;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.Store;
 import java.util.List;
@@ -38,6 +39,18 @@ public interface DocumentStore extends InboxStore {
 
   /** Returns the latest committed document, bookkeeping included. */
   Optional<BsonDocument> get(DocKey key);
+
+  /**
+   * Looks for a document on behalf of a person, who may guess the id's type wrongly. Unlike {@link
+   * #get}, it creates nothing, and is empty for an id that the target cannot have.
+   */
+  default Optional<BsonDocument> peek(DocKey key) {
+    try {
+      return get(key);
+    } catch (Reject unsuitableId) {
+      return Optional.empty();
+    }
+  }
 
   /** Returns how the store adds numbers, which must match how it stores them. */
   default NumberAddition numberAddition() {

@@ -70,7 +70,7 @@ public record IdLookup(Target target, boolean overridesCollation, boolean isLoos
     return byType.values().stream().map(ids -> Filters.in(target.docIdField(), ids)).toList();
   }
 
-  private static Bson filter(DocKey key) {
+  public static Bson filter(DocKey key) {
     BsonDocument filter = new BsonDocument();
     key.fields().forEach((path, value) -> filter.put(path, new BsonDocument("$eq", value)));
     return filter;

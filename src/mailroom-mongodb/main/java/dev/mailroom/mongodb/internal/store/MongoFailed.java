@@ -22,6 +22,7 @@ import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -103,10 +104,20 @@ public final class MongoFailed implements FailedLog {
     return readings.call(key).map(FailedMessage::fromBson);
   }
 
+  @Override
+  public Map<String, FailedMessage> getAll(List<String> keys) {
+    Map<String, FailedMessage> found = new HashMap<>();
+    documents(keys).forEach((key, stored) -> found.put(key, FailedMessage.fromBson(stored)));
+    return found;
+  }
+
+  private Map<String, BsonDocument> documents(List<String> keys) {
+    Bson wanted = Filters.and(Filters.in(Target.ID, keys), OURS);
+    return orOutage(() -> Cursors.byId(schema.failed.find(wanted), keys.size()));
+  }
+
   private void readAll(List<Call<String, Optional<BsonDocument>>> calls) {
-    Bson wanted = Filters.and(Filters.in(Target.ID, Call.inputs(calls)), OURS);
-    Map<String, BsonDocument> found =
-        orOutage(() -> Cursors.byId(schema.failed.find(wanted), calls.size()));
+    Map<String, BsonDocument> found = documents(Call.inputs(calls));
     calls.forEach(call -> call.answer().complete(Optional.ofNullable(found.get(call.input()))));
   }
 

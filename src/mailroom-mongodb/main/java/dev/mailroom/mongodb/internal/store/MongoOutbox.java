@@ -137,6 +137,12 @@ public record MongoOutbox(
     return page(Filters.in(Target.ID, prefixes), Target.ID);
   }
 
+  @Override
+  public List<OutboxRecord> at(List<Slot> slots) {
+    Bson ids = Filters.in(Target.ID, slots.stream().map(MongoOutbox::id).toList());
+    return orOutage(() -> outbox().find(ids).map(OutboxRecord::fromBson).into(new ArrayList<>()));
+  }
+
   /** Reads a snapshot. An ordinary read could miss a record as it commits, and find the next. */
   private List<OutboxRecord> page(Bson filter, String order) {
     List<OutboxRecord> page = new ArrayList<>();
@@ -242,6 +248,10 @@ public record MongoOutbox(
   }
 
   private static String id(OutboxRecord record) {
-    return record.lane() + ":" + record.sequence();
+    return id(new Slot(record.lane(), record.sequence()));
+  }
+
+  private static String id(Slot slot) {
+    return slot.lane() + ":" + slot.sequence();
   }
 }

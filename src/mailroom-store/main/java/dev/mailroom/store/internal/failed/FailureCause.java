@@ -20,6 +20,7 @@ import java.util.stream.Collectors;
  */
 public final class FailureCause {
   private static final String MASK = "…";
+  private static final int LONGEST_BODY = 1 << 18;
   private static final String OWN = "dev.mailroom.";
   private static final Pattern JDK =
       Pattern.compile("(java|javax|jdk|sun|com\\.sun|kotlin|scala)\\.");
@@ -67,12 +68,12 @@ public final class FailureCause {
   }
 
   private static String withoutNumbers(String reason) {
-    return reason.isEmpty() ? "no reason" : NUMBER.matcher(reason).replaceAll(MASK);
+    return reason.isEmpty() ? "no reason" : NUMBER.matcher(Text.oneLine(reason)).replaceAll(MASK);
   }
 
   /** Returns the first plain words of a text, and ends them where it quotes a value of the body. */
   private static String opening(String text, String body) {
-    String folded = TextSearch.fold(body);
+    String folded = TextSearch.fold(Text.shorten(body, LONGEST_BODY));
     Matcher words = OPENING.matcher(text);
     String kept = words.lookingAt() ? words.group() : "";
     for (int start = 0; start < kept.length(); start = (kept + " ").indexOf(' ', start) + 1) {

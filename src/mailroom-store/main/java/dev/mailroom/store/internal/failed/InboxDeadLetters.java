@@ -35,7 +35,13 @@ public record InboxDeadLetters(InboxStore store, InboxOptions options, Marks mar
       NameRegistry.of(store).claim(List.of(claim.get()));
       StoreOutbox.of(store).topics().claimTimers(true);
     }
-    return () -> claim.ifPresent(one -> NameRegistry.of(store).release(one.origin()));
+    FailedRetention retention = StoreOutbox.of(store).relays().retention;
+    retention.cover(options.worker());
+    Runnable stopRetention = retention.start();
+    return () -> {
+      stopRetention.run();
+      claim.ifPresent(one -> NameRegistry.of(store).release(one.origin()));
+    };
   }
 
   /** Returns this inbox's claim on a source, for a caller that starts several loops together. */

@@ -20,7 +20,9 @@ public final class StackTraces {
   private static final int TOP_FRAMES = 30;
   private static final String CAUSED_BY = "Caused by: ";
   private static final Pattern FRAME =
-      Pattern.compile("\tat (?:[^\\s/(]*/){0,2}([\\p{L}\\p{N}_$.<>-]+\\([\\p{L}\\p{N}_$.: -]*\\))");
+      Pattern.compile(
+          "\t+at (?:[^\\s/(]*/){0,2}([\\p{L}\\p{N}_$.<>-]+\\([\\p{L}\\p{N}_$.: -]*\\))");
+  private static final Pattern OMITTED_FRAMES = Pattern.compile("\t+\\.{3} \\d+ more");
   private static final Pattern TYPE = Pattern.compile("(?:[\\w$]+\\.)*+([A-Z][\\w$]*)(?::|$)");
 
   /**
@@ -69,7 +71,7 @@ public final class StackTraces {
         chain.add(
             new Thrown(
                 type.lookingAt() ? type.group(1) : "an exception", first, new ArrayList<>()));
-      } else if (frame.matches()) {
+      } else if (frame.matches() && !line.startsWith("\t\t")) {
         chain.get(chain.size() - 1).frames.add(frame.group(1));
       }
       isAfterFrames = line.startsWith("\t");
@@ -81,12 +83,7 @@ public final class StackTraces {
   static String messages(String trace) {
     return trace
         .lines()
-        .filter(
-            line ->
-                !line.stripLeading().startsWith("at ")
-                    || !line.endsWith(")")
-                    || !line.startsWith("\t"))
-        .filter(line -> !line.startsWith("\t... "))
+        .filter(line -> !FRAME.matcher(line).matches() && !OMITTED_FRAMES.matcher(line).matches())
         .collect(Collectors.joining("\n"));
   }
 }
