@@ -9,6 +9,7 @@ import dev.mailroom.internal.Json;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.Attempt;
 import dev.mailroom.spi.Origin;
+import java.lang.reflect.Type;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -54,6 +55,7 @@ public final class Message {
   private final Instant sentAt;
   private final @Nullable Position position;
   private final @Nullable ObjectMapper mapper;
+  private final @Nullable JsonCodec codec;
   private final Attempt attempt;
   private final @Nullable Origin origin;
 
@@ -79,6 +81,7 @@ public final class Message {
     sentAt = builder.sentAt == null ? Instant.now() : builder.sentAt;
     position = builder.position;
     mapper = builder.mapper;
+    codec = builder.codec;
     attempt = builder.attempt;
     origin = builder.origin;
   }
@@ -155,13 +158,21 @@ public final class Message {
   }
 
   /** The body as a Java value. Throws {@link Reject} if it is not JSON or does not fit. */
+  @SuppressWarnings("unchecked") // Class.cast would refuse the value of a primitive type.
   public <T> T json(Class<T> type) {
-    return Json.read(mapper(), mapper().readerFor(type), body());
+    return (T) json((Type) type);
   }
 
   /** As {@link #json(Class)}, for a generic type. */
+  @SuppressWarnings("unchecked") // The value was read as that type.
   public <T> T json(TypeReference<T> type) {
-    return Json.read(mapper(), mapper().readerFor(type), body());
+    return (T) json(type.getType());
+  }
+
+  /** As {@link #json(Class)}, for a type that is known only at run time. */
+  public Object json(Type type) {
+    boolean isTree = type instanceof Class<?> plain && JsonNode.class.isAssignableFrom(plain);
+    return codec == null || isTree ? Json.read(mapper(), type, body()) : codec.read(body(), type);
   }
 
   /** The attributes that the sender set. A binary value is in Base64. */
@@ -209,7 +220,12 @@ public final class Message {
     return Optional.ofNullable(position);
   }
 
-  /** The mapper behind {@link #json}. */
+  /** The codec behind {@link #json(Class)}, if the loop has one. */
+  public Optional<JsonCodec> codec() {
+    return Optional.ofNullable(codec);
+  }
+
+  /** The mapper for documents, which also reads the body unless there is a {@link #codec}. */
   public ObjectMapper mapper() {
     return mapper == null ? Json.mapper() : mapper;
   }
@@ -233,6 +249,7 @@ public final class Message {
     copy.sentAt = sentAt;
     copy.position = position;
     copy.mapper = mapper;
+    copy.codec = codec;
     copy.attempt = attempt;
     copy.origin = origin;
     return copy;
@@ -259,6 +276,7 @@ public final class Message {
     private @Nullable Instant sentAt;
     private @Nullable Position position;
     private @Nullable ObjectMapper mapper;
+    private @Nullable JsonCodec codec;
     private Attempt attempt = Attempt.UNSUPERVISED;
     private @Nullable Origin origin;
 
@@ -345,6 +363,11 @@ public final class Message {
 
     public Builder mapper(@Nullable ObjectMapper mapper) {
       this.mapper = mapper;
+      return this;
+    }
+
+    public Builder codec(@Nullable JsonCodec codec) {
+      this.codec = codec;
       return this;
     }
 

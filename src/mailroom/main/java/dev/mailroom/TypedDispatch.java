@@ -87,8 +87,12 @@ public final class TypedDispatch<T> {
 
   /** Adds a handler that writes nothing to the store. */
   public <E> TypedDispatch<T> on(String type, Class<E> body, PlainHandler<E> handler) {
-    MessageIterator plain = message -> handler.handle(message.json(body), message);
-    return with(type, new Entry<>((message, tx) -> plain.handle(message), plain));
+    return on(type, message -> handler.handle(message.json(body), message));
+  }
+
+  /** Adds a handler that reads the body itself. */
+  public TypedDispatch<T> on(String type, MessageIterator handler) {
+    return with(type, new Entry<>((message, tx) -> handler.handle(message), handler));
   }
 
   private TypedDispatch<T> with(String type, Entry<T> entry) {

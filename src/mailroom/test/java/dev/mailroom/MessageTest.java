@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.mailroom.internal.Json;
@@ -47,6 +48,33 @@ class MessageTest {
     Message message = message("{\"item_count\":3}").toBuilder().mapper(snakes).build();
 
     assertThat(message.json(Order.class).itemCount()).isEqualTo(3);
+  }
+
+  @Test
+  void readsWithTheCallersCodecExceptForTrees() {
+    JsonCodec codec = JsonCodec.of((json, type) -> List.of(json, type), String::valueOf);
+    Message message = message("\uFEFF[1]").toBuilder().codec(codec).build();
+
+    assertThat(message.json(Object.class)).isEqualTo(List.of("[1]", Object.class));
+    assertThat(message.json(JsonNode.class)).hasToString("[1]");
+    assertThat(codec.write(message.json())).isEqualTo("[1]");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "\"secret\" | the body does not fit Order",
+        "secret     | the body is not JSON (line 1, column 7)",
+        "null       | the body is null, which does not fit Order"
+      })
+  void rejectsWhatACodecCannotReadWithoutQuotingIt(String body, String reason) {
+    JsonCodec codec =
+        JsonCodec.of((json, type) -> Json.mapper().readValue(json, Order.class), String::valueOf);
+
+    assertThatThrownBy(() -> message(body).toBuilder().codec(codec).build().json(Order.class))
+        .isInstanceOf(Reject.class)
+        .hasMessage(reason);
   }
 
   @Test

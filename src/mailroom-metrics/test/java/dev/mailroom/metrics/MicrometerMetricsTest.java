@@ -107,7 +107,8 @@ class MicrometerMetricsTest {
             message -> {
               throw new Outage("the store is down");
             })) {
-      eventually(() -> assertThat(loop.whyNotReady()).contains("paused"));
+      eventually(
+          () -> assertThat(loop.whyNotReady()).contains("paused by an outage: the store is down"));
       assertThat(loop.whyStuck()).isEmpty();
     }
   }

@@ -18,7 +18,7 @@ import dev.mailroom.mongodb.internal.store.Batcher;
 import dev.mailroom.mongodb.internal.store.Batcher.Call;
 import dev.mailroom.mongodb.internal.store.GroupCommit;
 import dev.mailroom.mongodb.internal.store.IdLookup;
-import dev.mailroom.mongodb.internal.store.IdReader;
+import dev.mailroom.mongodb.internal.store.JoinedSession;
 import dev.mailroom.mongodb.internal.store.MongoFailed;
 import dev.mailroom.mongodb.internal.store.MongoNotes;
 import dev.mailroom.mongodb.internal.store.MongoOutbox;
@@ -37,10 +37,11 @@ import dev.mailroom.store.TransactionalStore;
 import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.Commit;
-import dev.mailroom.store.spi.Conflict;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.InboxStore.Outcome;
+import dev.mailroom.store.spi.JoinedTransaction;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.OpenTransaction;
 import dev.mailroom.store.spi.PipelineServer;
@@ -235,23 +236,7 @@ public final class MongoStore implements DocumentStore, TransactionalStore<Mongo
   @Override
   public Optional<OpenTransaction<MongoTransaction>> begin(
       @Nullable Mark mark, Transaction publisher) {
-    UserTransaction transaction = new UserTransaction(schema(), outbox, publisher);
-    if (mark == null) {
-      return Optional.of(transaction);
-    }
-    boolean isNew = false;
-    try {
-      isNew = transaction.mark(mark);
-    } finally {
-      if (!isNew) {
-        transaction.close();
-      }
-    }
-    if (!isNew && !isMarked(mark)) {
-      throw Conflict.lost(new Outage("a majority of the replica set does not have the mark yet"))
-          .over(mark.key());
-    }
-    return isNew ? Optional.of(transaction) : Optional.empty();
+    return UserTransaction.begin(this, schema(), mark, publisher);
   }
 
   @Override
@@ -284,15 +269,21 @@ public final class MongoStore implements DocumentStore, TransactionalStore<Mongo
     write(session, Publications.of(outbox, code));
   }
 
+  /** Joins a session's open transaction, for the adapter of a framework that owns it. */
+  public JoinedTransaction joined(ClientSession session) {
+    schema();
+    return new JoinedSession(this, untimedSchema, session);
+  }
+
   /** The driver's errors are not translated, so that {@code withTransaction} can retry them. */
   private void write(ClientSession session, List<Publication> publications) {
-    schema();
+    JoinedTransaction joined = joined(session);
     if (session.hasActiveTransaction()) {
-      MongoOutbox.write(untimedSchema, outbox, session, new IdReader(false), publications);
+      joined.write(publications);
     } else {
       session.withTransaction(
           () -> {
-            MongoOutbox.write(untimedSchema, outbox, session, new IdReader(false), publications);
+            joined.write(publications);
             return true;
           });
     }

@@ -9,6 +9,7 @@ import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.postgres.internal.Database;
 import dev.mailroom.postgres.internal.Expiry;
 import dev.mailroom.postgres.internal.JdbcUrl;
+import dev.mailroom.postgres.internal.JoinedConnection;
 import dev.mailroom.postgres.internal.PostgresFailed;
 import dev.mailroom.postgres.internal.PostgresNotes;
 import dev.mailroom.postgres.internal.PostgresOutbox;
@@ -26,6 +27,8 @@ import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.Conflict;
 import dev.mailroom.store.spi.FailedLog;
 import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.InboxStore.Outcome;
+import dev.mailroom.store.spi.JoinedTransaction;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.OpenTransaction;
 import dev.mailroom.store.spi.Publication;
@@ -167,6 +170,12 @@ public final class PostgresStore implements InboxStore, TransactionalStore<Postg
    */
   public void join(Connection connection, Consumer<Transaction> code) throws SQLException {
     join(connection, () -> Publications.of(outbox, code));
+  }
+
+  /** Joins a connection's open transaction, for the adapter of a framework that owns it. */
+  public JoinedTransaction joined(Connection connection) {
+    expiry.startIfDue();
+    return new JoinedConnection(database, records, connection);
   }
 
   private void join(Connection connection, Supplier<List<Publication>> staging)

@@ -1,5 +1,6 @@
 package dev.mailroom.outbox;
 
+import dev.mailroom.JsonCodec;
 import dev.mailroom.Metrics;
 import dev.mailroom.Publisher;
 import dev.mailroom.spi.Tracer;
@@ -26,6 +27,9 @@ public interface Outbox {
 
   /** Records a span for each message that is published, and sends its context with the message. */
   Outbox traceWith(Tracer tracer);
+
+  /** Writes published values with this codec, unless an iterator's loop has a codec of its own. */
+  Outbox useJson(JsonCodec codec);
 
   /** Sets the clock by which timers are set and fired, so that a test can move time. */
   Outbox useClock(InstantSource clock);

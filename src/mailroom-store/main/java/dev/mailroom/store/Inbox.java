@@ -11,6 +11,7 @@ import dev.mailroom.store.internal.Applier;
 import dev.mailroom.store.internal.InboxOptions;
 import dev.mailroom.store.internal.Marks;
 import dev.mailroom.store.internal.StagingApplier;
+import dev.mailroom.store.internal.TransactionApplier;
 import dev.mailroom.store.internal.failed.InboxDeadLetters;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocumentTransport;
@@ -19,6 +20,7 @@ import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Removal;
 import dev.mailroom.store.spi.Target;
+import dev.mailroom.store.spi.TransactionStarter;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -62,7 +64,16 @@ public final class Inbox implements MessageIterator {
     return with(store, worker, new StagingApplier(InboxStore.of(store), iterator));
   }
 
-  static Inbox with(Store store, String worker, Applier applier) {
+  /** Creates an inbox whose transactions a framework starts, on the store's database. */
+  public static <T extends Transaction> Inbox of(
+      Store store,
+      String worker,
+      TransactionStarter<T> starter,
+      TransactionIterator<? super T> iterator) {
+    return with(store, worker, new TransactionApplier<>(store, starter, iterator));
+  }
+
+  private static Inbox with(Store store, String worker, Applier applier) {
     return new Inbox(InboxStore.of(store), applier, InboxOptions.of(worker));
   }
 

@@ -1,10 +1,7 @@
 package dev.mailroom.store;
 
-import dev.mailroom.store.internal.TransactionApplier;
 import dev.mailroom.store.internal.TransactionRunner;
-import dev.mailroom.store.spi.Mark;
-import dev.mailroom.store.spi.OpenTransaction;
-import java.util.Optional;
+import dev.mailroom.store.spi.TransactionStarter;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> what your code is given to write with
  */
-public interface TransactionalStore<T extends Transaction> extends Store {
+public interface TransactionalStore<T extends Transaction> extends Store, TransactionStarter<T> {
   /** The code of {@link #transact}. */
   @FunctionalInterface
   interface Action<T, E extends Exception> {
@@ -42,7 +39,7 @@ public interface TransactionalStore<T extends Transaction> extends Store {
    * @param worker the name that appears in {@code failed}, as for {@link Inbox#of}
    */
   default Inbox inbox(String worker, TransactionIterator<? super T> iterator) {
-    return Inbox.with(this, worker, new TransactionApplier<>(this, iterator));
+    return Inbox.of(this, worker, this, iterator);
   }
 
   /**
@@ -69,14 +66,4 @@ public interface TransactionalStore<T extends Transaction> extends Store {
 
   /** Returns the class of {@code T}, so that a worker's class can be checked against it. */
   Class<T> transactionType();
-
-  /**
-   * Starts one transaction. A store implements this, and only Mailroom calls it.
-   *
-   * @param mark the mark to commit with it, or null if it belongs to no message
-   * @param outbox what the transaction that the user's code gets must publish through
-   * @return empty if a commit with this mark is durable already
-   * @throws dev.mailroom.store.spi.Conflict if the start should be tried again
-   */
-  Optional<OpenTransaction<T>> begin(@Nullable Mark mark, Transaction outbox);
 }

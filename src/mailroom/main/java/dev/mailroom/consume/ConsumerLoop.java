@@ -46,7 +46,8 @@ public final class ConsumerLoop implements AutoCloseable {
   public ConsumerLoop(Source source, MessageIterator iterator, LoopOptions options) {
     this.source = source;
     this.options = options;
-    this.executor = Daemons.named(source.name(), this::asWorker);
+    this.executor =
+        Daemons.named(source.name(), task -> options.threadFactory().newThread(asWorker(task)));
     this.path = new MessagePath(source, iterator, options);
     this.telemetry = new Telemetry(options, source);
     this.dispatcher = new Dispatcher(source, path, telemetry, options, executor, this::reportStall);
@@ -80,7 +81,7 @@ public final class ConsumerLoop implements AutoCloseable {
     dispatcher.enter(Phase.RECEIVING);
     if (!ticking) {
       ticking = true;
-      health = new HealthSnapshot(State.RUNNING, true, now(), now());
+      health = new HealthSnapshot(State.RUNNING, null, now(), now());
       Thread timer = new Thread(asWorker(this::tickUntilStopped), "mailroom-" + source.name());
       timer.setDaemon(false);
       timer.start();
@@ -120,6 +121,11 @@ public final class ConsumerLoop implements AutoCloseable {
   /** Returns why the loop is not taking messages, for a readiness check. This never blocks. */
   public Optional<String> whyNotReady() {
     return health.whyNotReady(now());
+  }
+
+  /** Returns the outage of the source or the iterator that holds the loop up. This never blocks. */
+  public Optional<String> outage() {
+    return Optional.ofNullable(health.outage());
   }
 
   /** Whether the loop is still stalled after {@code messageTimeout} has interrupted its runs. */
@@ -203,7 +209,7 @@ public final class ConsumerLoop implements AutoCloseable {
     while (keepTicking()) {
       try {
         dispatcher.tick();
-        health = health.next(dispatcher.state(), dispatcher.canReceive(), now());
+        health = health.next(dispatcher.state(), dispatcher.outage(), now());
         if (dispatcher.hasStopped()) {
           telemetry.flush(FLUSH_MILLIS);
         }

@@ -3,17 +3,23 @@ package dev.mailroom.consume;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.mailroom.Decoder;
 import dev.mailroom.Interceptor;
+import dev.mailroom.JsonCodec;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Metrics;
 import dev.mailroom.consume.internal.DetachedLogger;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.internal.Text;
 import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.RateLimiter;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadFactory;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -27,6 +33,7 @@ public record LoopOptions(
     boolean heartbeat,
     @Nullable List<Duration> retryDelays,
     @Nullable ObjectMapper mapper,
+    @Nullable JsonCodec codec,
     @Nullable String worker,
     @Nullable String channel,
     List<Decoder> decoders,
@@ -36,6 +43,7 @@ public record LoopOptions(
     boolean logErrorText,
     Metrics metrics,
     Logger logger,
+    ThreadFactory threadFactory,
     InstantSource clock) {
 
   /** Returns a builder for these options alone. {@code SqsConfig}'s builder includes them. */
@@ -64,6 +72,7 @@ public record LoopOptions(
         heartbeat,
         retryDelays,
         mapper,
+        codec,
         workerName,
         channelName,
         decoders,
@@ -73,6 +82,7 @@ public record LoopOptions(
         logErrorText,
         metrics,
         logger,
+        threadFactory,
         clock);
   }
 
@@ -94,6 +104,8 @@ public record LoopOptions(
     private boolean heartbeat = true;
     private @Nullable List<Duration> retryDelays;
     private @Nullable ObjectMapper mapper;
+    private @Nullable JsonCodec codec;
+    private ThreadFactory threadFactory = Thread::new;
     private @Nullable String worker;
     private int rateLimit;
     private Duration ratePeriod = Duration.ofSeconds(1);
@@ -173,6 +185,18 @@ public record LoopOptions(
       return self();
     }
 
+    /** Reads bodies, and writes what the iterator publishes, in place of the mapper. */
+    public B json(JsonCodec codec) {
+      this.codec = codec;
+      return self();
+    }
+
+    /** Makes the threads that run the iterator, such as {@code Thread.ofVirtual().factory()}. */
+    public B threadFactory(ThreadFactory threadFactory) {
+      this.threadFactory = threadFactory;
+      return self();
+    }
+
     /** The name that logs and metrics give this loop. The default is its topic's. */
     public B worker(String worker) {
       this.worker = worker;
@@ -200,6 +224,19 @@ public record LoopOptions(
     public B logErrorText(boolean logErrorText) {
       this.logErrorText = logErrorText;
       return self();
+    }
+
+    /** Sets the limit from text such as {@code 5/s} or {@code 1000/15m}. */
+    public B rateLimit(String rate) {
+      Matcher parts = Pattern.compile("(\\d{1,9}) ?/ ?(\\d*)(\\w+)").matcher(rate);
+      Optional<Duration> period =
+          parts.matches()
+              ? Text.duration((parts.group(2).isEmpty() ? "1" : parts.group(2)) + parts.group(3))
+              : Optional.empty();
+      require(
+          period.isPresent(),
+          "rateLimit is a number of starts in a period, such as 5/s, 100/m or 1000/15m");
+      return rateLimit(Integer.parseInt(parts.group(1)), period.orElseThrow());
     }
 
     /** Adds decoders, which run in this order before the interceptors. */
@@ -256,6 +293,7 @@ public record LoopOptions(
           heartbeat,
           retryDelays,
           mapper,
+          codec,
           worker,
           null,
           List.copyOf(decoders),
@@ -265,6 +303,7 @@ public record LoopOptions(
           logErrorText,
           metrics,
           DetachedLogger.of(logger),
+          threadFactory,
           clock);
     }
 

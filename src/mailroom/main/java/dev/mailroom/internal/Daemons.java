@@ -2,8 +2,8 @@ package dev.mailroom.internal;
 
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.UnaryOperator;
 
 /** Threads that never keep the JVM alive, and that end by themselves when idle. */
 public final class Daemons {
@@ -11,16 +11,16 @@ public final class Daemons {
 
   /** Runs each task at once, on a thread named after the job. */
   public static Executor named(String job) {
-    return named(job, UnaryOperator.identity());
+    return named(job, Thread::new);
   }
 
-  /** As {@link #named(String)}, with a wrapper around each thread's body. */
-  public static Executor named(String job, UnaryOperator<Runnable> around) {
+  /** As {@link #named(String)}, on the threads of this factory. */
+  public static Executor named(String job, ThreadFactory factory) {
     AtomicInteger count = new AtomicInteger();
     return Executors.newCachedThreadPool(
         task -> {
-          Thread thread =
-              new Thread(around.apply(task), "mailroom-" + job + "-" + count.incrementAndGet());
+          Thread thread = factory.newThread(task);
+          thread.setName("mailroom-" + job + "-" + count.incrementAndGet());
           thread.setDaemon(true);
           return thread;
         });

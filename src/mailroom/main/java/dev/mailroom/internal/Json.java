@@ -13,14 +13,17 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.type.TypeFactory;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import dev.mailroom.Reject;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Type;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** How Mailroom reads and writes JSON bodies. */
 public final class Json {
@@ -37,10 +40,20 @@ public final class Json {
     return Shared.MAPPER;
   }
 
-  /** A parser over a body. A body that was sent straight from a file may start with a BOM. */
+  /** A parser over a body. */
   public static JsonParser parser(ObjectMapper mapper, String body) throws IOException {
     MemoryBudget.checkParsable(body);
-    return mapper.createParser(body.startsWith("\uFEFF") ? body.substring(1) : body);
+    return mapper.createParser(withoutBom(body));
+  }
+
+  /** A body that was sent straight from a file may start with a byte order mark. */
+  public static String withoutBom(String body) {
+    return body.startsWith("\uFEFF") ? body.substring(1) : body;
+  }
+
+  /** Returns the short name of a type, for an error. */
+  public static String nameOf(Type type) {
+    return TypeFactory.rawClass(type).getSimpleName();
   }
 
   /** Rejects a body that a parser refused. The reason leaves out the parser's quote of the body. */
@@ -56,6 +69,11 @@ public final class Json {
   /** Text as a tree whose numbers keep every digit. Throws {@link Reject} if it is not JSON. */
   public static JsonNode tree(String text) {
     return read(mapper(), exactTrees(mapper()), text);
+  }
+
+  /** Binds a body to a type. Its errors never quote the body. */
+  public static Object read(ObjectMapper mapper, Type type, String body) {
+    return read(mapper, mapper.readerFor(mapper.constructType(type)), body);
   }
 
   /** Binds a body to the reader's type. Its errors never quote the body. */
@@ -89,14 +107,17 @@ public final class Json {
     }
   }
 
-  /** The keys of a map are payload, so they show as "*", like positions in an array. */
   private static String where(JsonMappingException error) {
     StringJoiner path = new StringJoiner(".", " at ", "").setEmptyValue("");
     for (JsonMappingException.Reference step : error.getPath()) {
-      String field = step.getFieldName();
-      path.add(field == null || step.getFrom() instanceof Map ? "*" : field);
+      path.add(pathStep(step.getFrom(), step.getFieldName()));
     }
     return path.toString();
+  }
+
+  /** The keys of a map are payload, so they show as "*", like positions in an array. */
+  public static String pathStep(@Nullable Object holder, @Nullable String field) {
+    return field == null || holder instanceof Map ? "*" : field;
   }
 
   /** Writes a value as JSON that any queue accepts. */

@@ -48,7 +48,7 @@ public final class MemoryBudget {
     return bytes;
   }
 
-  static void checkParsable(String body) {
+  public static void checkParsable(String body) {
     if (body.length() > MAX_FOR_ONE / (CONTAINER_BYTES + 4)) {
       check("the parsed body", parsedSize(body));
     }

@@ -7,6 +7,7 @@ import dev.mailroom.consume.State;
 import dev.mailroom.sqs.internal.QueueClient;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -63,6 +64,16 @@ public final class SqsProcessor implements AutoCloseable {
 
   public State state() {
     return loop.state();
+  }
+
+  /** Returns why the process needs a restart, for a liveness check. An outage is not a reason. */
+  public Optional<String> whyStuck() {
+    return loop.whyStuck();
+  }
+
+  /** Returns why it is not taking messages, such as a deleted queue, for a readiness check. */
+  public Optional<String> whyNotReady() {
+    return loop.whyNotReady();
   }
 
   /** Checks that the queue answers and the store accepts its names, or throws an {@code Outage}. */

@@ -33,14 +33,14 @@ final class Borrowed implements AutoCloseable {
   }
 
   /** After a failover the pool would keep its connections to the server that is now a standby. */
-  void discardIfReadOnly(SQLException error) {
+  static void discardIfReadOnly(Connection connection, SQLException error) {
     if (PostgresErrors.READ_ONLY.equals(error.getSQLState())) {
-      discard();
+      discard(connection);
     }
   }
 
   /** Cuts the connection, which rolls back its transaction. Any thread may call this. */
-  void discard() {
+  static void discard(Connection connection) {
     try {
       connection.abort(Runnable::run);
     } catch (SQLException closedAlready) {

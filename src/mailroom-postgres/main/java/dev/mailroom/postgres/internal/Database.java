@@ -6,6 +6,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.postgres.PostgresOptions;
+import dev.mailroom.store.spi.Mark;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -34,6 +35,9 @@ public final class Database implements AutoCloseable {
   private static final int OLDEST_VERSION = 13;
   private static final int MAX_TRIES = 10;
   private static final Backoff BACKOFF = new Backoff(2, 100);
+  private static final String INSERT_MARK =
+      "INSERT INTO mailroom_marks VALUES (?::uuid, now() + interval '%s days') ON CONFLICT DO NOTHING"
+          .formatted(Mark.LIFETIME.toDays());
 
   /** A use of JDBC. */
   public interface Call<I, O> {
@@ -44,7 +48,7 @@ public final class Database implements AutoCloseable {
 
   private final DataSource source;
   private final Runnable closer;
-  private final Duration timeout;
+  final Duration timeout;
   private final Server server;
   private final Map<String, String> qualified = new ConcurrentHashMap<>();
 
@@ -175,7 +179,7 @@ public final class Database implements AutoCloseable {
       try {
         return work.apply(borrowed.connection);
       } catch (SQLException e) {
-        borrowed.discardIfReadOnly(e);
+        Borrowed.discardIfReadOnly(borrowed.connection, e);
         throw e;
       }
     }
@@ -206,6 +210,11 @@ public final class Database implements AutoCloseable {
       statement.execute();
       return statement.getUpdateCount();
     }
+  }
+
+  /** Returns false if the mark exists. It first waits for any transaction that is inserting it. */
+  boolean insertMark(Connection connection, Mark mark) throws SQLException {
+    return update(connection, INSERT_MARK, List.of(mark.key())) == 1;
   }
 
   /**

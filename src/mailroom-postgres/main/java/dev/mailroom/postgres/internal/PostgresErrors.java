@@ -5,8 +5,11 @@ import static java.util.stream.Collectors.joining;
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Causes;
 import dev.mailroom.internal.Tls;
+import dev.mailroom.store.spi.Conflict;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.regex.Pattern;
@@ -67,6 +70,40 @@ final class PostgresErrors {
       return new CancellationException("interrupted while waiting for PostgreSQL");
     }
     return new Outage(describe(error), error);
+  }
+
+  static RuntimeException conflictOrOutage(SQLException error) {
+    return isConflict(error) ? Conflict.lost(error) : outage(error);
+  }
+
+  static IllegalStateException aborted(SQLException error) {
+    return new IllegalStateException(
+        "the code has caught an SQL error and carried on, so PostgreSQL cannot commit; let the error through, or roll back to a savepoint",
+        error);
+  }
+
+  /** Returns what an exception from the user's code stands for, unless it is an ordinary one. */
+  static Optional<RuntimeException> translate(
+      Exception thrown, Connection connection, boolean isLost) {
+    if (isConflict(thrown)) {
+      return Optional.of(Conflict.lost(thrown));
+    }
+    SQLException error = Causes.find(thrown, SQLException.class).orElse(null);
+    if (error != null && ABORTED.equals(error.getSQLState())) {
+      return Optional.of(aborted(error));
+    }
+    if (error != null && isOutage(error)) {
+      Borrowed.discardIfReadOnly(connection, error);
+      return Optional.of(new Outage(describe(error), thrown));
+    }
+    if (isLost) {
+      // Slow code can lose its connection. If the server is down, the next start finds out.
+      String problem =
+          "the connection to PostgreSQL was lost in each run; a statement may take longer than the store's timeout, or the code may idle for too long";
+      return Optional.of(
+          Conflict.suspected("connection lost", new IllegalStateException(problem, thrown)));
+    }
+    return Optional.empty();
   }
 
   static String describe(SQLException error) {

@@ -3,6 +3,7 @@ package dev.mailroom.postgres.internal;
 import dev.mailroom.Reject;
 import dev.mailroom.outbox.spi.Numbering;
 import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxLog.Slot;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.outbox.spi.Timer;
 import dev.mailroom.outbox.spi.TimerLog;
@@ -75,7 +76,16 @@ public final class PostgresOutbox implements OutboxLog {
   void commit(Connection connection, List<Publication> publications) throws SQLException {
     run(connection, writesOf(publications), database.durably() + "; COMMIT");
     connection.commit();
-    Publication.records(publications).forEach(record -> notifications.announce(record.topic()));
+    announce(publications);
+  }
+
+  /** Does what {@link #commit} does up to the commit, which the caller makes and announces. */
+  void write(Connection connection, List<Publication> publications) throws SQLException {
+    run(connection, writesOf(publications), database.durably());
+  }
+
+  void announce(List<Publication> committed) {
+    Publication.records(committed).forEach(record -> notifications.announce(record.topic()));
   }
 
   /** Inserts the records in the caller's transaction, whose commit then wakes the relay. */

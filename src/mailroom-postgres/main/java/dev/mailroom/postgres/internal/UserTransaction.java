@@ -1,16 +1,14 @@
 package dev.mailroom.postgres.internal;
 
 import dev.mailroom.Outage;
-import dev.mailroom.internal.Causes;
 import dev.mailroom.postgres.PostgresTransaction;
 import dev.mailroom.store.Transaction;
-import dev.mailroom.store.TransactionalStore;
-import dev.mailroom.store.spi.Conflict;
 import dev.mailroom.store.spi.ForwardingTransaction;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.OpenTransaction;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.store.spi.Removal;
+import dev.mailroom.store.spi.TransactionStarter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -26,9 +24,6 @@ import org.postgresql.util.PSQLException;
  */
 public final class UserTransaction extends ForwardingTransaction
     implements OpenTransaction<PostgresTransaction>, PostgresTransaction {
-  private static final String INSERT_MARK =
-      "INSERT INTO mailroom_marks VALUES (?::uuid, now() + interval '%s days') ON CONFLICT DO NOTHING"
-          .formatted(Mark.LIFETIME.toDays());
 
   private static final String SWITCH_ROLE =
       "SELECT current_setting('role'), set_config('role', ?, true)";
@@ -62,7 +57,7 @@ public final class UserTransaction extends ForwardingTransaction
     this.driver = borrowed.driver().map(BaseConnection::getQueryExecutor).orElse(null);
   }
 
-  /** Implements {@link TransactionalStore#begin}. */
+  /** Implements {@link TransactionStarter#begin}. */
   public static Optional<OpenTransaction<PostgresTransaction>> begin(
       Database database, PostgresOutbox records, @Nullable Mark mark, Transaction publisher) {
     Borrowed borrowed;
@@ -72,17 +67,16 @@ public final class UserTransaction extends ForwardingTransaction
       throw PostgresErrors.outage(e);
     }
     try {
-      if (mark == null
-          || database.update(borrowed.connection, INSERT_MARK, List.of(mark.key())) == 1) {
+      if (mark == null || database.insertMark(borrowed.connection, mark)) {
         return Optional.of(
             new UserTransaction(database, records, borrowed, mark != null, publisher));
       }
       borrowed.close();
       return Optional.empty();
     } catch (SQLException e) {
-      borrowed.discardIfReadOnly(e);
+      Borrowed.discardIfReadOnly(borrowed.connection, e);
       borrowed.close();
-      throw PostgresErrors.isConflict(e) ? Conflict.lost(e) : PostgresErrors.outage(e);
+      throw PostgresErrors.conflictOrOutage(e);
     }
   }
 
@@ -158,27 +152,7 @@ public final class UserTransaction extends ForwardingTransaction
 
   @Override
   public Optional<RuntimeException> translate(Exception thrown) {
-    if (PostgresErrors.isConflict(thrown)) {
-      return Optional.of(Conflict.lost(thrown));
-    }
-    SQLException error = Causes.find(thrown, SQLException.class).orElse(null);
-    if (error != null && PostgresErrors.ABORTED.equals(error.getSQLState())) {
-      String problem =
-          "the code has caught an SQL error and carried on, so PostgreSQL cannot commit; let the error through, or roll back to a savepoint";
-      return Optional.of(new IllegalStateException(problem, error));
-    }
-    if (error != null && PostgresErrors.isOutage(error)) {
-      borrowed.discardIfReadOnly(error);
-      return Optional.of(new Outage(PostgresErrors.describe(error), thrown));
-    }
-    if (isLost()) {
-      // Slow code can lose its connection. If the server is down, the next start finds out.
-      String problem =
-          "the connection to PostgreSQL was lost in each run; a statement may take longer than the store's timeout, or the code may idle for too long";
-      return Optional.of(
-          Conflict.suspected("connection lost", new IllegalStateException(problem, thrown)));
-    }
-    return Optional.empty();
+    return PostgresErrors.translate(thrown, borrowed.connection, isLost());
   }
 
   private boolean isLost() {
@@ -198,7 +172,7 @@ public final class UserTransaction extends ForwardingTransaction
   /** The thread of the user's code may never return, so this also frees the pool's slot. */
   private synchronized void discardUnlessClosed() {
     if (!closed) {
-      borrowed.discard();
+      Borrowed.discard(borrowed.connection);
       close();
     }
   }

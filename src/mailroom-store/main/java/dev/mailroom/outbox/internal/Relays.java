@@ -1,5 +1,6 @@
 package dev.mailroom.outbox.internal;
 
+import dev.mailroom.JsonCodec;
 import dev.mailroom.Metrics;
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Callbacks;
@@ -42,6 +43,7 @@ public final class Relays {
 
   public volatile Metrics metrics = Metrics.NONE;
   public volatile @Nullable Tracer tracer;
+  public volatile @Nullable JsonCodec codec;
 
   /** The clock of timers. It must be the time of day, which other processes share. */
   public volatile InstantSource clock = InstantSource.system();

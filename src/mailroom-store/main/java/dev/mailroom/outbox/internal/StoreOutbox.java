@@ -1,5 +1,6 @@
 package dev.mailroom.outbox.internal;
 
+import dev.mailroom.JsonCodec;
 import dev.mailroom.Metrics;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
@@ -75,6 +76,12 @@ public record StoreOutbox(Relays relays) implements Outbox {
   @Override
   public StoreOutbox traceWith(Tracer tracer) {
     relays.tracer = tracer;
+    return this;
+  }
+
+  @Override
+  public StoreOutbox useJson(JsonCodec codec) {
+    relays.codec = codec;
     return this;
   }
 

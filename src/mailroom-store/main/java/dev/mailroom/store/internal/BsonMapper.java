@@ -68,10 +68,11 @@ public final class BsonMapper {
 
   /** Returns a message body for the value, as the user's own mapper writes it. */
   String toText(Object value) {
-    if (value instanceof Bson || value instanceof BsonValue) {
-      return BsonToJson.text(toBson(value));
-    }
-    return Json.text(userMapper, value);
+    return isBson(value) ? BsonToJson.text(toBson(value)) : Json.text(userMapper, value);
+  }
+
+  static boolean isBson(Object value) {
+    return value instanceof Bson || value instanceof BsonValue;
   }
 
   public BsonValue toBson(Object value) {

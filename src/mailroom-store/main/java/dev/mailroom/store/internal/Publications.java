@@ -1,5 +1,6 @@
 package dev.mailroom.store.internal;
 
+import dev.mailroom.Message;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.CurrentAttempt;
 import dev.mailroom.outbox.internal.StoreOutbox;
@@ -36,7 +37,13 @@ public final class Publications {
 
   /** Stages what some code publishes. */
   public static List<Publication> of(StoreOutbox outbox, Consumer<Transaction> code) {
-    StagedPublications staged = new StagedPublications(outbox);
+    return of(outbox, null, code);
+  }
+
+  /** Stages what some code publishes, with the trace of the message that it is handling, if any. */
+  public static List<Publication> of(
+      StoreOutbox outbox, @Nullable Message cause, Consumer<Transaction> code) {
+    StagedPublications staged = new StagedPublications(outbox, BsonMapper::standard, cause);
     code.accept(staged);
     return staged.close();
   }

@@ -1,5 +1,6 @@
 package dev.mailroom.store.internal;
 
+import dev.mailroom.JsonCodec;
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
@@ -11,6 +12,7 @@ import dev.mailroom.spi.Tracer;
 import dev.mailroom.store.PublishOptions;
 import dev.mailroom.store.Transaction;
 import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.bson.JsonToBson;
 import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.internal.merge.Bookkeeping;
 import dev.mailroom.store.internal.merge.Version;
@@ -20,6 +22,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -59,13 +62,20 @@ public final class StagedPublications implements Transaction {
       PublishOptions options,
       @Nullable Version version) {
     BsonValue bsonKey = key == null ? null : mapper.get().toBson(key);
-    add(
-        topic,
-        bsonKey,
-        () -> mapper.get().toBson(value),
-        () -> mapper.get().toText(value),
-        options,
-        version);
+    JsonCodec codec =
+        (cause == null ? Optional.<JsonCodec>empty() : cause.codec()).orElse(outbox.relays().codec);
+    if (codec == null || BsonMapper.isBson(value)) {
+      add(
+          topic,
+          bsonKey,
+          () -> mapper.get().toBson(value),
+          () -> mapper.get().toText(value),
+          options,
+          version);
+    } else {
+      String body = codec.write(value);
+      add(topic, bsonKey, () -> JsonToBson.any(body), () -> body, options, version);
+    }
   }
 
   /** Stages a value, and computes only the form, BSON or text, that the topic needs. */

@@ -3,20 +3,24 @@ package dev.mailroom.store.internal;
 import dev.mailroom.Message;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.store.Remove;
+import dev.mailroom.store.Store;
 import dev.mailroom.store.Transaction;
 import dev.mailroom.store.TransactionIterator;
-import dev.mailroom.store.TransactionalStore;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.TransactionStarter;
 import java.util.function.Supplier;
 
 /** Runs a {@link TransactionIterator} inside the transaction that holds the message's mark. */
 public final class TransactionApplier<T extends Transaction> implements Applier {
-  private final TransactionalStore<T> store;
+  private final Store store;
+  private final TransactionStarter<T> starter;
   private final TransactionIterator<? super T> iterator;
   private final BsonMappers mappers;
 
-  public TransactionApplier(TransactionalStore<T> store, TransactionIterator<? super T> iterator) {
+  public TransactionApplier(
+      Store store, TransactionStarter<T> starter, TransactionIterator<? super T> iterator) {
+    this.starter = starter;
     this.store = store;
     this.iterator = iterator;
     this.mappers = new BsonMappers(InboxStore.of(store));
@@ -27,7 +31,7 @@ public final class TransactionApplier<T extends Transaction> implements Applier 
     Supplier<StagedPublications> outbox =
         () -> new StagedPublications(StoreOutbox.of(store), () -> mappers.of(message), message);
     return new TransactionRunner<>(
-            store, message.attempt(), mark, options.removal(message, Remove.ALL), outbox)
+            store, starter, message.attempt(), mark, options.removal(message, Remove.ALL), outbox)
         .run(
             tx -> {
               options.check().accept(message);

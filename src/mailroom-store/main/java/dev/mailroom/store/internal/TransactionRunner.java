@@ -4,6 +4,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.internal.CurrentAttempt;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Attempt;
+import dev.mailroom.store.Store;
 import dev.mailroom.store.Transaction;
 import dev.mailroom.store.TransactionalStore;
 import dev.mailroom.store.TransactionalStore.Action;
@@ -14,6 +15,7 @@ import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.OpenTransaction;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.store.spi.Removal;
+import dev.mailroom.store.spi.TransactionStarter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -34,7 +36,10 @@ public final class TransactionRunner<T extends Transaction> {
 
   private static final ConflictQueue CONFLICT_QUEUE = new ConflictQueue();
 
-  private final TransactionalStore<T> store;
+  private static final ThreadLocal<Transaction> CURRENT = new ThreadLocal<>();
+
+  private final Store store;
+  private final TransactionStarter<T> starter;
   private final Attempt attempt;
   private final @Nullable Mark mark;
   private final @Nullable Removal removal;
@@ -45,6 +50,7 @@ public final class TransactionRunner<T extends Transaction> {
   public TransactionRunner(TransactionalStore<T> store) {
     this(
         store,
+        store,
         CurrentAttempt.get(),
         null,
         null,
@@ -52,16 +58,23 @@ public final class TransactionRunner<T extends Transaction> {
   }
 
   TransactionRunner(
-      TransactionalStore<T> store,
+      Store store,
+      TransactionStarter<T> starter,
       Attempt attempt,
       @Nullable Mark mark,
       @Nullable Removal removal,
       Supplier<StagedPublications> outbox) {
     this.store = store;
+    this.starter = starter;
     this.attempt = attempt;
     this.mark = mark;
     this.removal = removal;
     this.outbox = outbox;
+  }
+
+  /** Returns the innermost transaction whose code this thread is running. */
+  public static Optional<Transaction> current() {
+    return Optional.ofNullable(CURRENT.get());
   }
 
   /** Returns the result of the run that committed. */
@@ -120,17 +133,21 @@ public final class TransactionRunner<T extends Transaction> {
 
   private boolean runOnce(Action<T, Exception> action) throws Exception {
     StagedPublications staged = outbox.get();
-    Optional<OpenTransaction<T>> begun = attempt.offTheClock(() -> store.begin(mark, staged));
+    Optional<OpenTransaction<T>> begun = attempt.offTheClock(() -> starter.begin(mark, staged));
     if (begun.isEmpty()) {
       return false;
     }
     try (OpenTransaction<T> transaction = begun.get()) {
       attempt.whenAbandoned(transaction::abort);
       List<Publication> publications;
+      T tx = transaction.forUser();
+      Transaction outer = CURRENT.get();
       try {
         try {
-          action.run(transaction.forUser());
+          CURRENT.set(tx);
+          action.run(tx);
         } finally {
+          CURRENT.set(outer);
           publications = staged.close();
         }
       } catch (Exception thrown) {

@@ -2,14 +2,13 @@ package dev.mailroom.store.spi;
 
 import dev.mailroom.store.PublishOptions;
 import dev.mailroom.store.Transaction;
-import dev.mailroom.store.TransactionalStore;
 import org.jspecify.annotations.Nullable;
 
 /** The base of a store's own kind of {@link Transaction}, which leaves publishing to Mailroom. */
 public abstract class ForwardingTransaction implements Transaction {
   private final Transaction outbox;
 
-  /** Takes what {@link TransactionalStore#begin} was given. */
+  /** Takes what {@link TransactionStarter#begin} was given. */
   protected ForwardingTransaction(Transaction outbox) {
     this.outbox = outbox;
   }

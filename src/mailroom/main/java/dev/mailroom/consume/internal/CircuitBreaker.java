@@ -28,6 +28,7 @@ final class CircuitBreaker {
   private @Nullable Run probe;
   private long recoveries;
   private boolean wantsAnother;
+  private String cause = "";
 
   CircuitBreaker(TroubleLog trouble) {
     this.trouble = trouble;
@@ -59,8 +60,10 @@ final class CircuitBreaker {
 
   /** Returns when to retry a job that {@link #failsAlone}. The breaker stays closed for others. */
   long failedAlone(Job job, Outage outage, long now) {
-    String cause = Text.firstLine(outage);
-    trouble.failed(job.message + " meets an outage that others do not, and is retried: " + cause);
+    trouble.failed(
+        job.message
+            + " meets an outage that others do not, and is retried: "
+            + Text.firstLine(outage));
     return now + BACKOFF.millisAfter(++job.outages);
   }
 
@@ -75,6 +78,11 @@ final class CircuitBreaker {
     return failedProbes > 0;
   }
 
+  /** Describes the latest outage. */
+  String cause() {
+    return cause;
+  }
+
   void failed(Run run, Outage outage, long now) {
     if (run.job.outages++ == 0) {
       run.job.recoveriesBefore = recoveries;
@@ -87,7 +95,8 @@ final class CircuitBreaker {
       probeAt = now + BACKOFF.millisAfter(++failedProbes);
       wantsAnother = failedProbes >= anotherAt;
     }
-    trouble.failed(Text.firstLine(outage) + "; intake is paused, and no message is failed");
+    cause = Text.firstLine(outage);
+    trouble.failed(cause + "; intake is paused, and no message is failed");
   }
 
   /** Only a probe closes the breaker, as a run that began before the outage proves nothing. */

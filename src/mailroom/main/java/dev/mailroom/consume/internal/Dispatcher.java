@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves each message from its receive, through a run of the iterator, to its acknowledgement or
@@ -72,6 +73,8 @@ public final class Dispatcher {
 
   /** How many interrupted runs still have a crash note to remove. A stop waits for them. */
   private int cleanUps;
+
+  private String receiveProblem = "";
 
   public Dispatcher(
       Source source,
@@ -128,8 +131,12 @@ public final class Dispatcher {
     return breaker.isClosed(now()) && now() >= rate.pausedUntil() ? State.RUNNING : State.PAUSED;
   }
 
-  public synchronized boolean canReceive() {
-    return !limiter.isFailing();
+  /** Returns what is down, or null if the loop can receive and run messages. */
+  public synchronized @Nullable String outage() {
+    if (breaker.isInOutage()) {
+      return "paused by an outage: " + breaker.cause();
+    }
+    return limiter.isFailing() ? "its source cannot be read: " + receiveProblem : null;
   }
 
   public int held() {
@@ -222,6 +229,7 @@ public final class Dispatcher {
     } catch (RuntimeException | Error e) {
       receiveTrouble.failed("receiving failed, and is retried: " + Text.firstLine(e));
       synchronized (this) {
+        receiveProblem = Text.firstLine(e);
         limiter.failed(size, now());
       }
       return;

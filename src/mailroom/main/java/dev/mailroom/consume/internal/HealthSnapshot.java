@@ -3,19 +3,21 @@ package dev.mailroom.consume.internal;
 import dev.mailroom.consume.State;
 import java.util.Locale;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a loop's timer last saw. Health checks read this, as a stuck loop may hold its locks.
  *
+ * @param outage what is down, if that keeps the loop from receiving or running messages
  * @param since when the state began
  */
-public record HealthSnapshot(State state, boolean canReceive, long since, long at) {
-  public static final HealthSnapshot STOPPED = new HealthSnapshot(State.STOPPED, true, 0, 0);
+public record HealthSnapshot(State state, @Nullable String outage, long since, long at) {
+  public static final HealthSnapshot STOPPED = new HealthSnapshot(State.STOPPED, null, 0, 0);
 
   private static final long LONGEST_SILENCE_MILLIS = 30_000;
 
-  public HealthSnapshot next(State newState, boolean receives, long now) {
-    return new HealthSnapshot(newState, receives, newState == state ? since : now, now);
+  public HealthSnapshot next(State newState, @Nullable String newOutage, long now) {
+    return new HealthSnapshot(newState, newOutage, newState == state ? since : now, now);
   }
 
   public Optional<String> whyStuck(long now) {
@@ -26,10 +28,10 @@ public record HealthSnapshot(State state, boolean canReceive, long since, long a
   }
 
   public Optional<String> whyNotReady(long now) {
-    if (state == State.RUNNING && !canReceive) {
-      return Optional.of("its source cannot be read");
-    }
+
     String name = state.name().toLowerCase(Locale.ROOT);
-    return whyStuck(now).or(() -> state == State.RUNNING ? Optional.empty() : Optional.of(name));
+    return whyStuck(now)
+        .or(() -> Optional.ofNullable(outage))
+        .or(() -> state == State.RUNNING ? Optional.empty() : Optional.of(name));
   }
 }

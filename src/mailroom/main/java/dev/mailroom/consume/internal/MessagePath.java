@@ -61,7 +61,8 @@ public final class MessagePath {
 
   /** Returns the received message with the loop's channel, mapper and origin, for one run. */
   Message prepare(Message received, Attempt attempt) {
-    Message.Builder message = received.toBuilder().attempt(attempt).mapper(options.mapper());
+    Message.Builder message =
+        received.toBuilder().attempt(attempt).mapper(options.mapper()).codec(options.codec());
     if (options.channel() != null) {
       message.channel(options.channel());
     }

@@ -3,19 +3,18 @@ package dev.mailroom.mongodb.internal.store;
 import com.mongodb.MongoException;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoDatabase;
-import dev.mailroom.Outage;
-import dev.mailroom.internal.Causes;
 import dev.mailroom.mongodb.MongoTransaction;
 import dev.mailroom.mongodb.internal.MongoErrors;
-import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.Numbering;
 import dev.mailroom.store.Transaction;
 import dev.mailroom.store.spi.Conflict;
 import dev.mailroom.store.spi.ForwardingTransaction;
+import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.OpenTransaction;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.store.spi.Removal;
+import dev.mailroom.store.spi.TransactionStarter;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -25,40 +24,37 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A MongoDB transaction for the user's own code. It inserts the mark first, so that a copy of the
- * message that runs at the same time conflicts before its code runs.
- */
+/** A MongoDB transaction for the user's own code, on a session of the store's. */
 public final class UserTransaction implements OpenTransaction<MongoTransaction> {
-  private static final int NO_SUCH_TRANSACTION = 251;
+
   private static final Set<String> ENDING =
       Set.of("commitTransaction", "abortTransaction", "startTransaction", "withTransaction");
 
   private final MongoSchema schema;
-  private final StoreOutbox outbox;
+  private final JoinedSession joined;
   private final Transaction publisher;
   private final ClientSession session;
 
-  public UserTransaction(MongoSchema schema, StoreOutbox outbox, Transaction publisher) {
+  private UserTransaction(InboxStore store, MongoSchema schema, Transaction publisher) {
     this.schema = schema;
-    this.outbox = outbox;
     this.publisher = publisher;
     this.session = schema.connection.startTransaction();
+    this.joined = new JoinedSession(store, schema, session);
   }
 
-  /** Inserts the mark, or returns false if a commit has stored it. That may not be durable yet. */
-  public boolean mark(Mark mark) {
+  /** Implements {@link TransactionStarter#begin}. */
+  public static Optional<OpenTransaction<MongoTransaction>> begin(
+      InboxStore store, MongoSchema schema, @Nullable Mark mark, Transaction publisher) {
+    UserTransaction transaction = new UserTransaction(store, schema, publisher);
+    boolean isNew = false;
     try {
-      schema.marks.insertOne(session, MongoSchema.toBson(mark));
-      return true;
-    } catch (MongoException e) {
-      if (MongoErrors.code(e) == MongoErrors.DUPLICATE_KEY) {
-        return false;
+      isNew = mark == null || transaction.joined.mark(mark);
+    } finally {
+      if (!isNew) {
+        transaction.close();
       }
-      throw MongoErrors.isConflict(e)
-          ? Conflict.lost(e).over(mark.key())
-          : new Outage(MongoErrors.describe(e), e);
     }
+    return isNew ? Optional.of(transaction) : Optional.empty();
   }
 
   @Override
@@ -113,19 +109,19 @@ public final class UserTransaction implements OpenTransaction<MongoTransaction> 
   public boolean commit(List<Publication> publications, @Nullable Removal removal) {
     boolean committing = false;
     try {
-      MongoOutbox.write(schema, outbox, session, new IdReader(false), publications);
+      joined.write(publications);
       Removals.apply(schema, session, removal == null ? List.of() : List.of(removal));
       committing = true;
       session.commitTransaction();
       return true;
     } catch (MongoException e) {
       if (!committing && MongoErrors.isTimeOut(e)) {
-        throw timedOut(e);
+        throw joined.timedOut(e);
       }
       if (!MongoErrors.isConflict(e)) {
         throw MongoErrors.translate(e);
       }
-      Conflict conflict = conflict(e, e);
+      Conflict conflict = JoinedSession.conflict(e, e);
       throw Numbering.countedLanes(Publication.records(publications)).stream()
           .min(Comparator.naturalOrder())
           .map(conflict::over)
@@ -135,35 +131,7 @@ public final class UserTransaction implements OpenTransaction<MongoTransaction> 
 
   @Override
   public Optional<RuntimeException> translate(Exception thrown) {
-    MongoException error = Causes.find(thrown, MongoException.class).orElse(null);
-    if (error != null && MongoErrors.isConflict(error)) {
-      return Optional.of(conflict(error, thrown));
-    }
-    if (error != null && MongoErrors.isOutageForUser(error)) {
-      return Optional.of(new Outage(MongoErrors.describe(error), thrown));
-    }
-    if (MongoErrors.isTimeOut(error)) {
-      return Optional.of(timedOut(thrown));
-    }
-    return Optional.empty();
-  }
-
-  /** Throws an {@link Outage} if MongoDB does not answer. Otherwise the code may be too slow. */
-  private Conflict timedOut(Exception thrown) {
-    MongoErrors.runOrOutage(schema.marks::estimatedDocumentCount);
-    String problem =
-        "the transaction or one of its requests timed out in each run; the store's timeout is for the whole transaction";
-    return Conflict.suspected("time-out", new IllegalStateException(problem, thrown));
-  }
-
-  /** A transaction is gone after a failover, but also after an error that the code has caught. */
-  private static Conflict conflict(MongoException error, Exception thrown) {
-    if (MongoErrors.code(error) != NO_SUCH_TRANSACTION) {
-      return Conflict.lost(thrown);
-    }
-    String problem =
-        "MongoDB aborted the transaction; the code has caught an error of the driver and carried on, or took longer than transactionLifetimeLimitSeconds";
-    return Conflict.suspected("aborted", new IllegalStateException(problem, thrown));
+    return joined.translate(thrown);
   }
 
   /** The driver sends nothing from an interrupted thread, and the locks would stay for a minute. */

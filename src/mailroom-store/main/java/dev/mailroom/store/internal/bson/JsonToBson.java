@@ -43,7 +43,7 @@ public final class JsonToBson {
   }
 
   /** Reads any JSON value, or throws {@link Reject}. */
-  static BsonValue any(String body) {
+  public static BsonValue any(String body) {
     try (JsonParser parser = Json.parser(Json.mapper(), body)) {
       try {
         parser.nextToken();

@@ -134,6 +134,7 @@ public record InboxDeadLetters(InboxStore store, InboxOptions options, Marks mar
         .channel(ticket.channel().orElse(null))
         .origin(ticket.origin().orElse(null))
         .mapper(ticket.mapper())
+        .codec(ticket.codec().orElse(null))
         .attempt(ticket.attempt());
   }
 
