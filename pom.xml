@@ -30,6 +30,8 @@
     <module>src/mailroom-config</module>
     <module>src/mailroom-lambda</module>
     <module>src/mailroom-console</module>
+    <module>src/mailroom-spring-boot-starter</module>
+    <module>src/mailroom-spring-boot-starter-test</module>
     <module>src/mailroom-cli</module>
     <module>src/mailroom-integration</module>
     <module>src/mailroom-bench</module>

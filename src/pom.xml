@@ -28,6 +28,8 @@
     <micrometer.version>1.18.0</micrometer.version>
     <mongodb.version>5.15.0</mongodb.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <spring.version>7.1.0</spring.version>
+    <spring-boot.version>4.2.0</spring-boot.version>
   </properties>
 
   <dependencyManagement>

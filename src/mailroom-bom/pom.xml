@@ -88,6 +88,16 @@
         <artifactId>mailroom-lambda</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>dev.mailroom</groupId>
+        <artifactId>mailroom-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.mailroom</groupId>
+        <artifactId>mailroom-spring-boot-starter-test</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

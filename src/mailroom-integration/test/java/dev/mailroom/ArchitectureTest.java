@@ -50,6 +50,7 @@ class ArchitectureTest {
       pipeline: store
       worker: consume store outbox
       config: consume sqs store outbox memory pipeline worker
+      spring: consume sqs metrics store outbox postgres mongodb dynamodb
       lambda: consume sqs store outbox config
       operations: sqs store outbox
       console: operations store
@@ -101,7 +102,7 @@ class ArchitectureTest {
             .filter(type -> !isIn("internal", type) && !isIn("spi", type))
             .toList();
 
-    assertThat(api).hasSizeBetween(1, 90);
+    assertThat(api).hasSizeBetween(1, 105);
     List<Path> files = sourceFiles();
     for (JavaClass type : api) {
       String name = type.getName().replace('.', '/') + ".java";

@@ -1,0 +1,69 @@
+package dev.mailroom.spring.internal;
+
+import dev.mailroom.internal.aws.Aws;
+import dev.mailroom.spring.MailroomProperties;
+import dev.mailroom.sqs.SqsConfig;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.springframework.beans.factory.BeanFactory;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
+import software.amazon.awssdk.awscore.client.builder.AwsSyncClientBuilder;
+import software.amazon.awssdk.regions.providers.AwsRegionProvider;
+import software.amazon.awssdk.services.sqs.SqsClient;
+
+/**
+ * Reaches AWS with the application's own clients, or else with clients that it makes and closes.
+ */
+public final class AwsClients implements Broker, AutoCloseable {
+  /** All queues of a region share a client, which opens connections only as it needs them. */
+  private static final int CONNECTIONS = 1000;
+
+  private static final Duration LONGEST_POLL = Duration.ofSeconds(20);
+
+  private final BeanFactory beans;
+  private final MailroomProperties.Aws settings;
+  private final Map<Optional<String>, SqsClient> byRegion = new ConcurrentHashMap<>();
+
+  public AwsClients(BeanFactory beans, MailroomProperties.Aws settings) {
+    this.beans = beans;
+    this.settings = settings;
+  }
+
+  @Override
+  public SqsConfig.Builder queue(String queue) {
+    SqsConfig.Builder config = SqsConfig.forQueue(queue);
+    Optional<String> region = config.build().region();
+    return config.client(
+        beans
+            .getBeanProvider(SqsClient.class)
+            .getIfAvailable(
+                () -> byRegion.computeIfAbsent(region, same -> make(SqsClient.builder(), region))));
+  }
+
+  /** Builds a client that the caller closes. A region from a URL or an ARN comes first. */
+  public <B extends AwsClientBuilder<B, C> & AwsSyncClientBuilder<B, C>, C> C make(
+      B builder, Optional<String> region) {
+    beans.getBeanProvider(AwsCredentialsProvider.class).ifAvailable(builder::credentialsProvider);
+    Optional.ofNullable(settings.endpoint()).ifPresent(builder::endpointOverride);
+    return builder
+        .region(Aws.region(region.or(this::applicationsRegion)))
+        .httpClientBuilder(Aws.http(LONGEST_POLL.plus(Aws.TIMEOUT)).maxConnections(CONNECTIONS))
+        .build();
+  }
+
+  private Optional<String> applicationsRegion() {
+    return Optional.ofNullable(settings.region())
+        .or(
+            () ->
+                Optional.ofNullable(beans.getBeanProvider(AwsRegionProvider.class).getIfAvailable())
+                    .map(provider -> provider.getRegion().id()));
+  }
+
+  @Override
+  public void close() {
+    byRegion.values().forEach(SqsClient::close);
+  }
+}
