@@ -50,7 +50,7 @@ class ArchitectureTest {
       pipeline: store
       worker: consume store outbox
       config: consume sqs store outbox memory pipeline worker
-      spring: consume sqs metrics store outbox postgres mongodb dynamodb
+      spring: console operations consume sqs metrics store outbox postgres mongodb dynamodb
       lambda: consume sqs store outbox config
       operations: sqs store outbox
       console: operations store

@@ -1,5 +1,6 @@
 package dev.mailroom.spring;
 
+import dev.mailroom.spring.internal.config.ConsoleConfiguration;
 import dev.mailroom.spring.internal.config.DynamoConfiguration;
 import dev.mailroom.spring.internal.config.HealthConfiguration;
 import dev.mailroom.spring.internal.config.ListenerConfiguration;
@@ -26,6 +27,7 @@ import org.springframework.context.annotation.Import;
   MongoConfiguration.class,
   DynamoConfiguration.class,
   OutboxConfiguration.class,
-  HealthConfiguration.class
+  HealthConfiguration.class,
+  ConsoleConfiguration.class
 })
 public final class MailroomAutoConfiguration {}

@@ -1,5 +1,6 @@
 package dev.mailroom.spring;
 
+import static java.time.temporal.ChronoUnit.DAYS;
 import static java.time.temporal.ChronoUnit.SECONDS;
 
 import java.net.URI;
@@ -16,6 +17,7 @@ import org.springframework.boot.convert.DurationUnit;
  *
  * @param store Which store to use. By default, the one whose module is on the class path.
  * @param jsonMapper Which of the application's mappers to use, if it has configured both.
+ * @param failedRetention How long failed messages are kept, such as 30d. By default, for ever.
  * @param relay Whether this process sends the outbox's records and fires its timers.
  * @param readinessProbe Whether the readiness probe fails while a listener cannot take messages.
  * @param listener The default options of all listeners.
@@ -26,11 +28,13 @@ import org.springframework.boot.convert.DurationUnit;
 public record MailroomProperties(
     @Nullable StoreType store,
     @Nullable JsonLibrary jsonMapper,
+    @DurationUnit(DAYS) @Nullable Duration failedRetention,
     @DefaultValue("true") boolean relay,
     @DefaultValue("true") boolean readinessProbe,
     @DefaultValue Listener listener,
     @DefaultValue Map<String, Listener> listeners,
     @DefaultValue Map<String, Topic> topics,
+    @DefaultValue Console console,
     @DefaultValue Aws aws,
     @DefaultValue Postgres postgres,
     @DefaultValue Mongodb mongodb,
@@ -104,6 +108,20 @@ public record MailroomProperties(
    * @param movedFrom The queues that carried the topic before.
    */
   public record Topic(@Nullable String queue, @DefaultValue List<String> movedFrom) {}
+
+  /**
+   * The web console, which needs the artifact mailroom-console.
+   *
+   * @param path Where the application serves it, such as /admin/mailroom. Without one it is off.
+   * @param role The role that a user needs. If it is empty, all who reach the path get in.
+   * @param readOnly Whether it refuses every action.
+   * @param hideBodies Whether it hides bodies, and whatever else can quote one.
+   */
+  public record Console(
+      @Nullable String path,
+      @DefaultValue("MAILROOM") String role,
+      boolean readOnly,
+      boolean hideBodies) {}
 
   /**
    * The settings of the AWS clients that Mailroom makes, where the application has none.

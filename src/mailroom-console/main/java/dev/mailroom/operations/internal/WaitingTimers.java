@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Lists and cancels the timers that wait for their time. */
 public record WaitingTimers(Deployment deployment) {
-  private static final Instant AFTER_ALL = Instant.parse("9999-12-31T23:59:59.999Z");
+
   private static final Pattern PLACE = Pattern.compile("(\\d{1,15})-(\\d{1,18})-[0-9a-f]{8}");
 
   /**
@@ -59,9 +59,9 @@ public record WaitingTimers(Deployment deployment) {
   /** Returns the timers after this one, and reads each page when it is needed. */
   Stream<Timer> from(@Nullable Timer after) {
     return Stream.iterate(
-            log().due(AFTER_ALL, after),
+            log().due(Timer.LATEST, after),
             page -> !page.isEmpty(),
-            page -> log().due(AFTER_ALL, page.get(page.size() - 1)))
+            page -> log().due(Timer.LATEST, page.get(page.size() - 1)))
         .flatMap(List::stream);
   }
 

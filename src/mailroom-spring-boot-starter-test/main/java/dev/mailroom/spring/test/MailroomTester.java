@@ -5,6 +5,9 @@ import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.Suggestions;
+import dev.mailroom.outbox.internal.StoreOutbox;
+import dev.mailroom.outbox.spi.Timer;
+import dev.mailroom.outbox.spi.TimerLog;
 import dev.mailroom.spring.internal.listener.Listeners;
 import dev.mailroom.spring.internal.listener.QueueListener;
 import dev.mailroom.sqs.SqsQueue;
@@ -15,6 +18,7 @@ import dev.mailroom.store.spi.FailedLog;
 import dev.mailroom.store.spi.InboxStore;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -182,8 +186,23 @@ public final class MailroomTester {
     broker.clear();
     workAfter(RESET_TIMEOUT)
         .ifPresent(work -> LogContext.LOG.warn("the next test starts, though {}", work));
+    store.ifPresent(one -> dropTimers(StoreOutbox.of(one).log().timers()));
     broker.clear();
     clockOffset = Duration.ZERO;
     testStart = Instant.now();
+  }
+
+  /** Timers that were set before the test belong to someone else. */
+  private void dropTimers(TimerLog timers) {
+    long first = ChronoUnit.MICROS.between(Instant.EPOCH, testStart);
+    for (List<Timer> page = timers.due(Timer.LATEST, null);
+        !page.isEmpty();
+        page = timers.due(Timer.LATEST, page.get(page.size() - 1))) {
+      List<Timer> own =
+          page.stream().filter(timer -> timer.order() >= first).map(Timer::emptied).toList();
+      if (!own.isEmpty()) {
+        timers.fire(own);
+      }
+    }
   }
 }

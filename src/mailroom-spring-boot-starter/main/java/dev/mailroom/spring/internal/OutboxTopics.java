@@ -46,6 +46,7 @@ public final class OutboxTopics {
   /** The topics that any process of the application knows at its start. */
   private final Set<String> known = ConcurrentHashMap.newKeySet();
 
+  private final Set<String> withTimers = ConcurrentHashMap.newKeySet();
   private final Executor executor = Daemons.named("topics");
 
   public OutboxTopics(
@@ -88,6 +89,13 @@ public final class OutboxTopics {
     return new TreeSet<>(added);
   }
 
+  /** Returns a topic's queue, unless the topic is unknown or is a bean. */
+  public Optional<SqsConfig> queue(String topic) {
+    return added.contains(topic) && !beans.containsKey(topic)
+        ? Optional.of(broker.queue(queueOf(topic, properties)).build())
+        : Optional.empty();
+  }
+
   /** Refuses the start if SQS says that the queue of a declared topic does not exist. */
   void checkQueues() {
     properties.topics().keySet().stream()
@@ -110,8 +118,8 @@ public final class OutboxTopics {
    *
    * @param inTransaction runs a use of the store on the connection of the caller's transaction
    */
-  public void open(String topic, Consumer<Runnable> inTransaction) {
-    if (known.contains(topic)) {
+  public void open(String topic, boolean forTimers, Consumer<Runnable> inTransaction) {
+    if ((forTimers ? withTimers : known).contains(topic)) {
       return;
     }
     if (!added.contains(topic)) {
@@ -120,7 +128,7 @@ public final class OutboxTopics {
     }
     // Inside the caller's transaction, this would lock a row that all publishers need.
     CompletableFuture<Boolean> remembered =
-        CompletableFuture.supplyAsync(() -> remember(topic), executor)
+        CompletableFuture.supplyAsync(() -> remember(topic, forTimers), executor)
             .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
     try {
       if (!remembered.join()) {
@@ -132,15 +140,21 @@ public final class OutboxTopics {
     }
   }
 
-  private boolean remember(String topic) {
+  private boolean remember(String topic, boolean forTimers) {
     note(topic);
     outbox.topics().bind(topic, true);
     known.add(topic);
+    if (forTimers) {
+      outbox.topics().timerScopes(topic);
+      withTimers.add(topic);
+    }
     return true;
   }
 
   private void note(String topic) {
-    used.update(true, topics -> topics.contains(topic) || topics.add(topic));
+    if (!known.contains(topic)) {
+      used.update(true, topics -> topics.contains(topic) || topics.add(topic));
+    }
   }
 
   private synchronized void add(String topic) {

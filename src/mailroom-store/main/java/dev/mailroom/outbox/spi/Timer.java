@@ -30,7 +30,9 @@ public record Timer(String key, String revision, Instant dueAt, long order, Bson
   public static final Comparator<Timer> DUE_FIRST =
       Comparator.comparing(Timer::dueAt).thenComparingLong(Timer::order);
 
-  private static final Instant LATEST = Instant.parse("9999-12-31T23:59:59Z");
+  /** No timer is due after this. */
+  public static final Instant LATEST = Instant.parse("9999-12-31T23:59:59Z");
+
   private static final AtomicLong LAST_ORDER = new AtomicLong();
   private static final String COLLECTION = "collection";
   private static final String SCOPE = "scope";

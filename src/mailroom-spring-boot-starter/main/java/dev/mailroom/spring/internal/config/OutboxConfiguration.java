@@ -7,22 +7,25 @@ import dev.mailroom.outbox.Outbox;
 import dev.mailroom.spi.Tracer;
 import dev.mailroom.spring.MailroomProperties;
 import dev.mailroom.spring.MailroomProperties.StoreType;
-import dev.mailroom.spring.MailroomPublisher;
 import dev.mailroom.spring.internal.ApplicationStore;
 import dev.mailroom.spring.internal.Broker;
 import dev.mailroom.spring.internal.OutboxTopics;
 import dev.mailroom.spring.internal.RelayLifecycle;
+import dev.mailroom.spring.internal.StartRefused;
 import dev.mailroom.spring.internal.transaction.OutboxPublisher;
+import java.util.Optional;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 
 /** The publisher and the relay of an application that has a store. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnStore({StoreType.POSTGRES, StoreType.MONGODB, StoreType.DYNAMODB})
 public final class OutboxConfiguration {
   @Bean
+  @Lazy(false)
   OutboxTopics mailroomTopics(
       ApplicationContext context,
       ApplicationStore store,
@@ -31,6 +34,11 @@ public final class OutboxConfiguration {
       JsonCodec json,
       Metrics metrics) {
     Outbox outbox = store.store().outbox().useJson(json).reportTo(metrics);
+    Optional.ofNullable(properties.failedRetention())
+        .ifPresent(
+            time ->
+                StartRefused.check(
+                    "mailroom.failed-retention", () -> store.store().keepFailedFor(time)));
     context.getBeanProvider(Tracer.class).ifAvailable(outbox::traceWith);
     String application =
         context.getEnvironment().getProperty("spring.application.name", "application");
@@ -39,7 +47,7 @@ public final class OutboxConfiguration {
   }
 
   @Bean
-  MailroomPublisher mailroomPublisher(ApplicationStore store, OutboxTopics topics) {
+  OutboxPublisher mailroomPublisher(ApplicationStore store, OutboxTopics topics) {
     return new OutboxPublisher(store, topics);
   }
 

@@ -49,13 +49,16 @@ public record ListenerFactory(
   private static final int DEFAULT_CONCURRENCY = 10;
 
   private record Group(
-      String topic, String queue, List<ListenerMethod> methods, ListenerOptions options) {}
+      String topic, String queue, List<ListenerMethod> methods, ListenerOptions options) {
+    boolean isEnabled() {
+      return options.get(Listener::enabled).orElse(true);
+    }
+  }
 
-  /** Returns the listeners that are enabled, or throws {@link StartRefused}. */
+  /** Returns the listeners, or throws {@link StartRefused}. */
   List<QueueListener> build() {
-    List<Group> groups =
-        groups().stream().filter(one -> one.options.get(Listener::enabled).orElse(true)).toList();
-    int concurrency = defaultConcurrency(groups);
+    List<Group> groups = groups();
+    int concurrency = defaultConcurrency(groups.stream().filter(Group::isEnabled).toList());
     return groups.stream()
         .map(
             group ->
@@ -63,7 +66,11 @@ public record ListenerFactory(
                     subject(group.topic),
                     () ->
                         new QueueListener(
-                            group.topic, config(group, concurrency), iterator(group))))
+                            group.topic,
+                            config(group, concurrency),
+                            iterator(group),
+                            group.options.get(Listener::decode).orElse(List.of()),
+                            group.isEnabled())))
         .toList();
   }
 

@@ -3,6 +3,7 @@ package dev.mailroom.spring.internal.listener;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.LogContext;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spring.internal.ApplicationStore;
 import dev.mailroom.spring.internal.StartRefused;
 import dev.mailroom.spring.internal.WhenReady;
@@ -27,12 +28,12 @@ public final class Listeners extends WhenReady {
     this.factory = factory;
   }
 
-  /** Returns the listeners that are enabled. There are none before the context has started. */
+  /** Returns the listeners, enabled or not. There are none before the context has started. */
   public List<QueueListener> all() {
     return listeners;
   }
 
-  /** Returns the loop of each topic. */
+  /** Returns the loop of each enabled listener, by its topic. */
   public Map<String, ConsumerLoop> loops() {
     return loops;
   }
@@ -41,11 +42,16 @@ public final class Listeners extends WhenReady {
   protected void prepare() {
     listeners = factory.build();
     Map<String, ConsumerLoop> made = new TreeMap<>();
-    listeners.forEach(listener -> made.put(listener.topic(), listener.newLoop()));
+    enabled().forEach(listener -> made.put(listener.topic(), listener.newLoop()));
     loops = made;
     try {
       made.forEach(
           (topic, loop) -> StartRefused.check(ListenerFactory.subject(topic), loop::verify));
+      ApplicationStore store = factory.store();
+      if (store != null) {
+        StartRefused.check(
+            "the timers", () -> StoreOutbox.of(store.store()).topics().claimTimers(true));
+      }
     } catch (StartRefused e) {
       end();
       throw e;
@@ -57,11 +63,11 @@ public final class Listeners extends WhenReady {
     ApplicationStore store = factory.store();
     if (store != null) {
       LogContext.LOG.info("the store is {}", store.description());
-    } else if (!listeners.isEmpty()) {
+    } else if (!loops.isEmpty()) {
       LogContext.LOG.warn(
           "there is no store, so the listeners are plain SQS consumers and a message can take effect twice; for exactly once, add mailroom-postgres, mailroom-mongodb or mailroom-dynamodb");
     }
-    for (QueueListener listener : listeners) {
+    for (QueueListener listener : enabled()) {
       SqsConfig config = listener.config();
       LogContext.LOG.info(
           "{}: reading the queue {}, with a concurrency of {}",
@@ -70,6 +76,10 @@ public final class Listeners extends WhenReady {
           config.loop().concurrency());
     }
     loops.values().forEach(ConsumerLoop::start);
+  }
+
+  private List<QueueListener> enabled() {
+    return listeners.stream().filter(QueueListener::isEnabled).toList();
   }
 
   @Override

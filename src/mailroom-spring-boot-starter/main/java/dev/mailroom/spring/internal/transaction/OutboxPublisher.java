@@ -12,9 +12,13 @@ import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.internal.TransactionRunner;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Publication;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +29,7 @@ public final class OutboxPublisher implements MailroomPublisher {
 
   private final ApplicationStore store;
   private final OutboxTopics topics;
+  private final Map<String, Set<String>> publishedBy = new ConcurrentHashMap<>();
 
   public OutboxPublisher(ApplicationStore store, OutboxTopics topics) {
     this.store = store;
@@ -43,17 +48,27 @@ public final class OutboxPublisher implements MailroomPublisher {
 
   @Override
   public void publish(String topic, @Nullable Object key, Object value, PublishOptions options) {
-    run(topic, tx -> tx.publish(topic, key, value, options));
+    run(
+        topic,
+        options.dueAt(InstantSource.system()).isPresent(),
+        tx -> tx.publish(topic, key, value, options));
   }
 
   @Override
   public void cancelTimer(String topic, String timerId) {
-    run(topic, tx -> tx.cancelTimer(topic, timerId));
+    run(topic, true, tx -> tx.cancelTimer(topic, timerId));
   }
 
-  private void run(String topic, Consumer<Transaction> call) {
+  /** Returns the topics that a listener has published to since the start. */
+  public List<String> publishedBy(String listener) {
+    return publishedBy.getOrDefault(listener, Set.of()).stream().sorted().toList();
+  }
+
+  private void run(String topic, boolean forTimers, Consumer<Transaction> call) {
+    Message cause = HANDLED.get();
+
     Supplier<List<Publication>> staging =
-        () -> Publications.of(StoreOutbox.of(store.store()), HANDLED.get(), call);
+        () -> Publications.of(StoreOutbox.of(store.store()), cause, call);
     Optional<ManagedTransaction> springs = ManagedTransaction.current(store.transactions());
     Optional<Transaction> stores =
         TransactionRunner.current().filter(tx -> !(tx instanceof ListenerTransaction));
@@ -66,15 +81,18 @@ public final class OutboxPublisher implements MailroomPublisher {
           .get()
           .stage(
               joined -> {
-                topics.open(topic, joined::stage);
+                topics.open(topic, forTimers, joined::stage);
                 List<Publication> staged = new ArrayList<>();
                 joined.stage(() -> staged.addAll(staging.get()));
                 return staged;
               });
-      return;
+    } else {
+      topics.open(topic, forTimers, Runnable::run);
+      stores.ifPresentOrElse(
+          call, () -> Publications.commit(InboxStore.of(store.store()), staging.get()));
     }
-    topics.open(topic, Runnable::run);
-    stores.ifPresentOrElse(
-        call, () -> Publications.commit(InboxStore.of(store.store()), staging.get()));
+    if (cause != null) {
+      publishedBy.computeIfAbsent(cause.topic(), same -> ConcurrentHashMap.newKeySet()).add(topic);
+    }
   }
 }
