@@ -68,6 +68,17 @@
       <version>${spring-boot.version}</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>dev.mailroom</groupId>
+      <artifactId>mailroom-console</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <version>6.1.0</version>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 
   <build>

@@ -266,6 +266,7 @@ class PlainListenerIT {
                               queue.name())
                           .count())
                   .isOne());
+      eventually(() -> assertThat(queue.size()).isZero());
       assertThat(health(application, "readinessState").getStatus()).isEqualTo(Status.UP);
 
       TestSqs.CLIENT.deleteQueue(request -> request.queueUrl(queue.url()));
