@@ -10,6 +10,8 @@ cache=${MAILROOM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/mailroom}
 emulated=false
 [[ $(uname -s) == Linux && $(uname -m) != x86_64 ]] && emulated=true
 
+apt_updated=false
+
 # from_debian PROGRAM PACKAGE: installs the package, unless the program is there.
 from_debian() {
   command -v "$1" >/dev/null && return
@@ -19,7 +21,8 @@ from_debian() {
   fi
   local as_root=()
   [[ $(id -u) == 0 ]] || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
+  $apt_updated || "${as_root[@]}" apt-get update -qq
+  apt_updated=true
   "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$2"
 }
 
@@ -153,6 +156,17 @@ node_packages() {
 
 prepare_node() {
   node_packages ts-mongo-queue-1.5.1 ts-mongo-queue@1.5.1 mongodb@6
+}
+
+# The console's test drives the browser that $CHROMIUM names, or else the chromium on the PATH.
+prepare_browser() {
+  node_packages playwright-core-1.64.1 playwright-core@1.64.1
+  [[ -n ${CHROMIUM:-} ]] && return
+  if ! command -v chromium >/dev/null && ! command -v apt-get >/dev/null; then
+    echo "the tests need Chromium or Chrome; set CHROMIUM to its path" >&2
+    exit 1
+  fi
+  from_debian chromium chromium
 }
 
 # run_tool CLASS ARGUMENT...: builds the jars, and runs a main class of the module mailroom-bench.

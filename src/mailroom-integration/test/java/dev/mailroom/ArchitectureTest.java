@@ -53,7 +53,7 @@ class ArchitectureTest {
       spring: console operations consume sqs metrics store outbox postgres mongodb dynamodb
       lambda: consume sqs store outbox config
       operations: sqs store outbox
-      console: operations store
+      console: operations store outbox
       cli: console operations consume sqs metrics store outbox memory pipeline worker config
       """;
 

@@ -11,7 +11,7 @@ const INTERVAL_MILLIS = 1000;
 const mainPart = (page) => page.getElementById('mailroom');
 const liveness = () => mainPart(document).dataset.live;
 
-// Changes only what differs, so that the focus, a selection and scroll positions stay.
+// Changes only what differs, so that the focus, scroll positions and opened details stay.
 function update(shown, fresh) {
   if (shown.isEqualNode(fresh)) return;
   if (shown.nodeType !== Node.ELEMENT_NODE || shown.nodeName !== fresh.nodeName) {
@@ -19,10 +19,10 @@ function update(shown, fresh) {
     return;
   }
   for (const name of shown.getAttributeNames()) {
-    if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+    if (name !== 'open' && !fresh.hasAttribute(name)) shown.removeAttribute(name);
   }
   for (const {name, value} of fresh.attributes) {
-    if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+    if (name !== 'open' && shown.getAttribute(name) !== value) shown.setAttribute(name, value);
   }
   const shownChildren = [...shown.childNodes];
   const freshChildren = [...fresh.childNodes];
@@ -31,25 +31,28 @@ function update(shown, fresh) {
   shownChildren.slice(freshChildren.length).forEach((child) => child.remove());
 }
 
-async function refresh() {
-  if (!document.hidden || liveness() === 'ALWAYS') {
-    const warning = document.getElementById('disconnected');
-    try {
-      const response = await fetch(address, {redirect: 'error', signal: AbortSignal.timeout(15000)});
-      const page = new DOMParser().parseFromString(await response.text(), 'text/html');
-      if (!mainPart(page)) throw new Error('the answer is not a page of the console');
-      update(mainPart(document), mainPart(page));
-      document.title = page.title;
-      warning.hidden = true;
-    } catch {
-      warning.hidden = false;
-    }
+async function load() {
+  const response = await fetch(address, {redirect: 'error', signal: AbortSignal.timeout(15000)});
+  // The status 202 is a page of progress, which should not replace a page that has content.
+  if (response.status === 202 && liveness() !== 'ALWAYS') return;
+  const page = new DOMParser().parseFromString(await response.text(), 'text/html');
+  if (!mainPart(page)) throw new Error('the answer is not a page of the console');
+  update(mainPart(document), mainPart(page));
+  document.title = page.title;
+}
+
+async function keepUpToDate() {
+  const warning = document.getElementById('disconnected');
+  let tookMillis = 0;
+  while (liveness() !== 'NEVER') {
+    // A page that is costly to make is asked for less often.
+    const pause = liveness() === 'ALWAYS' ? 0 : Math.min(3 * tookMillis, 10000);
+    await new Promise((resolve) => setTimeout(resolve, INTERVAL_MILLIS + pause));
+    if (document.hidden && liveness() !== 'ALWAYS') continue;
+    const start = performance.now();
+    warning.hidden = await load().then(() => true, () => false);
+    tookMillis = performance.now() - start;
   }
-  scheduleRefresh();
 }
 
-function scheduleRefresh() {
-  if (liveness() !== 'NEVER') setTimeout(refresh, INTERVAL_MILLIS);
-}
-
-scheduleRefresh();
+keepUpToDate();

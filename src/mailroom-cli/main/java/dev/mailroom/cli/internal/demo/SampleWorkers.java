@@ -32,7 +32,7 @@ final class SampleWorkers {
     if (repaired && order.currency.equals("CHF")) {
       return 0.94;
     }
-    throw new Reject("there is no exchange rate for " + order.currency);
+    throw new Reject("the order's currency has no exchange rate");
   }
 
   private double taxFactor(Order order) throws SocketTimeoutException {

@@ -2,6 +2,7 @@ package dev.mailroom.console.internal.pages;
 
 import dev.mailroom.console.internal.http.Request;
 import dev.mailroom.internal.Text;
+import dev.mailroom.operations.internal.RedriveOptions;
 import java.util.Objects;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,6 +20,11 @@ final class ActionLog {
   /** Logs an action before it is tried, because one that fails may still have had an effect. */
   static void asked(Request request, String action) {
     LOG.info("console: {} asked to {}", Text.oneLine(userOf(request)), Text.oneLine(action));
+  }
+
+  static String describe(RedriveOptions options) {
+    return (options.asNew() ? ", as new" : "")
+        + (options.overrides() ? ", overriding versions" : "");
   }
 
   static void ended(String outcome) {

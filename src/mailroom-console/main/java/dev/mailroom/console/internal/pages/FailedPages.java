@@ -81,14 +81,15 @@ public record FailedPages(Deployment deployment, Redaction redaction) {
             rows,
             skipped == 0 ? null : filter.link("/failed"),
             skipped + PAGE < groups.size() ? next : null);
-    return new View("causes", "Failed messages", listing);
+    boolean isDraining = filter.search() == null && rows.stream().anyMatch(row -> row.redriven > 0);
+    return new View("causes", "Failed messages", listing).liveIf(isDraining);
   }
 
   private CauseRow row(Filter filter, FailedMessages.Group group) {
     String causeId = group.causeId();
     return new CauseRow(
         causeId == null ? null : filter.with("worker", group.worker()).with("cause", causeId),
-        redaction.cause(group.cause()),
+        redaction.cause(group.worker(), group.cause()),
         group.worker(),
         group.messages(),
         group.redriven(),
@@ -103,7 +104,8 @@ public record FailedPages(Deployment deployment, Redaction redaction) {
         FailedMessages.inStore(deployment).list(filter.selection(), after, PAGE, progress);
     List<FailedHead> heads = page.items();
     String next = page.next();
-    String cause = heads.isEmpty() ? "one that no message here has" : heads.get(0).cause();
+    String cause =
+        heads.isEmpty() ? "one that no message here has" : redaction.causeOf(heads.get(0));
     boolean isAll = after.isEmpty() && next == null;
     Listing listing =
         new Listing(
@@ -111,7 +113,7 @@ public record FailedPages(Deployment deployment, Redaction redaction) {
             filter.without("cause"),
             workers(filter),
             false,
-            filter.causeId() == null ? null : redaction.cause(cause),
+            filter.causeId() == null ? null : cause,
             Formats.messages(heads.size()) + (isAll ? "" : " on this page") + ", the oldest first",
             heads.stream().map(this::row).toList(),
             after.isEmpty() ? null : filter.link("/failed/messages"),
@@ -124,7 +126,7 @@ public record FailedPages(Deployment deployment, Redaction redaction) {
         MessagePages.link(head.key()),
         Text.shorten(head.id(), 80),
         head.worker(),
-        Objects.requireNonNullElse(redaction.payload(head.reason()), redaction.cause(head.cause())),
+        Objects.requireNonNullElse(redaction.payload(head.reason()), redaction.causeOf(head)),
         head.redriven(),
         head.edited(),
         head.failedAt(),

@@ -67,15 +67,18 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
     Filter filter = frozen(request);
     long all = 0;
     long kept = 0;
+    Instant last = Instant.EPOCH;
     for (FailedMessages.Group group : failed().summary(filter.selection(), progress)) {
       all += group.messages();
+      last = group.last().isAfter(last) ? group.last() : last;
       kept += filter.selection().namesMessages() ? 0 : group.redriven();
     }
     if (all > 0 && all == kept) {
       String text = "These messages are being redriven, and their worker still needs them.";
       return View.note(200, "Nothing to purge", text, "/failed", "See what is left");
     }
-    return confirm("Purge", filter, all - kept, kept, Map.of());
+    // A worker whose clock is behind could otherwise add a message that nobody has counted.
+    return confirm("Purge", filter.upTo(last), all - kept, kept, Map.of());
   }
 
   private Filter frozen(Request request) {
@@ -99,7 +102,7 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
             filter,
             String.valueOf(count),
             isOne ? head.id() : null,
-            isOne || filter.causeId() != null ? redaction.cause(head.cause()) : null,
+            isOne || filter.causeId() != null ? redaction.causeOf(head) : null,
             isOne
                 ? MessagePages.link(head.key())
                 : filter.without("cause", "until").link("/failed"),
@@ -168,8 +171,7 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
 
   public View show(Request request) {
     JobRow row = row(find(request));
-    return new View("job", row.name, row)
-        .with(row.outcome == null ? Liveness.WHILE_VISIBLE : Liveness.NEVER);
+    return new View("job", row.name, row).liveIf(row.outcome == null);
   }
 
   public View list() {

@@ -28,13 +28,12 @@ public final class Jobs implements AutoCloseable {
     String verb = order.verb().toLowerCase(Locale.ROOT);
     ActionLog.asked(
         request,
-        "%s %s, as the job %s%s%s: %s"
+        "%s %s, as the job %s%s: %s"
             .formatted(
                 verb,
                 Formats.messages(order.expected()),
                 job.id,
-                order.options().asNew() ? ", as new" : "",
-                order.options().overrides() ? ", overriding versions" : "",
+                ActionLog.describe(order.options()),
                 order.filter().describe()));
     newestFirst.add(0, job);
     newestFirst

@@ -45,11 +45,14 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
 
   private record Form(
       String key,
-      String id,
-      String reason,
+      @Nullable String reason,
       String body,
       @Nullable String problem,
-      RedriveOptions options) {}
+      RedriveOptions options) {
+    View view() {
+      return new View("edit", "Edit and retry", this);
+    }
+  }
 
   static String link(String key) {
     return Formats.link("/failed/message", Map.of("key", key));
@@ -59,26 +62,18 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
     String key = request.required("key");
     Optional<FailedMessage> failed = new MessageEditor(deployment).get(key);
     if (failed.isEmpty()) {
-      return gone();
+      return request.parameter("retried").isPresent() ? goneAfterRetry() : gone();
     }
     Filter alone = Filter.of(key, failed.get().failedAt());
-    // Only a listing tells whether the message is being redriven.
-    FailedHead head =
-        FailedMessages.inStore(deployment)
-            .list(alone.selection(), "", 1, new Progress())
-            .items()
-            .stream()
-            .findFirst()
-            // It has changed between the two reads, so the page has to look again.
-            .orElse(null);
-    boolean isChanging = head == null || head.redriven();
-    if (head == null) {
-      head = FailedHead.fromBson(failed.get().toBson());
-    }
+    // Only a listing tells whether it is being redriven. It is missing there if it has just
+    // changed.
+    List<FailedHead> listed =
+        FailedMessages.inStore(deployment).list(alone.selection(), "", 1, new Progress()).items();
+    FailedHead head = listed.isEmpty() ? FailedHead.fromBson(failed.get().toBson()) : listed.get(0);
     Details details =
         new Details(
             head,
-            redaction.cause(head.cause()),
+            redaction.causeOf(head),
             alone,
             new Filter(Map.of("worker", head.worker(), "cause", FailureCause.id(head.cause()))),
             Formats.fromNow(head.failedAt()),
@@ -86,7 +81,7 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
             head.size(),
             redaction.hides() ? null : payload(failed.get(), head));
     return new View("message", "Failed message", details)
-        .with(isChanging ? Liveness.WHILE_VISIBLE : Liveness.NEVER);
+        .liveIf(listed.isEmpty() || head.redriven());
   }
 
   private Payload payload(FailedMessage failed, FailedHead head) {
@@ -113,37 +108,55 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
         "See what is left");
   }
 
+  private static View goneAfterRetry() {
+    return View.note(
+        200,
+        "The edited message has left the failed list",
+        "Its worker has applied it, unless someone else has just edited or purged it.",
+        "/failed",
+        "See what is left");
+  }
+
   public View editor(Request request) {
-    return toEdit(request)
-        .map(failed -> form(request, failed, editableBody(failed), null, RedriveOptions.DEFAULT))
+    redaction.checkShowsBodies();
+    String key = request.required("key");
+    return new MessageEditor(deployment)
+        .get(key)
+        .map(
+            failed ->
+                new Form(key, failed.reason(), editableBody(failed), null, RedriveOptions.DEFAULT))
+        .map(Form::view)
         .orElseGet(MessagePages::gone);
   }
 
   public Reply edit(Request request) {
-    FailedMessage failed = toEdit(request).orElse(null);
-    if (failed == null) {
-      return gone();
-    }
+    redaction.checkShowsBodies();
     String key = request.required("key");
-    String body = withLineEndsOf(editableBody(failed), request.parameter("body").orElse(""));
+    String typed = request.parameter("body").orElse("");
     RedriveOptions options = JobPages.redriveOptions(request);
-    ActionLog.asked(
-        request, "edit and retry the message " + failed.id() + " of " + failed.worker());
+    MessageEditor editor = new MessageEditor(deployment);
     try {
-      FailedMessage edited = new MessageEditor(deployment).editAndRetry(key, body, options);
+      FailedMessage failed = editor.get(key).orElse(null);
+      if (failed == null) {
+        return gone();
+      }
+      String body = withLineEndsOf(editableBody(failed), typed);
+      ActionLog.asked(
+          request,
+          "edit and retry the message "
+              + failed.id()
+              + " of "
+              + failed.worker()
+              + ActionLog.describe(options));
+      FailedMessage edited = editor.editAndRetry(key, body, options);
       ActionLog.ended("edited and sent back the message " + failed.id());
-      return new Reply.Redirect(
-          link(edited.message().body().equals(failed.message().body()) ? key : edited.key()));
+      boolean isSame = edited.message().body().equals(failed.message().body());
+      return new Reply.Redirect(link(isSame ? key : edited.key()) + "&retried=1");
     } catch (Refusal | Outage e) {
       // The form comes back with the user's text, so that their work is not lost.
-      return form(request, failed, body, Errors.describe(e), options)
-          .withStatus(e instanceof Outage ? 503 : 400);
+      Form form = new Form(key, null, typed, Errors.describe(e), options);
+      return form.view().withStatus(e instanceof Outage ? 503 : 400);
     }
-  }
-
-  private Optional<FailedMessage> toEdit(Request request) {
-    redaction.checkShowsBodies();
-    return new MessageEditor(deployment).get(request.required("key"));
   }
 
   private String editableBody(FailedMessage failed) {
@@ -161,16 +174,5 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
   /** A browser sends every line end as CR LF. */
   private static String withLineEndsOf(String original, String text) {
     return text.replaceAll("\r\n|\r|\n", original.contains("\r\n") ? "\r\n" : "\n");
-  }
-
-  private static View form(
-      Request request,
-      FailedMessage failed,
-      String body,
-      @Nullable String problem,
-      RedriveOptions options) {
-    Form form =
-        new Form(request.required("key"), failed.id(), failed.reason(), body, problem, options);
-    return new View("edit", "Edit and retry", form);
   }
 }

@@ -1,6 +1,8 @@
 package dev.mailroom.console.internal.pages;
 
 import dev.mailroom.console.internal.http.HttpError;
+import dev.mailroom.outbox.internal.StoreOutbox;
+import dev.mailroom.store.spi.FailedHead;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -14,8 +16,18 @@ public record Redaction(boolean hides) {
     return hides ? null : text;
   }
 
-  String cause(String cause) {
-    return hides ? QUOTED_WORDS.matcher(cause).replaceFirst("$1") : cause;
+  String causeOf(FailedHead head) {
+    return cause(head.worker(), head.cause());
+  }
+
+  String cause(String worker, String cause) {
+    if (!hides) {
+      return cause;
+    }
+    // The cause of an outbox record has the words of its destination, which may quote it.
+    return worker.equals(StoreOutbox.WORKER)
+        ? "an outbox record was skipped or refused"
+        : QUOTED_WORDS.matcher(cause).replaceFirst("$1");
   }
 
   /** Refuses what would show a body, or would tell what is in one. */

@@ -19,6 +19,10 @@ public record View(String template, String title, Object model, int status, Live
     return new View(template, title, model, other, liveness);
   }
 
+  View liveIf(boolean isChanging) {
+    return isChanging ? with(Liveness.WHILE_VISIBLE) : this;
+  }
+
   public View with(Liveness other) {
     return new View(template, title, model, status, other);
   }

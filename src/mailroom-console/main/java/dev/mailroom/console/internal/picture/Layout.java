@@ -127,20 +127,30 @@ public final class Layout<N> {
     return column.stream().mapToInt(slot -> slot.height + ROW_GAP).sum() - ROW_GAP;
   }
 
-  /** Puts each slot level with those that lead to it, as far as there is room. */
+  /** Puts each slot level with those that lead to it. Slots that would overlap spread evenly. */
   private void stack(List<Slot> column) {
     column.sort(Comparator.comparingDouble(Slot::middleOfThoseBefore));
+    int[] pushedUp = new int[column.size()];
+    int limit = Integer.MAX_VALUE;
+    for (int i = column.size() - 1; i >= 0; i--) {
+      pushedUp[i] = Math.min(wantedTop(column.get(i)), limit - column.get(i).height);
+      limit = pushedUp[i] - ROW_GAP;
+    }
+    int pushedDown = Integer.MIN_VALUE;
     int free = MARGIN;
     for (int i = 0; i < column.size(); i++) {
       Slot slot = column.get(i);
+      pushedDown = Math.max(pushedDown, wantedTop(slot));
       int lowest = height - MARGIN - heightOf(column.subList(i, column.size()));
-      int wanted =
-          slot.before.isEmpty()
-              ? (height - heightOf(column)) / 2
-              : (int) slot.middleOfThoseBefore() - slot.height / 2;
-      slot.top = Math.max(free, Math.min(wanted, lowest));
+      slot.top = Math.max(free, Math.min((pushedUp[i] + pushedDown) / 2, lowest));
+      pushedDown += slot.height + ROW_GAP;
       free = slot.top + slot.height + ROW_GAP;
     }
+  }
+
+  private int wantedTop(Slot slot) {
+    int middle = slot.before.isEmpty() ? height / 2 : (int) slot.middleOfThoseBefore();
+    return middle - slot.height / 2;
   }
 
   private Slot box(N node) {
