@@ -2,6 +2,7 @@ package dev.mailroom.cli;
 
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Json;
+import dev.mailroom.internal.Text;
 import dev.mailroom.operations.internal.Finder;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.internal.merge.FieldChange;
@@ -95,7 +96,7 @@ final class FindCommand extends Subcommand implements Runnable {
           one.id(),
           one.topic(),
           one.key(),
-          Table.age(one.age().toSeconds()),
+          Text.age(one.age().toSeconds()),
           Table.excerpt(one.body()));
     }
     return table;

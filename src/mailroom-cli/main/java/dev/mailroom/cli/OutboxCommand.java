@@ -43,7 +43,7 @@ final class OutboxCommand extends Subcommand {
             row.id(),
             row.topic(),
             row.key(),
-            Table.age(row.ageSeconds()),
+            Text.age(row.ageSeconds()),
             row.behind(),
             why(row.problem()));
       }

@@ -2,6 +2,7 @@ package dev.mailroom.cli;
 
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.internal.Json;
+import dev.mailroom.internal.Text;
 import dev.mailroom.operations.internal.Status;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +41,7 @@ final class StatusCommand extends Subcommand implements Runnable {
     Table outbox = new Table("OUTBOX FOR", "RECORDS", "OLDEST", "ITS AGE", "WHY IT WAITS");
     for (Status.OutboxTopic one : status.outbox()) {
       boolean waits = one.oldestId() != null;
-      String age = waits ? Table.age(one.oldestSeconds()) : null;
+      String age = waits ? Text.age(one.oldestSeconds()) : null;
       String why = waits ? OutboxCommand.why(one.problem()) : null;
       outbox.add(one.topic(), one.records(), one.oldestId(), age, why);
     }

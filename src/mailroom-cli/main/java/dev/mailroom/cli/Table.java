@@ -39,14 +39,6 @@ final class Table {
     }
   }
 
-  /** Formats an age: in seconds below two minutes, in minutes below two hours, else in hours. */
-  static String age(long seconds) {
-    if (seconds < 120) {
-      return seconds + " s";
-    }
-    return seconds < 7200 ? seconds / 60 + " min" : seconds / 3600 + " h";
-  }
-
   /** Returns the start of a body or a value, short enough for a cell. */
   static String excerpt(String text) {
     return Text.shorten(text, 60);

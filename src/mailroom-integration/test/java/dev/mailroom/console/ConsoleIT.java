@@ -68,17 +68,18 @@ class ConsoleIT {
   }
 
   private void sendOrders() {
-    queue.send(
-        IntStream.range(0, 299)
-            .mapToObj(
-                n -> ORDER.formatted(n, "1", n < 200 ? "tea" : "mug", n < 200 ? "EUR" : "CHF"))
-            .toList());
+    IntStream.range(0, 200).forEach(n -> send("k" + n, ORDER.formatted(n, "1", "tea", "EUR")));
+    IntStream.range(200, 299).forEach(n -> send("k" + n, ORDER.formatted(n, "1", "mug", "CHF")));
+    send(MARKUP, ORDER.formatted(1234, MARKUP, "mug", "EUR"));
+  }
+
+  private void send(String key, String body) {
     TestSqs.CLIENT.sendMessage(
         request ->
             request
                 .queueUrl(queue.url())
-                .messageBody(ORDER.formatted(1234, MARKUP, "mug", "EUR"))
-                .messageGroupId(MARKUP)
-                .messageDeduplicationId("1234"));
+                .messageBody(body)
+                .messageGroupId(key)
+                .messageDeduplicationId(key));
   }
 }

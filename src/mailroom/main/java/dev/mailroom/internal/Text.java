@@ -53,6 +53,14 @@ public final class Text {
     return Optional.of(Duration.of(Long.parseLong(parts.group(1)), unit));
   }
 
+  /** Formats an age: in seconds below two minutes, in minutes below two hours, else in hours. */
+  public static String age(long seconds) {
+    if (seconds < 120) {
+      return seconds + " s";
+    }
+    return seconds < 7200 ? seconds / 60 + " min" : seconds / 3600 + " h";
+  }
+
   /** Names an event type for a log, unless it looks more like a payload than like a type. */
   public static String eventType(String type) {
     return type.matches("[\\p{L}\\p{N}_.:/ -]{1,80}")

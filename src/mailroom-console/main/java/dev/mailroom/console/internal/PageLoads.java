@@ -36,7 +36,9 @@ final class PageLoads implements AutoCloseable {
     final CompletableFuture<View> view;
 
     Load(Function<Progress, View> page) {
-      view = CompletableFuture.supplyAsync(() -> page.apply(progress), executor);
+      view =
+          CompletableFuture.supplyAsync(
+              () -> page.apply(progress).withGaps(progress.gaps()), executor);
     }
 
     boolean isAbandoned() {

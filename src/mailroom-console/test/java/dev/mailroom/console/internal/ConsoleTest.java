@@ -209,6 +209,15 @@ class ConsoleTest {
   }
 
   @Test
+  void warnsThatASearchCouldNotDecodeEverything() {
+    deployment.lacksDecoder = true;
+    deployment.fail("m1", "encoded", "wrong");
+
+    assertThat(text(visitor.get("/failed/messages?q=order-1234")))
+        .contains("No failed message matches", "may have missed some", "no class shop.Avro");
+  }
+
+  @Test
   void purgesOnlyTheGroupThatWasConfirmed() {
     failMany(3, "common");
     deployment.fail("other", "other", "rare");

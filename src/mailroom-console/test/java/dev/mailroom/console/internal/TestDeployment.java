@@ -1,10 +1,12 @@
 package dev.mailroom.console.internal;
 
+import dev.mailroom.Decoder;
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.memory.MemoryTopic;
 import dev.mailroom.operations.internal.Deployment;
+import dev.mailroom.operations.internal.Refusal;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.spi.InboxStore;
@@ -20,6 +22,9 @@ final class TestDeployment implements Deployment {
   volatile Runnable beforeStore = () -> {};
 
   volatile Runnable beforeTransport = () -> {};
+
+  /** Whether the topic has a decoder whose class is missing. */
+  volatile boolean lacksDecoder;
 
   TestDeployment() {
     store.outbox().addTopic("orders", orders);
@@ -47,7 +52,15 @@ final class TestDeployment implements Deployment {
 
   @Override
   public List<Deployment.Topic> topics() {
-    return List.of(new Deployment.Topic("orders", "in memory", List.of("billing")));
+    List<String> encodings = lacksDecoder ? List.of("shop.Avro") : List.of();
+    return List.of(
+        new Deployment.Topic(
+            "orders", "in memory", List.of("billing"), false, List.of(), encodings));
+  }
+
+  @Override
+  public List<Decoder> decoders(String topic) {
+    throw new Refusal("there is no class shop.Avro");
   }
 
   @Override

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import dev.mailroom.internal.Json;
+import dev.mailroom.internal.Text;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.net.URLEncoder;
@@ -42,17 +43,10 @@ public final class Formats {
     return text(count) + (count == 1 ? " message" : " messages");
   }
 
-  static String age(long seconds) {
-    if (seconds < 120) {
-      return seconds + " s";
-    }
-    return seconds < 7200 ? seconds / 60 + " min" : seconds / 3600 + " h";
-  }
-
   /** Returns "5 min ago" or "in 5 min". */
   static String fromNow(Instant time) {
     long seconds = Duration.between(Instant.now(), time).toSeconds();
-    return seconds > 0 ? "in " + age(seconds) : age(-seconds) + " ago";
+    return seconds > 0 ? "in " + Text.age(seconds) : Text.age(-seconds) + " ago";
   }
 
   static String sentence(String words) {

@@ -2,6 +2,7 @@ package dev.mailroom.console.internal.pages;
 
 import dev.mailroom.console.internal.pages.Figures.Figure;
 import dev.mailroom.console.internal.picture.Series;
+import dev.mailroom.internal.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,10 +25,10 @@ record Gauge(String reading, String tone, Series.@Nullable Chart chart, String p
     return switch (kind) {
       case LAG ->
           new Gauge(
-              Formats.age(value),
+              Text.age(value),
               value > USUAL_LAG_SECONDS ? "warn" : "",
               chart,
-              Formats.age(chart.peak()));
+              Text.age(chart.peak()));
       default ->
           new Gauge(
               Formats.text(value),

@@ -3,6 +3,7 @@ package dev.mailroom.console.internal.pages;
 import dev.mailroom.operations.internal.Progress;
 import dev.mailroom.operations.internal.RedriveOptions;
 import java.time.Instant;
+import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -35,7 +36,9 @@ final class Job {
   void run(Function<Progress, String> work) {
     Outcome ended;
     try {
-      ended = new Outcome(work.apply(progress), false);
+      StringJoiner words = new StringJoiner(" ").add(work.apply(progress));
+      progress.gaps().forEach(gap -> words.add(Formats.sentence(gap)));
+      ended = new Outcome(words.toString(), false);
     } catch (RuntimeException | Error e) {
       String done = "It ended after " + Formats.messages(progress.done()) + ". ";
       ended = new Outcome(done + Errors.describe(e), true);

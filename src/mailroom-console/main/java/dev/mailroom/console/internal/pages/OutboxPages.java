@@ -1,6 +1,7 @@
 package dev.mailroom.console.internal.pages;
 
 import dev.mailroom.console.internal.http.Request;
+import dev.mailroom.internal.Text;
 import dev.mailroom.operations.internal.Deployment;
 import dev.mailroom.operations.internal.OutboxRecords;
 import java.util.List;
@@ -70,7 +71,7 @@ public record OutboxPages(Deployment deployment, Redaction redaction) {
         Formats.link("", Map.of("id", record.id())),
         record.topic(),
         redaction.payload(record.key()),
-        Formats.age(record.ageSeconds()),
+        Text.age(record.ageSeconds()),
         record.behind(),
         record.problem() != null,
         redaction.payload(record.problem()));

@@ -1,12 +1,18 @@
 package dev.mailroom.console.internal.pages;
 
+import java.util.List;
 import java.util.Map;
 
-/** A page, as the name of its template and the values that go into it. */
-public record View(String template, String title, Object model, int status, Liveness liveness)
+/**
+ * A page, as the name of its template and the values that go into it.
+ *
+ * @param gaps a line for each thing that the page's search could not read
+ */
+public record View(
+    String template, String title, Object model, int status, Liveness liveness, List<String> gaps)
     implements Reply {
   public View(String template, String title, Object model) {
-    this(template, title, model, 200, Liveness.NEVER);
+    this(template, title, model, 200, Liveness.NEVER, List.of());
   }
 
   /** Returns a page of one sentence, with a link that leads on. */
@@ -16,7 +22,11 @@ public record View(String template, String title, Object model, int status, Live
   }
 
   public View withStatus(int other) {
-    return new View(template, title, model, other, liveness);
+    return new View(template, title, model, other, liveness, gaps);
+  }
+
+  public View withGaps(List<String> other) {
+    return new View(template, title, model, status, liveness, other);
   }
 
   View liveIf(boolean isChanging) {
@@ -24,6 +34,6 @@ public record View(String template, String title, Object model, int status, Live
   }
 
   public View with(Liveness other) {
-    return new View(template, title, model, status, other);
+    return new View(template, title, model, status, other, gaps);
   }
 }

@@ -35,7 +35,8 @@ class LayoutTest {
               .limit(graph % 25)
               .toArray(String[]::new);
       Layout<Character> layout = layout(nodes, edges);
-      for (char one : nodes.toCharArray()) {
+      for (int i = 0; i < nodes.length(); i++) {
+        char one = nodes.charAt(i);
         assertThat(layout.top(one)).isBetween(0, layout.height() - Layout.BOX_HEIGHT);
         assertThat(layout.left(one)).isBetween(0, layout.width() - Layout.BOX_WIDTH);
         assertThat(
