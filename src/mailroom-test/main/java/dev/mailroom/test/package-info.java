@@ -4,8 +4,8 @@
  *
  * <ul>
  *   <li>A source passes {@link dev.mailroom.test.SourceConformance}.
- *   <li>Every store passes {@link dev.mailroom.test.InboxConformance} and {@link
- *       dev.mailroom.test.OutboxConformance}.
+ *   <li>Every store passes {@link dev.mailroom.test.InboxConformance}, {@link
+ *       dev.mailroom.test.FailedConformance} and {@link dev.mailroom.test.OutboxConformance}.
  *   <li>A store with documents also passes {@link dev.mailroom.test.DocumentWriteConformance} and
  *       {@link dev.mailroom.test.DocumentReadConformance}.
  *   <li>A store that can find one document by several fields also passes {@link

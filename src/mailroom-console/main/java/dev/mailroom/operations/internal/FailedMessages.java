@@ -152,7 +152,15 @@ public final class FailedMessages {
           boolean hasRow = counts.size() < MAX_GROUPS || counts.containsKey(own);
           counts.merge(hasRow ? own : List.of(count.worker(), ""), count, FailedCount::plus);
         };
-    if (!selection.equals(Selection.all()) || !letters.countAll(progress, add)) {
+    String worker = selection.worker();
+    Consumer<FailedCount> addOfWorker =
+        count -> {
+          if (worker == null || worker.equals(count.worker())) {
+            add.accept(count);
+          }
+        };
+    boolean isCountable = selection.equals(Selection.all().withGroup(worker, null));
+    if (!isCountable || !letters.countAll(progress, addOfWorker)) {
       counts.clear();
       forEachPage(
           selection,

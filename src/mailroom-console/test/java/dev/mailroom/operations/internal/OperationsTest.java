@@ -220,6 +220,7 @@ class OperationsTest {
     assertThat(groups)
         .extracting(one -> one.messages() + " " + one.cause())
         .containsExactly("600 order … is lost", "1 another bug");
+    assertThat(failed.summary(Selection.all().withGroup("v", null), new Progress())).isEmpty();
     Selection lost = Selection.all().withGroup("w", groups.get(0).causeId());
     Progress impatient =
         new Progress(

@@ -29,9 +29,13 @@ public final class FailureCause {
           "(dev\\.mailroom|jakarta|org\\.(apache|bson|hibernate|jooq|postgresql|springframework)"
               + "|com\\.(amazonaws|fasterxml|google|mongodb|zaxxer)|software\\.amazon|tools\\.jackson|io\\.(netty|micrometer|opentelemetry))\\.|.*\\$(\\$|Proxy)");
 
-  /** A number, or a word with so many digits that it is an id. A name such as line2 is neither. */
-  private static final Pattern NUMBER =
-      Pattern.compile("(?<![\\w-])(?:\\d|(?=(?:[a-zA-Z_-]*+\\d){3}))[\\w-]*+");
+  /**
+   * What differs between messages in Mailroom's own reasons: the key of an object in S3, a number,
+   * or a word with so many digits that it is an id. A name such as line2 is none of these.
+   */
+  private static final Pattern VARYING =
+      Pattern.compile(
+          "(?<=^the object \").*(?=\" in the S3 bucket)|(?<![\\w-]|ISO )(?:\\d|(?=(?:[a-zA-Z_-]*+\\d){3}))[\\w-]*+");
 
   /** The words with which a sentence starts, up to anything that could be a name or a number. */
   private static final Pattern OPENING =
@@ -49,12 +53,12 @@ public final class FailureCause {
   public static String of(FailedMessage failed) {
     List<StackTraces.Thrown> chain = StackTraces.read(failed.error());
     if (chain.isEmpty()) {
-      return withoutNumbers(failed.reason());
+      return masked(failed.reason());
     }
     StackTraces.Thrown outer = chain.get(0);
     boolean isReject = outer.line().startsWith(Reject.class.getName());
     if (isReject && outer.frames().stream().limit(1).allMatch(frame -> frame.startsWith(OWN))) {
-      return withoutNumbers(failed.reason());
+      return masked(failed.reason());
     }
     StackTraces.Thrown root = chain.get(chain.size() - 1);
     String words = "";
@@ -67,8 +71,8 @@ public final class FailureCause {
     return Text.oneLine(root.type() + (words.isEmpty() ? "" : " (" + words + ")") + place(chain));
   }
 
-  private static String withoutNumbers(String reason) {
-    return reason.isEmpty() ? "no reason" : NUMBER.matcher(Text.oneLine(reason)).replaceAll(MASK);
+  private static String masked(String reason) {
+    return reason.isEmpty() ? "no reason" : VARYING.matcher(Text.oneLine(reason)).replaceAll(MASK);
   }
 
   /** Returns the first plain words of a text, and ends them where it quotes a value of the body. */

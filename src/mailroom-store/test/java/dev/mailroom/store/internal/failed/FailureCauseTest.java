@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.example.Shop;
 import dev.mailroom.Message;
+import dev.mailroom.Reject;
 import dev.mailroom.store.FailedMessage;
 import java.util.List;
 import java.util.stream.Stream;
@@ -73,5 +74,15 @@ class FailureCauseTest {
   private static String causeOf(ThrowingCallable code) {
     Message message = Message.builder("t", "1", BODY).build();
     return FailureCause.of(FailedMessage.of("w", "1", message, catchThrowable(code), 1));
+  }
+
+  @Test
+  void leavesOutTheKeyOfAnObjectInS3() {
+    Reject missing =
+        new Reject("the object \"ann/lee.json\" in the S3 bucket \"b\" does not exist");
+    Message message = Message.builder("t", "1", BODY).build();
+
+    assertThat(FailureCause.of(FailedMessage.of("w", "1", message, missing, 1)))
+        .isEqualTo("the object \"…\" in the S3 bucket \"b\" does not exist");
   }
 }
