@@ -54,7 +54,7 @@
 
           <!-- Only the operations that are named here keep their builders and marshallers. Every
                request and response class stays, because the JVM loads them to verify a client. -->
-          <exclude>%regex[software.amazon.awssdk.services.(dynamodb|secretsmanager|sns).(model|transform).(?!(DynamoDb|CreateTable|DescribeTable|(Describe|Update)TimeToLive|(Get|Put|Update|Delete)?Item|Query|Transact(Get|Write)Items|SecretsManager|GetSecretValue|Sns|PublishBatch|ListSubscriptionsByTopic)Re)[A-Za-z0-9]+(Request|Response)([$]Builder(Impl)?|Marshaller)[.]class]</exclude>
+          <exclude>%regex[software.amazon.awssdk.services.(dynamodb|secretsmanager|sns).(model|transform).(?!(DynamoDb|CreateTable|DescribeTable|(Describe|Update)TimeToLive|(Get|Put|Update|Delete)?Item|Query|Scan|Transact(Get|Write)Items|SecretsManager|GetSecretValue|Sns|PublishBatch|ListSubscriptionsByTopic)Re)[A-Za-z0-9]+(Request|Response)([$]Builder(Impl)?|Marshaller)[.]class]</exclude>
 
           <!-- S3 also loses the value classes of its other operations. The three lines keep the
                requests, responses and exceptions; the operations in use; and their values. -->

@@ -1,5 +1,9 @@
 package dev.mailroom.dynamodb;
 
+import java.util.function.BiConsumer;
+import org.bson.BsonValue;
+import dev.mailroom.store.spi.InboxStore.Outcome;
+import dev.mailroom.dynamodb.internal.Attributes;
 import dev.mailroom.Outage;
 import dev.mailroom.dynamodb.internal.CommitPlanner;
 import dev.mailroom.dynamodb.internal.DynamoErrors;
@@ -211,6 +215,23 @@ public final class DynamoStore implements DocumentStore, TransactionalStore<Dyna
       }
       throw e;
     }
+  }
+
+  @Override
+  public Optional<BsonDocument> tombstone(DocKey key) {
+    return table.orOutage(() -> planner.tombstone(key));
+  }
+
+  /** DynamoDB has no index of a target's items, so this reads the whole table. */
+  @Override
+  public void scan(Target target, BiConsumer<DocKey, BsonDocument> action) {
+    prepare(target);
+    new TargetScan(table, target, targets.get(target.name())).run(action);
+  }
+
+  @Override
+  public BsonValue asStored(BsonValue value) {
+    return Attributes.asStored(value);
   }
 
   @Override

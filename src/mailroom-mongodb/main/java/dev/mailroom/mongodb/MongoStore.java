@@ -1,5 +1,7 @@
 package dev.mailroom.mongodb;
 
+import java.util.function.BiConsumer;
+import dev.mailroom.store.spi.InboxStore.Outcome;
 import static dev.mailroom.mongodb.internal.MongoErrors.translating;
 
 import com.mongodb.ReadConcern;
@@ -208,6 +210,19 @@ public final class MongoStore implements DocumentStore, TransactionalStore<Mongo
     return MongoErrors.orOutage(() -> matches.limit(10).into(new ArrayList<>())).stream()
         .filter(key::isIn)
         .findFirst();
+  }
+
+  @Override
+  public Optional<BsonDocument> tombstone(DocKey key) {
+    return MongoErrors.orOutage(() -> schema().tombstone(key));
+  }
+
+  @Override
+  public void scan(Target target, BiConsumer<DocKey, BsonDocument> action) {
+    Cursors.scan(
+        schema().collection(target.name()),
+        page ->
+            page.forEach(one -> DocKey.in(one, target).ifPresent(key -> action.accept(key, one))));
   }
 
   @Override

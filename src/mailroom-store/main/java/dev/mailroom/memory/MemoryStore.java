@@ -1,5 +1,7 @@
 package dev.mailroom.memory;
 
+import java.util.function.BiConsumer;
+import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.memory.internal.MemoryCollection;
 import dev.mailroom.memory.internal.MemoryFailed;
 import dev.mailroom.memory.internal.MemoryNotes;
@@ -104,6 +106,20 @@ public final class MemoryStore implements DocumentStore, TransactionalStore<Tran
       throw key.otherIdTypeIsStored();
     }
     return found;
+  }
+
+  @Override
+  public synchronized Optional<BsonDocument> tombstone(DocKey key) {
+    return Optional.ofNullable(tombstones.get(key));
+  }
+
+  @Override
+  public void scan(Target target, BiConsumer<DocKey, BsonDocument> action) {
+    List<DocKey> keys;
+    synchronized (this) {
+      keys = List.copyOf(collection(target.name()).index(target).keySet());
+    }
+    keys.forEach(key -> get(key).ifPresent(document -> action.accept(key, document)));
   }
 
   @Override

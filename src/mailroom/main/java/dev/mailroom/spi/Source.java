@@ -38,6 +38,11 @@ public interface Source extends AutoCloseable {
     return Optional.empty();
   }
 
+  /** Present if the source keeps messages after they are acknowledged, so they can be replayed. */
+  default Optional<History> history() {
+    return Optional.empty();
+  }
+
   /**
    * Tells it, before the first receive, which types its reader takes; nothing stands for all. A
    * source that keeps its messages can then hold the others back for a later reader.

@@ -42,6 +42,11 @@ public final class Attributes {
     return toAttribute(value, 1);
   }
 
+  /** Returns the value that a read gives after this one was written. */
+  public static BsonValue asStored(BsonValue value) {
+    return toBson(toAttribute(value));
+  }
+
   public static BsonDocument toDocument(Map<String, AttributeValue> item) {
     BsonDocument document = new BsonDocument();
     item.forEach((name, value) -> document.put(name, toBson(value)));

@@ -109,6 +109,11 @@ public record CommitPlanner(Table table, Function<DocKey, ItemAddress> addresses
     }
   }
 
+  public Optional<BsonDocument> tombstone(DocKey key) {
+    return Optional.ofNullable(table.get(tombstoneKey(addresses.apply(key))).get(DELETED))
+        .map(deleted -> Attributes.toDocument(deleted.m()));
+  }
+
   private Loaded load(DocKey key) {
     ItemAddress address = addresses.apply(key);
     Map<String, AttributeValue> item = table.get(address.table(), address.key());

@@ -1,5 +1,9 @@
 package dev.mailroom.mongodb.internal;
 
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.cursor.TimeoutMode;
+import org.bson.BsonInt32;
+import java.util.function.Consumer;
 import com.mongodb.client.FindIterable;
 import com.mongodb.client.MongoCursor;
 import dev.mailroom.store.internal.bson.Storable;
@@ -13,6 +17,8 @@ import org.bson.RawBsonDocument;
 
 /** Reads the results of queries. */
 public final class Cursors {
+  private static final int SCAN_PAGE_BYTES = 256 * 1024;
+
   private Cursors() {}
 
   /** Returns the documents by their string ids, in one round trip if there are at most so many. */
@@ -22,6 +28,24 @@ public final class Cursors {
         .batchSize(expected + 1)
         .forEach(one -> found.put(one.getString(Target.ID).getValue(), one));
     return found;
+  }
+
+  /** Hands over all of a collection's documents in small pages, in natural order. */
+  public static void scan(MongoCollection<BsonDocument> collection, Consumer<List<BsonDocument>> pages) {
+    MongoErrors.runOrOutage(
+        () -> {
+          try (MongoCursor<RawBsonDocument> cursor =
+              collection
+                  .find(RawBsonDocument.class)
+                  .hint(new BsonDocument("$natural", new BsonInt32(1)))
+                  .timeoutMode(TimeoutMode.ITERATION)
+                  .batchSize(1000)
+                  .cursor()) {
+            while (cursor.hasNext()) {
+              pages.accept(nextPage(cursor, SCAN_PAGE_BYTES));
+            }
+          }
+        });
   }
 
   /** Decodes documents until the cursor ends or their size reaches the limit. */

@@ -156,5 +156,30 @@ final class LuaScripts {
       return {unread * math.max(1, own.lag or length), own.pending, last}
       """;
 
+  /** Returns the id of the last entry that was ever added, and how many entries are gone. */
+  static final String EXTENT =
+      """
+      local whole, counts = redis.call('XINFO', 'STREAM', stream), {}
+      for i = 1, #whole, 2 do counts[whole[i]] = whole[i + 1] end
+      return {counts['last-generated-id'], counts['entries-added'] - counts['length']}
+      """;
+
+  /**
+   * Takes the start and end of a range. Returns the group's last delivered id, and a page of entries
+   * as id, fields, and 1 if the entry is pending.
+   */
+  static final String PAGE =
+      """
+      local from, page, bytes = ARGV[2], {}, 0
+      while #page < 200 and bytes < 2000000 do
+        local entry = redis.call('XRANGE', stream, from, ARGV[3], 'COUNT', 1)[1]
+        if not entry then break end
+        page[#page + 1] = {entry[1], entry[2], #redis.call('XPENDING', stream, group, entry[1], entry[1], 1)}
+        for _, part in ipairs(entry[2]) do bytes = bytes + #part end
+        from = '(' .. entry[1]
+      end
+      return {info('GROUPS', stream)[group]['last-delivered-id'], page}
+      """;
+
   private LuaScripts() {}
 }

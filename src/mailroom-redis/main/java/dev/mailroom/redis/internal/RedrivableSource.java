@@ -1,5 +1,11 @@
 package dev.mailroom.redis.internal;
 
+import dev.mailroom.spi.History;
+import dev.mailroom.spi.Source.Result;
+import dev.mailroom.spi.Source.SourceLimits;
+import dev.mailroom.spi.Source.Delivery;
+import dev.mailroom.spi.Source.Hold;
+import dev.mailroom.spi.Source.Depth;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.internal.SteadyClock;
@@ -62,6 +68,11 @@ final class RedrivableSource implements Source {
   @Override
   public Optional<ChannelAdmin> channelAdmin() {
     return Optional.of(main.group);
+  }
+
+  @Override
+  public Optional<History> history() {
+    return Optional.of(new StreamHistory(main.group, main.entries));
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.mailroom.store.spi;
 
+import java.util.function.BiConsumer;
+import org.bson.BsonValue;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.store.Changes;
@@ -50,6 +52,21 @@ public interface DocumentStore extends InboxStore {
     } catch (Reject unsuitableId) {
       return Optional.empty();
     }
+  }
+
+  /** Returns the tombstone that the last delete under this key left, if it is still kept. */
+  Optional<BsonDocument> tombstone(DocKey key);
+
+  /**
+   * Passes on each document that has a key in this target, bookkeeping included, in any order. It
+   * must hold only a page in memory, and the action must be able to commit. It may miss a document
+   * that is created meanwhile.
+   */
+  void scan(Target target, BiConsumer<DocKey, BsonDocument> action);
+
+  /** Returns a value as {@link #get} would after a write, for a store that lacks some types. */
+  default BsonValue asStored(BsonValue value) {
+    return value;
   }
 
   /** Returns how the store adds numbers, which must match how it stores them. */

@@ -78,6 +78,20 @@ public sealed interface Write {
     }
   }
 
+  /**
+   * Takes back what the write with this version did to these fields, unless another write has set
+   * them since. A replay sends it. With {@code _id}, it removes a document that has only its id left.
+   */
+  record Retract(DocKey key, WriteVersion version, List<String> names) implements Write {}
+
+  /** Forgets the document's last delete if that has this version, so that older writes apply. */
+  record Undelete(DocKey key, WriteVersion version) implements Write {
+    @Override
+    public Collection<String> names() {
+      return List.of();
+    }
+  }
+
   private static void check(BsonDocument fields) {
     Storable.check(fields);
     if (fields.containsKey(Bookkeeping.FIELD)) {

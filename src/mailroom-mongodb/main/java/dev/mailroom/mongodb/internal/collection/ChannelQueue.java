@@ -60,7 +60,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A channel's queue, with one entry for each document that the channel has seen. An entry holds a
  * copy of the latest version until that is applied. Afterwards it keeps only a digest, by which a
- * later scan recognises the version.
+ * later scan recognises the version, and its position, which a replay needs.
  *
  * <p>Every write checks the entry that it replaces, so a reader that repeats changes, or has lost
  * its lease without knowing, does no harm.
@@ -87,6 +87,12 @@ public final class ChannelQueue {
 
   /** The first cluster time whose changes the entry lacks, or 0 if it predates startFrom. */
   private static final String NEXT = "next";
+
+  /** For an entry without a position, the value of {@link #NEXT} before a scan advanced it. */
+  private static final String FIRST_NEXT = "firstNext";
+
+  /** Set once a second version has replaced the first. */
+  static final String UPDATED = "updated";
 
   private static final String GONE_AT = "goneAt";
 
@@ -191,12 +197,12 @@ public final class ChannelQueue {
     return entry.getNumber(NEXT).longValue() == 0;
   }
 
-  /** Returns the update that finishes an entry, and keeps only what a later scan needs. */
+  /** Returns the update that finishes an entry, and keeps only what a scan or a replay needs. */
   static Bson done() {
     return Updates.combine(
         Updates.set(DONE, true),
         unset(VISIBLE, ACK, PAYLOAD, TRIES),
-        unset(DOCUMENT_ID, VERSION, OUTBOX_ID, TYPE, SENT_AT, SEQUENCE, SKIPPED));
+        unset(DOCUMENT_ID, VERSION, OUTBOX_ID, TYPE, SKIPPED));
   }
 
   static Bson unset(String... fields) {
@@ -227,7 +233,7 @@ public final class ChannelQueue {
 
   /** Returns the pipeline that replaces an entry's version with the one that was seen. */
   private List<Bson> newVersion(Sighting sighting, BsonString digest, BsonDocument entry) {
-    BsonDocument set = new BsonDocument(DIGEST, digest);
+    BsonDocument set = new BsonDocument(DIGEST, digest).append(UPDATED, BsonBoolean.TRUE);
     versionFields(sighting, entry.containsKey(GONE_AT))
         .forEach((name, value) -> set.put(name, MongoExpressions.literal(value)));
     BsonValue due = sighting.kind == Kind.AHEAD ? NEVER : call("$min", field(VISIBLE), now());
@@ -254,9 +260,19 @@ public final class ChannelQueue {
     // The document may have changed and changed back. Advancing next keeps a lagging reader from
     // queueing the state in between.
     long next = entry.getNumber(NEXT).longValue();
-    return next == 0 || next >= sighting.next
-        ? Optional.empty()
-        : Optional.of(Updates.max(NEXT, sighting.next));
+    if (next == 0 || next >= sighting.next) {
+      return Optional.empty();
+    }
+    Bson advance = Updates.max(NEXT, sighting.next);
+    return Optional.of(
+        entry.containsKey(SEQUENCE)
+            ? advance
+            : Updates.combine(advance, Updates.min(FIRST_NEXT, next)));
+  }
+
+  /** Returns the cluster time that tells most about an entry that has lost its position. */
+  static long firstNext(BsonDocument entry) {
+    return entry.getNumber(FIRST_NEXT, entry.getNumber(NEXT)).longValue();
   }
 
   private boolean isNew(Sighting sighting, BsonString digest, BsonDocument entry) {

@@ -1,5 +1,11 @@
 package dev.mailroom.mongodb.internal.collection;
 
+import dev.mailroom.spi.History;
+import dev.mailroom.spi.Source.Result;
+import dev.mailroom.spi.Source.SourceLimits;
+import dev.mailroom.spi.Source.Delivery;
+import dev.mailroom.spi.Source.Hold;
+import dev.mailroom.spi.Source.Depth;
 import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
 import static dev.mailroom.mongodb.internal.MongoErrors.runOrOutage;
 import static dev.mailroom.mongodb.internal.MongoExpressions.call;
@@ -99,6 +105,11 @@ public final class CollectionSource implements Source {
   @Override
   public Optional<ChannelAdmin> channelAdmin() {
     return Optional.of(readerLease);
+  }
+
+  @Override
+  public Optional<History> history() {
+    return Optional.of(new CollectionHistory(config, topic, entries, readerLease));
   }
 
   @Override
@@ -203,17 +214,23 @@ public final class CollectionSource implements Source {
   }
 
   private Delivery toDelivery(BsonDocument entry, BsonDocument document) {
-    BigInteger sequence = new BigInteger(entry.getString(ChannelQueue.SEQUENCE).getValue());
     Message.Builder message =
         toMessage(topic, messageId(entry), document)
             .systemAttributes(Map.of(CHANNEL, channel))
-            .receiveCount(QueueFormat.tries(entry))
-            .sentAt(Instant.ofEpochMilli(entry.getDateTime(ChannelQueue.SENT_AT).getValue()))
-            .position(new Message.Position(null, sequence));
+            .receiveCount(QueueFormat.tries(entry));
+    place(message, entry);
     if (entry.containsKey(QueueFormat.ATTRIBUTES)) {
       message.attributes(QueueFormat.attributes(entry));
     }
     return new Delivery(sourceId(entry), QueueLeases.token(entry), message.build());
+  }
+
+  /** Gives a message the time and position that its entry records. */
+  static void place(Message.Builder message, BsonDocument entry) {
+    BigInteger sequence = new BigInteger(entry.getString(ChannelQueue.SEQUENCE).getValue());
+    message
+        .sentAt(Instant.ofEpochMilli(entry.getDateTime(ChannelQueue.SENT_AT).getValue()))
+        .position(new Message.Position(null, sequence));
   }
 
   public static Message.Builder toMessage(String topic, String id, BsonDocument document) {

@@ -31,7 +31,7 @@ import org.bson.BsonString;
  * read. Both sides then write the document's guard. A deleted document's guard is its tombstone.
  */
 final class ConflictGuards {
-  private static final String DELETED = "deleted";
+  static final String DELETED = "deleted";
   private static final String NONCE = "nonce";
 
   /** A guard must outlive any transaction. */

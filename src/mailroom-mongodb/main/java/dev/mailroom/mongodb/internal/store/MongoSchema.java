@@ -1,5 +1,10 @@
 package dev.mailroom.mongodb.internal.store;
 
+import java.util.function.BiConsumer;
+import java.util.Optional;
+import org.bson.BsonValue;
+import dev.mailroom.store.spi.DocKey;
+import com.mongodb.client.model.Filters;
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
@@ -67,6 +72,12 @@ public final class MongoSchema {
 
   public MongoCollection<BsonDocument> collection(String name) {
     return database.getCollection(name, BsonDocument.class);
+  }
+
+  public Optional<BsonDocument> tombstone(DocKey key) {
+    return Optional.ofNullable(guards.find(Filters.eq(key.digest())).first())
+        .map(guard -> guard.get(ConflictGuards.DELETED))
+        .map(BsonValue::asDocument);
   }
 
   static BsonDocument toBson(Mark mark) {

@@ -22,7 +22,7 @@ record FieldHistory(@Nullable LastWrite set, boolean afterRead, List<Added> incr
   /** Beyond this the oldest increments are summed, so that a counter's document stays small. */
   static final int MAX_INCREMENTS = 32;
 
-  private static final Version EARLIEST = Version.sent(new SendOrder(0, "", null));
+  static final Version EARLIEST = Version.sent(new SendOrder(0, "", null));
 
   /**
    * The increments from one version to another.

@@ -1,5 +1,10 @@
 package dev.mailroom.store.internal.merge;
 
+import dev.mailroom.store.internal.bson.Values;
+import java.util.LinkedHashMap;
+import java.util.function.Predicate;
+import java.util.Map;
+import dev.mailroom.Reject;
 import dev.mailroom.store.internal.bson.ObjectIds;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.NumberAddition;
@@ -33,6 +38,7 @@ public final class MergedDocument {
   private @Nullable BsonDocument fields;
   private boolean changed;
   private boolean isUnseen;
+  private boolean hasRetracted;
 
   /** Starts from the stored document, or else from the tombstone of its last delete, if any. */
   public MergedDocument(
@@ -65,9 +71,23 @@ public final class MergedDocument {
 
   /** Returns the document to store, with its bookkeeping, or empty if it is deleted. */
   public Optional<BsonDocument> after() {
+    if (hasRetracted) {
+      tidy();
+    }
     versions.compact(sums);
     versions.forgetOldRemovals(fields == null ? Set.of() : fields.keySet());
     return fields().map(document -> document.append(Bookkeeping.FIELD, versions.toBson()));
+  }
+
+  /** Drops empty histories, and puts the fields that were set again back in their stored order. */
+  private void tidy() {
+    versions.fields.values().removeIf(FieldHistory.NONE::equals);
+    if (fields != null && stored != null) {
+      BsonDocument ordered = Values.copyOf(stored);
+      ordered.keySet().retainAll(fields.keySet());
+      ordered.putAll(fields);
+      fields = ordered;
+    }
   }
 
   /** Returns a deleted document's tombstone, which stops older writes from bringing it back. */
@@ -129,6 +149,10 @@ public final class MergedDocument {
 
   /** Merges a write, and returns whether any part of it lost to a newer one. */
   public boolean apply(Write write, boolean afterRead) {
+    if (write instanceof Write.Retract || write instanceof Write.Undelete) {
+      takeBack(write);
+      return false;
+    }
     String versionField = write.versionField();
     if (fields != null && versionField != null) {
       StoredVersions.adoptStated(versions, fields, versionField, namesOf(write));
@@ -160,6 +184,56 @@ public final class MergedDocument {
       }
     }
     return late;
+  }
+
+  /** Returns the version that last set or removed each field. That of {@code _id} is the latest. */
+  public Map<String, Version> lastWrites() {
+    Map<String, Version> all = new LinkedHashMap<>();
+    versions.fields.forEach(
+        (name, history) -> {
+          if (history.set() != null) {
+            all.put(name, history.set().version());
+          }
+        });
+    return all;
+  }
+
+  public Optional<Version> lastDelete() {
+    return Optional.ofNullable(versions.deleted).map(LastWrite::version);
+  }
+
+  /** Returns whether a field's last write had read the document, and so borrowed its version. */
+  public boolean wasSetAfterRead(String name) {
+    return versions.of(name).afterRead();
+  }
+
+  private void takeBack(Write write) {
+    if (write instanceof Write.Undelete && lastDelete().equals(Optional.of(write.version()))) {
+      versions.deleted = null;
+      changed = true;
+    }
+    for (String name : write.names()) {
+      FieldHistory history = versions.of(name);
+      if (fields != null && history.set() != null && history.set().version().equals(write.version())) {
+        retract(name, history.withSet(null), fields);
+      }
+    }
+  }
+
+  private void retract(String name, FieldHistory rest, BsonDocument document) {
+    Predicate<String> isId = one -> one.equals(Target.ID) || key.target().holdsId(one);
+    if (name.equals(Target.ID) && document.keySet().stream().allMatch(isId)) {
+      // A store keeps a tombstone for each document that it removes, so this one stops nothing.
+      noteDelete(Objects.requireNonNullElse(versions.deleted, LastWrite.of(FieldHistory.EARLIEST, null)));
+      fields = null;
+      versions.fields.clear();
+    } else if (rest.increments().stream().anyMatch(added -> added.amount() == null)) {
+      throw new Reject("a field has had too many increments since, so their sum is no longer known");
+    } else {
+      put(name, isId.test(name) ? document.get(name) : rest.addTo(null, sums), rest);
+    }
+    changed = true;
+    hasRetracted = true;
   }
 
   private Collection<String> namesOf(Write write) {

@@ -1,5 +1,8 @@
 package dev.mailroom.store.internal.merge;
 
+import java.util.Optional;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import dev.mailroom.Message;
 import dev.mailroom.internal.Digest;
 import dev.mailroom.store.internal.bson.Values;
@@ -16,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param tie orders equal times: an ordered source's sequence, else a digest of the body
  * @param group a digest of the FIFO group, if there is one
  */
-record SendOrder(long micros, String tie, @Nullable String group) {
+public record SendOrder(long micros, String tie, @Nullable String group) {
   /** The time of a version that does not say when it was sent. It sorts before all others. */
   static final long UNKNOWN = Long.MIN_VALUE;
 
@@ -73,6 +76,12 @@ record SendOrder(long micros, String tie, @Nullable String group) {
     return sharesGroupWith(earlier) && earlier.micros > micros
         ? new SendOrder(earlier.micros, tie, group)
         : this;
+  }
+
+  public Optional<Instant> time() {
+    return micros == UNKNOWN
+        ? Optional.empty()
+        : Optional.of(Instant.EPOCH.plus(micros, ChronoUnit.MICROS));
   }
 
   /** Returns the time in milliseconds since 1970. */

@@ -76,12 +76,7 @@ final class StoredVersions {
         Stream.concat(names.stream().map(versions::lastWriteOf), Stream.of(versions.deleted))
             .filter(Objects::nonNull)
             .map(LastWrite::version)
-            .filter(
-                stored ->
-                    !write.isComparableTo(stored)
-                        || (write.isBefore(stored)
-                            && stored.wasSentBefore(write)
-                            && !stored.overrides()))
+            .filter(write::replaces)
             .collect(toSet());
     versions.mapLastWrites(
         last -> wrong.contains(last.version()) ? null : LastWrite.of(last.version(), null));

@@ -150,7 +150,7 @@ public record Version(
   }
 
   /** Returns whether it is known to come from a version field. Stored format 1 may not say. */
-  boolean isFromField() {
+  public boolean isFromField() {
     return kind != VersionKind.SENT && kind != VersionKind.SENT_OR_TIME;
   }
 
@@ -160,8 +160,35 @@ public record Version(
         && compareNumbers(other) == 0;
   }
 
-  boolean wasSentBefore(Version other) {
+  public boolean wasSentBefore(Version other) {
     return sent.compare(other.sent) < 0;
+  }
+
+  /** Returns whether both have the same value from a version field. */
+  public boolean hasValueOf(Version stored) {
+    return stored.isUndatedTimeEqualTo(this)
+        || (isFromField() && stored.isFromField() && compareValues(stored).orElse(1) == 0);
+  }
+
+  /** Returns whether the order of the two follows from their version fields alone. */
+  public boolean differsInValueFrom(Version other) {
+    return compareValues(other).orElse(1) != 0;
+  }
+
+  /** Returns whether this is an override that takes the place of a version that would stop it. */
+  public boolean replaces(Version stored) {
+    return overrides
+        && (!isComparableTo(stored)
+            || (isBefore(stored) && stored.wasSentBefore(this) && !stored.overrides));
+  }
+
+  /** Returns whether its time of sending may be a version field's value, as in stored format 1. */
+  public boolean mayBeUndated() {
+    return kind == VersionKind.SENT_OR_TIME || adoptedFrom != null || sent.time().isEmpty();
+  }
+
+  public Version sentAs(SendOrder order) {
+    return new Version(kind, value, order, overrides);
   }
 
   boolean isComparableTo(Version other) {
@@ -169,7 +196,7 @@ public record Version(
   }
 
   /** Throws {@link Reject} if the two cannot be compared. */
-  boolean isBefore(Version stored) {
+  public boolean isBefore(Version stored) {
     OptionalInt order = compareValues(stored);
     if (order.isEmpty()) {
       throw new Reject(
@@ -180,7 +207,7 @@ public record Version(
   }
 
   /** Compares as {@link #isBefore} does, but uses the order of sending instead of throwing. */
-  boolean precedes(Version other) {
+  public boolean precedes(Version other) {
     int order = compareValues(other).orElse(0);
     return order == 0 ? wasSentBefore(other) : order < 0;
   }

@@ -12,10 +12,10 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /** The stored form of a version, which is also the one that an outbox record carries. */
-final class VersionFormat {
+public final class VersionFormat {
   private VersionFormat() {}
 
-  static BsonDocument write(Version version) {
+  public static BsonDocument write(Version version) {
     VersionKind kind = version.kind();
     SendOrder sent = version.sent();
     BsonDocument document =
@@ -35,7 +35,7 @@ final class VersionFormat {
     return version.overrides() ? document.append("overrides", BsonBoolean.TRUE) : document;
   }
 
-  static Version read(BsonDocument document) {
+  public static Version read(BsonDocument document) {
     BsonValue value = document.get("value", BsonNull.VALUE);
     VersionKind kind =
         document.containsKey("kind")

@@ -1,0 +1,78 @@
+package dev.mailroom.dynamodb.internal;
+
+import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.fromS;
+import software.amazon.awssdk.services.dynamodb.model.ScanRequest;
+import org.bson.BsonDocument;
+import java.time.format.DateTimeParseException;
+import dev.mailroom.store.spi.Target;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import java.time.Instant;
+import org.bson.BsonObjectId;
+import java.util.Map;
+import software.amazon.awssdk.core.exception.SdkException;
+import org.bson.BsonDateTime;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.BsonBinary;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.bson.types.ObjectId;
+import java.util.UUID;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.dynamodb.TargetTable;
+
+/**
+ * Reads all documents of a target.
+ *
+ * @param existing the target's table, or null if it is kept in Mailroom's own
+ */
+public record TargetScan(Table table, Target target, @Nullable TargetTable existing) {
+  public void run(BiConsumer<DocKey, BsonDocument> action) {
+    String name = existing == null ? table.name : existing.table();
+    ScanRequest.Builder scan =
+        ScanRequest.builder().tableName(name).consistentRead(true).overrideConfiguration(Table.DEADLINE);
+    if (existing == null) {
+      scan.filterExpression("begins_with(#p, :p) AND begins_with(#s, :s)")
+          .expressionAttributeNames(Map.of("#p", Table.PK, "#s", Table.SK))
+          .expressionAttributeValues(
+              Map.of(":p", fromS(target.name() + "#"), ":s", fromS(target.docIdField() + ":")));
+    }
+    try {
+      for (Map<String, AttributeValue> item : table.client.scanPaginator(scan.build()).items()) {
+        DocKey key = keyOf(item);
+        if (key != null) {
+          action.accept(key, ItemAddress.of(key, table.name, existing).toDocument(item).orElseThrow());
+        }
+      }
+    } catch (SdkException e) {
+      throw DynamoErrors.outage(name, e);
+    }
+  }
+
+  private @Nullable DocKey keyOf(Map<String, AttributeValue> item) {
+    BsonDocument fields = Attributes.toDocument(item);
+    if (existing != null) {
+      BsonValue id = new Target(target.name(), existing.keys()).idIn(fields);
+      return DocKey.of(target, id);
+    }
+    BsonValue id = target.idIn(fields);
+    if (id instanceof BsonString text && Table.text(item, Table.SK).endsWith(":other")) {
+      // An ObjectId or a date is stored as text, and the item's key says that it was none.
+      id = originalOf(text.getValue());
+    }
+    return id == null ? null : DocKey.of(target, id);
+  }
+
+  private static @Nullable BsonValue originalOf(String text) {
+    if (ObjectId.isValid(text)) {
+      return new BsonObjectId(new ObjectId(text));
+    }
+    try {
+      return text.length() == 36
+          ? new BsonBinary(UUID.fromString(text))
+          : new BsonDateTime(Instant.parse(text).toEpochMilli());
+    } catch (DateTimeParseException | IllegalArgumentException ofAnotherType) {
+      return null;
+    }
+  }
+}
