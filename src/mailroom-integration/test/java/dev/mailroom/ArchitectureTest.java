@@ -54,7 +54,8 @@ class ArchitectureTest {
       lambda: consume sqs store outbox config
       operations: sqs store outbox
       console: operations store outbox
-      cli: console operations consume sqs metrics store outbox memory pipeline worker config
+      replay: store outbox config
+      cli: replay console operations consume sqs metrics store outbox memory pipeline worker config
       """;
 
   @Test

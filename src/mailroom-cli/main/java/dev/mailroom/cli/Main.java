@@ -33,6 +33,7 @@ import picocli.CommandLine.ScopeType;
       FailedCommand.class,
       OutboxCommand.class,
       TimersCommand.class,
+      ReplayCommand.class,
       TransformCommand.class,
       TestCommand.class
     },

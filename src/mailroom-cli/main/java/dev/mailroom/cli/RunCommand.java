@@ -123,6 +123,7 @@ final class RunCommand extends Subcommand implements Callable<Integer> {
       }
       if (drain && signal.received.getCount() > 0) {
         workers.checkLeavesNoRecords();
+        workers.checkWasNoRepair();
       }
       LOG.info("stopped");
     }

@@ -1,9 +1,14 @@
 package dev.mailroom.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mailroom.config.ConfigException;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.operations.internal.Progress;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
@@ -68,6 +73,15 @@ abstract class Subcommand {
       ended.await(STOP_SECONDS, TimeUnit.SECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Asks a question, and ends the command with the given words unless the answer is yes. */
+  void confirm(String question, String otherwise) throws IOException {
+    err().printf("%s [y/N] ", question).flush();
+    String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
+    if (answer == null || !answer.strip().matches("(?i)y|yes")) {
+      throw new CommandFailed(otherwise + "; answer y, or pass --yes");
     }
   }
 

@@ -1,15 +1,19 @@
 package dev.mailroom.cli;
 
+import static dev.mailroom.internal.LogContext.LOG;
 import static java.util.stream.Collectors.joining;
 
 import dev.mailroom.Outage;
+import dev.mailroom.config.internal.SharedTargets;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.State;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.worker.Topology;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -26,6 +30,10 @@ final class Workers implements AutoCloseable {
 
   final Topology topology;
   private final StoreOutbox outbox;
+
+  /** The loops whose user may take them for a repair, each with the advice to give. */
+  private final Map<ConsumerLoop, String> noRepairs = new LinkedHashMap<>();
+
   private @Nullable Relay relayAlone;
 
   /** Checks every worker's store, pipelines and destinations. */
@@ -37,6 +45,31 @@ final class Workers implements AutoCloseable {
         .distinct()
         .forEach(mailroom::verifyDestination);
     outbox = StoreOutbox.of(mailroom.store());
+    for (Topology.Reader reader : topology.readers()) {
+      if (reader.source().history().isPresent()) {
+        new SharedTargets(mailroom, reader.worker())
+            .alreadyWrittenFrom(reader.source())
+            .ifPresent(target -> noRepairs.put(reader.loop(), noRepair(reader, target)));
+      }
+    }
+    noRepairs.values().forEach(LOG::warn);
+  }
+
+  private static String noRepair(Topology.Reader reader, String target) {
+    return ("the worker %s reads \"%s\" on a new channel, which does not override what an earlier one wrote to \"%s\";"
+            + " to repair that target, go back to the earlier channel and run mailroom replay %1$s")
+        .formatted(reader.worker(), reader.source().name(), target);
+  }
+
+  /** Throws if a new channel's writes lost in a target that an earlier channel had filled. */
+  void checkWasNoRepair() {
+    noRepairs.forEach(
+        (loop, advice) -> {
+          if (loop.lateMessages() > 0) {
+            throw new CommandFailed(
+                loop.lateMessages() + " messages lost to stored values: " + advice);
+          }
+        });
   }
 
   void start() {

@@ -1,10 +1,7 @@
 package dev.mailroom.dynamodb;
 
-import java.util.function.BiConsumer;
-import org.bson.BsonValue;
-import dev.mailroom.store.spi.InboxStore.Outcome;
-import dev.mailroom.dynamodb.internal.Attributes;
 import dev.mailroom.Outage;
+import dev.mailroom.dynamodb.internal.Attributes;
 import dev.mailroom.dynamodb.internal.CommitPlanner;
 import dev.mailroom.dynamodb.internal.DynamoErrors;
 import dev.mailroom.dynamodb.internal.DynamoFailed;
@@ -13,6 +10,7 @@ import dev.mailroom.dynamodb.internal.DynamoOutbox;
 import dev.mailroom.dynamodb.internal.ItemAddress;
 import dev.mailroom.dynamodb.internal.Table;
 import dev.mailroom.dynamodb.internal.TableAdmin;
+import dev.mailroom.dynamodb.internal.TargetScan;
 import dev.mailroom.dynamodb.internal.UserTransaction;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.CurrentAttempt;
@@ -36,6 +34,7 @@ import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.NumberAddition;
 import dev.mailroom.store.spi.OpenTransaction;
@@ -47,8 +46,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.regions.Region;
@@ -227,6 +228,12 @@ public final class DynamoStore implements DocumentStore, TransactionalStore<Dyna
   public void scan(Target target, BiConsumer<DocKey, BsonDocument> action) {
     prepare(target);
     new TargetScan(table, target, targets.get(target.name())).run(action);
+  }
+
+  /** Several targets can share an existing table, and so an item. */
+  @Override
+  public String placeOf(DocKey key) {
+    return addressOf(key).place();
   }
 
   @Override

@@ -1,7 +1,5 @@
 package dev.mailroom.mongodb;
 
-import java.util.function.BiConsumer;
-import dev.mailroom.store.spi.InboxStore.Outcome;
 import static dev.mailroom.mongodb.internal.MongoErrors.translating;
 
 import com.mongodb.ReadConcern;
@@ -58,6 +56,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;

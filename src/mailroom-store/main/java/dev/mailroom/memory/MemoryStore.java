@@ -1,7 +1,5 @@
 package dev.mailroom.memory;
 
-import java.util.function.BiConsumer;
-import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.memory.internal.MemoryCollection;
 import dev.mailroom.memory.internal.MemoryFailed;
 import dev.mailroom.memory.internal.MemoryNotes;
@@ -23,6 +21,7 @@ import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.OpenTransaction;
 import dev.mailroom.store.spi.Publication;
@@ -37,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;

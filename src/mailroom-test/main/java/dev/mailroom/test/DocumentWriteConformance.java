@@ -13,11 +13,14 @@ import dev.mailroom.store.Inbox;
 import dev.mailroom.store.InboxIterator;
 import dev.mailroom.store.PublishOptions;
 import dev.mailroom.store.internal.bson.JsonToBson;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.NumberAddition;
 import dev.mailroom.store.spi.Target;
+import dev.mailroom.store.spi.Write;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -42,6 +45,37 @@ import org.junit.jupiter.api.Test;
  * value is either stored unchanged or rejected with the cause.
  */
 public interface DocumentWriteConformance extends DocumentStoreFixture {
+  @Test
+  default void listsItsDocumentsAndTombstonesAndTakesWritesBack() throws Exception {
+    Target target = Target.named("t");
+    DocKey kept = DocKey.of(target, new BsonString("kept"));
+    DocKey gone = DocKey.of(target, new BsonString("gone"));
+    apply(
+        "1",
+        2,
+        changes -> {
+          changes.upsert("t", "kept", Map.of("a", 1, "b", 2));
+          changes.upsert("other", "kept", Map.of("a", 1));
+          changes.delete("t", "gone");
+        });
+    Map<DocKey, BsonDocument> found = new HashMap<>();
+    store().scan(target, found::put);
+    assertThat(found).isEqualTo(Map.of(kept, store().get(kept).orElseThrow()));
+    assertThat(store().tombstone(kept)).isEmpty();
+    assertThat(store().tombstone(gone)).isPresent();
+
+    Version wrote = Version.of(message("1", 2));
+    List<Write> writes =
+        List.of(
+            new Write.Retract(kept, wrote, List.of("a")),
+            new Write.Retract(kept, Version.of(message("other", 3)), List.of("b")),
+            new Write.Undelete(gone, wrote),
+            new Write.Upsert(gone, Version.of(message("older", 1)), json("{c: 3}"), null));
+    store().commit(new Commit(Mark.random(), Map.of(), writes, List.of()));
+
+    assertHolds("t", "{_id: 'kept', b: 2}", "{_id: 'gone', c: 3}");
+  }
+
   @Test
   default void letsARepeatPassThatAPureIteratorOrItsCommitWouldNowRefuse() throws Exception {
     apply("1", 0, changes -> changes.upsert("t", "a", Map.of("n", "text")));

@@ -1,8 +1,8 @@
 package dev.mailroom.spi;
 
-import java.util.function.Consumer;
 import dev.mailroom.Message;
 import java.time.Instant;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The messages that a source still holds for one channel, including those that were applied. */

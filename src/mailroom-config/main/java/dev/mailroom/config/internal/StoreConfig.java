@@ -76,6 +76,19 @@ record StoreConfig(Section section, Map<String, Section> targets, List<Choice> l
     return entry == null ? List.of(Target.ID) : YamlSetting.texts(entry.required("key"));
   }
 
+  /** Returns whether two targets hold the same documents, as those in one DynamoDB table can. */
+  boolean shareDocuments(String target, String other) {
+    return target.equals(other)
+        || (tableOf(target).isPresent() && tableOf(target).equals(tableOf(other)));
+  }
+
+  /** Returns the name of a target's existing table, also if the file gives its ARN. */
+  Optional<String> tableOf(String target) {
+    return Optional.ofNullable(targets.get(target))
+        .flatMap(entry -> entry.optional("table"))
+        .map(table -> table.text().substring(table.text().lastIndexOf('/') + 1));
+  }
+
   /** Returns the SQL that creates the tables of the listed store that has any. */
   String schemaSql() {
     return listed.stream()

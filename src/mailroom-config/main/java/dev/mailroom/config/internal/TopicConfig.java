@@ -93,6 +93,12 @@ record TopicConfig(
     newChannels.forEach((channel, start) -> names.newChannel(name, channel, startOf(start)));
   }
 
+  /** Returns whether the file says that this channel skips the topic's history. */
+  boolean startsNow(String channel) {
+    Setting start = newChannels.get(channel);
+    return start != null && startOf(start) == ChannelStart.NOW;
+  }
+
   private static ChannelStart startOf(Setting start) {
     return ChannelStart.valueOf(start.oneOf("beginning", "now").toUpperCase(Locale.ROOT));
   }

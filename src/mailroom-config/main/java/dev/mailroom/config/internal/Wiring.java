@@ -144,7 +144,7 @@ public final class Wiring implements AutoCloseable {
   }
 
   /** Returns the topic with its decoders, whose classes only a worker needs. */
-  private Topic openToRead(TopicConfig topic) {
+  synchronized Topic openToRead(TopicConfig topic) {
     Topic opened = open(topic);
     return new Topic(
         topic.name(),

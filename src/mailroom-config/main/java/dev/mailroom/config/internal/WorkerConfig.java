@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -161,7 +162,12 @@ record WorkerConfig(
   }
 
   Worker open(InboxStore store, Optional<PipelineServer> server) {
-    List<Route> opened = routes.stream().map(route -> route.open(store, server)).toList();
+    return open(store, server, UnaryOperator.identity());
+  }
+
+  Worker open(InboxStore store, Optional<PipelineServer> server, UnaryOperator<Route> adjustment) {
+    List<Route> opened =
+        routes.stream().map(route -> route.open(store, server)).map(adjustment).toList();
     Worker worker =
         code.isPresent() ? code.get().toWorker(name, store) : Worker.of(name, toRoutes(opened));
     for (From one : from) {

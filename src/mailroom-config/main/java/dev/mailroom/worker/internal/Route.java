@@ -55,4 +55,13 @@ public record Route(
       FieldPaths.check("versionField", versionField);
     }
   }
+
+  /** Returns a route that matches the same messages, and only writes to its target. */
+  public Route withoutPublishing() {
+    return target == null
+        ? new Route(
+            eventType, event -> List.of(), null, publish, docIdFields, null, false, publishing)
+        : new Route(
+            eventType, pipeline, target, null, docIdFields, versionField, delete, publishing);
+  }
 }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -85,6 +86,11 @@ public record ItemAddress(
     }
     id.putInto(document);
     return Optional.of(document);
+  }
+
+  /** Returns text that identifies the item, whichever target and type of id lead to it. */
+  public String place() {
+    return table + " " + BsonToJson.text(Attributes.toDocument(new TreeMap<>(key)));
   }
 
   /** Returns a digest of the item's key. In an existing table, all docIdFields share it. */

@@ -1,25 +1,26 @@
 package dev.mailroom.dynamodb.internal;
 
 import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.fromS;
-import software.amazon.awssdk.services.dynamodb.model.ScanRequest;
-import org.bson.BsonDocument;
-import java.time.format.DateTimeParseException;
+
+import dev.mailroom.dynamodb.TargetTable;
+import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.Target;
-import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 import java.time.Instant;
-import org.bson.BsonObjectId;
+import java.time.format.DateTimeParseException;
 import java.util.Map;
-import software.amazon.awssdk.core.exception.SdkException;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import org.bson.BsonBinary;
 import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonObjectId;
 import org.bson.BsonString;
 import org.bson.BsonValue;
-import org.bson.BsonBinary;
-import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 import org.bson.types.ObjectId;
-import java.util.UUID;
-import dev.mailroom.store.spi.DocKey;
-import dev.mailroom.dynamodb.TargetTable;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.ScanRequest;
 
 /**
  * Reads all documents of a target.
@@ -30,7 +31,10 @@ public record TargetScan(Table table, Target target, @Nullable TargetTable exist
   public void run(BiConsumer<DocKey, BsonDocument> action) {
     String name = existing == null ? table.name : existing.table();
     ScanRequest.Builder scan =
-        ScanRequest.builder().tableName(name).consistentRead(true).overrideConfiguration(Table.DEADLINE);
+        ScanRequest.builder()
+            .tableName(name)
+            .consistentRead(true)
+            .overrideConfiguration(Table.DEADLINE);
     if (existing == null) {
       scan.filterExpression("begins_with(#p, :p) AND begins_with(#s, :s)")
           .expressionAttributeNames(Map.of("#p", Table.PK, "#s", Table.SK))
@@ -41,7 +45,8 @@ public record TargetScan(Table table, Target target, @Nullable TargetTable exist
       for (Map<String, AttributeValue> item : table.client.scanPaginator(scan.build()).items()) {
         DocKey key = keyOf(item);
         if (key != null) {
-          action.accept(key, ItemAddress.of(key, table.name, existing).toDocument(item).orElseThrow());
+          action.accept(
+              key, ItemAddress.of(key, table.name, existing).toDocument(item).orElseThrow());
         }
       }
     } catch (SdkException e) {

@@ -1,18 +1,18 @@
 package dev.mailroom.mongodb.internal;
 
-import com.mongodb.client.MongoCollection;
-import com.mongodb.client.cursor.TimeoutMode;
-import org.bson.BsonInt32;
-import java.util.function.Consumer;
 import com.mongodb.client.FindIterable;
+import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
+import com.mongodb.client.cursor.TimeoutMode;
 import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.spi.Target;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.RawBsonDocument;
 
 /** Reads the results of queries. */
@@ -31,7 +31,8 @@ public final class Cursors {
   }
 
   /** Hands over all of a collection's documents in small pages, in natural order. */
-  public static void scan(MongoCollection<BsonDocument> collection, Consumer<List<BsonDocument>> pages) {
+  public static void scan(
+      MongoCollection<BsonDocument> collection, Consumer<List<BsonDocument>> pages) {
     MongoErrors.runOrOutage(
         () -> {
           try (MongoCursor<RawBsonDocument> cursor =

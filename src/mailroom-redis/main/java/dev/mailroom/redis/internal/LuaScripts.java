@@ -165,8 +165,8 @@ final class LuaScripts {
       """;
 
   /**
-   * Takes the start and end of a range. Returns the group's last delivered id, and a page of entries
-   * as id, fields, and 1 if the entry is pending.
+   * Takes the start and end of a range. Returns the group's last delivered id, and a page of
+   * entries as id, fields, and 1 if the entry is pending.
    */
   static final String PAGE =
       """

@@ -1,17 +1,17 @@
 package dev.mailroom.redis.internal;
 
-import dev.mailroom.spi.History;
-import dev.mailroom.spi.Source.Result;
-import dev.mailroom.spi.Source.SourceLimits;
-import dev.mailroom.spi.Source.Delivery;
-import dev.mailroom.spi.Source.Hold;
-import dev.mailroom.spi.Source.Depth;
 import dev.mailroom.Message;
 import dev.mailroom.Publisher;
 import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.spi.ChannelAdmin;
+import dev.mailroom.spi.History;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Source.Delivery;
+import dev.mailroom.spi.Source.Depth;
+import dev.mailroom.spi.Source.Hold;
+import dev.mailroom.spi.Source.Result;
+import dev.mailroom.spi.Source.SourceLimits;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;

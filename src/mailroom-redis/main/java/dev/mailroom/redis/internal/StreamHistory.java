@@ -1,13 +1,14 @@
 package dev.mailroom.redis.internal;
 
 import static dev.mailroom.redis.internal.StreamEntries.text;
-import dev.mailroom.spi.History;
-import dev.mailroom.spi.History.State;
-import dev.mailroom.spi.History.Entry;
-import java.util.List;
-import redis.clients.jedis.StreamEntryID;
+
 import dev.mailroom.Message;
+import dev.mailroom.spi.History;
+import dev.mailroom.spi.History.Entry;
+import dev.mailroom.spi.History.State;
+import java.util.List;
 import java.util.function.Consumer;
+import redis.clients.jedis.StreamEntryID;
 
 /** The entries of a stream as one group sees them. An entry's id is its position for good. */
 record StreamHistory(ConsumerGroup group, StreamEntries entries) implements History {

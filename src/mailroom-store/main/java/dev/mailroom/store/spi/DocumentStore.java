@@ -1,14 +1,14 @@
 package dev.mailroom.store.spi;
 
-import java.util.function.BiConsumer;
-import org.bson.BsonValue;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.Store;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 
 /**
  * A store that also holds documents, which {@link Changes} and routes read and write. Its {@link
@@ -63,6 +63,11 @@ public interface DocumentStore extends InboxStore {
    * that is created meanwhile.
    */
   void scan(Target target, BiConsumer<DocKey, BsonDocument> action);
+
+  /** Returns text that is equal for two keys if they lead to the same stored document. */
+  default String placeOf(DocKey key) {
+    return key.digest();
+  }
 
   /** Returns a value as {@link #get} would after a write, for a store that lacks some types. */
   default BsonValue asStored(BsonValue value) {

@@ -80,7 +80,8 @@ public sealed interface Write {
 
   /**
    * Takes back what the write with this version did to these fields, unless another write has set
-   * them since. A replay sends it. With {@code _id}, it removes a document that has only its id left.
+   * them since. A replay sends it. With {@code _id}, it removes a document that has only its id
+   * left.
    */
   record Retract(DocKey key, WriteVersion version, List<String> names) implements Write {}
 

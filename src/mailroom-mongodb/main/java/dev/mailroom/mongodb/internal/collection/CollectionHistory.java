@@ -1,21 +1,21 @@
 package dev.mailroom.mongodb.internal.collection;
 
-import dev.mailroom.spi.History;
-import dev.mailroom.spi.History.State;
-import dev.mailroom.spi.History.Entry;
-import org.bson.BsonDocument;
 import dev.mailroom.Message;
-import java.time.Instant;
-import dev.mailroom.store.spi.Target;
-import org.bson.BsonNull;
-import org.bson.BsonObjectId;
-import java.util.Map;
-import dev.mailroom.mongodb.internal.MongoExpressions;
-import java.util.concurrent.atomic.AtomicLong;
-import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.MongoErrors;
+import dev.mailroom.mongodb.internal.MongoExpressions;
+import dev.mailroom.spi.History;
+import dev.mailroom.spi.History.Entry;
+import dev.mailroom.spi.History.State;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.spi.Target;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonObjectId;
 
 /**
  * A collection's documents as one channel sees them. A document does not say when it was written,
@@ -36,7 +36,8 @@ record CollectionHistory(
           for (BsonDocument document : page) {
             BsonDocument entry = known.get(ChannelQueue.keyOf(document));
             if (entry == null) {
-              reader.accept(new Entry(toMessage(document).build(), State.WAITING, null, false, false));
+              reader.accept(
+                  new Entry(toMessage(document).build(), State.WAITING, null, false, false));
             } else if (!ChannelQueue.isFromBeforeTheStart(entry)) {
               reader.accept(toEntry(document, entry, index.getAndIncrement(), start));
             }

@@ -1,11 +1,5 @@
 package dev.mailroom.mongodb.internal.collection;
 
-import dev.mailroom.spi.History;
-import dev.mailroom.spi.Source.Result;
-import dev.mailroom.spi.Source.SourceLimits;
-import dev.mailroom.spi.Source.Delivery;
-import dev.mailroom.spi.Source.Hold;
-import dev.mailroom.spi.Source.Depth;
 import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
 import static dev.mailroom.mongodb.internal.MongoErrors.runOrOutage;
 import static dev.mailroom.mongodb.internal.MongoExpressions.call;
@@ -33,8 +27,14 @@ import dev.mailroom.mongodb.internal.queue.QueueLeases;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.ChannelAdmin;
 import dev.mailroom.spi.EventTypes;
+import dev.mailroom.spi.History;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Source.Delivery;
+import dev.mailroom.spi.Source.Depth;
+import dev.mailroom.spi.Source.Hold;
+import dev.mailroom.spi.Source.Result;
+import dev.mailroom.spi.Source.SourceLimits;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.internal.bson.Payloads;

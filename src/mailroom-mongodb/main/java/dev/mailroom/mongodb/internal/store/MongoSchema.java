@@ -1,13 +1,9 @@
 package dev.mailroom.mongodb.internal.store;
 
-import java.util.function.BiConsumer;
-import java.util.Optional;
-import org.bson.BsonValue;
-import dev.mailroom.store.spi.DocKey;
-import com.mongodb.client.model.Filters;
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
@@ -16,17 +12,20 @@ import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.IndexBuilds;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoExpressions;
+import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Target;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
+import org.bson.BsonValue;
 
 /** The store's collections and their indexes. */
 public final class MongoSchema {

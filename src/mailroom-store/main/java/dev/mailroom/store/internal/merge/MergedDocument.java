@@ -1,21 +1,21 @@
 package dev.mailroom.store.internal.merge;
 
-import dev.mailroom.store.internal.bson.Values;
-import java.util.LinkedHashMap;
-import java.util.function.Predicate;
-import java.util.Map;
 import dev.mailroom.Reject;
 import dev.mailroom.store.internal.bson.ObjectIds;
+import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.NumberAddition;
 import dev.mailroom.store.spi.Target;
 import dev.mailroom.store.spi.Write;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -214,7 +214,9 @@ public final class MergedDocument {
     }
     for (String name : write.names()) {
       FieldHistory history = versions.of(name);
-      if (fields != null && history.set() != null && history.set().version().equals(write.version())) {
+      if (fields != null
+          && history.set() != null
+          && history.set().version().equals(write.version())) {
         retract(name, history.withSet(null), fields);
       }
     }
@@ -224,11 +226,13 @@ public final class MergedDocument {
     Predicate<String> isId = one -> one.equals(Target.ID) || key.target().holdsId(one);
     if (name.equals(Target.ID) && document.keySet().stream().allMatch(isId)) {
       // A store keeps a tombstone for each document that it removes, so this one stops nothing.
-      noteDelete(Objects.requireNonNullElse(versions.deleted, LastWrite.of(FieldHistory.EARLIEST, null)));
+      noteDelete(
+          Objects.requireNonNullElse(versions.deleted, LastWrite.of(FieldHistory.EARLIEST, null)));
       fields = null;
       versions.fields.clear();
     } else if (rest.increments().stream().anyMatch(added -> added.amount() == null)) {
-      throw new Reject("a field has had too many increments since, so their sum is no longer known");
+      throw new Reject(
+          "a field has had too many increments since, so their sum is no longer known");
     } else {
       put(name, isId.test(name) ? document.get(name) : rest.addTo(null, sums), rest);
     }

@@ -1,12 +1,12 @@
 package dev.mailroom.store.internal.merge;
 
-import java.util.Optional;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import dev.mailroom.Message;
 import dev.mailroom.internal.Digest;
 import dev.mailroom.store.internal.bson.Values;
 import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Optional;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;

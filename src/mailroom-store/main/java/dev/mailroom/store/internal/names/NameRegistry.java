@@ -130,6 +130,10 @@ public final class NameRegistry implements Names {
     madeHere.remove(normalize(origin));
   }
 
+  public List<Reader> readers() {
+    return readers.read();
+  }
+
   /** Returns the store's record of the reader that had these names. */
   public Optional<Reader> reader(String channel, String topic) {
     return readers.read().stream().filter(reader -> reader.isNamed(channel, topic)).findFirst();

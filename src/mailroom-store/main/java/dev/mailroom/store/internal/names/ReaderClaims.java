@@ -54,7 +54,8 @@ public final class ReaderClaims {
     if (start.isEmpty() && !others.isEmpty()) {
       throw new Outage(
           ("the channel \"%s\" of \"%s\" is new, and the store knows %s. If a worker was renamed, keep its old channel (channel: %s)."
-                  + " Otherwise say where the new one starts: give the topic newChannels: {%1$s: now} or {%1$s: beginning}, or call store.names().newChannel")
+                  + " Otherwise say where the new one starts: give the topic newChannels: {%1$s: now} or {%1$s: beginning}, or call store.names().newChannel."
+                  + " To repair a target, keep the old channel and run mailroom replay")
               .formatted(channel, claim.topic(), others, others.iterator().next()));
     }
     return start;

@@ -1,0 +1,255 @@
+package dev.mailroom.replay.internal;
+
+import dev.mailroom.Message;
+import dev.mailroom.MessageIterator;
+import dev.mailroom.Reject;
+import dev.mailroom.config.internal.ReplayedWorker;
+import dev.mailroom.config.internal.ReplayedWorker.Input;
+import dev.mailroom.internal.Digest;
+import dev.mailroom.internal.MemoryBudget;
+import dev.mailroom.internal.Text;
+import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.replay.internal.Effect.Trait;
+import dev.mailroom.replay.internal.Ledger.Role;
+import dev.mailroom.replay.internal.Report.Count;
+import dev.mailroom.spi.History.Entry;
+import dev.mailroom.spi.History.Estimate;
+import dev.mailroom.spi.History.State;
+import dev.mailroom.store.FailedMessage;
+import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.merge.SendOrder;
+import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.internal.names.MarkScope;
+import dev.mailroom.store.internal.names.NameRegistry;
+import dev.mailroom.store.internal.names.Reader;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.FailedHead;
+import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.Target;
+import dev.mailroom.store.spi.Write;
+import java.time.temporal.ChronoUnit;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a history through today's routes, and notes in the ledger what they would write. */
+final class HistoryPass implements AutoCloseable {
+  private static final int FAILED_PAGE = 200;
+
+  private final ReplayedWorker worker;
+  private final InboxStore store;
+  private final Ledger ledger;
+  private final ReplayOptions options;
+  private final Report report;
+
+  /** The messages that are in {@code failed}, the ids so far, and the events to publish again. */
+  private final DiskMultimap sets = new DiskMultimap();
+
+  private long events;
+  private long effects;
+
+  /** What the routes made of an event. With neither a commit nor a failure, none takes it. */
+  private record Result(
+      Entry entry, @Nullable Commit commit, @Nullable String failure, boolean isApplied) {}
+
+  HistoryPass(
+      ReplayedWorker worker,
+      InboxStore store,
+      Ledger ledger,
+      ReplayOptions options,
+      Report report) {
+    this.worker = worker;
+    this.store = store;
+    this.ledger = ledger;
+    this.options = options;
+    this.report = report;
+  }
+
+  void read(Input input, Runnable progress) {
+    loadFailed(input);
+    MessageIterator routes = worker.iterator(input, new RecordingStore(store), false);
+    Optional<MarkScope> marks =
+        NameRegistry.of(store).reader(input.channel(), input.topic()).map(Reader::marks);
+    UnaryOperator<Mark> liveMark =
+        mark ->
+            marks.map(scope -> new Mark(scope.channel(), scope.topic(), mark.id())).orElse(mark);
+    Batch<Result> batch = new Batch<>(store.usefulConcurrency(), this::note);
+    input
+        .history()
+        .read(
+            entry -> {
+              if (!entry.message().sentAt().isBefore(input.start())) {
+                batch.add(
+                    MemoryBudget.parsedSize(entry.message().body()),
+                    () -> run(entry, routes, liveMark));
+              }
+              progress.run();
+            });
+    batch.flush();
+  }
+
+  /** Notes the events that have arrived since {@link #read}, so that their versions are known. */
+  void catchUp(Input input) {
+    input
+        .history()
+        .read(
+            entry -> {
+              if (entry.estimate() == null && !entry.message().sentAt().isBefore(input.start())) {
+                SendOrder order = Version.of(entry.message()).sent();
+                if (!ledger.has(Role.REPLAYED, order)) {
+                  ledger.addEvent(Role.LEFT, order, null);
+                }
+              }
+            });
+  }
+
+  /** Returns whether {@link #read} found this event selected, applied and no repeat. */
+  boolean wasReplayed(Entry entry) {
+    return sets.contains("replayed " + keyOf(entry));
+  }
+
+  /** Returns text that identifies an event among all of the worker's, on every reading. */
+  static String keyOf(Entry entry) {
+    Message message = entry.message();
+    return message.isDocument() ? Digest.of(message.topic(), message.body()) : placeOf(message);
+  }
+
+  private static String placeOf(Message message) {
+    return Digest.of(message.topic(), message.sentAt().toString(), message.position().toString());
+  }
+
+  private void loadFailed(Input input) {
+    FailedLog log = store.failedLog();
+    Batch<Optional<FailedMessage>> batch =
+        new Batch<>(
+            store.usefulConcurrency(),
+            found -> found.ifPresent(failed -> noteFailed(input, failed)));
+    for (List<FailedHead> page = log.page("", FAILED_PAGE);
+        !page.isEmpty();
+        page = log.page(page.get(page.size() - 1).place(), FAILED_PAGE)) {
+      page.stream()
+          .filter(head -> head.channel().equals(input.channel()))
+          .forEach(head -> batch.add(4L * head.size(), () -> log.get(head.key())));
+    }
+    batch.flush();
+  }
+
+  /** An operator may have edited the body, and stored format 1 has lost a document's position. */
+  private void noteFailed(Input input, FailedMessage failed) {
+    Message message = failed.message().toBuilder().topic(input.topic()).build();
+    sets.add("failed " + placeOf(message));
+    if (message.isDocument()) {
+      sets.add("failed " + Digest.of(input.topic(), message.body()));
+    }
+  }
+
+  private boolean isInFailed(Entry entry) {
+    return sets.contains(
+        "failed " + (entry.estimate() == null ? placeOf(entry.message()) : keyOf(entry)));
+  }
+
+  private Result run(Entry entry, MessageIterator routes, UnaryOperator<Mark> liveMark) {
+    boolean isApplied = entry.state() == State.ACKNOWLEDGED && !isInFailed(entry);
+    try {
+      Commit commit = RecordingStore.run(routes, entry.message()).orElse(null);
+      if (commit == null) {
+        return new Result(entry, null, null, isApplied);
+      }
+      if (entry.isEdited() && !options.acceptsEdits()) {
+        throw new Reject(
+            "it was changed after its insert, and insertsOnly ignores that; pass --accept-edits to replay it as it is now");
+      }
+      // A key that the store cannot hold fails here, as it would in a commit.
+      commit.writes().forEach(write -> DocumentStore.of(store).placeOf(write.key()));
+      boolean isMarked =
+          entry.state() == State.UNACKNOWLEDGED && store.isMarked(liveMark.apply(commit.mark()));
+      return new Result(entry, commit, null, isApplied || isMarked);
+    } catch (Reject failure) {
+      return new Result(entry, null, Text.firstLine(failure), isApplied);
+    }
+  }
+
+  private void note(Result result) {
+    Message message = result.entry.message();
+    Estimate estimate = estimateOf(result.entry);
+    boolean isSelected =
+        !message
+            .sentAt()
+            .isBefore(
+                result.entry.estimate() == null
+                    ? options.since()
+                    : options.since().truncatedTo(ChronoUnit.SECONDS));
+    Commit commit = result.isApplied ? result.commit : null;
+    Role role = commit != null && isSelected ? Role.REPLAYED : Role.LEFT;
+    events++;
+    ledger.addEvent(role, Version.of(message).sent(), estimate);
+    if (commit != null) {
+      noteEffects(result.entry, commit, role);
+    } else if (result.commit != null || result.failure != null) {
+      if (estimate != null && !isInFailed(result.entry)) {
+        ledger.addUnknownEffects(estimate, events);
+      }
+      if (isSelected && result.isApplied && result.failure != null) {
+        report.count(Count.EVENTS);
+        report.failed(nameOf(message), result.failure);
+      } else if (isSelected) {
+        report.count(Count.WAITING);
+      }
+    }
+  }
+
+  private void noteEffects(Entry entry, Commit commit, Role role) {
+    Message message = entry.message();
+    Set<Trait> traits = EnumSet.noneOf(Trait.class);
+    boolean hasOwnId = worker.hasIdField() || message.attributes().containsKey(Message.OUTBOX_ID);
+    if (hasOwnId && !sets.add("id " + commit.mark().key())) {
+      traits.add(Trait.REPEAT);
+    } else if (worker.hasIdField() && entry.mayFollowLostCopy()) {
+      traits.add(Trait.POSSIBLE_REPEAT);
+    }
+    if (role == Role.REPLAYED) {
+      traits.add(Trait.SELECTED);
+      report.count(Count.EVENTS);
+      if (options.publishes() && !traits.contains(Trait.REPEAT)) {
+        sets.add("replayed " + keyOf(entry));
+      }
+    }
+    Estimate estimate = estimateOf(entry);
+    BsonValue sourceId =
+        estimate == null || worker.hasIdField() ? null : Payloads.document(message).get(Target.ID);
+    for (Write write : commit.writes()) {
+      Set<Trait> all = new HashSet<>(traits);
+      if (write.key().target().isKeyedById() && write.key().id().equals(sourceId)) {
+        all.add(Trait.MIRROR);
+      }
+      Version version = (Version) write.version();
+      BsonDocument fields = write instanceof Write.Upsert upsert ? upsert.fields() : null;
+      ledger.addEffect(
+          write.key(),
+          new Effect(effects++, events, version, fields, write.versionField(), estimate, all));
+    }
+  }
+
+  /** A message that carries its version does not depend on its position. */
+  static @Nullable Estimate estimateOf(Entry entry) {
+    return entry.message().attributes().containsKey(OutboxRecord.VERSION) ? null : entry.estimate();
+  }
+
+  static String nameOf(Message message) {
+    return "event " + Text.oneLine(Text.shorten(message.id(), 100));
+  }
+
+  @Override
+  public void close() {
+    sets.close();
+  }
+}

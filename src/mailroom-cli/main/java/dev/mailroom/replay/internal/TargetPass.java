@@ -1,0 +1,179 @@
+package dev.mailroom.replay.internal;
+
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Backoff;
+import dev.mailroom.internal.Text;
+import dev.mailroom.replay.internal.Ledger.Role;
+import dev.mailroom.replay.internal.Report.Count;
+import dev.mailroom.store.internal.bson.HeapSize;
+import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.merge.Bookkeeping;
+import dev.mailroom.store.internal.merge.MergedDocument;
+import dev.mailroom.store.spi.Commit;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.DocumentStore;
+import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.InboxStore.Outcome;
+import dev.mailroom.store.spi.Mark;
+import dev.mailroom.store.spi.Target;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares a worker's targets with the ledger, and repairs what differs. It reads each target
+ * whole, because only a document's own versions tell that an event once wrote to it.
+ */
+final class TargetPass implements AutoCloseable {
+  private static final Backoff BACKOFF = new Backoff(5, 1000);
+  private static final int MAX_COMMITS = 3;
+  private static final String STRANGERS = "strangers";
+
+  private final DocumentStore store;
+  private final Ledger ledger;
+  private final Report report;
+  private final boolean writes;
+
+  /** The documents that were visited, and those whose verdict has to wait. */
+  private final DiskMultimap disk = new DiskMultimap();
+
+  private record Verdict(DocKey key, Repair repair, Optional<Difference> difference) {}
+
+  TargetPass(DocumentStore store, Ledger ledger, Report report, boolean writes) {
+    this.store = store;
+    this.ledger = ledger;
+    this.report = report;
+    this.writes = writes;
+  }
+
+  void run(Target target, TargetRules rules, Runnable progress) {
+    Batch<Verdict> batch =
+        new Batch<>(
+            store.usefulConcurrency(),
+            verdict -> {
+              note(verdict);
+              progress.run();
+            });
+    store.scan(
+        target,
+        (key, document) -> {
+          if (document.containsKey(Bookkeeping.FIELD)
+              && !ledger.belongsToAnotherTarget(key)
+              && disk.add(store.placeOf(key))) {
+            batch.add(HeapSize.of(document), () -> repair(key, () -> merged(key, document), rules));
+          }
+        });
+    ledger
+        .keys(target)
+        .filter(key -> !disk.contains(store.placeOf(key)))
+        .forEach(key -> batch.add(ledger.sizeOf(key), () -> repair(key, () -> load(key), rules)));
+    batch.flush();
+  }
+
+  private MergedDocument load(DocKey key) {
+    return merged(key, store.get(key).orElse(null));
+  }
+
+  private MergedDocument merged(DocKey key, @Nullable BsonDocument document) {
+    BsonDocument tombstone = document == null ? store.tombstone(key).orElse(null) : null;
+    return new MergedDocument(key, document, tombstone, store.numberAddition());
+  }
+
+  /**
+   * The writes are merged inside the transaction, so a live write that comes in between is safe. If
+   * that makes one of them lose, the document is looked at again.
+   */
+  private Verdict repair(DocKey key, Supplier<MergedDocument> first, TargetRules rules) {
+    Optional<Difference> made = Optional.empty();
+    try {
+      for (int commits = 0; commits < MAX_COMMITS; commits++) {
+        MergedDocument document = commits == 0 ? first.get() : load(key);
+        Repair repair = new RepairPlanner(ledger, store, rules, document).plan();
+        Optional<Difference> difference =
+            repair.writes().isEmpty()
+                ? Optional.empty()
+                : Difference.of(document, repair.writes(), store);
+        if (difference.isEmpty()) {
+          return new Verdict(key, repair, made);
+        }
+        Commit commit = new Commit(Mark.random(), Map.of(), repair.writes(), List.of());
+        boolean isLate = writes && commit(store, commit) == Outcome.LATE;
+        made = made.or(() -> difference);
+        if (!isLate) {
+          return new Verdict(key, repair, made);
+        }
+      }
+      throw new Reject("it kept changing while it was repaired; run the replay again");
+    } catch (Reject failure) {
+      return new Verdict(
+          key, new Repair(List.of(), Text.firstLine(failure), Set.of(), true, false), made);
+    }
+  }
+
+  static Outcome commit(InboxStore store, Commit commit) {
+    for (int conflicts = 1; ; conflicts++) {
+      Outcome outcome = store.commit(commit);
+      if (outcome != Outcome.CONFLICT) {
+        return outcome;
+      }
+      BACKOFF.sleepAfter(conflicts);
+    }
+  }
+
+  private void note(Verdict verdict) {
+    Repair repair = verdict.repair;
+    String name = Difference.nameOf(verdict.key);
+    boolean isUnchanged = repair.isAffected() && verdict.difference.isEmpty();
+    verdict.difference.ifPresent(report::changed);
+    if (repair.differsEarlier()) {
+      report.count(Count.DIFFERING_EARLIER);
+    }
+    if (repair.problem() != null) {
+      report.failed(name, repair.problem());
+    } else if (!repair.strangers().isEmpty()) {
+      List<BsonString> events =
+          repair.strangers().stream().map(Positions::identity).map(BsonString::new).toList();
+      BsonDocument waiting =
+          new BsonDocument("name", new BsonString(name))
+              .append("unchanged", BsonBoolean.valueOf(isUnchanged))
+              .append("events", new BsonArray(events));
+      disk.add(STRANGERS, Payloads.bytes(waiting));
+    } else if (isUnchanged) {
+      report.count(Count.UNCHANGED);
+    }
+  }
+
+  /** Returns whether some documents have values from events that the ledger does not know. */
+  boolean hasStrangers() {
+    return disk.contains(STRANGERS);
+  }
+
+  /** Fails those documents, unless the ledger has learnt of their events since. */
+  void judgeStrangers() {
+    disk.get(STRANGERS)
+        .map(Payloads::fromBytes)
+        .forEach(
+            one -> {
+              if (!one.getArray("events").stream()
+                  .allMatch(event -> ledger.has(Role.LEFT, event.asString().getValue()))) {
+                report.failed(
+                    one.getString("name").getValue(),
+                    "it has a value from an event that is not in this channel's history, so that value cannot be checked; the event was removed or changed, or came through another channel. If it is older than the fault, pass --since");
+              } else if (one.getBoolean("unchanged").getValue()) {
+                report.count(Count.UNCHANGED);
+              }
+            });
+  }
+
+  @Override
+  public void close() {
+    disk.close();
+  }
+}
