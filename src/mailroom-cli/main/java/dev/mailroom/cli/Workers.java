@@ -56,7 +56,7 @@ final class Workers implements AutoCloseable {
   }
 
   private static String noRepair(Topology.Reader reader, String target) {
-    return ("the worker %s reads \"%s\" on a new channel, which does not override what an earlier one wrote to \"%s\";"
+    return ("the worker %s reads \"%s\" on a new channel, which cannot give its events the order that an earlier one gave them in \"%s\";"
             + " to repair that target, go back to the earlier channel and run mailroom replay %1$s")
         .formatted(reader.worker(), reader.source().name(), target);
   }

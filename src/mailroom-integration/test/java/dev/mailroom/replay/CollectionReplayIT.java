@@ -62,7 +62,7 @@ class CollectionReplayIT {
         "{_id: 'c', k: 2, n: 3}",
         "{_id: 'd', k: 2, n: 4}");
     service.work(4);
-    insert("{k: 3, n: 5}", "{k: 3, n: 6}", "{_id: 'removed', k: 4, n: 7}");
+    insert("{k: 3, n: 5}", "{k: 3, n: 6}", "{_id: 'last', k: 4, n: 7}");
     service.work(3);
     inbox.updateOne(Filters.eq("c"), Updates.set("n", 8));
     service.work(1);
@@ -71,7 +71,6 @@ class CollectionReplayIT {
   @Test
   void repairsWhatANewChannelCannotAndSaysSoAtTheCommandLine() throws Exception {
     runTheWrongRoute();
-    inbox.deleteOne(Filters.eq("removed"));
     service.routes(RIGHT);
     service.topics = "events: {collection: inbox, newChannels: {again: beginning}}";
     service.worker = "channel: again,";
@@ -79,17 +78,19 @@ class CollectionReplayIT {
     assertThat(service.replay().failures())
         .singleElement()
         .asString()
-        .contains("another channel wrote it");
+        .contains("another channel wrote it", "t 3");
 
     service.topics = "events: {collection: inbox}";
     service.worker = "";
-    Program replay = run("replay", "w", "--unwritten", "remove").type("y\n").exitsWith(0);
+    Program replay = run("replay", "w", "--unwritten", "remove").type("y\n").exitsWith(1);
 
+    // The new channel's scan took c for older than d, and its version outranks every true one.
     assertThat(replay.out())
-        .contains("t 2 would be changed", "n: 800 -> 8", "typo: 8 -> (none)")
-        .endsWith("6 events: 3 changed, 0 unchanged, 0 failed\n");
-    assertThat(replay.err()).contains("the channel \"again\" also writes");
-    service.assertHolds("{k: 1, n: 2}", "{k: 2, n: 8}", "{k: 3, n: 6}", "{k: 4, n: 700, typo: 7}");
+        .contains(
+            "t 3 would be changed\n  n: 600 -> 6\n  typo: 6 -> (none)",
+            "write the newest event again\n  t 2")
+        .endsWith("7 events: 4 changed, 0 unchanged, 1 failed\n");
+    service.assertHolds("{k: 1, n: 2}", "{k: 2, n: 4}", "{k: 3, n: 6}", "{k: 4, n: 7}");
   }
 
   private Program run(String... arguments) {

@@ -93,8 +93,8 @@ final class DiskMultimap implements AutoCloseable {
       if (stored.getLong(FIRST) == NONE) {
         return index * SLOT;
       }
-      if (Arrays.equals(stored.array(), 0, FIRST, slot.array(), 0, FIRST)) {
-        slot.put(0, stored.array());
+      if (stored.slice(0, FIRST).equals(slot.slice(0, FIRST))) {
+        slot.put(0, stored, 0, SLOT);
         return index * SLOT;
       }
     }
@@ -127,15 +127,16 @@ final class DiskMultimap implements AutoCloseable {
       while (bytes.hasRemaining() && count >= 0) {
         count = file.read(bytes, at + bytes.position());
       }
-      return bytes;
+      return bytes.clear();
     } catch (IOException e) {
       throw unusable(e);
     }
   }
 
-  private static void write(FileChannel file, long at, ByteBuffer bytes) {
+  private static void write(FileChannel file, long at, ByteBuffer whole) {
+    ByteBuffer bytes = whole.duplicate().clear();
     try {
-      for (bytes.clear(); bytes.hasRemaining(); ) {
+      while (bytes.hasRemaining()) {
         file.write(bytes, at + bytes.position());
       }
     } catch (IOException e) {

@@ -37,6 +37,11 @@ final class Ledger implements AutoCloseable {
             + (estimate == null
                 ? " is " + Positions.identity(order)
                 : " at " + estimate.clusterTime()));
+    Positions.clusterTime(order).ifPresent(time -> disk.add("event at " + time));
+  }
+
+  boolean hasEventAt(long clusterTime) {
+    return disk.contains("event at " + clusterTime);
   }
 
   /** Returns whether an event with this role has exactly this order of sending. */

@@ -13,6 +13,7 @@ import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.Target;
 import dev.mailroom.store.spi.Write;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import org.bson.BsonDocument;
@@ -232,18 +232,28 @@ final class RepairPlanner {
         && isAllowed(winner)
         && mayBeSameEvent(last, winner)) {
       problem =
-          "another channel wrote it, perhaps for the same event, so their order is not known; replay the worker on that channel";
+          "another channel wrote it, perhaps for the same event, so their order is not known; if that channel was this worker's, replay it there, and otherwise write the newest event again";
     }
   }
 
-  /** Two channels give one change the same cluster time, unless the later one scanned for it. */
-  private static boolean mayBeSameEvent(Version last, Effect winner) {
-    OptionalLong theirs = Positions.clusterTime(last.sent());
-    OptionalLong own = Positions.clusterTime(winner.version().sent());
-    return !winner.version().differsInValueFrom(last)
-        && theirs.isPresent()
-        && own.isPresent()
-        && theirs.getAsLong() <= own.getAsLong();
+  /**
+   * Returns whether a version from another channel of the same collection may be of this event, or
+   * of an older one. Two channels give a change the same cluster time, but a scan gives its own.
+   */
+  private boolean mayBeSameEvent(Version last, Effect winner) {
+    long theirs = Positions.clusterTime(last.sent()).orElse(0);
+    long own = Positions.clusterTime(winner.version().sent()).orElse(0);
+    Instant time = Positions.timeOf(last).orElse(Instant.MIN);
+    if (theirs == 0
+        || own == 0
+        || winner.version().differsInValueFrom(last)
+        || !rules.sharesSource()
+        || !time.isBefore(rules.startedAt())) {
+      return false;
+    }
+    boolean isFromObjectId =
+        time.getNano() == 0 && Positions.timeOf(winner.version()).filter(time::isAfter).isPresent();
+    return !isFromObjectId && (theirs <= own || !ledger.hasEventAt(theirs));
   }
 
   private void planExistence() {

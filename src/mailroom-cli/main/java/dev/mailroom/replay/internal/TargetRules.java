@@ -31,10 +31,11 @@ record TargetRules(ReplayOptions options, List<Writer> others, Instant startedAt
 
   /** Returns whether another writer's versions look like those of a collection or a stream. */
   boolean hasLookalikes() {
-    return others.stream()
-        .filter(Writer::isCertain)
-        .flatMap(writer -> writer.origins().stream())
-        .anyMatch(origin -> origin.channel() != null);
+    return others.stream().anyMatch(writer -> writer.isCertain() && writer.hasHistory());
+  }
+
+  boolean sharesSource() {
+    return others.stream().anyMatch(Writer::sharesSource);
   }
 
   /** Returns whether the event with this version should have been among those to replay. */

@@ -1,5 +1,6 @@
 package dev.mailroom.config.internal;
 
+import dev.mailroom.spi.Address;
 import dev.mailroom.spi.ChannelAdmin;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
@@ -19,8 +20,10 @@ public final class SharedTargets {
    * Another writer of a target.
    *
    * @param isCertain false if its targets are not known, as for Java code
+   * @param hasHistory whether it reads a collection or a stream
+   * @param sharesSource whether it reads one that this worker reads too
    */
-  public record Writer(String name, boolean isCertain, List<Origin> origins) {}
+  public record Writer(String name, boolean isCertain, boolean hasHistory, boolean sharesSource) {}
 
   public SharedTargets(Wiring wiring, String worker) {
     this.wiring = wiring;
@@ -45,10 +48,10 @@ public final class SharedTargets {
             .forEach(listed -> unlisted.removeIf(reader -> reader.marks().equals(listed.marks())));
         if (other.name().equals(worker.name())) {
           if (source.history().isEmpty()) {
-            writers.add(new Writer("the topic \"" + from.topic().name() + "\"", true, origins));
+            writers.add(writer("the topic \"" + from.topic().name() + "\"", true, origins));
           }
         } else if (isCertain || other.code().isPresent()) {
-          writers.add(new Writer("the worker \"" + other.name() + "\"", isCertain, origins));
+          writers.add(writer("the worker \"" + other.name() + "\"", isCertain, origins));
         }
       }
     }
@@ -56,7 +59,7 @@ public final class SharedTargets {
       boolean isCertain = reader.docIdFields().containsKey(target);
       if (isCertain || reader.docIdFields().isEmpty() || store.tableOf(target).isPresent()) {
         writers.add(
-            new Writer("the channel \"" + reader.channel() + "\"", isCertain, reader.origins()));
+            writer("the channel \"" + reader.channel() + "\"", isCertain, reader.origins()));
       }
     }
     return writers;
@@ -87,6 +90,16 @@ public final class SharedTargets {
                     .flatMap(reader -> reader.origins().stream())
                     .anyMatch(earlier -> earlier.address().hasNameOf(origin.address())))
         .findFirst();
+  }
+
+  private Writer writer(String name, boolean isCertain, List<Origin> origins) {
+    List<Address> histories =
+        origins.stream().filter(origin -> origin.channel() != null).map(Origin::address).toList();
+    boolean sharesSource =
+        worker.from().stream()
+            .flatMap(from -> sourceOf(from).origin().stream())
+            .anyMatch(own -> histories.stream().anyMatch(own.address()::hasNameOf));
+    return new Writer(name, isCertain, !histories.isEmpty(), sharesSource);
   }
 
   private Source sourceOf(WorkerConfig.From from) {
