@@ -1,14 +1,11 @@
 package dev.mailroom.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.operations.internal.FailedMessages;
 import dev.mailroom.operations.internal.Progress;
 import dev.mailroom.operations.internal.Selection;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -40,7 +37,9 @@ final class PurgeCommand extends Subcommand implements Callable<Integer> {
         }
       }
       if (!confirmed.isEmpty()) {
-        confirm(confirmed.size());
+        confirm(
+            "Delete " + FailedCommand.messages(confirmed.size()) + " for good?",
+            "nothing was deleted");
       }
       withProgress(
           "deleted",
@@ -58,14 +57,6 @@ final class PurgeCommand extends Subcommand implements Callable<Integer> {
               "kept "
                   + purged.kept()
                   + " that a redrive still needs; --id or --body deletes those too");
-    }
-  }
-
-  private void confirm(long count) throws IOException {
-    err().printf("Delete %s for good? [y/N] ", FailedCommand.messages(count)).flush();
-    String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
-    if (answer == null || !answer.strip().matches("(?i)y|yes")) {
-      throw new CommandFailed("nothing was deleted; answer y, or pass --yes");
     }
   }
 }

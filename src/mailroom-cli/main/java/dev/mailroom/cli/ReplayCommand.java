@@ -100,7 +100,7 @@ final class ReplayCommand extends Subcommand implements Callable<Integer> {
   }
 
   private Runnable counter(String verb) {
-    Progress progress = progress(verb);
+    Progress progress = new Progress(new ProgressPrinter(err(), verb));
     return () -> progress.add(1, 1);
   }
 
