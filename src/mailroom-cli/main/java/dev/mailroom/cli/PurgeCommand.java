@@ -1,6 +1,5 @@
 package dev.mailroom.cli;
 
-
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.operations.internal.FailedMessages;
 import dev.mailroom.operations.internal.Progress;

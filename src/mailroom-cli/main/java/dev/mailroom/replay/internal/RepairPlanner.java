@@ -14,6 +14,7 @@ import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.Target;
 import dev.mailroom.store.spi.Write;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -252,7 +253,8 @@ final class RepairPlanner {
       return false;
     }
     boolean isFromObjectId =
-        time.getNano() == 0 && Positions.timeOf(winner.version()).filter(time::isAfter).isPresent();
+        time.equals(time.truncatedTo(ChronoUnit.SECONDS))
+            && Positions.timeOf(winner.version()).filter(time::isAfter).isPresent();
     return !isFromObjectId && (theirs <= own || !ledger.hasEventAt(theirs));
   }
 
