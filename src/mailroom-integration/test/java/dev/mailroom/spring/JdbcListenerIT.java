@@ -21,10 +21,16 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceTransactionManagerAutoConfiguration;
@@ -33,13 +39,16 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.TransactionTimedOutException;
 import org.springframework.transaction.annotation.Isolation;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -87,6 +96,60 @@ class JdbcListenerIT extends BankFixture {
                 "isolation "
                     + TransactionSynchronizationManager.getCurrentTransactionIsolationLevel());
       }
+    }
+  }
+
+  /** Its first run for each body goes wrong in the way that the body names. */
+  static class Unlucky {
+    final Set<String> tried = ConcurrentHashMap.newKeySet();
+    @Autowired Bank.Accounts accounts;
+    @Autowired JdbcTemplate jdbc;
+    @Autowired MailroomPublisher outbox;
+
+    @Value("${receipts}")
+    String receipts;
+
+    @MailroomListener(value = "${payments}", messageTimeout = "1s")
+    void on(String how) {
+      accounts.add(how, 1);
+      outbox.publish(receipts, how);
+      if (!tried.add(how)) {
+        return;
+      }
+      switch (how) {
+        case "hangs" -> jdbc.execute("SELECT pg_sleep(600)");
+        case "is cut off" ->
+            TestPostgres.execute(
+                jdbc.execute((Connection own) -> own.getMetaData().getURL()),
+                "SELECT pg_terminate_backend(%d, 5000)"
+                    .formatted(jdbc.queryForObject("SELECT pg_backend_pid()", Integer.class)));
+        default ->
+            TransactionSynchronizationManager.registerSynchronization(
+                new TransactionSynchronization() {
+                  @Override
+                  public void beforeCommit(boolean readOnly) {
+                    throw new TransactionTimedOutException("too late");
+                  }
+                });
+      }
+    }
+  }
+
+  static class Tenants {
+    static final ThreadLocal<String> TENANT = new ThreadLocal<>();
+
+    @Bean
+    DataSource dataSource() {
+      AbstractRoutingDataSource routing =
+          new AbstractRoutingDataSource() {
+            @Override
+            protected Object determineCurrentLookupKey() {
+              return TENANT.get();
+            }
+          };
+      routing.setDefaultTargetDataSource(new DriverManagerDataSource(newDatabase()));
+      routing.setTargetDataSources(Map.of("other", new DriverManagerDataSource(newDatabase())));
+      return routing;
     }
   }
 
@@ -200,6 +263,53 @@ class JdbcListenerIT extends BankFixture {
               reason -> assertThat(reason).contains("marked for rollback"),
               reason ->
                   assertThat(reason).isEqualTo("isolation " + Connection.TRANSACTION_SERIALIZABLE));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"hangs, 10ms", "is cut off, ''", "times out in a callback, 10ms"})
+  void aRunThatEndsBadlyLeavesNothingBehindForTheNext(String how, String retryDelays) {
+    Map<String, Object> settings = other(Map.of("mailroom.listener.retry-delays", retryDelays));
+    TestQueue.named((String) settings.get("payments")).send(how);
+
+    try (var unlucky = TestApplication.start(settings, Unlucky.class, JdbcAccounts.class)) {
+      eventually(() -> assertThat(receipts.takeBodies()).containsExactly("\"" + how + "\""));
+
+      assertThat(unlucky.getBean(Bank.Accounts.class).balance(how)).isOne();
+    }
+  }
+
+  @Test
+  void publishesUnderARoleThatHasNoRightsToTheOutbox() {
+    JdbcTemplate jdbc = application.getBean(JdbcTemplate.class);
+    TransactionSynchronization keepsItsRole =
+        new TransactionSynchronization() {
+          @Override
+          public void beforeCommit(boolean readOnly) {
+            assertThat(jdbc.queryForObject("SELECT current_user", String.class))
+                .isEqualTo("pg_monitor");
+          }
+        };
+
+    transactions.executeWithoutResult(
+        status -> {
+          jdbc.execute("SET LOCAL ROLE pg_monitor");
+          publish("as another");
+          TransactionSynchronizationManager.registerSynchronization(keepsItsRole);
+        });
+
+    assertThat(sent()).containsExactly("\"as another\"");
+  }
+
+  @Test
+  void refusesToPublishInAnotherTenantsDatabase() {
+    try (var tenants = TestApplication.start(other(Map.of()), Tenants.class, JdbcAccounts.class)) {
+      Tenants.TENANT.set("other");
+
+      assertThatThrownBy(() -> tenants.getBean(MailroomPublisher.class).publish(receipts.name(), 1))
+          .hasMessageContaining("routed to another database");
+    } finally {
+      Tenants.TENANT.remove();
     }
   }
 

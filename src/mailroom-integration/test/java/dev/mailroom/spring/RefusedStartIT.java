@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.resilience.annotation.Retryable;
 import org.springframework.scheduling.annotation.Async;
 
 class RefusedStartIT {
@@ -28,6 +29,12 @@ class RefusedStartIT {
 
   static class Asynchronous {
     @Async
+    @MailroomListener("${queue}")
+    void on(String body) {}
+  }
+
+  static class Retries {
+    @Retryable
     @MailroomListener("${queue}")
     void on(String body) {}
   }
@@ -65,6 +72,7 @@ class RefusedStartIT {
     return Stream.of(
         mistake("Returns.on(String): it must return void", Map.of(), Returns.class),
         mistake("with @Async", Map.of(), Asynchronous.class),
+        mistake("set its retryDelays", Map.of(), Retries.class),
         mistake("two parameters for the body", Map.of(), TwoBodies.class),
         mistake("take a dev.mailroom.Message", Map.of(), WrongMessage.class),
         mistake("add spring-boot-starter-validation", Map.of(), Validates.class),

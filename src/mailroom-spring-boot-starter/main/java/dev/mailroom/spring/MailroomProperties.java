@@ -16,7 +16,7 @@ import org.springframework.boot.convert.DurationUnit;
  * The properties under {@code mailroom}. An unknown one stops the start.
  *
  * @param store Which store to use. By default, the one whose module is on the class path.
- * @param jsonMapper Which of the application's mappers to use, if it has configured both.
+ * @param jsonMapper Which of the application's mappers to use, if it has both.
  * @param failedRetention How long failed messages are kept, such as 30d. By default, for ever.
  * @param relay Whether this process sends the outbox's records and fires its timers.
  * @param readinessProbe Whether the readiness probe fails while a listener cannot take messages.

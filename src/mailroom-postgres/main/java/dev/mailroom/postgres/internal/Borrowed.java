@@ -4,7 +4,9 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
+import org.postgresql.core.QueryExecutor;
 
 /** A connection from the pool, set up for the store. Closing it restores its settings. */
 final class Borrowed implements AutoCloseable {
@@ -26,10 +28,26 @@ final class Borrowed implements AutoCloseable {
   }
 
   /** Returns the driver's own connection, unless the pool hides it. */
-  Optional<BaseConnection> driver() throws SQLException {
+  static Optional<BaseConnection> driverOf(Connection connection) throws SQLException {
     return connection.isWrapperFor(BaseConnection.class)
         ? Optional.of(connection.unwrap(BaseConnection.class))
         : Optional.empty();
+  }
+
+  /** Returns the part of the driver's connection that still works once that is closed. */
+  static @Nullable QueryExecutor executorOf(Connection connection) throws SQLException {
+    return driverOf(connection).map(BaseConnection::getQueryExecutor).orElse(null);
+  }
+
+  /**
+   * The server notices a lost connection only when its statement ends, and holds locks until then.
+   */
+  static void cancelStatement(QueryExecutor driver) {
+    try {
+      driver.sendQueryCancel();
+    } catch (SQLException serverIsDown) {
+      // Then it holds no locks.
+    }
   }
 
   /** After a failover the pool would keep its connections to the server that is now a standby. */

@@ -32,6 +32,16 @@ import org.postgresql.ds.PGSimpleDataSource;
  * on a session, so it all works behind a transaction pooler.
  */
 public final class Database implements AutoCloseable {
+  /**
+   * Row-level security often switches to a role that has no right to Mailroom's tables. In the
+   * user's transaction, these two statements go around the store's own.
+   */
+  static final String TAKE_ROLE =
+      "SELECT set_config('mailroom.role', current_setting('role'), true), set_config('role', ?, true)";
+
+  static final String RETURN_ROLE =
+      "SELECT set_config('role', current_setting('mailroom.role'), true)";
+
   private static final int OLDEST_VERSION = 13;
   private static final int MAX_TRIES = 10;
   private static final Backoff BACKOFF = new Backoff(2, 100);
@@ -77,7 +87,7 @@ public final class Database implements AutoCloseable {
                   + ", the oldest that Mailroom supports; upgrade it");
         }
         row.next();
-        PGConnection driver = borrowed.driver().orElse(null);
+        PGConnection driver = Borrowed.driverOf(borrowed.connection).orElse(null);
         boolean isDirect = driver != null && driver.getBackendPID() == row.getInt(2);
         return new Server(
             row.getString(1), !isDirect, row.getString(3).equals("off"), row.getString(4));
@@ -155,6 +165,16 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  /** As {@link #inTransaction}, without a result. */
+  void runInTransaction(Connection connection, Runnable work) {
+    inTransaction(
+        connection,
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
   boolean isInTransaction() {
     return transaction.get() != null;
   }
@@ -164,7 +184,7 @@ public final class Database implements AutoCloseable {
     Connection joined = transaction.get();
     for (int tries = 1; ; tries++) {
       try {
-        return joined == null ? callAlone(work) : work.apply(joined);
+        return joined == null ? callAlone(work) : callAsStore(joined, work);
       } catch (SQLException e) {
         if (joined != null || tries == MAX_TRIES || !PostgresErrors.isConflict(e)) {
           throw PostgresErrors.outage(e);
@@ -172,6 +192,13 @@ public final class Database implements AutoCloseable {
       }
       BACKOFF.sleepAfter(tries);
     }
+  }
+
+  private <T> T callAsStore(Connection joined, Call<Connection, T> work) throws SQLException {
+    update(joined, TAKE_ROLE, List.of(server.role));
+    T result = work.apply(joined);
+    update(joined, RETURN_ROLE, List.of());
+    return result;
   }
 
   private <T> T callAlone(Call<Connection, T> work) throws SQLException {

@@ -7,6 +7,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.QueryExecutor;
 
 /** The store's part in a transaction on a connection that a framework owns. */
 public final class JoinedConnection implements JoinedTransaction {
@@ -16,7 +18,10 @@ public final class JoinedConnection implements JoinedTransaction {
   private final PostgresOutbox records;
   private final Connection connection;
   private int ownersTimeout = UNCHANGED;
+  private volatile @Nullable QueryExecutor driver;
+  private volatile boolean committing;
   private boolean ended;
+  private boolean lost;
 
   public JoinedConnection(Database database, PostgresOutbox records, Connection connection) {
     this.database = database;
@@ -27,6 +32,7 @@ public final class JoinedConnection implements JoinedTransaction {
   @Override
   public boolean mark(Mark mark) {
     try {
+      driver = Borrowed.executorOf(connection);
       limitWaits();
       boolean isNew = database.insertMark(connection, mark);
       restoreTimeout();
@@ -39,12 +45,7 @@ public final class JoinedConnection implements JoinedTransaction {
 
   @Override
   public void stage(Runnable call) {
-    database.inTransaction(
-        connection,
-        () -> {
-          call.run();
-          return true;
-        });
+    database.runInTransaction(connection, call);
   }
 
   /** The store's time-out stays on the connection, so that it also limits the commit. */
@@ -53,6 +54,7 @@ public final class JoinedConnection implements JoinedTransaction {
     try {
       limitWaits();
       records.write(connection, publications);
+      committing = true;
     } catch (SQLException e) {
       Borrowed.discardIfReadOnly(connection, e);
       throw PostgresErrors.ABORTED.equals(e.getSQLState())
@@ -63,16 +65,27 @@ public final class JoinedConnection implements JoinedTransaction {
 
   @Override
   public Optional<RuntimeException> translate(Exception thrown) {
-    return PostgresErrors.translate(
-        thrown, connection, PostgresErrors.isDisconnect(thrown) && isLost());
+    return PostgresErrors.translate(thrown, connection, isLost());
   }
 
-  /** The code may have lost a connection to some other database. */
   private synchronized boolean isLost() {
+    QueryExecutor own = driver;
     try {
-      return ended || connection.isClosed();
+      // A pool's own answer changes only once a call has failed.
+      return ended ? lost : own == null ? connection.isClosed() : own.isClosed();
     } catch (SQLException e) {
       return true;
+    }
+  }
+
+  @Override
+  public void rollBack() {
+    try {
+      if (!connection.getAutoCommit()) {
+        connection.rollback();
+      }
+    } catch (SQLException e) {
+      Borrowed.discard(connection);
     }
   }
 
@@ -81,14 +94,27 @@ public final class JoinedConnection implements JoinedTransaction {
     database.executor.execute(this::discardUnlessEnded);
   }
 
+  /** The thread of the user's code may never return, so this also frees the pool's slot. */
   private synchronized void discardUnlessEnded() {
     if (!ended) {
       Borrowed.discard(connection);
+      ended(List.of());
+      try {
+        connection.close();
+      } catch (SQLException broken) {
+        // The pool replaces the connection.
+      }
     }
   }
 
   @Override
   public synchronized void ended(List<Publication> committed) {
+    lost = isLost();
+    QueryExecutor own = driver;
+    // Cancelling a commit that waits for a standby would show its mark before the standby has it.
+    if (lost && !ended && own != null && !committing) {
+      database.executor.execute(() -> Borrowed.cancelStatement(own));
+    }
     ended = true;
     records.announce(committed);
     try {

@@ -81,7 +81,7 @@ public final class PostgresOutbox implements OutboxLog {
 
   /** Does what {@link #commit} does up to the commit, which the caller makes and announces. */
   void write(Connection connection, List<Publication> publications) throws SQLException {
-    run(connection, writesOf(publications), database.durably());
+    run(connection, asStore(writesOf(publications)), database.durably());
   }
 
   void announce(List<Publication> committed) {
@@ -90,10 +90,18 @@ public final class PostgresOutbox implements OutboxLog {
 
   /** Inserts the records in the caller's transaction, whose commit then wakes the relay. */
   public void join(Connection connection, List<Publication> publications) throws SQLException {
-    run(connection, writesOf(publications), "");
+    run(connection, asStore(writesOf(publications)), "");
     notifications.announceOnCommit(
         connection,
         Publication.records(publications).stream().map(OutboxRecord::topic).distinct().toList());
+  }
+
+  private List<Write> asStore(List<Write> writes) {
+    if (!writes.isEmpty()) {
+      writes.add(0, new Write(Database.TAKE_ROLE, List.of(database.server().role())));
+      writes.add(new Write(Database.RETURN_ROLE, List.of()));
+    }
+    return writes;
   }
 
   /** Sorts by key and by lane, so that all transactions take their locks in the same order. */

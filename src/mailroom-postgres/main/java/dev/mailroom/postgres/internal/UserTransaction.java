@@ -14,7 +14,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.util.PSQLException;
 
@@ -24,9 +23,6 @@ import org.postgresql.util.PSQLException;
  */
 public final class UserTransaction extends ForwardingTransaction
     implements OpenTransaction<PostgresTransaction>, PostgresTransaction {
-
-  private static final String SWITCH_ROLE =
-      "SELECT current_setting('role'), set_config('role', ?, true)";
 
   /** Deferred triggers run under the code's role, and the pool gets the connection without it. */
   private static final String END_ROLE =
@@ -54,7 +50,7 @@ public final class UserTransaction extends ForwardingTransaction
     this.borrowed = borrowed;
     this.hasMark = hasMark;
     this.guard = new ConnectionGuard(borrowed.connection);
-    this.driver = borrowed.driver().map(BaseConnection::getQueryExecutor).orElse(null);
+    this.driver = Borrowed.executorOf(borrowed.connection);
   }
 
   /** Implements {@link TransactionStarter#begin}. */
@@ -92,27 +88,7 @@ public final class UserTransaction extends ForwardingTransaction
 
   @Override
   protected void stage(Runnable call) {
-    database.inTransaction(
-        borrowed.connection,
-        () -> {
-          asStore(call);
-          return true;
-        });
-  }
-
-  /** Runs a call under the store's own role, and then gives the code its role back. */
-  private void asStore(Runnable call) {
-    if (!guard.mayHaveChangedRole()) {
-      call.run();
-      return;
-    }
-    String own =
-        database.query(SWITCH_ROLE, row -> row.getString(1), database.server().role()).get(0);
-    try {
-      call.run();
-    } finally {
-      database.query(SWITCH_ROLE, row -> true, own);
-    }
+    database.runInTransaction(borrowed.connection, call);
   }
 
   @Override
@@ -186,19 +162,8 @@ public final class UserTransaction extends ForwardingTransaction
     guard.expire();
     // Cancelling a commit that waits for a standby would show its mark before the standby has it.
     if (driver != null && !committing && isLost()) {
-      database.executor.execute(() -> cancelStatement(driver));
+      database.executor.execute(() -> Borrowed.cancelStatement(driver));
     }
     borrowed.close();
-  }
-
-  /**
-   * The server notices a lost connection only when its statement ends, and holds locks until then.
-   */
-  private static void cancelStatement(QueryExecutor driver) {
-    try {
-      driver.sendQueryCancel();
-    } catch (SQLException serverIsDown) {
-      // Then it holds no locks.
-    }
   }
 }

@@ -4,15 +4,18 @@ import dev.mailroom.internal.aws.Aws;
 import dev.mailroom.spring.MailroomProperties;
 import dev.mailroom.sqs.SqsConfig;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.springframework.beans.factory.BeanFactory;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
 import software.amazon.awssdk.awscore.client.builder.AwsSyncClientBuilder;
 import software.amazon.awssdk.regions.providers.AwsRegionProvider;
 import software.amazon.awssdk.services.sqs.SqsClient;
+import software.amazon.awssdk.utils.SdkAutoCloseable;
 
 /**
  * Reaches AWS with the application's own clients, or else with clients that it makes and closes.
@@ -26,6 +29,8 @@ public final class AwsClients implements Broker, AutoCloseable {
   private final BeanFactory beans;
   private final MailroomProperties.Aws settings;
   private final Map<Optional<String>, SqsClient> byRegion = new ConcurrentHashMap<>();
+
+  private final List<SdkAutoCloseable> made = new CopyOnWriteArrayList<>();
 
   public AwsClients(BeanFactory beans, MailroomProperties.Aws settings) {
     this.beans = beans;
@@ -43,15 +48,18 @@ public final class AwsClients implements Broker, AutoCloseable {
                 () -> byRegion.computeIfAbsent(region, same -> make(SqsClient.builder(), region))));
   }
 
-  /** Builds a client that the caller closes. A region from a URL or an ARN comes first. */
-  public <B extends AwsClientBuilder<B, C> & AwsSyncClientBuilder<B, C>, C> C make(
-      B builder, Optional<String> region) {
+  /** Builds a client that closes with this object. A region from a URL or an ARN comes first. */
+  public <B extends AwsClientBuilder<B, C> & AwsSyncClientBuilder<B, C>, C extends SdkAutoCloseable>
+      C make(B builder, Optional<String> region) {
     beans.getBeanProvider(AwsCredentialsProvider.class).ifAvailable(builder::credentialsProvider);
     Optional.ofNullable(settings.endpoint()).ifPresent(builder::endpointOverride);
-    return builder
-        .region(Aws.region(region.or(this::applicationsRegion)))
-        .httpClientBuilder(Aws.http(LONGEST_POLL.plus(Aws.TIMEOUT)).maxConnections(CONNECTIONS))
-        .build();
+    C client =
+        builder
+            .region(Aws.region(region.or(this::applicationsRegion)))
+            .httpClientBuilder(Aws.http(LONGEST_POLL.plus(Aws.TIMEOUT)).maxConnections(CONNECTIONS))
+            .build();
+    made.add(client);
+    return client;
   }
 
   private Optional<String> applicationsRegion() {
@@ -64,6 +72,6 @@ public final class AwsClients implements Broker, AutoCloseable {
 
   @Override
   public void close() {
-    byRegion.values().forEach(SqsClient::close);
+    made.forEach(SdkAutoCloseable::close);
   }
 }

@@ -6,9 +6,6 @@ import dev.mailroom.internal.Json;
 import java.lang.reflect.Type;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.bind.Bindable;
-import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.jackson.autoconfigure.JsonMapperBuilderCustomizer;
 import org.springframework.context.ApplicationContext;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DatabindException;
@@ -21,16 +18,6 @@ final class Jackson3 {
 
   static boolean hasMapper(ApplicationContext context) {
     return context.getBeanProvider(JsonMapper.class).stream().findAny().isPresent();
-  }
-
-  /** Returns whether the application has changed the mapper that Spring Boot makes. */
-  static boolean isConfigured(ApplicationContext context) {
-    return !context.containsBean("jacksonJsonMapper")
-        || Binder.get(context.getEnvironment())
-            .bind("spring.jackson", Bindable.mapOf(String.class, Object.class))
-            .isBound()
-        || context.getBeanProvider(JsonMapperBuilderCustomizer.class).stream()
-            .anyMatch(one -> !one.getClass().getName().startsWith("org.springframework."));
   }
 
   static JsonCodec codec(ApplicationContext context) {

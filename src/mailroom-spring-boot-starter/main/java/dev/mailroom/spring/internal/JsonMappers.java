@@ -5,6 +5,7 @@ import dev.mailroom.JsonCodec;
 import dev.mailroom.internal.Json;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.spring.MailroomProperties.JsonLibrary;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationContext;
@@ -17,7 +18,11 @@ public final class JsonMappers {
   /** Returns the codec of that mapper, or of Mailroom's own if the application has none. */
   public static JsonCodec codec(ApplicationContext context, @Nullable JsonLibrary stated) {
     ObjectProvider<ObjectMapper> jackson2 = context.getBeanProvider(ObjectMapper.class);
-    boolean has2 = jackson2.stream().findAny().isPresent();
+    List<ObjectMapper> forJson =
+        jackson2.stream()
+            .filter(mapper -> "JSON".equals(mapper.getFactory().getFormatName()))
+            .toList();
+    boolean has2 = !forJson.isEmpty();
     boolean has3 =
         ClassUtils.isPresent("tools.jackson.databind.json.JsonMapper", context.getClassLoader())
             && Jackson3.hasMapper(context);
@@ -37,20 +42,22 @@ public final class JsonMappers {
           "mailroom.json-mapper names a mapper that the application does not have");
     }
     LogContext.LOG.info("bodies use the application's mapper of Jackson {}", is2 ? 2 : 3);
-    return is2 ? JsonCodec.of(jackson2.getObject()) : Jackson3.codec(context);
+    return is2
+        ? JsonCodec.of(forJson.size() == 1 ? forJson.get(0) : jackson2.getObject())
+        : Jackson3.codec(context);
   }
 
-  /** Spring Boot makes a mapper of Jackson 3 unasked, but one of Jackson 2 is there on purpose. */
+  /** The wrong mapper would leave fields null without any error, so this does not guess. */
   private static JsonLibrary choose(ApplicationContext context) {
     String preferred =
         context.getEnvironment().getProperty("spring.http.converters.preferred-json-mapper");
     if ("jackson".equalsIgnoreCase(preferred)) {
       return JsonLibrary.JACKSON3;
     }
-    if ("jackson2".equalsIgnoreCase(preferred) || !Jackson3.isConfigured(context)) {
+    if ("jackson2".equalsIgnoreCase(preferred)) {
       return JsonLibrary.JACKSON2;
     }
     throw new StartRefused(
-        "the application has set up mappers of both Jackson 3 and Jackson 2; set mailroom.json-mapper to jackson3 or jackson2");
+        "the application has mappers of both Jackson 3 and Jackson 2; set mailroom.json-mapper to jackson3 or jackson2");
   }
 }

@@ -169,7 +169,10 @@ public final class OutboxTopics {
       if (!SqsConfig.forQueue(topic).build().queueName().equals(topic)) {
         throw new IllegalArgumentException("it is a URL or an ARN");
       }
-      checkExists(topic);
+      // A process without a relay needs no access to the queues.
+      if (properties.relay()) {
+        checkExists(topic);
+      }
     } catch (IllegalArgumentException e) {
       throw new Reject(
           "cannot publish to \"%s\": %s. To give a topic another queue, set mailroom.topics.TOPIC.queue"

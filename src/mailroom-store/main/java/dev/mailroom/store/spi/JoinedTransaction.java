@@ -31,6 +31,9 @@ public interface JoinedTransaction {
   /** As {@link OpenTransaction#translate}, for an error of the user's code or of the commit. */
   Optional<RuntimeException> translate(Exception thrown);
 
+  /** Rolls back at once, where the owner has not and might still commit. It must not throw. */
+  default void rollBack() {}
+
   /** Frees the transaction's locks while the user's code may still hang. It must not block. */
   default void abort() {}
 

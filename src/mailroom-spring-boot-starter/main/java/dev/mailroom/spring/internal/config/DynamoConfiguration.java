@@ -7,7 +7,7 @@ import dev.mailroom.spring.internal.ApplicationStore;
 import dev.mailroom.spring.internal.AwsClients;
 import dev.mailroom.spring.internal.StartRefused;
 import java.util.Map;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
@@ -17,13 +17,11 @@ import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
 @ConditionalOnStore(MailroomProperties.StoreType.DYNAMODB)
 public final class DynamoConfiguration {
   @Bean
-  @ConditionalOnMissingBean
-  DynamoDbClient mailroomDynamoDbClient(AwsClients clients, MailroomProperties properties) {
-    return clients.make(DynamoDbClient.builder(), Aws.regionOf(table(properties)));
-  }
-
-  @Bean
-  DynamoStore mailroomStore(DynamoDbClient client, MailroomProperties properties) {
+  DynamoStore mailroomStore(
+      ObjectProvider<DynamoDbClient> own, AwsClients clients, MailroomProperties properties) {
+    DynamoDbClient client =
+        own.getIfAvailable(
+            () -> clients.make(DynamoDbClient.builder(), Aws.regionOf(table(properties))));
     DynamoStore store = DynamoStore.of(client, table(properties), Map.of());
     StartRefused.check("the store", store::verify);
     return store;

@@ -11,8 +11,8 @@ import dev.mailroom.mongodb.MongoStore;
 import dev.mailroom.spring.MailroomProperties;
 import dev.mailroom.spring.internal.ApplicationStore;
 import dev.mailroom.spring.internal.StartRefused;
+import dev.mailroom.spring.internal.transaction.SharedMongoDatabase;
 import dev.mailroom.spring.internal.transaction.SpringTransactions;
-import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
@@ -20,16 +20,11 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.data.mongodb.MongoDatabaseFactory;
 import org.springframework.data.mongodb.MongoTransactionManager;
 import org.springframework.transaction.TransactionManager;
-import org.springframework.transaction.TransactionStatus;
-import org.springframework.transaction.support.DefaultTransactionStatus;
 
 /** The store in the database of the application's {@link MongoDatabaseFactory}. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnStore(MailroomProperties.StoreType.MONGODB)
 public final class MongoConfiguration {
-  /** A message is acknowledged after its commit, which a failover must not undo. */
-  private static final List<String> DURABLE =
-      List.of("mongo:writeConcern=MAJORITY", "mongo:readPreference=PRIMARY");
 
   /** Spring Boot makes none for MongoDB. */
   @Bean
@@ -58,8 +53,7 @@ public final class MongoConfiguration {
   ApplicationStore mailroomApplicationStore(BeanFactory beans, MongoStore store) {
     return new ApplicationStore(
         store,
-        SpringTransactions.attach(
-            beans, store, status -> store.joined(Sessions.of(status, store.client())), DURABLE),
+        SpringTransactions.attach(beans, store, new SharedMongoDatabase(store)),
         null,
         "in the application's MongoDB database");
   }
@@ -68,24 +62,6 @@ public final class MongoConfiguration {
   private static MongoClient clientOf(MongoDatabaseFactory factory) {
     try (ClientSession session = factory.getSession(ClientSessionOptions.builder().build())) {
       return (MongoClient) session.getOriginator();
-    }
-  }
-
-  /** Spring Data shows a transaction's session only to subclasses of its manager. */
-  private abstract static class Sessions extends MongoTransactionManager {
-    private static final long serialVersionUID = 1;
-
-    static ClientSession of(TransactionStatus status, MongoClient client) {
-      ClientSession session =
-          ((DefaultTransactionStatus) status).getTransaction()
-                  instanceof MongoTransactionObject transaction
-              ? transaction.getSession()
-              : null;
-      if (session == null || !session.getOriginator().equals(client)) {
-        throw new IllegalStateException(
-            "its transactions are not on the application's MongoDatabaseFactory; add a MongoTransactionManager for that, and make it @Primary");
-      }
-      return session;
     }
   }
 }

@@ -14,11 +14,13 @@ import dev.mailroom.spring.internal.RelayLifecycle;
 import dev.mailroom.spring.internal.StartRefused;
 import dev.mailroom.spring.internal.transaction.OutboxPublisher;
 import java.util.Optional;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.util.function.SingletonSupplier;
 
 /** The publisher and the relay of an application that has a store. */
 @Configuration(proxyBeanMethods = false)
@@ -47,8 +49,10 @@ public final class OutboxConfiguration {
   }
 
   @Bean
-  OutboxPublisher mailroomPublisher(ApplicationStore store, OutboxTopics topics) {
-    return new OutboxPublisher(store, topics);
+  OutboxPublisher mailroomPublisher(
+      ObjectProvider<ApplicationStore> store, ObjectProvider<OutboxTopics> topics) {
+    return new OutboxPublisher(
+        SingletonSupplier.of(store::getObject), SingletonSupplier.of(topics::getObject));
   }
 
   @Bean

@@ -5,9 +5,9 @@ import dev.mailroom.postgres.PostgresStore;
 import dev.mailroom.spring.MailroomProperties;
 import dev.mailroom.spring.internal.ApplicationStore;
 import dev.mailroom.spring.internal.StartRefused;
+import dev.mailroom.spring.internal.transaction.SharedDataSource;
 import dev.mailroom.spring.internal.transaction.SpringTransactions;
-import java.sql.Connection;
-import java.util.List;
+import java.sql.SQLException;
 import java.util.Objects;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.BeanFactory;
@@ -17,9 +17,7 @@ import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** The store on the application's data source. */
 @Configuration(proxyBeanMethods = false)
@@ -44,7 +42,7 @@ public final class PostgresConfiguration {
 
   @Bean
   ApplicationStore mailroomApplicationStore(
-      BeanFactory beans, PostgresStore store, DataSource dataSource) {
+      BeanFactory beans, PostgresStore store, DataSource dataSource) throws SQLException {
     DataSource pool = pool(dataSource);
     DataSourcePoolMetadata metadata =
         new CompositeDataSourcePoolMetadataProvider(
@@ -52,8 +50,7 @@ public final class PostgresConfiguration {
             .getDataSourcePoolMetadata(pool);
     return new ApplicationStore(
         store,
-        SpringTransactions.attach(
-            beans, store, status -> store.joined(connectionOf(pool)), List.of()),
+        SpringTransactions.attach(beans, store, new SharedDataSource(store, pool)),
         metadata == null ? null : metadata.getMax(),
         "in the application's PostgreSQL database");
   }
@@ -63,13 +60,5 @@ public final class PostgresConfiguration {
     return dataSource instanceof TransactionAwareDataSourceProxy proxy
         ? Objects.requireNonNull(proxy.getTargetDataSource())
         : dataSource;
-  }
-
-  private static Connection connectionOf(DataSource pool) {
-    if (TransactionSynchronizationManager.getResource(pool) instanceof ConnectionHolder holder) {
-      return holder.getConnection();
-    }
-    throw new IllegalStateException(
-        "its transactions are not on the application's DataSource; make the manager of that DataSource @Primary");
   }
 }

@@ -48,6 +48,9 @@ public record ListenerFactory(
     @Nullable ApplicationStore store) {
   private static final int DEFAULT_CONCURRENCY = 10;
 
+  /** A relay keeps a connection to hear of other processes' commits. */
+  private static final int RELAYS_CONNECTIONS = 1;
+
   private record Group(
       String topic, String queue, List<ListenerMethod> methods, ListenerOptions options) {
     boolean isEnabled() {
@@ -141,7 +144,7 @@ public record ListenerFactory(
     int others = groups.size() - stated.size();
     int share =
         Math.max(1, Math.min(DEFAULT_CONCURRENCY, (pool / 2 - taken) / Math.max(1, others)));
-    if (!groups.isEmpty() && taken + others * share >= pool) {
+    if (!groups.isEmpty() && taken + others * share + RELAYS_CONNECTIONS >= pool) {
       LogContext.LOG.warn(
           "the listeners run up to {} messages at once, which can use up the pool of {} connections; make the pool larger",
           taken + others * share,

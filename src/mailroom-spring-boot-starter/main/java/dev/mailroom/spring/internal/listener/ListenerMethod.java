@@ -26,7 +26,9 @@ import org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.scheduling.annotation.Async;
+import org.springframework.stereotype.Component;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
@@ -51,6 +53,9 @@ record ListenerMethod(Object bean, Class<?> beanClass, Method method, MailroomLi
           TransactionDefinition.PROPAGATION_NOT_SUPPORTED,
           TransactionDefinition.PROPAGATION_NEVER);
 
+  /** The annotations of Spring, Spring Retry and Resilience4j. */
+  private static final Set<String> RETRYING = Set.of("Retryable", "Retry");
+
   /** Finds the methods of all beans, lazy ones included. */
   static List<ListenerMethod> findAll(ConfigurableListableBeanFactory beans) {
     List<ListenerMethod> found = new ArrayList<>();
@@ -59,7 +64,7 @@ record ListenerMethod(Object bean, Class<?> beanClass, Method method, MailroomLi
           ScopedProxyUtils.isScopedTarget(name)
               ? null
               : AutoProxyUtils.determineTargetClass(beans, name);
-      if (type != null && !type.getName().startsWith("org.springframework.")) {
+      if (type != null && !isSprings(type)) {
         annotatedIn(type)
             .forEach(
                 (method, annotation) ->
@@ -73,6 +78,11 @@ record ListenerMethod(Object bean, Class<?> beanClass, Method method, MailroomLi
     }
     found.sort(Comparator.comparing(ListenerMethod::toString));
     return found;
+  }
+
+  private static boolean isSprings(Class<?> type) {
+    return type.getName().startsWith("org.springframework.")
+        && !AnnotatedElementUtils.hasAnnotation(type, Component.class);
   }
 
   private static Map<Method, MailroomListener> annotatedIn(Class<?> type) {
@@ -97,6 +107,15 @@ record ListenerMethod(Object bean, Class<?> beanClass, Method method, MailroomLi
         || AnnotatedElementUtils.hasAnnotation(beanClass, Async.class)) {
       throw new IllegalArgumentException(
           "with @Async its message would be acknowledged before it has run; remove that, and set its concurrency");
+    }
+    if (Stream.of(method, beanClass)
+        .flatMap(
+            annotated ->
+                MergedAnnotations.from(annotated, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
+                    .stream())
+        .anyMatch(one -> RETRYING.contains(one.getType().getSimpleName()))) {
+      throw new IllegalArgumentException(
+          "a retry inside its transaction would commit the effects of every try; remove the annotation, and set its retryDelays");
     }
     if (AopUtils.isCglibProxy(bean) && Modifier.isFinal(method.getModifiers())) {
       throw new IllegalArgumentException("its bean is a proxy, so it must not be final");

@@ -3,6 +3,7 @@ package dev.mailroom.spring.internal.transaction;
 import dev.mailroom.Outage;
 import dev.mailroom.internal.CurrentAttempt;
 import dev.mailroom.outbox.internal.StoreOutbox;
+import dev.mailroom.store.Store;
 import dev.mailroom.store.spi.JoinedTransaction;
 import dev.mailroom.store.spi.Publication;
 import java.util.ArrayList;
@@ -10,7 +11,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -67,7 +67,7 @@ final class ManagedTransaction implements TransactionSynchronization {
 
   JoinedTransaction joined() {
     if (joined == null) {
-      joined = owner.joiner.apply(status);
+      joined = owner.database.join(status);
     }
     return joined;
   }
@@ -76,12 +76,12 @@ final class ManagedTransaction implements TransactionSynchronization {
     return committed;
   }
 
-  void stage(Function<JoinedTransaction, List<Publication>> staging) {
+  void stage(Staging staging) {
     if (status.isReadOnly()) {
       throw new IllegalStateException("cannot publish in a read-only transaction");
     }
     try {
-      List<Publication> staged = staging.apply(joined());
+      List<Publication> staged = staging.stage(joined()::stage);
       // JPA flushes inside its commit, and an entity's callback may publish then.
       if (written) {
         joined().write(staged);
@@ -119,15 +119,34 @@ final class ManagedTransaction implements TransactionSynchronization {
   @Override
   public void afterCommit() {
     committed = true;
+    end(STATUS_COMMITTED);
   }
 
   @Override
   public void afterCompletion(int outcome) {
-    if (joined != null) {
-      List<Publication> stored = committed ? publications : List.of();
-      joined.ended(stored);
-      StoreOutbox.of(owner.store).committed(Publication.records(stored), CurrentAttempt.get());
+    if (!committed) {
+      end(outcome);
     }
+  }
+
+  private void end(int outcome) {
+    if (joined != null) {
+      // After some errors before a commit, Spring neither commits nor rolls back. Its return of the
+      // connection to auto-commit mode would then commit the writes without their publications.
+      if (outcome == STATUS_UNKNOWN) {
+        joined.rollBack();
+      }
+      end(owner.store, joined, committed ? publications : List.of());
+    }
+    if (outcome != STATUS_UNKNOWN && !status.isReadOnly()) {
+      owner.database.transactionEnded();
+    }
+  }
+
+  /** Gives the connection back to its owner, and wakes the relays. */
+  static void end(Store store, JoinedTransaction joined, List<Publication> committed) {
+    joined.ended(committed);
+    StoreOutbox.of(store).committed(Publication.records(committed), CurrentAttempt.get());
   }
 
   /** It comes first, so that a later callback that publishes finds the transaction over. */

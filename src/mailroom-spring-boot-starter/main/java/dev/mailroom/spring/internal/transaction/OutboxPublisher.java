@@ -7,10 +7,10 @@ import dev.mailroom.spring.MailroomPublisher;
 import dev.mailroom.spring.internal.ApplicationStore;
 import dev.mailroom.spring.internal.OutboxTopics;
 import dev.mailroom.store.PublishOptions;
+import dev.mailroom.store.Store;
 import dev.mailroom.store.Transaction;
 import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.internal.TransactionRunner;
-import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Publication;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -27,11 +27,15 @@ import org.jspecify.annotations.Nullable;
 public final class OutboxPublisher implements MailroomPublisher {
   private static final ThreadLocal<Message> HANDLED = new ThreadLocal<>();
 
-  private final ApplicationStore store;
-  private final OutboxTopics topics;
+  private final Supplier<ApplicationStore> store;
+  private final Supplier<OutboxTopics> topics;
   private final Map<String, Set<String>> publishedBy = new ConcurrentHashMap<>();
 
-  public OutboxPublisher(ApplicationStore store, OutboxTopics topics) {
+  /**
+   * The parts come later, because a JPA entity listener needs this before its transaction manager
+   * exists.
+   */
+  public OutboxPublisher(Supplier<ApplicationStore> store, Supplier<OutboxTopics> topics) {
     this.store = store;
     this.topics = topics;
   }
@@ -67,9 +71,17 @@ public final class OutboxPublisher implements MailroomPublisher {
   private void run(String topic, boolean forTimers, Consumer<Transaction> call) {
     Message cause = HANDLED.get();
 
-    Supplier<List<Publication>> staging =
-        () -> Publications.of(StoreOutbox.of(store.store()), cause, call);
-    Optional<ManagedTransaction> springs = ManagedTransaction.current(store.transactions());
+    Store target = store.get().store();
+    SpringTransactions transactions = store.get().transactions();
+    Staging staging =
+        inTransaction -> {
+          topics.get().open(topic, forTimers, inTransaction);
+          List<Publication> staged = new ArrayList<>();
+          inTransaction.accept(
+              () -> staged.addAll(Publications.of(StoreOutbox.of(target), cause, call)));
+          return staged;
+        };
+    Optional<ManagedTransaction> springs = ManagedTransaction.current(transactions);
     Optional<Transaction> stores =
         TransactionRunner.current().filter(tx -> !(tx instanceof ListenerTransaction));
     if (springs.isPresent() && stores.isPresent()) {
@@ -77,19 +89,14 @@ public final class OutboxPublisher implements MailroomPublisher {
           "cannot tell whether to publish in Spring's transaction or in that of store.transact; use only one of them");
     }
     if (springs.isPresent()) {
-      springs
-          .get()
-          .stage(
-              joined -> {
-                topics.open(topic, forTimers, joined::stage);
-                List<Publication> staged = new ArrayList<>();
-                joined.stage(() -> staged.addAll(staging.get()));
-                return staged;
-              });
+      springs.get().stage(staging);
+    } else if (stores.isPresent()) {
+      topics.get().open(topic, forTimers, Runnable::run);
+      call.accept(stores.get());
+    } else if (transactions != null) {
+      transactions.database.commitAlone(transactions, staging);
     } else {
-      topics.open(topic, forTimers, Runnable::run);
-      stores.ifPresentOrElse(
-          call, () -> Publications.commit(InboxStore.of(store.store()), staging.get()));
+      staging.commitIn(target);
     }
     if (cause != null) {
       publishedBy.computeIfAbsent(cause.topic(), same -> ConcurrentHashMap.newKeySet()).add(topic);

@@ -4,9 +4,6 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.spring.internal.StartRefused;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.Store;
-import dev.mailroom.store.spi.JoinedTransaction;
-import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.transaction.ConfigurableTransactionManager;
@@ -23,39 +20,24 @@ import org.springframework.transaction.support.TransactionTemplate;
 public final class SpringTransactions implements TransactionExecutionListener {
   final PlatformTransactionManager manager;
   final Store store;
-  final Function<TransactionStatus, JoinedTransaction> joiner;
-  private final List<String> labels;
+  final SharedDatabase database;
 
   private SpringTransactions(
-      PlatformTransactionManager manager,
-      Store store,
-      Function<TransactionStatus, JoinedTransaction> joiner,
-      List<String> labels) {
+      PlatformTransactionManager manager, Store store, SharedDatabase database) {
     this.manager = manager;
     this.store = store;
-    this.joiner = joiner;
-    this.labels = labels;
+    this.database = database;
   }
 
-  /**
-   * Attaches to the application's default transaction manager, and tries one transaction of it.
-   *
-   * @param joiner throws {@link IllegalStateException} if a transaction is not on the store's
-   *     database
-   * @param labels the transaction labels that make a listener's commit durable
-   */
-  public static SpringTransactions attach(
-      BeanFactory beans,
-      Store store,
-      Function<TransactionStatus, JoinedTransaction> joiner,
-      List<String> labels) {
+  /** Attaches to the application's default transaction manager, and tries one transaction of it. */
+  public static SpringTransactions attach(BeanFactory beans, Store store, SharedDatabase database) {
     PlatformTransactionManager manager =
         beans.getBeanProvider(PlatformTransactionManager.class).getIfUnique();
     if (!(manager instanceof ConfigurableTransactionManager configurable)) {
       throw new StartRefused(
           "the store needs one of Spring's own transaction managers for its database; if the application has several, make that one @Primary");
     }
-    SpringTransactions transactions = new SpringTransactions(manager, store, joiner, labels);
+    SpringTransactions transactions = new SpringTransactions(manager, store, database);
     configurable.addListener(transactions);
     StartRefused.check(
         "the transaction manager " + manager.getClass().getSimpleName(),
@@ -75,7 +57,7 @@ public final class SpringTransactions implements TransactionExecutionListener {
     definition.setName("mailroom " + worker);
     definition.setIsolationLevel(settings.getIsolationLevel());
     definition.setTimeout(settings.getTimeout());
-    definition.setLabels(labels);
+    definition.setLabels(database.labels());
     return Inbox.<ListenerTransaction>of(
         store,
         worker,
