@@ -403,6 +403,7 @@
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <AWS_ENDPOINT_URL>http://127.0.0.1:9</AWS_ENDPOINT_URL>
             </environmentVariables>
           </configuration>
           <executions>

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.mailroom.Interceptor;
 import dev.mailroom.Message;
+import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.Reject;
 import dev.mailroom.Throttled;
@@ -30,6 +31,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.ApplicationRunner;
@@ -106,6 +109,9 @@ class PlainListenerIT {
     void on(Parcel parcel) {
       if (parcel.weight() == 429) {
         throw new Throttled(Duration.ofHours(1));
+      }
+      if (parcel.weight() == 503) {
+        throw new Outage("the carrier is down");
       }
       calls.seen.add(parcel.weight() == 0 ? Thread.currentThread().toString() : parcel);
     }
@@ -285,15 +291,27 @@ class PlainListenerIT {
     }
   }
 
-  @Test
-  void staysReadyWhileItIsThrottled() {
-    queue.send("{\"weight\": 429}");
+  @ParameterizedTest
+  @CsvSource({"429, paused, UP", "503, paused by an outage: the carrier is down, DOWN"})
+  void keepsItsHttpTrafficWhileItWaitsForAnotherService(int answer, String detail, String status) {
+    queue.send("{\"weight\": " + answer + "}");
     try (var application = start(Map.of(), Simple.class)) {
       eventually(
-          () -> assertThat(health(application, "mailroom").getDetails()).containsValue("paused"));
+          () -> assertThat(health(application, "mailroom").getDetails()).containsValue(detail));
 
+      assertThat(health(application, "mailroom").getStatus()).hasToString(status);
       assertThat(health(application, "readinessState").getStatus()).isEqualTo(Status.UP);
     }
+  }
+
+  @Test
+  void followsSpringCloudAwsToItsEmulator() {
+    queue.send("{\"weight\": 1}");
+
+    Map<String, ?> properties =
+        Map.of("mailroom.aws.endpoint", "", "spring.cloud.aws.sqs.endpoint", TestSqs.ENDPOINT);
+
+    assertThat(handled(properties, Simple.class).seen).hasSize(1);
   }
 
   @Test

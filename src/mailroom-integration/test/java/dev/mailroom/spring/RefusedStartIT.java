@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.messaging.handler.annotation.Header;
 import org.springframework.resilience.annotation.Retryable;
 import org.springframework.scheduling.annotation.Async;
 
@@ -49,6 +50,11 @@ class RefusedStartIT {
     void on(software.amazon.awssdk.services.sqs.model.Message message) {}
   }
 
+  static class LeftoverHeader {
+    @MailroomListener("${queue}")
+    void on(@Header("tier") String tier) {}
+  }
+
   static class Validates {
     @MailroomListener("${queue}")
     void on(@Valid Map<String, String> body) {}
@@ -75,6 +81,7 @@ class RefusedStartIT {
         mistake("set its retryDelays", Map.of(), Retries.class),
         mistake("two parameters for the body", Map.of(), TwoBodies.class),
         mistake("take a dev.mailroom.Message", Map.of(), WrongMessage.class),
+        mistake("it cannot take @Header", Map.of(), LeftoverHeader.class),
         mistake("add spring-boot-starter-validation", Map.of(), Validates.class),
         mistake(
             "Fine.on(String) shares its queue with other methods, so it needs a type",

@@ -3,7 +3,6 @@ package dev.mailroom.spring;
 import static java.time.temporal.ChronoUnit.DAYS;
 import static java.time.temporal.ChronoUnit.SECONDS;
 
-import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +18,8 @@ import org.springframework.boot.convert.DurationUnit;
  * @param jsonMapper Which of the application's mappers to use, if it has both.
  * @param failedRetention How long failed messages are kept, such as 30d. By default, for ever.
  * @param relay Whether this process sends the outbox's records and fires its timers.
- * @param readinessProbe Whether the readiness probe fails while a listener cannot take messages.
+ * @param readinessProbe Whether the readiness probe fails while a listener is stalled or cannot
+ *     read its queue.
  * @param listener The default options of all listeners.
  * @param listeners The options of each topic's listener, which override its annotation.
  * @param topics The topics that are not simply the SQS queue of their name.
@@ -129,7 +129,7 @@ public record MailroomProperties(
    * @param region The region. The default is the one that the AWS SDK finds.
    * @param endpoint The endpoint of a local emulator, such as http://localhost:9324.
    */
-  public record Aws(@Nullable String region, @Nullable URI endpoint) {}
+  public record Aws(@Nullable String region, @Nullable String endpoint) {}
 
   /**
    * The options of the store in PostgreSQL.

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -97,11 +98,17 @@ final class Notifications {
 
   /** Listens until the returned action runs. A pooler would not keep the session that listens. */
   Runnable listen(Consumer<String> onCommit) {
-    AtomicBoolean stopped = new AtomicBoolean();
-    if (!database.server().isPooled()) {
-      database.executor.execute(() -> follow(onCommit, stopped));
+    if (database.server().isPooled()) {
+      return () -> {};
     }
-    return () -> stopped.set(true);
+    AtomicBoolean stopped = new AtomicBoolean();
+    CompletableFuture<Void> following =
+        CompletableFuture.runAsync(() -> follow(onCommit, stopped), database.executor);
+    return () -> {
+      stopped.set(true);
+      // The pool may close next, and would complain of a connection that is still in use.
+      following.completeOnTimeout(null, 3 * CHECK_MILLIS, TimeUnit.MILLISECONDS).join();
+    };
   }
 
   private void follow(Consumer<String> onCommit, AtomicBoolean stopped) {

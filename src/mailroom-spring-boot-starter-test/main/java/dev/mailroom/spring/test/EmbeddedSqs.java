@@ -8,6 +8,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.context.annotation.Import;
+import org.springframework.test.context.TestPropertySource;
 
 /**
  * Puts every listener and topic of a {@code @SpringBootTest} on an SQS that runs inside the test's
@@ -27,4 +28,5 @@ import org.springframework.context.annotation.Import;
 @Target(ElementType.TYPE)
 @Import(EmbeddedSqsConfiguration.class)
 @ExtendWith(ResetBetweenTests.class)
+@TestPropertySource(properties = "logging.level.org.elasticmq=warn")
 public @interface EmbeddedSqs {}

@@ -21,7 +21,9 @@ public final class DynamoConfiguration {
       ObjectProvider<DynamoDbClient> own, AwsClients clients, MailroomProperties properties) {
     DynamoDbClient client =
         own.getIfAvailable(
-            () -> clients.make(DynamoDbClient.builder(), Aws.regionOf(table(properties))));
+            () ->
+                clients.make(
+                    "dynamodb", DynamoDbClient.builder(), Aws.regionOf(table(properties))));
     DynamoStore store = DynamoStore.of(client, table(properties), Map.of());
     StartRefused.check("the store", store::verify);
     return store;

@@ -1,5 +1,7 @@
 package dev.mailroom.spring.internal.config;
 
+import dev.mailroom.consume.ConsumerLoop;
+import dev.mailroom.consume.State;
 import dev.mailroom.spring.internal.listener.Listeners;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -26,7 +28,10 @@ public final class HealthConfiguration {
   @Bean
   HealthIndicator mailroomHealthIndicator(Listeners listeners) {
     return () -> {
-      Health.Builder health = canTakeMessages(listeners) ? Health.up() : Health.down();
+      Health.Builder health =
+          listeners.loops().values().stream().noneMatch(HealthConfiguration::isFailing)
+              ? Health.up()
+              : Health.down();
       listeners
           .loops()
           .forEach((topic, loop) -> health.withDetail(topic, loop.whyNotReady().orElse("running")));
@@ -56,16 +61,16 @@ public final class HealthConfiguration {
     return new ReadinessStateHealthIndicator(availability) {
       @Override
       protected AvailabilityState getState(ApplicationAvailability application) {
-        return canTakeMessages(listeners)
-            ? super.getState(application)
-            : ReadinessState.REFUSING_TRAFFIC;
+        // A pause is a wait for some other service, which must not take the HTTP traffic away.
+        return listeners.loops().values().stream()
+                .anyMatch(loop -> isFailing(loop) && loop.state() != State.PAUSED)
+            ? ReadinessState.REFUSING_TRAFFIC
+            : super.getState(application);
       }
     };
   }
 
-  /** A pause after a 429 is no fault, and must not take the application's HTTP traffic away. */
-  private static boolean canTakeMessages(Listeners listeners) {
-    return listeners.loops().values().stream()
-        .allMatch(loop -> loop.whyStuck().isEmpty() && loop.outage().isEmpty());
+  private static boolean isFailing(ConsumerLoop loop) {
+    return loop.whyStuck().isPresent() || loop.outage().isPresent();
   }
 }

@@ -13,7 +13,6 @@ import dev.mailroom.spring.internal.StartRefused;
 import dev.mailroom.spring.internal.listener.ListenerFactory;
 import dev.mailroom.spring.internal.listener.Listeners;
 import io.micrometer.core.instrument.MeterRegistry;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationContext;
@@ -26,8 +25,8 @@ import org.springframework.context.annotation.Lazy;
 @Configuration(proxyBeanMethods = false)
 public final class ListenerConfiguration {
   @Bean
-  AwsClients mailroomAwsClients(BeanFactory beans, MailroomProperties properties) {
-    return new AwsClients(beans, properties.aws());
+  AwsClients mailroomAwsClients(ApplicationContext context, MailroomProperties properties) {
+    return new AwsClients(context, properties.aws());
   }
 
   @Bean

@@ -6,6 +6,7 @@ import dev.mailroom.internal.Json;
 import dev.mailroom.spring.MessageAttribute;
 import dev.mailroom.store.Transaction;
 import dev.mailroom.store.internal.TransactionRunner;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
@@ -42,7 +43,7 @@ record Arguments(BeanFactory beans, @Nullable Class<?> transactionType) {
   private static final ConversionService CONVERSIONS =
       ApplicationConversionService.getSharedInstance();
 
-  /** Other libraries' wrappers of a message, which are easy to import by mistake. */
+  /** Other libraries' classes for messages, which are easy to import by mistake. */
   private static final Pattern FOREIGN =
       Pattern.compile(
           "(org\\.springframework\\.messaging|io\\.awspring|software\\.amazon\\.awssdk)\\..*");
@@ -55,6 +56,7 @@ record Arguments(BeanFactory beans, @Nullable Class<?> transactionType) {
       MethodParameter parameter = new AnnotatedMethod(method).getMethodParameters()[i];
       Class<?> type = parameter.getParameterType();
       MessageAttribute attribute = parameter.getParameterAnnotation(MessageAttribute.class);
+      refuseForeignAnnotations(parameter);
       if (attribute != null) {
         all.add(attribute(attribute.value(), parameter));
       } else if (type == Message.class) {
@@ -80,6 +82,19 @@ record Arguments(BeanFactory beans, @Nullable Class<?> transactionType) {
       }
     }
     return all;
+  }
+
+  /** A parameter with a leftover {@code @Header} would get the body. */
+  private static void refuseForeignAnnotations(MethodParameter parameter) {
+    for (Annotation annotation : parameter.getParameterAnnotations()) {
+      Class<?> type = annotation.annotationType();
+      if (FOREIGN.matcher(type.getName()).matches()) {
+        throw new IllegalArgumentException(
+            "it cannot take @"
+                + type.getSimpleName()
+                + "; the body needs no annotation, and an attribute takes @MessageAttribute");
+      }
+    }
   }
 
   private static Function<Message, Object> body(Type type) {
