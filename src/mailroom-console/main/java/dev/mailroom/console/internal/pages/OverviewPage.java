@@ -3,7 +3,6 @@ package dev.mailroom.console.internal.pages;
 import dev.mailroom.console.internal.pages.Figures.Kind;
 import dev.mailroom.operations.internal.Deployment;
 import dev.mailroom.operations.internal.Status;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -12,9 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Shows the topology with its figures, and a chart of each. */
 public record OverviewPage(Deployment deployment, Sampler sampler) {
-  /** Older figures than this are shown with a warning. */
-  private static final Duration STALE = Duration.ofSeconds(30);
-
   private record Tile(String label, Gauge gauge, String note, @Nullable String link) {}
 
   private record ChannelRow(Status.Channel channel, Gauge gauge) {}
@@ -48,7 +44,7 @@ public record OverviewPage(Deployment deployment, Sampler sampler) {
     return new Overview(
         sample.since(),
         sample.takenAt(),
-        sample.takenAt().plus(STALE).isBefore(Instant.now()),
+        sampler.isOverdue(),
         status.errors(),
         tiles(sample),
         TopologyPicture.of(deployment, sample),

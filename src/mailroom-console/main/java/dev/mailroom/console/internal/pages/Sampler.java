@@ -26,6 +26,7 @@ public final class Sampler implements AutoCloseable {
   private static final long LONGEST_WATCHED_MILLIS = 20_000;
   private static final long UNWATCHED_MILLIS = 15_000;
   private static final long PATIENCE_MILLIS = 1000;
+  private static final long OVERDUE_MILLIS = 5000;
 
   private final Executor executor = Daemons.named("console-sampler");
   private final Map<Figure, Series> histories = new HashMap<>();
@@ -33,6 +34,7 @@ public final class Sampler implements AutoCloseable {
   private CompletableFuture<?> sampling = CompletableFuture.completedFuture(null);
   private @Nullable Instant startedAt;
   private @Nullable Sample latest;
+  private long begunAtMillis;
   private long endedAtMillis;
   private long tookMillis;
   private boolean closed;
@@ -78,25 +80,30 @@ public final class Sampler implements AutoCloseable {
     }
   }
 
+  /** Whether a server is keeping the next sample waiting. */
+  synchronized boolean isOverdue() {
+    return !sampling.isDone() && SteadyClock.INSTANCE.millis() - begunAtMillis > OVERDUE_MILLIS;
+  }
+
   private void sampleAfter(long pauseMillis) {
     boolean isDue = latest == null || SteadyClock.INSTANCE.millis() - endedAtMillis >= pauseMillis;
     if (isDue && sampling.isDone() && !closed) {
+      begunAtMillis = SteadyClock.INSTANCE.millis();
       sampling = CompletableFuture.runAsync(this::sample, executor);
     }
   }
 
   private void sample() {
-    long start = SteadyClock.INSTANCE.millis();
     Status status;
     try {
       status = Status.of(deployment);
     } catch (RuntimeException e) {
       status = new Status(List.of(), List.of(), null, List.of(), List.of(Errors.describe(e)));
     }
-    keep(status, start);
+    keep(status);
   }
 
-  private synchronized void keep(Status status, long startMillis) {
+  private synchronized void keep(Status status) {
     Instant since = Objects.requireNonNull(startedAt);
     Instant now = Instant.now();
     Map<Figure, Long> figures = Figures.of(status, deployment);
@@ -109,7 +116,7 @@ public final class Sampler implements AutoCloseable {
         });
     latest = new Sample(status, since, now, figures, charts);
     endedAtMillis = SteadyClock.INSTANCE.millis();
-    tookMillis = endedAtMillis - startMillis;
+    tookMillis = endedAtMillis - begunAtMillis;
   }
 
   @Override

@@ -7,8 +7,10 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 
 /**
  * Places a directed graph in columns, so that its arrows point to the right. An arrow that closes a
@@ -49,7 +51,12 @@ public final class Layout<N> {
     }
   }
 
-  private record Route(List<Slot> slots, boolean backward) {}
+  private record Route(List<Slot> slots, boolean backward) {
+    /** A backward arrow meets a box lower down, so that its head is not taken for another's. */
+    int levelAt(Slot slot) {
+      return slot.middle() + (backward ? slot.height / 4 : 0);
+    }
+  }
 
   private final Map<N, Slot> boxes = new LinkedHashMap<>();
   private final List<List<Slot>> columns = new ArrayList<>();
@@ -178,20 +185,30 @@ public final class Layout<N> {
   }
 
   public List<Arrow> arrows() {
-    return routes.stream().map(route -> new Arrow(path(route.slots), route.backward)).toList();
+    return routes.stream().map(route -> new Arrow(path(route), route.backward)).toList();
   }
 
-  private static String path(List<Slot> slots) {
-    StringBuilder path = new StringBuilder();
-    for (int i = 1; i < slots.size(); i++) {
-      Slot from = slots.get(i - 1);
-      Slot to = slots.get(i);
+  private static String path(Route route) {
+    StringJoiner path = new StringJoiner(" L", "M", "");
+    for (int i = 1; i < route.slots.size(); i++) {
+      Slot from = route.slots.get(i - 1);
+      Slot to = route.slots.get(i);
       int bend = to.left() - COLUMN_GAP / 2;
+      int start = route.levelAt(from);
+      int end = route.levelAt(to);
       // The straight ends keep the arrowheads level.
-      path.append(i == 1 ? "M" : " L").append(from.left() + BOX_WIDTH).append(',');
-      path.append(from.middle()).append(" h8 C").append(bend).append(',').append(from.middle());
-      path.append(' ').append(bend).append(',').append(to.middle());
-      path.append(' ').append(to.left() - 8).append(',').append(to.middle()).append(" h8");
+      path.add(
+          String.format(
+              Locale.ROOT,
+              "%d,%d h8 C%d,%d %d,%d %d,%d h8",
+              from.left() + BOX_WIDTH,
+              start,
+              bend,
+              start,
+              bend,
+              end,
+              to.left() - 8,
+              end));
     }
     return path.toString();
   }
