@@ -75,10 +75,7 @@ class CollectionReplayIT {
     service.topics = "events: {collection: inbox, newChannels: {again: beginning}}";
     service.worker = "channel: again,";
     assertThat(run("run", "--drain").exitsWith(1).err()).contains("run mailroom replay w");
-    assertThat(service.replay().failures())
-        .singleElement()
-        .asString()
-        .contains("another channel wrote it", "t 3");
+    assertThat(service.replay().failures()).asString().contains("another channel wrote it", "t 3");
 
     service.topics = "events: {collection: inbox}";
     service.worker = "";

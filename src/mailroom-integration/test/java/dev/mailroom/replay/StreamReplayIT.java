@@ -249,7 +249,7 @@ class StreamReplayIT {
   }
 
   @Test
-  void asksBeforeItRemovesAFieldThatAnotherWorkerMayHaveWritten() {
+  void doesNotGuessWhichWorkerOfOneStreamWroteAField() {
     service.otherWorkers = "other: {from: events, routes: [" + projecting("theirs: $n") + "]}";
     service.routes(WRONG);
     live("{k: 1, n: 1}");
@@ -263,6 +263,10 @@ class StreamReplayIT {
     service.assertHolds("{k: 1, n: 1, theirs: 1}");
     assertCounts(service.replay(unwritten(Unwritten.REMOVE)), 1, 0, 0);
     service.assertHolds("{k: 1, n: 1}");
+
+    live("{k: 2, n: 2}");
+    redis.xdel(stream, new StreamEntryID(1000, 0));
+    assertCounts(service.replay(), 0, 1, 1);
   }
 
   @Test

@@ -5,6 +5,7 @@ import dev.mailroom.store.internal.merge.SendOrder;
 import dev.mailroom.store.internal.merge.Version;
 import java.math.BigInteger;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
@@ -49,6 +50,20 @@ final class Positions {
     return version.mayBeUndated() && clusterTime.isPresent()
         ? Optional.of(secondOf(clusterTime.getAsLong()))
         : version.sent().time();
+  }
+
+  /** A scan gives the second of an ObjectId, or its own start, where a change has its wall time. */
+  static boolean isFromScan(Version version) {
+    Instant read = secondOf(clusterTime(version.sent()).orElse(0));
+    return version
+        .sent()
+        .time()
+        .filter(time -> !version.mayBeUndated() && (isWholeSecond(time) || time.isBefore(read)))
+        .isPresent();
+  }
+
+  static boolean isWholeSecond(Instant time) {
+    return time.equals(time.truncatedTo(ChronoUnit.SECONDS));
   }
 
   static Instant secondOf(long clusterTime) {

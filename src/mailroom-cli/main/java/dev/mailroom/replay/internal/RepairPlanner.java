@@ -14,7 +14,6 @@ import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.Target;
 import dev.mailroom.store.spi.Write;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -226,15 +225,22 @@ final class RepairPlanner {
         && !(winner == null && rules.options().unwritten() == Unwritten.KEEP)) {
       problem =
           "it has a value that today's routes do not give, and its version does not tell which event wrote it; correct it by hand, or pass --unwritten keep";
-    } else if (author == Author.UNKNOWN && rules.expectsEventOf(last)) {
-      strangers.add(last.sent());
     } else if (author == Author.UNKNOWN
         && winner != null
         && isAllowed(winner)
         && mayBeSameEvent(last, winner)) {
       problem =
           "another channel wrote it, perhaps for the same event, so their order is not known; if that channel was this worker's, replay it there, and otherwise write the newest event again";
+    } else if (author == Author.UNKNOWN && rules.expectsEventOf(last) && !isAnotherChannels(last)) {
+      strangers.add(last.sent());
     }
+  }
+
+  /** Returns whether another channel gave the version to a known change, or in a scan. */
+  private boolean isAnotherChannels(Version last) {
+    return rules.sharesSource()
+        && Positions.clusterTime(last.sent()).stream()
+            .anyMatch(time -> ledger.hasEventAt(time) || Positions.isFromScan(last));
   }
 
   /**
@@ -253,7 +259,7 @@ final class RepairPlanner {
       return false;
     }
     boolean isFromObjectId =
-        time.equals(time.truncatedTo(ChronoUnit.SECONDS))
+        Positions.isWholeSecond(time)
             && Positions.timeOf(winner.version()).filter(time::isAfter).isPresent();
     return !isFromObjectId && (theirs <= own || !ledger.hasEventAt(theirs));
   }

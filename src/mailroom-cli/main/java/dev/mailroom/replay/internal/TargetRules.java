@@ -29,9 +29,10 @@ record TargetRules(ReplayOptions options, List<Writer> others, Instant startedAt
     return others.stream().map(Writer::name).distinct().collect(joining(" or "));
   }
 
-  /** Returns whether another writer's versions look like those of a collection or a stream. */
+  /** Returns whether another collection or stream gives versions that look like this one's. */
   boolean hasLookalikes() {
-    return others.stream().anyMatch(writer -> writer.isCertain() && writer.hasHistory());
+    return others.stream()
+        .anyMatch(writer -> writer.isCertain() && writer.hasHistory() && !writer.sharesSource());
   }
 
   boolean sharesSource() {
