@@ -187,7 +187,7 @@ final class Timeline {
     Estimate early = first.estimate();
     Estimate late = second.estimate();
     if (late != null && !isProven(second)) {
-      return early == null || isProven(first)
+      return (early == null || isProven(first))
           ? Positions.startsAfter(late, versionOf(first))
           : late.createdAt() != null
               && late.createdAt().isAfter(Positions.secondOf(early.clusterTime()));
