@@ -145,6 +145,14 @@ class DynamoStoreIT
     assertThat(requests).noneMatch(ScanRequest.class::isInstance);
   }
 
+  /** A replay is the only thing that may scan. */
+  @Test
+  @Override
+  public void listsItsDocumentsAndTombstonesAndTakesWritesBack() throws Exception {
+    DocumentWriteConformance.super.listsItsDocumentsAndTombstonesAndTakesWritesBack();
+    assertThat(requests.removeIf(ScanRequest.class::isInstance)).isTrue();
+  }
+
   @Test
   void storesPlainAttributesThatOtherCodeCanGetById() throws Exception {
     apply(
