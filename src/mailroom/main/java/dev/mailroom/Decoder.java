@@ -21,7 +21,7 @@ public interface Decoder {
 
   /** Decodes Base64 in either alphabet. Line breaks, and quotes around the whole, are ignored. */
   static Decoder base64() {
-    return Encodings::base64;
+    return Encodings.BASE64;
   }
 
   /** Unpacks gzip, and rejects a body that has more than 16 MiB once it is unpacked. */

@@ -49,7 +49,8 @@ final class FailedShowCommand extends Subcommand implements Runnable {
                 .orElseThrow(() -> FailedCommand.missing(id))
                 .message();
         String body = new MessageEditor(new ConfigDeployment(mailroom)).editableBody(failed);
-        out().println(escapeControls(body));
+        // A file must get the exact body, or `failed edit` would send a changed one.
+        out().println(System.console() == null ? body : escapeControls(body));
         return;
       }
       withProgress(
@@ -85,7 +86,7 @@ final class FailedShowCommand extends Subcommand implements Runnable {
     }
   }
 
-  /** Writes control characters as JSON does, which keeps a body's meaning and a terminal safe. */
+  /** Writes control characters as JSON does, so that they cannot command a terminal. */
   private static String escapeControls(String body) {
     return Pattern.compile("[\\p{Cc}&&[^\\r\\n\\t]]")
         .matcher(body)

@@ -104,9 +104,13 @@ class PostgresStoreIT
     String found =
         Program.mailroom(folder, variables, "find", "PLACED", "--json").exitsWith(0).out();
     String id = Json.tree(found).at("/failed/first/0/id").asText();
-    Program.mailroom(folder, variables, "failed", "edit", id)
-        .type("{\"eventType\": \"placed\", \"to\": \"Zoë\"}\n")
-        .exitsWith(0);
+    String edited = "{\"eventType\": \"placed\", \"to\": \"Zoë\u0085\"}\n";
+    Program.mailroom(folder, variables, "failed", "edit", id).type(edited).exitsWith(0);
+    assertThat(
+            Program.mailroom(folder, variables, "failed", "show", id, "--body-only")
+                .exitsWith(0)
+                .out())
+        .isEqualTo(edited);
     Program.mailroom(folder, variables, "failed", "redrive", "--body", "\"to\"").exitsWith(0);
     Program.mailroom(folder, variables, "run", "--drain").exitsWith(0);
 

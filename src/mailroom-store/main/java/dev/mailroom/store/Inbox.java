@@ -12,6 +12,7 @@ import dev.mailroom.store.internal.InboxOptions;
 import dev.mailroom.store.internal.Marks;
 import dev.mailroom.store.internal.StagingApplier;
 import dev.mailroom.store.internal.TransactionApplier;
+import dev.mailroom.store.internal.failed.Edits;
 import dev.mailroom.store.internal.failed.InboxDeadLetters;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocumentTransport;
@@ -158,6 +159,10 @@ public final class Inbox implements MessageIterator {
     Mark mark = marks.of(message);
     if (marks.isMarkedUnderOwnNames(message) || !applier.apply(message, mark, options)) {
       message.attempt().foundMark();
+      if (Edits.isEdited(message)) {
+        LogContext.LOG.warn(
+            "{} has already been applied, so this run of its edit changes nothing", message);
+      }
       removeRepeat(message, mark);
     }
     message.attempt().identified(null);

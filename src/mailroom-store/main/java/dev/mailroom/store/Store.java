@@ -32,7 +32,7 @@ public interface Store extends AutoCloseable {
 
   /**
    * Deletes failed messages once they are this old, instead of keeping them for ever. It covers the
-   * workers and the outbox topics of this process, while a worker or a relay is running.
+   * workers and the outbox topics of this process, while a consumer loop or a relay is running.
    *
    * @throws IllegalArgumentException if the time is less than a second
    */

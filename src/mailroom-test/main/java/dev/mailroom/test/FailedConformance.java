@@ -12,6 +12,7 @@ import dev.mailroom.store.internal.failed.Edits;
 import dev.mailroom.store.internal.failed.FailureCause;
 import dev.mailroom.store.spi.FailedCount;
 import dev.mailroom.store.spi.FailedFilter;
+import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.store.spi.FailedLog;
 import java.time.Duration;
 import java.time.Instant;
@@ -115,21 +116,35 @@ public interface FailedConformance extends InboxStoreFixture {
   }
 
   @Test
+  default void keepsAMessageThatFailsAgainBetweenItsListingAndItsRemoval() {
+    Instant time = Instant.ofEpochMilli(1_700_000_000_123L);
+    List<String> bodies = List.of("small", "large".repeat(60_000));
+    bodies.forEach(body -> addFailed("w", body, "why", time));
+    addFailed("w", "fails once", "why", time);
+    FailedLog log = store().failedLog();
+    List<FailedHead> listed = log.page("", 5);
+    bodies.forEach(body -> addFailed("w", body, "again", time.plusMillis(1)));
+
+    assertThat(log.removeUnchanged(listed)).isOne();
+
+    assertThat(store().failed(5))
+        .extracting(FailedMessage::reason)
+        .containsExactly("again", "again");
+    assertThat(log.removeUnchanged(log.page("", 5))).isEqualTo(2);
+    assertThat(store().failed(5)).isEmpty();
+  }
+
+  @Test
   default void deletesOnlyItsOwnWorkersMessagesOnceTheirRetentionIsOver() {
     Instant now = Instant.now();
-    List<Integer> days = List.of(60, 41, 40, 31, 1);
-    List<String> keys =
-        days.stream()
-            .map(
-                age ->
-                    addFailed(
-                            age == 41 ? "another service's" : "w",
-                            "" + age,
-                            "why",
-                            now.minus(Duration.ofDays(age)))
-                        .key())
-            .toList();
-    store().failedLog().markRedriven(List.of(keys.get(0), keys.get(2)));
+    Instant old = now.minus(Duration.ofDays(60));
+    addFailed("another service's", "other worker", "why", old);
+    Message elsewhere = Message.builder("another service's", "1", "other topic").build();
+    store().addFailed(new FailedMessage("w", "1", elsewhere, "why", "", 1, old.plusSeconds(1)));
+    String redriven = addFailed("w", "redriven", "why", old.plusSeconds(2)).key();
+    addFailed("w", "expired", "why", old.plusSeconds(3));
+    addFailed("w", "recent", "why", now.minus(Duration.ofDays(29)));
+    store().failedLog().markRedriven(List.of(redriven));
     store().keepFailedFor(Duration.ofDays(30));
 
     try (ConsumerLoop loop = new NamedQueue("queue").loop("t", inbox((message, changes) -> {}))) {
@@ -138,7 +153,7 @@ public interface FailedConformance extends InboxStoreFixture {
           () ->
               assertThat(store().failed(9))
                   .extracting(failed -> failed.message().body())
-                  .containsExactly("41", "40", "1"));
+                  .containsExactly("other worker", "other topic", "redriven", "recent"));
     }
   }
 }

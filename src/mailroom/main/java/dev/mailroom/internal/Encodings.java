@@ -1,5 +1,6 @@
 package dev.mailroom.internal;
 
+import dev.mailroom.Decoder;
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import java.io.ByteArrayInputStream;
@@ -11,6 +12,9 @@ import java.util.zip.GZIPInputStream;
 
 /** The decoders of Base64 and gzip. Their errors never quote the body. */
 public final class Encodings {
+  /** The decoder of Base64. It is a constant, so that a search can tell what it reads. */
+  public static final Decoder BASE64 = Encodings::base64;
+
   private static final int CHUNK_BYTES = 256 * 1024;
 
   /** Unpacked bytes are held in a growing buffer, in its copies, and as text. */
@@ -26,7 +30,7 @@ public final class Encodings {
         .build();
   }
 
-  static byte[] base64(String text, String what) {
+  public static byte[] base64(String text, String what) {
     try {
       return Base64.getDecoder()
           .decode(text.replaceAll("\\s", "").replace('-', '+').replace('_', '/'));

@@ -13,6 +13,7 @@ import dev.mailroom.spi.Tracer;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.store.Store;
+import dev.mailroom.store.internal.failed.FailedRetention;
 import dev.mailroom.store.spi.DocumentTransport;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.PipelineServer;
@@ -117,7 +118,10 @@ public final class Wiring implements AutoCloseable {
       }
       names.declareTo(store.names());
       tracer.ifPresent(store.outbox()::traceWith);
-      config.workerNames().forEach(StoreOutbox.of(store).relays().retention::cover);
+      FailedRetention retention = StoreOutbox.of(store).relays().retention;
+      for (String worker : config.workerNames()) {
+        config.readBy(worker).forEach(from -> retention.cover(worker, from.topic()));
+      }
       config.store.failedRetention().ifPresent(store::keepFailedFor);
       storeHasTopics = true;
     }

@@ -12,6 +12,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.Base64;
 import java.util.List;
+import java.util.Optional;
 import java.util.zip.GZIPOutputStream;
 
 /** The Base64, and perhaps the gzip within it, that a topic's first decoders undo. */
@@ -28,23 +29,22 @@ enum BodyEncoding {
     return names.indexOf("gzip") == 1 ? GZIP_IN_BASE64 : BASE64;
   }
 
-  /** Returns the text within a body, or the body itself if it is not encoded in this way. */
-  String decode(String body) {
+  /** Returns the text within a body. It is empty if the body does not decode, or not to text. */
+  Optional<String> decode(String body) {
     if (this == NONE) {
-      return body;
+      return Optional.of(body);
     }
     try {
-      Message bytes = bytesOf(body);
-      String text = (this == BASE64 ? bytes : Encodings.gunzip(bytes, Storable.MAX_BYTES)).body();
-      return isEncoded(text) ? body : text;
-    } catch (Reject notEncoded) {
-      return body;
+      Message bytes = Encodings.base64(Message.builder("", "", body).build());
+      return Optional.of(
+          (this == BASE64 ? bytes : Encodings.gunzip(bytes, Storable.MAX_BYTES)).body());
+    } catch (Reject noText) {
+      return Optional.empty();
     }
   }
 
-  /** Encodes a text, unless it is encoded already. */
   String encode(String text) {
-    if (this == NONE || isEncoded(text)) {
+    if (this == NONE) {
       return text;
     }
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -54,19 +54,5 @@ enum BodyEncoding {
       throw new UncheckedIOException(e);
     }
     return Base64.getEncoder().encodeToString(bytes.toByteArray());
-  }
-
-  /** Whether the text is Base64, which JSON is not, and holds gzip if that is expected. */
-  private boolean isEncoded(String text) {
-    try {
-      byte[] bytes = bytesOf(text).bytes();
-      return this == BASE64 || (bytes.length > 1 && bytes[0] == 0x1f && bytes[1] == (byte) 0x8b);
-    } catch (Reject plain) {
-      return false;
-    }
-  }
-
-  private static Message bytesOf(String base64) {
-    return Encodings.base64(Message.builder("", "", base64).build());
   }
 }

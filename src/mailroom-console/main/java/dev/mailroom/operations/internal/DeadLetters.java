@@ -38,5 +38,6 @@ interface DeadLetters {
   /** Sends messages back to their worker, and returns how many were sent. The others stay. */
   int redrive(List<FailedHead> page, RedriveOptions options);
 
-  void purge(List<FailedHead> page);
+  /** Deletes those that have not failed again since they were listed, and returns how many. */
+  int purge(List<FailedHead> page);
 }

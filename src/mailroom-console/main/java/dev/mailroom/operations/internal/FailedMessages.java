@@ -236,10 +236,8 @@ public final class FailedMessages {
             page -> {
               List<FailedHead> unneeded = purgeable(selection, page);
               kept.addAndGet(page.size() - unneeded.size());
-              List<FailedHead> chosen =
-                  unneeded.stream().filter(head -> isConfirmed.test(head.key())).toList();
-              letters.purge(chosen);
-              return chosen.size();
+              return letters.purge(
+                  unneeded.stream().filter(head -> isConfirmed.test(head.key())).toList());
             });
     return new Purged(deleted, kept.get());
   }

@@ -81,7 +81,7 @@ public record Finder(Deployment deployment) {
   /** Returns at most {@code limit} matches of each kind. It changes nothing. */
   public Findings find(String text, int limit, Progress progress) {
     Selection mentions = Selection.all().withBody(text);
-    MessageSearch search = new MessageSearch(deployment, text, progress);
+    MessageSearch search = MessageSearch.inStore(deployment, text, progress);
     List<Document> documents = documents(text, progress);
 
     // A message moves from a timer to the outbox and on to failed, so it cannot slip past.

@@ -4,94 +4,97 @@ import dev.mailroom.Decoder;
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
+import dev.mailroom.internal.Encodings;
 import dev.mailroom.internal.Text;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.failed.Edits;
+import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.store.internal.failed.TextSearch;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
-/** Tells whether a message mentions a text, also once its topic's decoders have run on it. */
+/** Tells whether a message mentions a text, as it came or after any of its topic's decoders. */
 final class MessageSearch {
-  /** The decoders whose work {@link TextSearch} does by itself. */
-  private static final Set<String> TRANSPARENT = Set.of("base64", "gzip", "cloudevents");
-
   private final Deployment deployment;
   private final TextSearch text;
   private final Progress progress;
+  private final Map<String, String> encodedTopics;
   private final Map<String, List<Decoder>> decoders = new HashMap<>();
 
-  MessageSearch(Deployment deployment, String text, Progress progress) {
+  /**
+   * Prepares a search.
+   *
+   * @param encodedTopics the topics that have decoders, by the names that messages have for them
+   */
+  MessageSearch(
+      Deployment deployment, Map<String, String> encodedTopics, String text, Progress progress) {
     this.deployment = deployment;
+    this.encodedTopics = encodedTopics;
     this.text = new TextSearch(text);
     this.progress = progress;
   }
 
-  /** Returns the names of the topics whose bodies cannot be read without their decoders. */
-  Set<String> opaqueTopics() {
-    return deployment.topics().stream()
-        .filter(this::isOpaque)
-        .flatMap(topic -> Stream.concat(Stream.of(topic.name()), topic.otherNames().stream()))
-        .collect(Collectors.toSet());
+  /** Prepares a search of what the store holds. */
+  static MessageSearch inStore(Deployment deployment, String text, Progress progress) {
+    return new MessageSearch(deployment, EncodedTopics.inStore(deployment), text, progress);
   }
 
-  private boolean isOpaque(Deployment.Topic topic) {
-    return !TRANSPARENT.containsAll(topic.encodings());
+  /** Returns the names of the topics whose bodies a store cannot search by itself. */
+  Set<String> encodedTopics() {
+    return encodedTopics.keySet();
   }
 
   boolean matches(FailedMessage failed) {
-    Message message = failed.message();
-    return text.isIn(failed)
-        || matchesDecoded(message)
-        || Edits.originalBody(message)
-            .filter(body -> matchesDecoded(message.toBuilder().body(body).build()))
-            .isPresent();
+    return text.isInFailure(failed) || Edits.versions(failed.message()).anyMatch(this::matches);
   }
 
   boolean matches(OutboxRecord record) {
-    return text.isIn(record)
-        || matchesDecoded(
-            Message.builder(record.topic(), record.id(), record.body())
-                .attributes(record.attributes())
-                .build());
+    return matches(SkippedRecords.toMessage(record).build());
   }
 
-  private boolean matchesDecoded(Message stored) {
+  private boolean matches(Message stored) {
     Message message = stored;
     for (Decoder decoder : decoders.computeIfAbsent(stored.topic(), this::decodersOf)) {
-      try {
-        message = decoder.decode(message);
-      } catch (Reject unreadable) {
-        // No worker can read it either, so what has been searched is all that it holds.
-        return false;
-      } catch (Exception e) {
-        if (e instanceof InterruptedException) {
-          Thread.currentThread().interrupt();
-        }
-        addGap(
-            stored.topic(),
-            e instanceof Outage ? Text.firstLine(e) : "a decoder threw " + e.getClass().getName());
-        return false;
+      Message decoded = decode(decoder, message).orElse(null);
+      if (decoded == null) {
+        break;
       }
-      if (text.isIn(message)) {
+      // Base64 holds nothing but what it decodes to, and a short text occurs in it by chance.
+      if (!decoder.equals(Encodings.BASE64) && !decoded.equals(message) && text.isIn(message)) {
         return true;
       }
+      message = decoded;
     }
-    return false;
+    return text.isIn(message);
+  }
+
+  private Optional<Message> decode(Decoder decoder, Message message) {
+    try {
+      return Optional.of(decoder.decode(message));
+    } catch (Reject unreadable) {
+      // Text is searched as it is. Bytes may still hide a mention, as gzip that is cut off does.
+      if (!message.isText()) {
+        addGap(message.topic(), "a decoder rejects their bytes; see `failed list --summary`");
+      }
+    } catch (Exception e) {
+      if (e instanceof InterruptedException) {
+        Thread.currentThread().interrupt();
+      }
+      addGap(
+          message.topic(),
+          e instanceof Outage ? Text.firstLine(e) : "a decoder threw " + e.getClass().getName());
+    }
+    return Optional.empty();
   }
 
   private List<Decoder> decodersOf(String name) {
+    String topic = encodedTopics.get(name);
     try {
-      return deployment
-          .topicReadAs(name)
-          .filter(this::isOpaque)
-          .map(topic -> deployment.decoders(topic.name()))
-          .orElse(List.of());
+      return topic == null ? List.of() : deployment.decoders(topic);
     } catch (Refusal noClass) {
       addGap(name, Text.firstLine(noClass));
       return List.of();

@@ -50,7 +50,10 @@ final class QueueDeadLetters implements DeadLetters {
       throw new Refusal("an SQS queue has no order to go on in; raise the limit instead");
     }
     MessageSearch search =
-        selection.body() == null ? null : new MessageSearch(deployment, selection.body(), progress);
+        selection.body() == null
+            ? null
+            : new MessageSearch(
+                deployment, EncodedTopics.of(deployment), selection.body(), progress);
     Predicate<FailedHead> isSelected =
         head ->
             selection.fits(head)
@@ -90,7 +93,7 @@ final class QueueDeadLetters implements DeadLetters {
 
   @Override
   public Optional<FailedMessage> read(FailedHead head) {
-    Message message = letter(head).message();
+    Message message = letter(head).message().toBuilder().topic(topic).build();
     return Optional.of(
         new FailedMessage(
             channel, head.id(), message, REASON, "", head.attempts(), head.failedAt()));
@@ -123,8 +126,9 @@ final class QueueDeadLetters implements DeadLetters {
   }
 
   @Override
-  public void purge(List<FailedHead> page) {
+  public int purge(List<FailedHead> page) {
     page.forEach(head -> queue.delete(letter(head)));
+    return page.size();
   }
 
   private Letter letter(FailedHead head) {

@@ -1,10 +1,10 @@
 package dev.mailroom.operations.internal;
 
 import dev.mailroom.store.internal.failed.FailureCause;
-import dev.mailroom.store.internal.failed.TextSearch;
 import dev.mailroom.store.spi.FailedFilter;
 import dev.mailroom.store.spi.FailedHead;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param id the message's id, the id that it was received with, or its key
  * @param reason a substring of the reason
  * @param cause the {@link FailureCause#id} of its cause
- * @param body text that the message mentions, as {@link TextSearch} defines that
+ * @param body text that the message mentions, as {@link MessageSearch} defines that
  */
 public record Selection(
     @Nullable String worker,
@@ -26,10 +26,17 @@ public record Selection(
     @Nullable String body,
     Instant since,
     Instant until) {
-  /** Throws {@link Refusal} for a blank {@code body}, which would select nearly everything. */
+  /** Throws {@link Refusal} for a text that would select nearly everything, or wrongly nothing. */
   public Selection {
-    if (body != null && body.isBlank()) {
-      throw new Refusal("the text to look for is empty; give an order number or an address, say");
+    for (String text : Arrays.asList(body, reason)) {
+      if (text != null && text.isBlank()) {
+        throw new Refusal("the text to look for is empty; give an order number or an address, say");
+      }
+      // Java puts this character in place of each one in an argument that the locale lacks.
+      if (text != null && text.contains("\uFFFD")) {
+        throw new Refusal(
+            "the text to look for has a character that could not be read; set LC_ALL=C.UTF-8");
+      }
     }
   }
 
@@ -62,8 +69,8 @@ public record Selection(
   }
 
   /** Returns what lets a store leave out the messages that do not fit. */
-  FailedFilter toFilter(Set<String> opaqueTopics) {
-    return new FailedFilter(worker, id, reason, cause, body, opaqueTopics);
+  FailedFilter toFilter(Set<String> encodedTopics) {
+    return new FailedFilter(worker, id, reason, cause, body, encodedTopics);
   }
 
   /** Checks everything but {@link #body}. */

@@ -50,8 +50,10 @@ final class StoredDeadLetters implements DeadLetters {
           "that is not the place where an earlier page ended; start from the first page");
     }
     MessageSearch search =
-        selection.body() == null ? null : new MessageSearch(deployment, selection.body(), progress);
-    FailedFilter filter = selection.toFilter(search == null ? Set.of() : search.opaqueTopics());
+        selection.body() == null
+            ? null
+            : MessageSearch.inStore(deployment, selection.body(), progress);
+    FailedFilter filter = selection.toFilter(search == null ? Set.of() : search.encodedTopics());
     String from = Collections.max(List.of(after, FailedHead.placeOf(selection.since())));
     String until =
         selection.until().equals(Instant.MAX)
@@ -165,8 +167,8 @@ final class StoredDeadLetters implements DeadLetters {
   }
 
   @Override
-  public void purge(List<FailedHead> page) {
-    log.remove(keys(page));
+  public int purge(List<FailedHead> page) {
+    return page.isEmpty() ? 0 : log.removeUnchanged(page);
   }
 
   private static List<String> keys(List<FailedHead> heads) {

@@ -2,6 +2,7 @@ package dev.mailroom.operations.internal;
 
 import static dev.mailroom.testing.Encoded.packed;
 import static dev.mailroom.testing.Eventually.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,23 +10,30 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Decoder;
 import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
+import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.memory.MemoryTopic;
 import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.spi.Address;
+import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.PublishOptions;
 import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.failed.SkippedRecords;
 import dev.mailroom.store.internal.merge.FieldChange;
 import dev.mailroom.store.internal.merge.Version;
+import dev.mailroom.store.internal.names.Claim;
+import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,6 +50,9 @@ class OperationsTest {
   private List<String> encodings = List.of();
   private Supplier<List<Decoder>> decoders = List::of;
 
+  private Runnable beforeTopics = () -> {};
+  private Runnable beforeTransport = () -> {};
+
   private final Deployment deployment =
       new Deployment() {
         @Override
@@ -51,6 +62,7 @@ class OperationsTest {
 
         @Override
         public List<Topic> topics() {
+          beforeTopics.run();
           return List.of(new Topic("t", "in memory", List.of("w"), false, List.of(), encodings));
         }
 
@@ -66,6 +78,7 @@ class OperationsTest {
 
         @Override
         public Transport transport(String name) {
+          beforeTransport.run();
           return topic;
         }
 
@@ -116,6 +129,119 @@ class OperationsTest {
   }
 
   @Test
+  void encodesAnEditThatLooksLikeBase64() {
+    declare("base64", Decoder.base64());
+    add("t", base64("typo"), "why");
+    assertThat(editor.editableBody(theFailed())).isEqualTo("typo");
+
+    edit("Elms");
+
+    assertThat(theFailed().message().body()).isEqualTo(base64("Elms"));
+  }
+
+  @Test
+  void takesAnEditAsItIsIfTheOldBodyDidNotDecode() {
+    declare("base64", Decoder.base64());
+    add("t", "e30*", "why");
+
+    edit("e30=");
+
+    assertThat(editor.editableBody(theFailed())).isEqualTo("{}");
+  }
+
+  @Test
+  void refusesAnEditThatItsWorkerWouldTakeForARepeat() {
+    topic.send("{\"id\": 1, \"to\": \"typo\"}");
+    drain(inbox, () -> topic.send("{\"id\": 1}"));
+
+    assertThatThrownBy(() -> edit("{\"id\": 1, \"to\": \"Elm\"}"))
+        .hasMessageContaining("has been applied since");
+    assertThat(theFailed().message().body()).contains("typo");
+  }
+
+  @Test
+  void keepsButDoesNotSendAnEditThatAnotherHasOvertaken() {
+    String key = add("t", "old", "why").key();
+    beforeTopics =
+        () -> {
+          beforeTopics = () -> {};
+          edit("theirs");
+        };
+
+    assertThatThrownBy(() -> editor.editAndRetry(key, "mine", RedriveOptions.DEFAULT))
+        .hasMessageContaining("your edit was not sent");
+
+    assertThat(store.failedLog().page("", 5))
+        .extracting(
+            head -> editor.get(head.key()).orElseThrow().message().body() + " " + head.redriven())
+        .containsExactlyInAnyOrder("theirs true", "mine false");
+  }
+
+  @Test
+  void saysThatAnEditIsStoredIfItsQueueIsDown() {
+    add("t", "old", "why");
+    beforeTransport =
+        () -> {
+          throw new Outage("the queue is down");
+        };
+
+    assertThatThrownBy(() -> edit("new")).hasMessageContainingAll("is stored", "is down");
+    assertThat(editor.originalBody(theFailed())).contains("old");
+  }
+
+  @Test
+  void refusesToEditAnOutboxRecord() {
+    SkippedRecords.addFailed(store, OutboxRecord.of("t", null, "old", null), null, "refused");
+
+    assertThatThrownBy(() -> edit("new")).hasMessageContaining("could not keep its original");
+    assertThat(theFailed().message().body()).isEqualTo("old");
+  }
+
+  @Test
+  void searchesWhatDeclaredBase64DecodesToAndNotItsLetters() {
+    declare("base64", Decoder.base64());
+    String bob = base64("{\"to\": \"Bob\"}");
+    add("t", bob, "why");
+    add("t", base64("{\"to\": \"Zo\\u00eb\"}"), "why");
+    add("t", "{\"to\": \"Zoë\", \"encoded\": false}", "why");
+
+    assertThat(purge(bob.substring(0, 4))).isZero();
+    assertThat(purge("zoë")).isEqualTo(2);
+    assertThat(theFailed().message().body()).isEqualTo(bob);
+  }
+
+  @Test
+  void decodesWhatFailedBeforeItsTopicWasRenamed() {
+    declare("base64", Decoder.base64());
+    Origin queue = new Origin(new Address("queue", "q", null, null), null);
+    for (String name : List.of("former", "t")) {
+      NameRegistry.of(store).use(new Claim("w", name, queue, true, Map.of(), Optional.empty()));
+    }
+    add("former", base64("Ann Lee"), "why");
+
+    assertThat(purge("ann lee")).isOne();
+  }
+
+  @Test
+  void saysThatItCouldNotSearchGzipThatIsCutOff() {
+    encodings = List.of("base64", "gzip");
+    decoders = () -> List.of(Decoder.base64(), Decoder.gzip());
+    add("t", packed("Ann Lee").substring(0, 28), "why");
+    Progress progress = new Progress();
+
+    failed.purge(Selection.all().withBody("Ann Lee"), progress);
+
+    assertThat(progress.gaps()).singleElement().asString().contains("rejects their bytes");
+  }
+
+  @Test
+  void refusesATextThatIsEmptyOrWasNotReadWhole() {
+    assertThatThrownBy(() -> new Selection(null, null, "", null, null, Instant.EPOCH, Instant.MAX))
+        .hasMessageContaining("is empty");
+    assertThatThrownBy(() -> purge("Zo\uFFFD\uFFFD")).hasMessageContaining("LC_ALL");
+  }
+
+  @Test
   void takesTheIdFromAnEditIfTheOriginalHadNone() {
     topic.send("{}");
     drain(inbox);
@@ -154,6 +280,8 @@ class OperationsTest {
         .isInstanceOf(Refusal.class)
         .hasMessageContaining("not a JSON object");
 
+    assertThatThrownBy(() -> edit(editor.editableBody(theFailed()).replace("01-01", "01-32")))
+        .hasMessageContaining("\"at\" does not fit its type");
     edit(
         editor
             .editableBody(theFailed())
@@ -295,6 +423,19 @@ class OperationsTest {
         new FailedMessage("w", "1", message, reason, "", 1, Instant.now().minusSeconds(1));
     store.addFailed(added);
     return added;
+  }
+
+  private void declare(String name, Decoder decoder) {
+    encodings = List.of(name);
+    decoders = () -> List.of(decoder);
+  }
+
+  private static String base64(String text) {
+    return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+  }
+
+  private long purge(String text) {
+    return failed.purge(Selection.all().withBody(text), new Progress()).deleted();
   }
 
   private FailedMessage theFailed() {

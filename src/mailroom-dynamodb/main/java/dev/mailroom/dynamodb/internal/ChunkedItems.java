@@ -12,8 +12,11 @@ import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
+import software.amazon.awssdk.services.dynamodb.model.ConditionalCheckFailedException;
+import software.amazon.awssdk.services.dynamodb.model.Delete;
 import software.amazon.awssdk.services.dynamodb.model.QueryResponse;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
+import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
 
 /**
  * Stores a document that may exceed DynamoDB's item size. A small document is one item. A large one
@@ -105,7 +108,52 @@ final class ChunkedItems {
           delete -> delete.tableName(table.name).key(head).overrideConfiguration(Table.DEADLINE));
       return;
     }
-    List<TransactWriteItem> deletes = new ArrayList<>(List.of(table.delete(head)));
+    removeWithParts(table, table.delete(head), partition, sort, parts);
+  }
+
+  /** As {@link #remove}, if the head still has this place in its list. Returns whether it had. */
+  static boolean removeIfAt(Table table, String partition, String sort, String order) {
+    Map<String, AttributeValue> head = Table.key(partition, sort);
+    String condition = "#o = :o";
+    Map<String, String> names = Map.of("#o", Table.ORDER);
+    Map<String, AttributeValue> values = Map.of(":o", AttributeValue.fromS(order));
+    int parts = storedParts(table, partition, sort);
+    try {
+      if (parts == 0) {
+        table.client.deleteItem(
+            delete ->
+                delete
+                    .tableName(table.name)
+                    .key(head)
+                    .conditionExpression(condition)
+                    .expressionAttributeNames(names)
+                    .expressionAttributeValues(values)
+                    .overrideConfiguration(Table.DEADLINE));
+      } else {
+        Delete delete =
+            table.delete(head).delete().toBuilder()
+                .conditionExpression(condition)
+                .expressionAttributeNames(names)
+                .expressionAttributeValues(values)
+                .build();
+        removeWithParts(
+            table, TransactWriteItem.builder().delete(delete).build(), partition, sort, parts);
+      }
+      return true;
+    } catch (ConditionalCheckFailedException moved) {
+      return false;
+    } catch (TransactionCanceledException e) {
+      if (e.cancellationReasons().stream()
+          .noneMatch(one -> "ConditionalCheckFailed".equals(one.code()))) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private static void removeWithParts(
+      Table table, TransactWriteItem head, String partition, String sort, int parts) {
+    List<TransactWriteItem> deletes = new ArrayList<>(List.of(head));
     for (int part = 0; part < parts; part++) {
       deletes.add(table.delete(Table.key(partition, partKey(sort, part))));
     }

@@ -5,12 +5,14 @@ import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.bson.Storable;
 import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.store.spi.FailedLog;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
@@ -96,5 +98,14 @@ public record DynamoFailed(Table table) implements FailedLog {
           int parts = ChunkedItems.storedParts(table, Table.partition(FAILED, key), FAILED);
           ChunkedItems.remove(table, Table.partition(FAILED, key), FAILED, parts);
         });
+  }
+
+  @Override
+  public int removeUnchanged(List<FailedHead> heads) {
+    Function<FailedHead, Boolean> remove =
+        head ->
+            ChunkedItems.removeIfAt(
+                table, Table.partition(FAILED, head.key()), FAILED, head.place());
+    return Collections.frequency(table.orOutage(() -> table.inParallel(heads, remove)), true);
   }
 }

@@ -88,10 +88,16 @@ public record PostgresFailed(Database database) implements FailedLog {
         head.cause(),
         FailureCause.id(head.cause()),
         Payloads.bytes(summary),
-        TextSearch.readings(message, MAX_WORDS_BYTES)
-            .map(words -> words.getBytes(UTF_8))
-            .orElse(null),
+        words(message),
         Payloads.bytes(whole));
+  }
+
+  private static byte @Nullable [] words(FailedMessage message) {
+    if (message.message().body().length() > MAX_WORDS_BYTES) {
+      return null;
+    }
+    byte[] words = TextSearch.searchable(message).getBytes(UTF_8);
+    return words.length > MAX_WORDS_BYTES ? null : words;
   }
 
   @Override
@@ -117,7 +123,7 @@ public record PostgresFailed(Database database) implements FailedLog {
       byte[] text = TextSearch.fold(filter.text()).getBytes(UTF_8);
       where.and(
           "(words IS NULL OR topic = ANY (?::text[]) OR position(? IN words) > 0)",
-          filter.opaqueTopics(),
+          filter.encodedTopics(),
           text);
     }
     List<FailedHead> heads = heads(where, limit);
@@ -204,6 +210,14 @@ public record PostgresFailed(Database database) implements FailedLog {
   @Override
   public void remove(List<String> keys) {
     database.update("DELETE FROM mailroom_failed WHERE key = ANY (?::text[])", keys);
+  }
+
+  @Override
+  public int removeUnchanged(List<FailedHead> heads) {
+    return database.update(
+        "DELETE FROM mailroom_failed WHERE (key, failed_at) IN (SELECT * FROM unnest(?::text[], ?::text[]::timestamptz[]))",
+        heads.stream().map(FailedHead::key).toList(),
+        heads.stream().map(head -> head.failedAt().toString()).toList());
   }
 
   private static OffsetDateTime timestamp(long millis) {

@@ -47,4 +47,16 @@ public final class MemoryFailed implements FailedLog {
   public synchronized void remove(List<String> keys) {
     keys.forEach(records::remove);
   }
+
+  @Override
+  public synchronized int removeUnchanged(List<FailedHead> heads) {
+    int before = records.size();
+    for (FailedHead head : heads) {
+      records.computeIfPresent(
+          head.key(),
+          (key, stored) ->
+              FailedHead.fromBson(stored).failedAt().equals(head.failedAt()) ? null : stored);
+    }
+    return before - records.size();
+  }
 }

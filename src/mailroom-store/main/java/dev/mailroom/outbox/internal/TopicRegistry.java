@@ -179,6 +179,11 @@ public final class TopicRegistry {
     return names.claimed().keySet();
   }
 
+  /** Returns this process's topics by the names that their records are stored under. */
+  public Map<String, String> byStoredName() {
+    return names.claimed();
+  }
+
   /** Returns the publisher whose new records get this name, without reading the store. */
   public Optional<Publisher> publisher(String storedName) {
     return names.writerOf(storedName).map(publishers::get);

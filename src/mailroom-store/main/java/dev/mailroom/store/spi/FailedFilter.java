@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param reason a substring of the reason
  * @param causeId the short name of its cause
  * @param text what the message mentions
- * @param opaqueTopics the topics whose messages only the caller can search for the text
+ * @param encodedTopics the topics with decoders, whose messages only the caller can search
  */
 public record FailedFilter(
     @Nullable String worker,
@@ -19,6 +19,6 @@ public record FailedFilter(
     @Nullable String reason,
     @Nullable String causeId,
     @Nullable String text,
-    Set<String> opaqueTopics) {
+    Set<String> encodedTopics) {
   public static final FailedFilter NONE = new FailedFilter(null, null, null, null, null, Set.of());
 }

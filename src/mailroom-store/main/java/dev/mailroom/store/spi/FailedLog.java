@@ -59,4 +59,10 @@ public interface FailedLog {
 
   /** Removes these messages. It must ignore a missing key. */
   void remove(List<String> keys);
+
+  /**
+   * Removes those of one or more messages that still have the same {@link FailedHead#failedAt}, and
+   * returns how many. One that has failed again since it was listed must stay.
+   */
+  int removeUnchanged(List<FailedHead> heads);
 }

@@ -3,6 +3,7 @@ package dev.mailroom.mongodb.internal.store;
 import static dev.mailroom.mongodb.internal.MongoErrors.orOutage;
 
 import com.mongodb.MongoException;
+import com.mongodb.client.model.DeleteOneModel;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.ReplaceOneModel;
@@ -130,6 +131,20 @@ public final class MongoFailed implements FailedLog {
   @Override
   public void remove(List<String> keys) {
     removals.call(keys);
+  }
+
+  @Override
+  public int removeUnchanged(List<FailedHead> heads) {
+    List<DeleteOneModel<BsonDocument>> deletes =
+        heads.stream()
+            .map(
+                head ->
+                    Filters.and(
+                        Filters.eq(head.key()),
+                        Filters.eq(FAILED_AT, new BsonDateTime(head.failedAt().toEpochMilli()))))
+            .map(DeleteOneModel<BsonDocument>::new)
+            .toList();
+    return orOutage(() -> schema.failed.bulkWrite(deletes)).getDeletedCount();
   }
 
   private void removeAll(List<Call<List<String>, Boolean>> calls) {

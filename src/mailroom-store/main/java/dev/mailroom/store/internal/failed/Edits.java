@@ -9,26 +9,12 @@ import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.JsonToBson;
 import dev.mailroom.store.internal.bson.Payloads;
 import dev.mailroom.store.internal.bson.Storable;
-import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.internal.merge.Version;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
-import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
-import org.bson.BsonArray;
-import org.bson.BsonBinary;
-import org.bson.BsonBinarySubType;
-import org.bson.BsonDateTime;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
-import org.bson.BsonDouble;
-import org.bson.BsonInt64;
-import org.bson.BsonObjectId;
-import org.bson.BsonValue;
-import org.bson.types.ObjectId;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gives a failed message a new body. The original travels in a system attribute, so every worker
@@ -48,6 +34,13 @@ public final class Edits {
     return Optional.ofNullable(message.systemAttributes().get(ORIGINAL));
   }
 
+  /** Returns the message, and then a copy with its original body if it has been edited. */
+  public static Stream<Message> versions(Message message) {
+    return Stream.concat(
+        Stream.of(message),
+        originalBody(message).map(body -> message.toBuilder().body(body).build()).stream());
+  }
+
   /**
    * Returns the message with another body and the same id and version, or throws {@link Reject}.
    */
@@ -55,9 +48,10 @@ public final class Edits {
     Message old = failed.message();
     Message.Builder message = old.toBuilder().body(body);
     if (old.isDocument()) {
-      BsonValue document = withTypesOf(Payloads.document(old), JsonToBson.document(body));
+      BsonDocument document =
+          DocumentTypes.restore(Payloads.document(old), JsonToBson.document(body));
       Storable.check(document);
-      message.body(BsonToJson.text(document)).bson(Payloads.bytes(document.asDocument()));
+      message.body(BsonToJson.text(document)).bson(Payloads.bytes(document));
     }
     Map<String, String> system = new HashMap<>(old.systemAttributes());
     system.putIfAbsent(ORIGINAL, old.body());
@@ -79,73 +73,5 @@ public final class Edits {
         failed.error(),
         failed.attempts(),
         failed.failedAt());
-  }
-
-  /** Gives the values of an edited document the types that plain JSON could not show. */
-  private static BsonValue withTypesOf(@Nullable BsonValue old, BsonValue edited) {
-    if (old == null) {
-      return edited;
-    }
-    if (old.isDocument() && edited.isDocument()) {
-      BsonDocument typed = new BsonDocument();
-      edited
-          .asDocument()
-          .forEach(
-              (name, value) -> typed.put(name, withTypesOf(old.asDocument().get(name), value)));
-      return typed;
-    }
-    if (old.isArray() && edited.isArray()) {
-      return withTypesOf(old.asArray(), edited.asArray());
-    }
-    return looks(old).equals(looks(edited)) ? old : asTypeOf(old, edited);
-  }
-
-  /** An element may have moved, so it takes the types of an equal one before those of its place. */
-  private static BsonArray withTypesOf(BsonArray old, BsonArray edited) {
-    Map<String, BsonValue> byLooks = new HashMap<>();
-    old.forEach(element -> byLooks.putIfAbsent(looks(element), element));
-    BsonArray typed = new BsonArray();
-    for (BsonValue element : edited) {
-      BsonValue atPlace = old.isEmpty() ? null : old.get(Math.min(typed.size(), old.size() - 1));
-      boolean isInPlace = atPlace != null && looks(atPlace).equals(looks(element));
-      typed.add(
-          withTypesOf(
-              isInPlace ? atPlace : byLooks.getOrDefault(looks(element), atPlace), element));
-    }
-    return typed;
-  }
-
-  private static String looks(BsonValue value) {
-    return Values.isFinite(value) ? BsonToJson.plain(value) : BsonToJson.tree(value).toString();
-  }
-
-  /** Returns a changed value in the type of the old one, if it can have that type. */
-  private static BsonValue asTypeOf(BsonValue old, BsonValue edited) {
-    if (Values.isFinite(edited)) {
-      if (old.isDecimal128()) {
-        return JsonToBson.decimal(Values.decimal(edited));
-      }
-      if (edited.isInt32() && (old.isInt64() || old.isDouble())) {
-        int number = edited.asInt32().getValue();
-        return old.isInt64() ? new BsonInt64(number) : new BsonDouble(number);
-      }
-    }
-    if (!edited.isString()) {
-      return edited;
-    }
-    String text = edited.asString().getValue();
-    try {
-      return switch (old.getBsonType()) {
-        case DATE_TIME -> new BsonDateTime(OffsetDateTime.parse(text).toInstant().toEpochMilli());
-        case OBJECT_ID -> new BsonObjectId(new ObjectId(text));
-        case BINARY ->
-            BsonBinarySubType.UUID_STANDARD.getValue() == old.asBinary().getType()
-                ? new BsonBinary(UUID.fromString(text))
-                : new BsonBinary(old.asBinary().getType(), Base64.getDecoder().decode(text));
-        default -> edited;
-      };
-    } catch (DateTimeParseException | IllegalArgumentException | ArithmeticException staysText) {
-      return edited;
-    }
   }
 }

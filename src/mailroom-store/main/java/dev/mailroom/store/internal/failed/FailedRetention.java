@@ -11,14 +11,13 @@ import dev.mailroom.store.spi.InboxStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,22 +28,24 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FailedRetention {
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
-  private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
-
-  /** A redriven message is kept for as long again as its ticket can wait in SQS. */
-  private static final Duration TICKET_LIFETIME = Duration.ofDays(14);
 
   private final InboxStore store;
   private final Supplier<Set<String>> outboxTopics;
-  private final Set<String> workers = ConcurrentHashMap.newKeySet();
+  private final Set<Owner> workers = ConcurrentHashMap.newKeySet();
   private final Executor executor = Daemons.named("retention");
   private volatile @Nullable Duration retention;
-  private volatile @Nullable Cursor cursor;
-  private final AtomicInteger users = new AtomicInteger();
-  private boolean isRunning;
+  private volatile Cursor cursor = new Cursor(Set.of(), "");
 
-  /** The place up to which nothing is left to delete for these workers and topics. */
-  private record Cursor(Set<String> workers, Set<String> topics, String place) {}
+  /** A token for each running loop and relay. */
+  private final Set<Object> users = new HashSet<>();
+
+  private CountDownLatch stop = new CountDownLatch(0);
+
+  /** A worker's name alone is not enough, as two services may use it for different topics. */
+  private record Owner(String worker, String topic) {}
+
+  /** The place up to which nothing of these owners is left to delete. */
+  private record Cursor(Set<Owner> owners, String place) {}
 
   public FailedRetention(InboxStore store, Supplier<Set<String>> outboxTopics) {
     this.store = store;
@@ -53,7 +54,7 @@ public final class FailedRetention {
 
   /** Throws {@link IllegalArgumentException} unless this can be a retention. */
   public static Duration check(Duration time) {
-    if (time.compareTo(SHORTEST_PAUSE) < 0 || time.toDays() > 36_500) {
+    if (time.toSeconds() < 1 || time.toDays() > 36_500) {
       throw new IllegalArgumentException(
           "the retention of failed must be from a second to 100 years; leave it out to keep messages for ever");
     }
@@ -62,76 +63,54 @@ public final class FailedRetention {
 
   public synchronized void set(Duration time) {
     retention = check(time);
-    startIfNeeded();
-    notifyAll();
+    restart();
   }
 
   public boolean isSet() {
     return retention != null;
   }
 
-  /** Counts this worker's messages as this process's own. */
-  public void cover(String worker) {
-    workers.add(worker);
+  /** Counts this worker's messages of this topic as this process's own. */
+  public void cover(String worker, String topic) {
+    workers.add(new Owner(worker, topic));
   }
 
-  /** Deletes in the background until the returned action has been run. */
+  /** Deletes in the background, now and at intervals, until the returned action has been run. */
   public synchronized Runnable start() {
-    users.incrementAndGet();
-    startIfNeeded();
-    notifyAll();
-    AtomicBoolean isEnded = new AtomicBoolean();
-    return () -> {
-      if (!isEnded.getAndSet(true)) {
-        end();
-      }
-    };
+    Object user = new Object();
+    users.add(user);
+    restart();
+    return () -> end(user);
   }
 
-  private synchronized void end() {
-    users.decrementAndGet();
-    notifyAll();
-  }
-
-  private void startIfNeeded() {
-    if (retention != null && users.get() > 0 && !isRunning) {
-      isRunning = true;
-      executor.execute(this::run);
+  private synchronized void end(Object user) {
+    users.remove(user);
+    if (users.isEmpty()) {
+      stop.countDown();
     }
   }
 
-  private void run() {
-    do {
-      deleteExpired(() -> users.get() > 0);
-    } while (pause());
+  private void restart() {
+    stop.countDown();
+    Duration time = retention;
+    if (time != null && !users.isEmpty()) {
+      CountDownLatch next = new CountDownLatch(1);
+      stop = next;
+      executor.execute(() -> repeat(Math.min(time.toMillis(), LONGEST_PAUSE.toMillis()), next));
+    }
   }
 
-  /** Waits for the next pass, and returns false if there is to be none. */
-  @SuppressWarnings("WaitNotInLoop") // An early pass does no harm.
-  private synchronized boolean pause() {
+  private void repeat(long pauseMillis, CountDownLatch until) {
     try {
-      // A loop that started during the last pass has not had its messages looked at.
-      Cursor last = cursor;
-      boolean isBehind = last != null && !last.workers.equals(workers);
-      if (users.get() > 0) {
-        wait(
-            Collections.min(
-                    List.of(
-                        Objects.requireNonNull(retention),
-                        isBehind ? SHORTEST_PAUSE : LONGEST_PAUSE))
-                .toMillis());
-      }
-      isRunning = users.get() > 0;
+      do {
+        deleteExpired(() -> until.getCount() > 0);
+      } while (!until.await(pauseMillis, TimeUnit.MILLISECONDS));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      isRunning = false;
     }
-    return isRunning;
   }
 
-  /**
-   * Makes one pass, for as long as it may go on. It logs an error, and the next pass tries again.
-   */
+  /** Makes one pass, for as long as it may go on. It logs an error, and throws none. */
   public void deleteExpired(BooleanSupplier mayGoOn) {
     Duration time = retention;
     try {
@@ -148,14 +127,10 @@ public final class FailedRetention {
   }
 
   private void deleteBefore(Instant cutoff, BooleanSupplier mayGoOn) {
-    Cursor start = new Cursor(Set.copyOf(workers), outboxTopics.get(), "");
+    Set<Owner> owners = new HashSet<>(workers);
+    outboxTopics.get().forEach(topic -> owners.add(new Owner(StoreOutbox.WORKER, topic)));
     Cursor last = cursor;
-    if (last != null && last.workers.equals(start.workers) && last.topics.equals(start.topics)) {
-      start = last;
-    }
-    cursor = start;
-    boolean hasKept = false;
-    String after = start.place;
+    String after = last.owners.equals(owners) ? last.place : "";
     // Usually nothing has expired, which the first message shows.
     for (int limit = 1; mayGoOn.getAsBoolean(); limit = FailedLog.PAGE_MESSAGES) {
       List<FailedHead> old =
@@ -165,37 +140,21 @@ public final class FailedRetention {
       if (old.isEmpty()) {
         return;
       }
-      hasKept |= !delete(old, start, cutoff);
-      after = old.get(old.size() - 1).place();
-      if (!hasKept) {
-        cursor = new Cursor(start.workers, start.topics, after);
+      // A redriven message leaves when it is applied, and gets a later place if it fails again.
+      List<FailedHead> expired =
+          old.stream()
+              .filter(head -> owners.contains(new Owner(head.worker(), head.topic())))
+              .filter(head -> !head.redriven())
+              .toList();
+      int deleted = expired.isEmpty() ? 0 : store.failedLog().removeUnchanged(expired);
+      if (deleted > 0) {
+        LogContext.LOG.info(
+            "store: deleted {} of the messages that failed before {}, as their retention is over",
+            deleted,
+            cutoff.truncatedTo(ChronoUnit.SECONDS));
       }
+      after = old.get(old.size() - 1).place();
+      cursor = new Cursor(owners, after);
     }
-  }
-
-  /** Deletes this process's own messages, and returns false if it had to keep one for a redrive. */
-  private boolean delete(List<FailedHead> old, Cursor own, Instant cutoff) {
-    List<FailedHead> ours =
-        old.stream()
-            .filter(
-                head ->
-                    head.worker().equals(StoreOutbox.WORKER)
-                        ? own.topics.contains(head.topic())
-                        : own.workers.contains(head.worker()))
-            .toList();
-    List<String> keys =
-        ours.stream()
-            .filter(
-                head -> !head.redriven() || head.failedAt().isBefore(cutoff.minus(TICKET_LIFETIME)))
-            .map(FailedHead::key)
-            .toList();
-    if (!keys.isEmpty()) {
-      store.failedLog().remove(keys);
-      LogContext.LOG.info(
-          "store: deleted {} of the messages that failed before {}, as their retention is over",
-          keys.size(),
-          cutoff.truncatedTo(ChronoUnit.SECONDS));
-    }
-    return keys.size() == ours.size();
   }
 }

@@ -1,15 +1,18 @@
 package dev.mailroom.store.internal.failed;
 
+import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import dev.mailroom.internal.Digest;
 import dev.mailroom.internal.Text;
 import dev.mailroom.store.FailedMessage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Describes a failure so that all failures of one bug get the same text, and that text holds no
@@ -41,6 +44,10 @@ public final class FailureCause {
   private static final Pattern OPENING =
       Pattern.compile("\\p{L}\\p{Ll}*+(?: \\p{Ll}++(?=[ ,:;]|\\.?$)){1,12}");
 
+  /** A word of a body that may be someone's: it starts a JSON value, or has a capital. */
+  private static final Pattern BODY_WORD =
+      Pattern.compile("(?<=\")\\p{L}++(?=(?: [^\"]*+)?\"(?!\\s*:))|(?<!\\p{L})\\p{Lu}\\p{L}*+");
+
   private static final String POSTGRES = "org.postgresql.util.PSQLException: ERROR: ";
 
   private FailureCause() {}
@@ -64,9 +71,9 @@ public final class FailureCause {
     String words = "";
     if (isReject) {
       // One check can give several reasons, and a Reject's reason is meant to be free of payload.
-      words = opening(failed.reason(), failed.message().body());
+      words = opening(failed.reason(), failed.message());
     } else if (root.line().startsWith(POSTGRES)) {
-      words = opening(root.line().substring(POSTGRES.length()), failed.message().body());
+      words = opening(root.line().substring(POSTGRES.length()), failed.message());
     }
     return Text.oneLine(root.type() + (words.isEmpty() ? "" : " (" + words + ")") + place(chain));
   }
@@ -75,31 +82,20 @@ public final class FailureCause {
     return reason.isEmpty() ? "no reason" : VARYING.matcher(Text.oneLine(reason)).replaceAll(MASK);
   }
 
-  /** Returns the first plain words of a text, and ends them where it quotes a value of the body. */
-  private static String opening(String text, String body) {
-    String folded = TextSearch.fold(Text.shorten(body, LONGEST_BODY));
+  /** Returns the first plain words of a text, and ends them where it quotes the body. */
+  private static String opening(String text, Message message) {
+    Set<String> quotable =
+        Edits.versions(message)
+            .map(one -> TextSearch.unescape(Text.shorten(one.body(), LONGEST_BODY)))
+            .flatMap(body -> BODY_WORD.matcher(body).results())
+            .map(word -> TextSearch.fold(word.group()))
+            .collect(Collectors.toSet());
     Matcher words = OPENING.matcher(text);
-    String kept = words.lookingAt() ? words.group() : "";
-    for (int start = 0; start < kept.length(); start = (kept + " ").indexOf(' ', start) + 1) {
-      if (startsWithValue(TextSearch.fold(text.substring(start)), folded)) {
-        kept = kept.substring(0, start).strip();
-      }
-    }
+    String kept =
+        Stream.of((words.lookingAt() ? words.group() : "").split(" "))
+            .takeWhile(word -> !quotable.contains(TextSearch.fold(word)))
+            .collect(Collectors.joining(" "));
     return kept.isEmpty() || kept.equals(text) ? kept : kept + " " + MASK;
-  }
-
-  /** Whether the first words of the text are a whole string value of a JSON body. */
-  private static boolean startsWithValue(String text, String body) {
-    String word = '"' + text.split("[^\\p{L}]", 2)[0];
-    for (int at = body.indexOf(word); at >= 0; at = body.indexOf(word, at + 1)) {
-      int end = body.indexOf('"', at + 1);
-      if (end > 0
-          && text.regionMatches(0, body, at + 1, end - at - 1)
-          && !body.startsWith("\":", end)) {
-        return true;
-      }
-    }
-    return false;
   }
 
   /** Names the innermost frame of the user's code, and its caller in case it is a shared check. */

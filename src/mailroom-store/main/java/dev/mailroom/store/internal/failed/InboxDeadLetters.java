@@ -36,7 +36,7 @@ public record InboxDeadLetters(InboxStore store, InboxOptions options, Marks mar
       StoreOutbox.of(store).topics().claimTimers(true);
     }
     FailedRetention retention = StoreOutbox.of(store).relays().retention;
-    retention.cover(options.worker());
+    retention.cover(options.worker(), source.name());
     Runnable stopRetention = retention.start();
     return () -> {
       stopRetention.run();

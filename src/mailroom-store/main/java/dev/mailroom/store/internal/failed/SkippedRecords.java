@@ -39,21 +39,27 @@ public final class SkippedRecords {
    */
   public static void addFailed(
       InboxStore store, OutboxRecord record, @Nullable BsonDocument document, String reason) {
-    Message.Builder message =
-        Message.builder(record.topic(), record.id(), record.body())
-            .attributes(record.toOutgoing().attributes())
-            .attributeTypes(record.attributeTypes())
-            .sentAt(record.createdAt());
+    Message.Builder message = toMessage(record);
     if (document != null) {
       message.bson(Payloads.bytes(document));
-    }
-    if (record.key() != null) {
-      message.position(new Message.Position(record.key(), BigInteger.valueOf(record.sequence())));
     }
     String line = Text.oneLine(reason);
     store.addFailed(
         new FailedMessage(
             StoreOutbox.WORKER, record.id(), message.build(), line, "", 0, Instant.now()));
+  }
+
+  /** Starts a message that has all of a record's content. */
+  public static Message.Builder toMessage(OutboxRecord record) {
+    Message.Builder message =
+        Message.builder(record.topic(), record.id(), record.body())
+            .attributes(record.toOutgoing().attributes())
+            .attributeTypes(record.attributeTypes())
+            .sentAt(record.createdAt());
+    return record.key() == null
+        ? message
+        : message.position(
+            new Message.Position(record.key(), BigInteger.valueOf(record.sequence())));
   }
 
   /** Returns a skipped record to the end of its lane, with its old id and version. */

@@ -3,34 +3,33 @@ package dev.mailroom.store.internal.failed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.Message;
+import dev.mailroom.Reject;
+import dev.mailroom.internal.Encodings;
+import dev.mailroom.internal.Json;
 import dev.mailroom.internal.Trace;
-import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.store.FailedMessage;
-import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.bson.BsonToJson;
+import dev.mailroom.store.internal.bson.Payloads;
 import java.text.Normalizer;
-import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Looks for a text as a person would read a message: whatever its case, its JSON escapes, and its
- * Base64 or gzip. The text is never a pattern.
+ * Looks for a text in a message, whatever its case and its JSON escapes. The text is never a
+ * pattern. To search an encoded body, decode the message first.
  */
 public final class TextSearch {
-  /** A text that is shorter than this would be found in Base64 by chance. */
-  private static final int UNMISTAKABLE = 12;
+  /** A parser would stop at the first fault, and many a failed body is not valid JSON. */
+  private static final Pattern JSON_ESCAPES =
+      Pattern.compile("(?:\\\\u\\p{XDigit}{4}|\\\\[\"\\\\/bfnrt]){1,1000}+");
 
-  /** What SNS adds to an envelope. It is full of digits, and says nothing about the message. */
-  private static final Pattern SNS_FIELDS =
-      Pattern.compile(
-          "\"(?:MessageId|SequenceNumber|Signature|SigningCertURL|Timestamp|TopicArn|UnsubscribeURL)\"\\s*:\\s*\"[^\"]*+\"");
+  /** The only part of an SNS envelope that the sender wrote and that is not in the message. */
+  private static final Pattern SUBJECT =
+      Pattern.compile("\"Subject\"\\s*:\\s*\"((?:[^\"\\\\]++|\\\\.)*+)\"");
 
   private final String text;
   private final String folded;
@@ -47,71 +46,78 @@ public final class TextSearch {
         text.toLowerCase(Locale.ROOT).replace('ς', 'σ'), Normalizer.Form.NFC);
   }
 
-  /** Whether the text is the message's id, or is in its content or in the text of its error. */
-  public boolean isIn(FailedMessage failed) {
-    return text.equals(failed.id()) || text.equals(failed.message().id()) || isInAny(parts(failed));
+  static String unescape(String json) {
+    return JSON_ESCAPES
+        .matcher(json)
+        .replaceAll(run -> Matcher.quoteReplacement(Json.tree('"' + run.group() + '"').asText()));
   }
 
-  /** Whether the text is the record's id, or is in its body, key or attributes. */
-  public boolean isIn(OutboxRecord record) {
-    Stream<String> own = Stream.concat(Stream.of(record.body()), Stream.ofNullable(record.key()));
-    return text.equals(record.id())
-        || isInAny(Stream.concat(own, record.attributes().values().stream()));
-  }
-
-  /** Whether the text is in a decoded message's body or attributes. */
+  /** Whether the text is the message's id, or is in its body, attributes, group or subject. */
   public boolean isIn(Message message) {
-    return isInAny(parts(message));
+    return text.equals(message.id()) || isInAny(parts(message));
+  }
+
+  /** Whether the text is the id that the worker found, or is in the text of the error. */
+  public boolean isInFailure(FailedMessage failed) {
+    return text.equals(failed.id()) || isInAny(errorParts(failed));
   }
 
   private boolean isInAny(Stream<String> parts) {
-    boolean withEncoded = folded.length() >= UNMISTAKABLE || folded.contains("\\");
-    Readings readings =
-        new Readings(
-            withEncoded, 2 * Storable.MAX_BYTES, reading -> fold(reading).contains(folded));
-    return parts.anyMatch(readings::anyMatch);
+    return parts.flatMap(TextSearch::forms).anyMatch(form -> form.contains(folded));
   }
 
-  /**
-   * Returns every reading of a message, folded, for a store to search by itself. It is empty if
-   * that would be longer than the limit.
-   */
-  public static Optional<String> readings(FailedMessage failed, int limit) {
-    Set<String> found = new LinkedHashSet<>();
-    AtomicLong length = new AtomicLong();
-    Predicate<String> overflows =
-        reading -> {
-          found.add(fold(reading));
-          // What was unpacked is limited in bytes, so this counts bytes too.
-          return length.addAndGet(reading.getBytes(UTF_8).length) > limit;
-        };
-    Readings readings = new Readings(true, limit, overflows);
-    boolean isTooLong =
-        Stream.concat(Stream.of(failed.id(), failed.message().id()), parts(failed))
-            .distinct()
-            .anyMatch(part -> part.length() > limit || readings.anyMatch(part));
-    return isTooLong ? Optional.empty() : Optional.of(String.join("\n", found));
+  /** Returns all that a search sees without decoders, folded, for a store to search by itself. */
+  public static String searchable(FailedMessage failed) {
+    return Stream.of(
+            Stream.of(failed.id(), failed.message().id()),
+            Edits.versions(failed.message()).flatMap(TextSearch::parts),
+            errorParts(failed))
+        .flatMap(parts -> parts)
+        .flatMap(TextSearch::forms)
+        .distinct()
+        .collect(Collectors.joining("\n"));
   }
 
-  private static Stream<String> parts(FailedMessage failed) {
-    String error = StackTraces.messages(failed.error());
-    Stream<String> reason = Stream.of(failed.reason()).filter(line -> !error.contains(line));
-    return Stream.concat(parts(failed.message()), Stream.concat(reason, Stream.of(error)));
+  private static Stream<String> forms(String part) {
+    return (part.contains("\\") ? Stream.of(part, unescape(part)) : Stream.of(part))
+        .map(TextSearch::fold);
+  }
+
+  private static Stream<String> errorParts(FailedMessage failed) {
+    return Stream.of(failed.reason(), StackTraces.messages(failed.error()));
   }
 
   private static Stream<String> parts(Message message) {
-    Map<String, String> attributes = new HashMap<>(message.attributes());
-    attributes.keySet().removeAll(Trace.of(message).keySet());
-    attributes.keySet().removeIf(name -> name.startsWith("mailroom."));
     return Stream.of(
             Stream.of(message.isText() ? message.body() : new String(message.bytes(), UTF_8)),
-            attributes.values().stream(),
-            Edits.originalBody(message).stream(),
-            message.position().map(Message.Position::group).stream(),
+            // A document's body has 1.2345678E7 for a double that its writer knows as 12345678.
             message
-                .envelope()
-                .map(envelope -> SNS_FIELDS.matcher(envelope).replaceAll(""))
-                .stream())
-        .flatMap(part -> part);
+                .bson()
+                .map(bson -> BsonToJson.tree(Payloads.fromBytes(bson)).toString())
+                .stream(),
+            sendersAttributes(message),
+            message.position().map(Message.Position::group).stream(),
+            SUBJECT.matcher(message.envelope().orElse("")).results().map(one -> one.group(1)))
+        .flatMap(parts -> parts);
+  }
+
+  /** Leaves out tracing headers and versions, in which a number would occur by chance. */
+  private static Stream<String> sendersAttributes(Message message) {
+    Set<String> tracing = Trace.of(message).keySet();
+    return message.attributes().entrySet().stream()
+        .filter(one -> !tracing.contains(one.getKey()) && !one.getKey().startsWith("mailroom."))
+        .map(
+            one ->
+                message.attributeTypes().getOrDefault(one.getKey(), "").startsWith("Binary")
+                    ? textOfBinary(one.getValue())
+                    : one.getValue());
+  }
+
+  private static String textOfBinary(String base64) {
+    try {
+      return new String(Encodings.base64(base64, "the attribute"), UTF_8);
+    } catch (Reject mislabelled) {
+      return base64;
+    }
   }
 }

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class FailureCauseTest {
   private static final String BODY =
-      "{\"name\": \"ann lee\", \"street\": \"elm road\", \"order\": 1}";
+      "{\"name\": \"ann lee\", \"street\": \"elm road\", \"order\": 1, \"for\": \"Dr Zo\\u00eb\"}";
 
   @Test
   void isTheSameForOneBugWhateverItsMessageQuotes() {
@@ -57,6 +57,8 @@ class FailureCauseTest {
           unknown customer bob@example.com  | Reject (unknown customer …) at
           Ann Lee has no street             | Reject at
           ann lee has no street             | Reject at
+          Ann has no street                 | Reject at
+          cannot reach zoë                  | Reject (cannot reach …) at
           """)
   void keepsOnlyTheFirstPlainWordsOfAUsersReject(String reason, String cause) {
     assertThat(causeOf(() -> Shop.reject(reason))).startsWith(cause + " Shop.reject(");
@@ -69,6 +71,15 @@ class FailureCauseTest {
                 .map(body -> causeOf(Message.builder("t", "1", body).build()::json))
                 .distinct())
         .containsExactly("the body is not JSON (line …, column …)");
+  }
+
+  @Test
+  void staysFreeOfTheOriginalBodyAfterAnEdit() {
+    Message message = Message.builder("t", "1", BODY).build();
+    Throwable failure = catchThrowable(() -> Shop.reject("cannot ship to elm road"));
+    FailedMessage failed = FailedMessage.of("w", "1", message, failure, 1);
+
+    assertThat(FailureCause.of(Edits.withBody(failed, "{}"))).isEqualTo(FailureCause.of(failed));
   }
 
   private static String causeOf(ThrowingCallable code) {
