@@ -9,7 +9,6 @@ import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.spi.Target;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.regex.Pattern;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -27,7 +26,7 @@ final class FailedShowCommand extends Subcommand implements Runnable {
 
   @Option(
       names = "--body-only",
-      description = "Print only its body, in the form that `failed edit` takes.")
+      description = "Print only its body, exactly, for a file that `failed edit` takes.")
   boolean bodyOnly;
 
   @Override
@@ -49,8 +48,7 @@ final class FailedShowCommand extends Subcommand implements Runnable {
                 .orElseThrow(() -> FailedCommand.missing(id))
                 .message();
         String body = new MessageEditor(new ConfigDeployment(mailroom)).editableBody(failed);
-        // A file must get the exact body, or `failed edit` would send a changed one.
-        out().println(System.console() == null ? body : escapeControls(body));
+        out().println(body);
         return;
       }
       withProgress(
@@ -84,12 +82,5 @@ final class FailedShowCommand extends Subcommand implements Runnable {
       String text = value.isTextual() ? value.asText().strip() : value.toString();
       out().println(field.getKey() + ": " + text.replaceAll("[\\p{Cc}&&[^\\n\\t]]", "?"));
     }
-  }
-
-  /** Writes control characters as JSON does, so that they cannot command a terminal. */
-  private static String escapeControls(String body) {
-    return Pattern.compile("[\\p{Cc}&&[^\\r\\n\\t]]")
-        .matcher(body)
-        .replaceAll(one -> "\\\\u%04x".formatted((int) one.group().charAt(0)));
   }
 }
