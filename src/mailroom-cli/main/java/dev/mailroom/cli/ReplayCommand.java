@@ -4,6 +4,7 @@ import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.operations.internal.Progress;
 import dev.mailroom.replay.internal.Replay;
 import dev.mailroom.replay.internal.ReplayOptions;
+import dev.mailroom.replay.internal.ReplayOptions.OutsideChanges;
 import dev.mailroom.replay.internal.ReplayOptions.Unwritten;
 import dev.mailroom.replay.internal.Report;
 import dev.mailroom.replay.internal.Report.Count;
@@ -52,8 +53,15 @@ final class ReplayCommand extends Subcommand implements Callable<Integer> {
       names = "--unwritten",
       paramLabel = "CHOICE",
       description =
-          "keep or remove what an event no longer writes (default: remove, unless others write the target too).")
+          "keep or remove what an event no longer writes (default: remove where that is safe, else fail).")
   @Nullable Unwritten unwritten;
+
+  @Option(
+      names = "--outside-changes",
+      paramLabel = "CHOICE",
+      description =
+          "keep or overwrite what another program may have erased or written (default: fail).")
+  @Nullable OutsideChanges outsideChanges;
 
   @Option(
       names = "--accept-edits",
@@ -64,7 +72,12 @@ final class ReplayCommand extends Subcommand implements Callable<Integer> {
   public Integer call() throws IOException {
     ReplayOptions options =
         new ReplayOptions(
-            sinceTime(), Objects.requireNonNullElse(since, ""), publishes, unwritten, acceptsEdits);
+            sinceTime(),
+            Objects.requireNonNullElse(since, ""),
+            publishes,
+            unwritten,
+            outsideChanges,
+            acceptsEdits);
     try (Wiring mailroom = connect(config());
         Replay replay = new Replay(mailroom, worker, options, this::counter)) {
       replay

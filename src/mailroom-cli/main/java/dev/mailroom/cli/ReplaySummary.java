@@ -44,6 +44,7 @@ record ReplaySummary(PrintWriter out, Report report) {
 
   private void printCounts(String verb) {
     print(Count.WAITING, "events left to the worker, because they are waiting or in failed");
+    print(Count.WITHDRAWN, "events left out, because they failed and were purged or edited");
     print(
         Count.DIFFERING_EARLIER,
         "documents that differ because of events before --since, and stay so");

@@ -145,8 +145,30 @@ class CollectionReplayIT {
     service.work(3);
     inbox.updateOne(Filters.eq("edited"), Updates.set("n", 4));
 
-    assertCounts(service.routes(RIGHT).replay(), 3, 0, 1);
+    assertCounts(service.routes(RIGHT).replay(Service.REBUILDING), 3, 0, 1);
     service.assertHolds("{k: 1, n: 1}", "{k: 2, n: 2}", "{k: 3, n: 3}");
-    assertCounts(service.replay(new ReplayOptions(Instant.EPOCH, "", false, null, true)), 1, 2, 0);
+    assertCounts(
+        service.replay(new ReplayOptions(Instant.EPOCH, "", false, null, null, true)), 1, 2, 0);
+  }
+
+  @Test
+  void leavesADocumentThatIsErasedBeforeOrWhileItRunsAndAnEventThatWasPurged() {
+    service.routes(projecting("n: {$divide: [100, $n]}"));
+    insert(
+        "{k: 1, n: 1}",
+        "{k: 2, n: 2}",
+        "{k: 3, n: 3}",
+        "{k: 3, n: 0, at: {$date: 5}, big: {$numberLong: '7'}}");
+    service.work(4);
+    database.getCollection("failed").deleteMany(new Document());
+    MongoCollection<Document> target = database.getCollection("t");
+    target.deleteOne(Filters.eq("k", 1));
+
+    Report report =
+        service.routes(RIGHT).replayWithBeforeCommits(() -> target.deleteOne(Filters.eq("k", 2)));
+
+    assertCounts(report, 1, 0, 2);
+    assertThat(report.get(Count.WITHDRAWN)).isOne();
+    service.assertHolds("{k: 3, n: 3}");
   }
 }

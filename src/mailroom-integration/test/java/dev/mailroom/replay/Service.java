@@ -9,6 +9,7 @@ import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.replay.internal.Replay;
 import dev.mailroom.replay.internal.ReplayOptions;
+import dev.mailroom.replay.internal.ReplayOptions.OutsideChanges;
 import dev.mailroom.replay.internal.ReplayOptions.Unwritten;
 import dev.mailroom.replay.internal.Report;
 import dev.mailroom.replay.internal.Report.Count;
@@ -18,6 +19,8 @@ import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.Target;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -32,6 +35,11 @@ import org.bson.BsonDocument;
 
 /** A config whose worker {@code w} reads the topic {@code events}, and whose routes can change. */
 final class Service {
+  /** Settles every doubt in favour of today's routes. */
+  static final ReplayOptions REBUILDING =
+      new ReplayOptions(
+          Instant.EPOCH, "", false, Unwritten.REMOVE, OutsideChanges.OVERWRITE, false);
+
   private final Path folder;
   private final Supplier<DocumentStore> stores;
   String store = "{dynamodb: unused}";
@@ -93,6 +101,19 @@ final class Service {
     }
   }
 
+  /** Hands the worker a ticket for a failed message, as its loop would. */
+  void redrive(String key) {
+    try (Wiring wiring = open();
+        Source source = wiring.transport("events").source("events", "w")) {
+      handle(
+          wiring.iterator("w"),
+          Message.builder("events", "ticket", "{}")
+              .attributes(Map.of(Message.REDRIVE, key))
+              .origin(source.origin().orElseThrow())
+              .build());
+    }
+  }
+
   private static void handle(MessageIterator iterator, Message message) {
     try {
       iterator.handle(message);
@@ -109,6 +130,27 @@ final class Service {
     return with(options, Replay::apply);
   }
 
+  /** Replays, and runs the action between each plan for a document and its commit. */
+  Report replayWithBeforeCommits(Runnable action) {
+    DocumentStore real = stores.get();
+    InvocationHandler handler =
+        (proxy, method, arguments) -> {
+          if (method.getName().equals("commit")) {
+            action.run();
+          }
+          return method.invoke(real, arguments);
+        };
+    DocumentStore watched =
+        (DocumentStore)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {DocumentStore.class}, handler);
+    try (Wiring wiring = Wiring.of(Config.read(write(), Map.of())).useStore(watched);
+        Replay replay = new Replay(wiring, "w", ReplayOptions.DEFAULTS, step -> () -> {})) {
+      replay.read();
+      return replay.apply();
+    }
+  }
+
   /** Reads the history, and passes the replay on. */
   <T> T with(ReplayOptions options, Function<Replay, T> rest) {
     try (Wiring wiring = open();
@@ -119,7 +161,11 @@ final class Service {
   }
 
   static ReplayOptions unwritten(Unwritten choice) {
-    return new ReplayOptions(Instant.EPOCH, "", false, choice, false);
+    return new ReplayOptions(Instant.EPOCH, "", false, choice, null, false);
+  }
+
+  static ReplayOptions outsideChanges(OutsideChanges choice) {
+    return new ReplayOptions(Instant.EPOCH, "", false, null, choice, false);
   }
 
   /** Returns the changed, unchanged and failed. */

@@ -3,6 +3,7 @@ package dev.mailroom.replay;
 import static dev.mailroom.replay.Service.assertCounts;
 import static dev.mailroom.replay.Service.projecting;
 import static dev.mailroom.replay.Service.unwritten;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,10 +18,15 @@ import dev.mailroom.memory.Event;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.replay.internal.Replay;
 import dev.mailroom.replay.internal.ReplayOptions;
+import dev.mailroom.replay.internal.ReplayOptions.OutsideChanges;
 import dev.mailroom.replay.internal.ReplayOptions.Unwritten;
 import dev.mailroom.replay.internal.Report;
 import dev.mailroom.replay.internal.Report.Count;
+import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Inbox;
+import dev.mailroom.store.internal.failed.Edits;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.Target;
 import dev.mailroom.testing.TestAws;
 import dev.mailroom.testing.TestRedis;
 import java.nio.file.Path;
@@ -30,9 +36,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -44,7 +52,7 @@ class StreamReplayIT {
   private static final String WRONG = projecting("n: {$multiply: [$n, 100]}");
   private static final String RIGHT = projecting("n: 1");
   private static final ReplayOptions PUBLISHING =
-      new ReplayOptions(Instant.EPOCH, "", true, null, false);
+      new ReplayOptions(Instant.EPOCH, "", true, null, null, false);
 
   @TempDir Path folder;
   private final RedisClient redis = TestRedis.shared().client();
@@ -80,7 +88,7 @@ class StreamReplayIT {
   }
 
   private static ReplayOptions since(long second) {
-    return new ReplayOptions(Instant.ofEpochSecond(second), "" + second, false, null, false);
+    return new ReplayOptions(Instant.ofEpochSecond(second), "" + second, false, null, null, false);
   }
 
   @Test
@@ -123,7 +131,7 @@ class StreamReplayIT {
       Service repaired = runOnNewStream(before, events);
       Service fresh = runOnNewStream(today, events);
 
-      Report report = repaired.routes(today).replay();
+      Report report = repaired.routes(today).replay(Service.REBUILDING);
 
       String story = Arrays.deepToString(new String[][] {before, today, events});
       assertThat(report.failures()).as(story).isEmpty();
@@ -294,6 +302,157 @@ class StreamReplayIT {
   }
 
   @Test
+  void undoesNothingThatAnotherProgramMayHaveDoneUnlessToldTo() {
+    service.routes(projecting("n: 1, name: 1"));
+    live(
+        "{k: 1, n: 1, name: 'a'}",
+        "{k: 2, n: 2, name: 'b'}",
+        "{k: 3, n: 3, m: 3}",
+        "{k: 4, n: 4, m: 4}");
+    change(1, document -> document.remove("name"));
+    // The second document is erased and comes back with a later event.
+    change(2, document -> document.keySet().retainAll(List.of("_id", "k")));
+    live("{k: 2, n: 5}");
+    change(3, document -> document.put("m", new BsonInt32(9)));
+
+    assertCounts(service.routes(projecting("n: 1, m: 1, name: 1")).replay(), 1, 0, 3);
+    assertCounts(service.replay(Service.outsideChanges(OutsideChanges.KEEP)), 0, 4, 0);
+    service.assertHolds("{k: 1, n: 1}", "{k: 2, n: 5}", "{k: 3, n: 3, m: 9}", "{k: 4, n: 4, m: 4}");
+
+    assertCounts(service.replay(Service.outsideChanges(OutsideChanges.OVERWRITE)), 3, 1, 0);
+    service.assertHolds(
+        "{k: 1, n: 1, name: 'a'}",
+        "{k: 2, n: 5, name: 'b'}",
+        "{k: 3, n: 3, m: 3}",
+        "{k: 4, n: 4, m: 4}");
+  }
+
+  /** Changes a document of {@code t} as another program would. */
+  private void change(int k, Consumer<BsonDocument> change) {
+    BsonDocument document =
+        store.get(DocKey.of(new Target("t", "k"), new BsonInt32(k))).orElseThrow().clone();
+    change.accept(document);
+    store.put("t", document);
+  }
+
+  private static String versioned(String field, String fields) {
+    return projecting(fields).replace("{target", "{versionField: " + field + ", target");
+  }
+
+  @Test
+  void letsAChangeStandWithWhichAnotherProgramRaisedTheVersion() {
+    service.routes(versioned("rev", "n: 1, rev: 1"));
+    live("{k: 1, n: 1, rev: 1}");
+    change(1, document -> document.putAll(BsonDocument.parse("{n: 7, rev: 2}")));
+
+    assertCounts(service.replay(), 0, 0, 1);
+    service.assertHolds("{k: 1, n: 7, rev: 2}");
+  }
+
+  @Test
+  void letsAChangeStandThatComesBetweenThePlanAndTheCommit() {
+    service.routes(WRONG);
+    live("{k: 1, n: 1}");
+
+    Report report =
+        service
+            .routes(RIGHT)
+            .replayWithBeforeCommits(() -> change(1, document -> document.remove("n")));
+
+    assertCounts(report, 0, 0, 1);
+    service.assertHolds("{k: 1}");
+  }
+
+  @Test
+  void correctsAWrongVersionAlsoWhereNoValueDiffers() {
+    service.routes(versioned("n", "n: 1, rev: 1"));
+    live("{k: 1, n: 500, rev: 1}");
+
+    assertCounts(service.routes(versioned("rev", "n: 1, rev: 1")).replay(), 1, 0, 0);
+    live("{k: 1, n: 3, rev: 2}");
+    service.assertHolds("{k: 1, n: 3, rev: 2}");
+  }
+
+  @Test
+  void restoresAnEventThatLostToAWrongVersionWhileItRan() {
+    service.routes(versioned("rev", "n: 1, rev: {$multiply: [$rev, 100]}"));
+    live("{k: 1, n: 1, rev: 1}");
+
+    Report report =
+        service
+            .routes(versioned("rev", "n: 1, rev: 1"))
+            .with(
+                ReplayOptions.DEFAULTS,
+                replay -> {
+                  live("{k: 1, n: 2, rev: 2}");
+                  return replay.apply();
+                });
+
+    assertCounts(report, 1, 0, 0);
+    service.assertHolds("{k: 1, n: 2, rev: 2}");
+  }
+
+  @Test
+  void undoesNeitherAnEditNorAPurgeAndReplaysWhatWasOnlyRedriven() {
+    service.routes(projecting("n: {$toInt: {$divide: [100, $n]}}"));
+    live("{k: 1, n: 0}", "{k: 2, n: 5}", "{k: 2, n: 0}", "{k: 3, n: 0}");
+    Map<String, FailedMessage> failed =
+        store.failed(3).stream().collect(toMap(FailedMessage::id, one -> one));
+    FailedMessage edited = Edits.withBody(failed.get("1000-0"), "{\"k\": 1, \"n\": 7}");
+    store.addFailed(edited);
+    store.failedLog().remove(List.of(failed.get("1000-0").key(), failed.get("3000-0").key()));
+    service.routes(projecting("n: {$add: [$n, 100]}"));
+    service.redrive(edited.key());
+    service.redrive(failed.get("4000-0").key());
+
+    Report report = service.routes(RIGHT).replay();
+
+    assertCounts(report, 2, 0, 1);
+    assertThat(report.get(Count.WITHDRAWN)).isEqualTo(2);
+    assertThat(report.failures()).singleElement().asString().contains("edited in failed", "t 1");
+    service.assertHolds("{k: 1, n: 107}", "{k: 2, n: 5}", "{k: 3, n: 0}");
+  }
+
+  @Test
+  void bringsBackADeletedDocumentOnlyIfToldTo() {
+    service.routes(RIGHT, "{eventType: forget, target: t, docIdField: k, delete: true}");
+    live("{k: 1, n: 1}", "{k: 1, eventType: 'forget'}");
+
+    assertCounts(service.routes(RIGHT).replay(), 0, 0, 1);
+    service.assertHolds();
+
+    assertCounts(service.replay(unwritten(Unwritten.REMOVE)), 1, 0, 0);
+    service.assertHolds("{k: 1, n: 1}");
+  }
+
+  @Test
+  void movesADocumentOnlyIfToldTo() {
+    service.routes(RIGHT.replace("k: 1", "k: $j"));
+    live("{k: 1, j: 9, n: 1}");
+
+    assertCounts(service.routes(RIGHT).replay(), 0, 0, 2);
+    service.assertHolds("{k: 9, n: 1}");
+
+    assertCounts(service.replay(Service.REBUILDING), 2, 0, 0);
+    service.assertHolds("{k: 1, n: 1}");
+  }
+
+  @Test
+  void removesNoFieldThatATrimmedEventMayHaveSet() {
+    service.routes(projecting("n: 1, m: 1, typo: $n"));
+    live("{k: 1, n: 1}", "{k: 1, n: -1}", "{k: 1, m: 1}", "{k: 2, n: 2}");
+    redis.xdel(stream, new StreamEntryID(1000, 0));
+
+    Report report =
+        service
+            .routes(projecting("n: 1, m: 1").replace("[", "[{$match: {n: {$ne: -1}}}, "))
+            .replay();
+
+    assertCounts(report, 2, 0, 1);
+    service.assertHolds("{k: 1, n: -1, m: 1}", "{k: 2, n: 2}");
+  }
+
+  @Test
   void skipsARepeatAndFailsWhereOneCannotBeRuledOut() {
     service.worker = "idField: id,";
     service.routes(WRONG);
@@ -355,6 +514,8 @@ class StreamReplayIT {
         PUBLISHING,
         "route 1 publishes to \"events\"",
         "{publish: events, pipeline: [{$match: {a: 1}}]}");
+    assertRefused(
+        ReplayOptions.DEFAULTS, "route 1 uses $$NOW", projecting("at: {$ifNull: [$at, $$NOW]}"));
     assertRefused(ReplayOptions.DEFAULTS, "only publish", "{publish: far}");
     assertRefused(ReplayOptions.DEFAULTS, "has never read", RIGHT);
     service.otherWorkers = "java: {from: events, class: com.example.Counter}";
@@ -416,7 +577,7 @@ class StreamReplayIT {
 
     service.routes(projecting(typed + "n: 1"), dated, shared.formatted("a"), shared.formatted("b"));
 
-    assertCounts(service.replay(), 3, 10, 0);
+    assertCounts(service.replay(Service.REBUILDING), 3, 10, 0);
     assertThat(service.documents())
         .extracting(one -> one.getNumber("k").intValue())
         .containsExactlyInAnyOrder(1, 2, 3);

@@ -17,6 +17,7 @@ import dev.mailroom.spi.History.Estimate;
 import dev.mailroom.spi.History.State;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.bson.Payloads;
+import dev.mailroom.store.internal.failed.FailedEvents;
 import dev.mailroom.store.internal.merge.SendOrder;
 import dev.mailroom.store.internal.merge.Version;
 import dev.mailroom.store.internal.names.MarkScope;
@@ -59,7 +60,16 @@ final class HistoryPass implements AutoCloseable {
 
   /** What the routes made of an event. With neither a commit nor a failure, none takes it. */
   private record Result(
-      Entry entry, @Nullable Commit commit, @Nullable String failure, boolean isApplied) {}
+      Entry entry, @Nullable Commit commit, @Nullable String failure, Fate fate) {}
+
+  /** What the worker has done with an event. */
+  private enum Fate {
+    APPLIED,
+    /** It is still in the channel, or in {@code failed}. */
+    WAITING,
+    /** It failed, and was then purged or replaced by an edit. */
+    WITHDRAWN
+  }
 
   HistoryPass(
       ReplayedWorker worker,
@@ -90,7 +100,7 @@ final class HistoryPass implements AutoCloseable {
               if (!entry.message().sentAt().isBefore(input.start())) {
                 batch.add(
                     MemoryBudget.parsedSize(entry.message().body()),
-                    () -> run(entry, routes, liveMark));
+                    () -> run(input, entry, routes, liveMark));
               }
               progress.run();
             });
@@ -105,7 +115,8 @@ final class HistoryPass implements AutoCloseable {
             entry -> {
               if (entry.estimate() == null && !entry.message().sentAt().isBefore(input.start())) {
                 SendOrder order = Version.of(entry.message()).sent();
-                if (!ledger.has(Role.REPLAYED, order)) {
+                if (!ledger.has(Role.REPLAYED, order)
+                    && !sets.contains("withdrawn " + keyOf(entry.message()))) {
                   ledger.addEvent(Role.LEFT, order, null);
                 }
               }
@@ -114,12 +125,11 @@ final class HistoryPass implements AutoCloseable {
 
   /** Returns whether {@link #read} found this event selected, applied and no repeat. */
   boolean wasReplayed(Entry entry) {
-    return sets.contains("replayed " + keyOf(entry));
+    return sets.contains("replayed " + keyOf(entry.message()));
   }
 
   /** Returns text that identifies an event among all of the worker's, on every reading. */
-  static String keyOf(Entry entry) {
-    Message message = entry.message();
+  static String keyOf(Message message) {
     return message.isDocument() ? Digest.of(message.topic(), message.body()) : placeOf(message);
   }
 
@@ -138,6 +148,8 @@ final class HistoryPass implements AutoCloseable {
         page = log.page(page.get(page.size() - 1).place(), FAILED_PAGE)) {
       page.stream()
           .filter(head -> head.channel().equals(input.channel()))
+          // A topic that the worker does not know may be this one under an earlier name.
+          .filter(head -> head.topic().equals(input.topic()) || !worker.reads(head.topic()))
           .forEach(head -> batch.add(4L * head.size(), () -> log.get(head.key())));
     }
     batch.flush();
@@ -147,22 +159,27 @@ final class HistoryPass implements AutoCloseable {
   private void noteFailed(Input input, FailedMessage failed) {
     Message message = failed.message().toBuilder().topic(input.topic()).build();
     sets.add("failed " + placeOf(message));
-    if (message.isDocument()) {
-      sets.add("failed " + Digest.of(input.topic(), message.body()));
-    }
+    sets.add("failed " + keyOf(message));
   }
 
   private boolean isInFailed(Entry entry) {
     return sets.contains(
-        "failed " + (entry.estimate() == null ? placeOf(entry.message()) : keyOf(entry)));
+        "failed " + (entry.estimate() == null ? placeOf(entry.message()) : keyOf(entry.message())));
   }
 
-  private Result run(Entry entry, MessageIterator routes, UnaryOperator<Mark> liveMark) {
-    boolean isApplied = entry.state() == State.ACKNOWLEDGED && !isInFailed(entry);
+  private Result run(
+      Input input, Entry entry, MessageIterator routes, UnaryOperator<Mark> liveMark) {
+    Message message = entry.message();
+    Fate fate =
+        entry.state() == State.ACKNOWLEDGED && !isInFailed(entry) ? Fate.APPLIED : Fate.WAITING;
+    Mark mark = liveMark.apply(new Mark(input.channel(), input.topic(), message.id()));
+    if (fate == Fate.APPLIED && new FailedEvents(store.notes()).contains(message, mark)) {
+      return new Result(entry, null, null, Fate.WITHDRAWN);
+    }
     try {
-      Commit commit = RecordingStore.run(routes, entry.message()).orElse(null);
+      Commit commit = RecordingStore.run(routes, message).orElse(null);
       if (commit == null) {
-        return new Result(entry, null, null, isApplied);
+        return new Result(entry, null, null, fate);
       }
       if (entry.isEdited() && !options.acceptsEdits()) {
         throw new Reject(
@@ -172,9 +189,9 @@ final class HistoryPass implements AutoCloseable {
       commit.writes().forEach(write -> DocumentStore.of(store).placeOf(write.key()));
       boolean isMarked =
           entry.state() == State.UNACKNOWLEDGED && store.isMarked(liveMark.apply(commit.mark()));
-      return new Result(entry, commit, null, isApplied || isMarked);
+      return new Result(entry, commit, null, isMarked ? Fate.APPLIED : fate);
     } catch (Reject failure) {
-      return new Result(entry, null, Text.firstLine(failure), isApplied);
+      return new Result(entry, null, Text.firstLine(failure), fate);
     }
   }
 
@@ -188,7 +205,18 @@ final class HistoryPass implements AutoCloseable {
                 result.entry.estimate() == null
                     ? options.since()
                     : options.since().truncatedTo(ChronoUnit.SECONDS));
-    Commit commit = result.isApplied ? result.commit : null;
+    if (result.entry.mayFollowLostCopy()) {
+      ledger.addGap();
+    }
+    if (result.fate == Fate.WITHDRAWN) {
+      // The ledger must not know it, so that what an edited body wrote is reported as unchecked.
+      sets.add("withdrawn " + keyOf(message));
+      if (isSelected) {
+        report.count(Count.WITHDRAWN);
+      }
+      return;
+    }
+    Commit commit = result.fate == Fate.APPLIED ? result.commit : null;
     Role role = commit != null && isSelected ? Role.REPLAYED : Role.LEFT;
     events++;
     ledger.addEvent(role, Version.of(message).sent(), estimate);
@@ -198,7 +226,7 @@ final class HistoryPass implements AutoCloseable {
       if (estimate != null && !isInFailed(result.entry)) {
         ledger.addUnknownEffects(estimate, events);
       }
-      if (isSelected && result.isApplied && result.failure != null) {
+      if (isSelected && result.fate == Fate.APPLIED && result.failure != null) {
         report.count(Count.EVENTS);
         report.failed(nameOf(message), result.failure);
       } else if (isSelected) {
@@ -220,7 +248,7 @@ final class HistoryPass implements AutoCloseable {
       traits.add(Trait.SELECTED);
       report.count(Count.EVENTS);
       if (options.publishes() && !traits.contains(Trait.REPEAT)) {
-        sets.add("replayed " + keyOf(entry));
+        sets.add("replayed " + keyOf(message));
       }
     }
     Estimate estimate = estimateOf(entry);

@@ -2,6 +2,7 @@ package dev.mailroom.replay.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mailroom.internal.Digest;
 import dev.mailroom.spi.History.Estimate;
 import dev.mailroom.store.internal.bson.Payloads;
 import dev.mailroom.store.internal.merge.SendOrder;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class Ledger implements AutoCloseable {
   private final DiskMultimap disk = new DiskMultimap();
   private final Function<DocKey, String> places;
+  private volatile boolean hasGaps;
 
   /** What a replay does with an event. */
   enum Role {
@@ -75,7 +77,25 @@ final class Ledger implements AutoCloseable {
         .anyMatch(one -> ByteBuffer.wrap(one).getLong() > event);
   }
 
+  /** Notes that the source has lost some of the events that the worker applied. */
+  void addGap() {
+    hasGaps = true;
+  }
+
+  /** Returns whether an event that is gone may have set this field, going by today's routes. */
+  boolean mayHaveLostWriteOf(Target target, String name) {
+    return hasGaps && disk.contains(fieldKey(target, name));
+  }
+
+  private static String fieldKey(Target target, String name) {
+    return "field " + Digest.of(target.name(), name);
+  }
+
   void addEffect(DocKey key, Effect effect) {
+    BsonDocument fields = effect.fields();
+    if (fields != null) {
+      fields.keySet().forEach(name -> disk.add(fieldKey(key.target(), name)));
+    }
     if (disk.add("effects " + places.apply(key), effect.toBytes())) {
       disk.add("keys " + key.target().name(), Payloads.bytes(new BsonDocument("id", key.id())));
       disk.add("target " + places.apply(key), key.target().name().getBytes(UTF_8));

@@ -4,11 +4,13 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.Reject;
 import dev.mailroom.config.internal.ReplayedWorker;
 import dev.mailroom.config.internal.ReplayedWorker.Input;
+import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.Text;
 import dev.mailroom.replay.internal.Report.Count;
 import dev.mailroom.spi.History.Entry;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Publication;
 import java.util.List;
@@ -21,6 +23,8 @@ import java.util.Map;
  */
 record PublishPass(
     ReplayedWorker worker, InboxStore store, HistoryPass replayed, String replayId, Report report) {
+  private static final Backoff BACKOFF = new Backoff(5, 1000);
+
   void run(Input input, Runnable progress) {
     MessageIterator routes = worker.iterator(input, new RecordingStore(store), true);
     input
@@ -48,9 +52,13 @@ record PublishPass(
       throw new Reject(
           "it was not published, because release 0.1.0 did not keep its position, and the next worker could not order it");
     }
-    Mark mark = new Mark("mailroom replay", replayId, HistoryPass.keyOf(entry));
-    boolean isNew =
-        TargetPass.commit(store, new Commit(mark, Map.of(), List.of(), publications)).isApplied();
-    report.count(isNew ? Count.PUBLISHED : Count.PUBLISHED_BEFORE);
+    Mark mark = new Mark("mailroom replay", replayId, HistoryPass.keyOf(entry.message()));
+    Commit commit = new Commit(mark, Map.of(), List.of(), publications);
+    Outcome outcome = store.commit(commit);
+    for (int conflicts = 1; outcome == Outcome.CONFLICT; conflicts++) {
+      BACKOFF.sleepAfter(conflicts);
+      outcome = store.commit(commit);
+    }
+    report.count(outcome.isApplied() ? Count.PUBLISHED : Count.PUBLISHED_BEFORE);
   }
 }

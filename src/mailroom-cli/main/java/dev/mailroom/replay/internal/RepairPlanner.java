@@ -3,8 +3,10 @@ package dev.mailroom.replay.internal;
 import dev.mailroom.Reject;
 import dev.mailroom.replay.internal.Effect.Trait;
 import dev.mailroom.replay.internal.Ledger.Role;
+import dev.mailroom.replay.internal.ReplayOptions.OutsideChanges;
 import dev.mailroom.replay.internal.ReplayOptions.Unwritten;
 import dev.mailroom.spi.History.Estimate;
+import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.internal.merge.MergedDocument;
 import dev.mailroom.store.internal.merge.SendOrder;
 import dev.mailroom.store.internal.merge.Version;
@@ -25,6 +27,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -64,6 +67,7 @@ final class RepairPlanner {
   private @Nullable Effect delete;
   private @Nullable String problem;
   private boolean differsEarlier;
+  private boolean isUndecided;
 
   RepairPlanner(Ledger ledger, DocumentStore store, TargetRules rules, MergedDocument stored) {
     this.ledger = ledger;
@@ -79,6 +83,9 @@ final class RepairPlanner {
 
   /** Throws {@link Reject} if the document must not be touched. */
   Repair plan() {
+    if (isAheadOfItsEvents() && !mayOverwrite("another program has raised its versionField")) {
+      return new Repair(List.of(), problem, strangers, true, false);
+    }
     planDelete();
     Set<String> names = new LinkedHashSet<>(fields.keySet());
     names.addAll(lastWrites.keySet());
@@ -89,7 +96,30 @@ final class RepairPlanner {
     planExistence();
     timeline.checkOrder(changedNames);
     boolean isAffected = timeline.hasSelected() || authors.containsValue(Author.REPLAYED);
-    return new Repair(writes(), problem, strangers, isAffected, differsEarlier);
+    // Half a repair could remove a field without adding the one that replaces it.
+    return new Repair(
+        isUndecided ? List.of() : writes(), problem, strangers, isAffected, differsEarlier);
+  }
+
+  private boolean isAheadOfItsEvents() {
+    return timeline.names().stream()
+        .anyMatch(
+            name -> {
+              Effect winner = timeline.winner(name);
+              String path = winner == null ? null : winner.versionField();
+              return winner != null
+                  && path != null
+                  && isAllowed(winner)
+                  && FieldPaths.steps(path).get(0).equals(name)
+                  && !holds(name, winner)
+                  && stored.statesLaterVersion(path);
+            });
+  }
+
+  /** Returns whether a field is as the effect leaves it, or missing if there is no effect. */
+  private boolean holds(String name, @Nullable Effect effect) {
+    BsonValue wanted = effect == null ? null : effect.valueOf(name);
+    return Objects.equals(wanted == null ? null : store.asStored(wanted), fields.get(name));
   }
 
   private void planDelete() {
@@ -101,10 +131,10 @@ final class RepairPlanner {
     boolean isMisplaced = known != null && last != null && last.matches(known);
     if (known != null && (isMisplaced || hidesAnUpsert(known))) {
       Author author = authorOf(known);
-      if (author == Author.DOUBTFUL && !rules.removesUnwritten().equals(Optional.of(false))) {
+      if (author == Author.DOUBTFUL && rules.options().unwritten() != Unwritten.KEEP) {
         throw Timeline.unknownOrder();
       }
-      if (author == Author.REPLAYED && (isMisplaced || mayTakeBack())) {
+      if (author == Author.REPLAYED && (isMisplaced || mayUndelete())) {
         undeleted = known;
         deleted = null;
       }
@@ -143,8 +173,7 @@ final class RepairPlanner {
     Effect winner = timeline.winner(name);
     Author author =
         last == null ? Author.UNKNOWN : stored.wasSetAfterRead(name) ? Author.LEFT : authorOf(last);
-    BsonValue wanted = winner == null ? null : winner.valueOf(name);
-    if (Objects.equals(wanted == null ? null : store.asStored(wanted), fields.get(name))) {
+    if (holds(name, winner)) {
       keepValue(name, winner);
     } else if (last != null && author == Author.REPLAYED) {
       override(name, last, winner);
@@ -163,7 +192,7 @@ final class RepairPlanner {
             && !stored.wasSetAfterRead(name)
             && !fits(winner, last)
             && authorOf(last) == Author.REPLAYED
-            && (timeline.isStillWritten(name) || rules.removesUnwritten().orElse(false));
+            && (timeline.isStillWritten(name) || rules.removesUnwritten());
     if (last != null && isWrong) {
       retract(name, last);
     }
@@ -184,7 +213,8 @@ final class RepairPlanner {
 
   private void override(String name, Version last, @Nullable Effect winner) {
     boolean isSuperseded = winner != null && last.precedes(timeline.versionOf(winner));
-    if (timeline.isStillWritten(name) || isSuperseded || mayTakeBack()) {
+    if ((timeline.isStillWritten(name) || isSuperseded || mayTakeBack(name, winner))
+        && (winner == null || mayWrite(name, winner))) {
       if (winner != null && isSuperseded) {
         checkIsNoRepeat(winner);
       }
@@ -206,7 +236,7 @@ final class RepairPlanner {
       return false;
     }
     if (last == null) {
-      return true;
+      return mayWrite(name, winner);
     }
     if (author == Author.DOUBTFUL && timeline.ownerOf(last) != null) {
       throw Timeline.unknownOrder();
@@ -216,7 +246,45 @@ final class RepairPlanner {
       return false;
     }
     checkIsNoRepeat(winner);
-    return true;
+    return mayWrite(name, winner);
+  }
+
+  /** Returns false if the write could undo what another program did, and the user has not asked. */
+  private boolean mayWrite(String name, Effect winner) {
+    if (winner.isDelete()) {
+      return true;
+    }
+    if (stored.before().isEmpty()) {
+      // A tombstone goes when its document returns, so nothing was there to erase since.
+      return stored.lastDelete().isPresent()
+          || mayOverwrite("it does not exist, and another program may have erased it");
+    }
+    Version last = lastWrites.get(name);
+    if (fields.containsKey(name)) {
+      return last != null
+          || mayOverwrite("another program wrote a field that today's routes write too");
+    }
+    boolean wasNeverThere =
+        last == null ? hasExistedSince(winner) : stored.lastDelete().equals(Optional.of(last));
+    return wasNeverThere || mayOverwrite("it lacks a field that another program may have erased");
+  }
+
+  /** A document that was erased and then created again has only versions of later events. */
+  private boolean hasExistedSince(Effect effect) {
+    Version version = timeline.versionOf(effect);
+    return timeline.isProven(effect)
+        || Stream.concat(lastWrites.values().stream(), stored.lastDelete().stream())
+            .anyMatch(one -> one.wasSentBefore(version))
+        || undeleted != null;
+  }
+
+  private boolean mayOverwrite(String doubt) {
+    OutsideChanges choice = rules.options().outsideChanges();
+    if (choice == null) {
+      problem = doubt + "; pass --outside-changes keep or --outside-changes overwrite";
+      isUndecided = true;
+    }
+    return choice == OutsideChanges.OVERWRITE;
   }
 
   /** Decides whether a value that stays, and that today's routes do not give, is a failure. */
@@ -270,7 +338,7 @@ final class RepairPlanner {
     if (winner == null || winner.isDelete()) {
       if (last != null
           && authorOf(last) == Author.REPLAYED
-          && (delete != null || rules.removesUnwritten().orElse(false))) {
+          && (delete != null || rules.removesUnwritten())) {
         retract(Target.ID, last);
       }
     } else if (stored.before().isPresent()) {
@@ -312,13 +380,31 @@ final class RepairPlanner {
     return effect.is(Trait.SELECTED) || undeleted != null;
   }
 
-  private boolean mayTakeBack() {
-    if (rules.removesUnwritten().isEmpty()) {
-      problem =
-          "it has a field or a delete that its event no longer writes, but %s may have written that for the same event; pass --unwritten keep or --unwritten remove"
-              .formatted(rules.otherNames());
+  private boolean mayUndelete() {
+    return mayRemove("its event no longer deletes it, but that delete may have been an erasure");
+  }
+
+  private boolean mayTakeBack(String name, @Nullable Effect winner) {
+    String unwritten = "it has a field that its event no longer writes, but ";
+    if (!rules.others().isEmpty()) {
+      return mayRemove(
+          unwritten + rules.otherNames() + " may have written that for the same event");
     }
-    return rules.removesUnwritten().orElse(false);
+    if (timeline.winner(Target.ID) == null) {
+      return mayRemove("today's routes write it for no event, so it would be removed");
+    }
+    if (winner == null && ledger.mayHaveLostWriteOf(key.target(), name)) {
+      return mayRemove(unwritten + "an earlier event that has left the source may have set it");
+    }
+    return rules.removesUnwritten();
+  }
+
+  private boolean mayRemove(String doubt) {
+    Unwritten choice = rules.options().unwritten();
+    if (choice == null) {
+      problem = doubt + "; pass --unwritten keep or --unwritten remove";
+    }
+    return choice == Unwritten.REMOVE;
   }
 
   private void checkIsNoRepeat(Effect winner) {
@@ -375,6 +461,13 @@ final class RepairPlanner {
       }
     }
     writes.addAll(byEffect.values());
+    if (!writes.isEmpty()) {
+      // The plan holds only while nobody has erased the document or changed what it writes.
+      List<String> names =
+          writes.stream().flatMap(write -> write.names().stream()).distinct().toList();
+      writes.add(
+          0, new Write.Expect(key, writes.get(0).version(), names, stored.fields().orElse(null)));
+    }
     return writes;
   }
 }

@@ -51,7 +51,7 @@ public final class Replay implements AutoCloseable {
       targets.put(
           target, new TargetRules(options, shared.otherWritersOf(target.name()), Instant.now()));
     }
-    this.ledger = new Ledger(key -> DocumentStore.of(store).placeOf(key));
+    this.ledger = newLedger();
     this.history = new HistoryPass(worker, store, ledger, options, events);
   }
 
@@ -111,12 +111,29 @@ public final class Replay implements AutoCloseable {
     try (TargetPass pass = new TargetPass(DocumentStore.of(store), ledger, report, writes)) {
       Runnable step = progress.apply("compared");
       targets.forEach((target, rules) -> pass.run(target, rules, step));
+      if (targets.keySet().stream().anyMatch(pass::hasCorrectedVersions)) {
+        restoreLateEvents(pass);
+      }
       if (pass.hasStrangers()) {
         inputs.forEach(history::catchUp);
         pass.judgeStrangers();
       }
     }
     return report;
+  }
+
+  /** An event that the worker applied since {@link #read} may have lost to a wrong version. */
+  private void restoreLateEvents(TargetPass pass) {
+    try (Ledger later = newLedger();
+        HistoryPass again = new HistoryPass(worker, store, later, options, new Report())) {
+      Runnable step = progress.apply("read again");
+      inputs.forEach(input -> again.read(input, step));
+      targets.forEach((target, rules) -> pass.runAgain(target, rules, later));
+    }
+  }
+
+  private Ledger newLedger() {
+    return new Ledger(key -> DocumentStore.of(store).placeOf(key));
   }
 
   @Override

@@ -15,20 +15,31 @@ public record ReplayOptions(
     String sinceAsGiven,
     boolean publishes,
     @Nullable Unwritten unwritten,
+    @Nullable OutsideChanges outsideChanges,
     boolean acceptsEdits) {
   public static final ReplayOptions DEFAULTS =
-      new ReplayOptions(Instant.EPOCH, "", false, null, false);
+      new ReplayOptions(Instant.EPOCH, "", false, null, null, false);
 
   /**
    * What happens to the fields, documents and deletes that an event no longer writes. Without a
-   * choice, they are removed if nothing else writes the target, and count as failed otherwise.
+   * choice, they count as failed wherever removing them could lose data or bring back erased data.
    */
   public enum Unwritten {
     KEEP,
     REMOVE
   }
 
+  /**
+   * What happens where another program may have erased or written something. Without a choice, the
+   * document counts as failed.
+   */
+  public enum OutsideChanges {
+    KEEP,
+    OVERWRITE
+  }
+
   ReplayOptions withSince(Instant time) {
-    return new ReplayOptions(time, sinceAsGiven, publishes, unwritten, acceptsEdits);
+    return new ReplayOptions(
+        time, sinceAsGiven, publishes, unwritten, outsideChanges, acceptsEdits);
   }
 }

@@ -19,6 +19,8 @@ public final class Report {
     EVENTS,
     /** The events that the worker has not applied, and that are left to it. */
     WAITING,
+    /** The events that left {@code failed} by a purge, an expiry or an edit. */
+    WITHDRAWN,
     CHANGED,
     /** The changed documents that did not exist. */
     CREATED,

@@ -12,7 +12,6 @@ import dev.mailroom.store.internal.merge.MergedDocument;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
-import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Target;
@@ -33,8 +32,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class TargetPass implements AutoCloseable {
   private static final Backoff BACKOFF = new Backoff(5, 1000);
-  private static final int MAX_COMMITS = 3;
+  private static final int MAX_COMMITS = 12;
   private static final String STRANGERS = "strangers";
+  private static final String CORRECTED = "corrected ";
 
   private final DocumentStore store;
   private final Ledger ledger;
@@ -67,13 +67,40 @@ final class TargetPass implements AutoCloseable {
           if (document.containsKey(Bookkeeping.FIELD)
               && !ledger.belongsToAnotherTarget(key)
               && disk.add(store.placeOf(key))) {
-            batch.add(HeapSize.of(document), () -> repair(key, () -> merged(key, document), rules));
+            batch.add(
+                HeapSize.of(document),
+                () -> repair(key, () -> merged(key, document), rules, ledger));
           }
         });
     ledger
         .keys(target)
         .filter(key -> !disk.contains(store.placeOf(key)))
-        .forEach(key -> batch.add(ledger.sizeOf(key), () -> repair(key, () -> load(key), rules)));
+        .forEach(
+            key ->
+                batch.add(ledger.sizeOf(key), () -> repair(key, () -> load(key), rules, ledger)));
+    batch.flush();
+  }
+
+  /** Returns whether {@link #run} has taken back a wrong version in this target. */
+  boolean hasCorrectedVersions(Target target) {
+    return disk.contains(CORRECTED + target.name());
+  }
+
+  /** Repairs those documents once more, from a later reading of the history. */
+  void runAgain(Target target, TargetRules rules, Ledger later) {
+    Batch<Verdict> batch =
+        new Batch<>(
+            store.usefulConcurrency(),
+            verdict -> {
+              String problem = verdict.repair.problem();
+              if (problem != null && disk.add("failed " + store.placeOf(verdict.key))) {
+                report.failed(Difference.nameOf(verdict.key), problem);
+              }
+            });
+    disk.get(CORRECTED + target.name())
+        .map(id -> DocKey.of(target, Payloads.fromBytes(id).get("id")))
+        .forEach(
+            key -> batch.add(later.sizeOf(key), () -> repair(key, () -> load(key), rules, later)));
     batch.flush();
   }
 
@@ -88,14 +115,15 @@ final class TargetPass implements AutoCloseable {
 
   /**
    * The writes are merged inside the transaction, so a live write that comes in between is safe. If
-   * that makes one of them lose, the document is looked at again.
+   * that changes a field of the repair, or makes a write lose, the document is looked at again.
    */
-  private Verdict repair(DocKey key, Supplier<MergedDocument> first, TargetRules rules) {
+  private Verdict repair(
+      DocKey key, Supplier<MergedDocument> first, TargetRules rules, Ledger known) {
     Optional<Difference> made = Optional.empty();
     try {
       for (int commits = 0; commits < MAX_COMMITS; commits++) {
         MergedDocument document = commits == 0 ? first.get() : load(key);
-        Repair repair = new RepairPlanner(ledger, store, rules, document).plan();
+        Repair repair = new RepairPlanner(known, store, rules, document).plan();
         Optional<Difference> difference =
             repair.writes().isEmpty()
                 ? Optional.empty()
@@ -104,9 +132,13 @@ final class TargetPass implements AutoCloseable {
           return new Verdict(key, repair, made);
         }
         Commit commit = new Commit(Mark.random(), Map.of(), repair.writes(), List.of());
-        boolean isLate = writes && commit(store, commit) == Outcome.LATE;
+        Outcome outcome = writes ? store.commit(commit) : Outcome.APPLIED;
+        if (outcome == Outcome.CONFLICT) {
+          BACKOFF.sleepAfter(commits + 1);
+          continue;
+        }
         made = made.or(() -> difference);
-        if (!isLate) {
+        if (outcome != Outcome.LATE) {
           return new Verdict(key, repair, made);
         }
       }
@@ -117,25 +149,21 @@ final class TargetPass implements AutoCloseable {
     }
   }
 
-  static Outcome commit(InboxStore store, Commit commit) {
-    for (int conflicts = 1; ; conflicts++) {
-      Outcome outcome = store.commit(commit);
-      if (outcome != Outcome.CONFLICT) {
-        return outcome;
-      }
-      BACKOFF.sleepAfter(conflicts);
-    }
-  }
-
   private void note(Verdict verdict) {
     Repair repair = verdict.repair;
     String name = Difference.nameOf(verdict.key);
     boolean isUnchanged = repair.isAffected() && verdict.difference.isEmpty();
     verdict.difference.ifPresent(report::changed);
+    if (writes && verdict.difference.filter(Difference::correctsVersion).isPresent()) {
+      disk.add(
+          CORRECTED + verdict.key.target().name(),
+          Payloads.bytes(new BsonDocument("id", verdict.key.id())));
+    }
     if (repair.differsEarlier()) {
       report.count(Count.DIFFERING_EARLIER);
     }
     if (repair.problem() != null) {
+      disk.add("failed " + store.placeOf(verdict.key));
       report.failed(name, repair.problem());
     } else if (!repair.strangers().isEmpty()) {
       List<BsonString> events =
@@ -165,7 +193,7 @@ final class TargetPass implements AutoCloseable {
                   .allMatch(event -> ledger.has(Role.LEFT, event.asString().getValue()))) {
                 report.failed(
                     one.getString("name").getValue(),
-                    "it has a value from an event that is not in this channel's history, so that value cannot be checked; the event was removed or changed, or came through another channel. If it is older than the fault, pass --since");
+                    "it has a value from an event that is not in this channel's history, so that value cannot be checked; the event was removed, changed or edited in failed, or came through another channel. If it is older than the fault, pass --since");
               } else if (one.getBoolean("unchanged").getValue()) {
                 report.count(Count.UNCHANGED);
               }

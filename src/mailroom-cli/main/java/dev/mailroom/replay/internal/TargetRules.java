@@ -8,7 +8,6 @@ import dev.mailroom.store.internal.merge.SendOrder;
 import dev.mailroom.store.internal.merge.Version;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * What a replay may conclude about the stored versions of one target.
@@ -17,12 +16,9 @@ import java.util.Optional;
  * @param startedAt when the replay began to read the history
  */
 record TargetRules(ReplayOptions options, List<Writer> others, Instant startedAt) {
-  /** Returns whether to take back what an event no longer writes, or empty if that is unclear. */
-  Optional<Boolean> removesUnwritten() {
-    if (options.unwritten() != null) {
-      return Optional.of(options.unwritten() == Unwritten.REMOVE);
-    }
-    return others.isEmpty() ? Optional.of(true) : Optional.empty();
+  /** Returns whether to take back what an event no longer writes. */
+  boolean removesUnwritten() {
+    return options.unwritten() == null ? others.isEmpty() : options.unwritten() == Unwritten.REMOVE;
   }
 
   String otherNames() {

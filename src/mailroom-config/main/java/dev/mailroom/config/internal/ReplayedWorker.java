@@ -21,6 +21,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -30,6 +32,10 @@ import org.bson.BsonValue;
 public final class ReplayedWorker {
   private static final Map<String, String> LOOKUPS =
       Map.of("$lookup", "from", "$graphLookup", "from", "$unionWith", "coll");
+
+  /** What gives another result on each run. */
+  private static final Pattern VOLATILE =
+      Pattern.compile("\\$\\$(NOW|CLUSTER_TIME)|\\$(rand|sample|sampleRate)");
 
   private final Wiring wiring;
   private final WorkerConfig worker;
@@ -67,6 +73,16 @@ public final class ReplayedWorker {
   }
 
   private Optional<String> harmOf(RouteConfig route) {
+    Optional<String> varying =
+        route.plan().stages().stream()
+            .flatMap(ReplayedWorker::wordsOf)
+            .filter(VOLATILE.asMatchPredicate())
+            .findFirst();
+    if (varying.isPresent() && route.target() != null) {
+      return Optional.of(
+          "uses %s, so it would replace right values with new ones; replay with a copy of the config that leaves that out, and pass --unwritten keep"
+              .formatted(varying.get()));
+    }
     for (Target target : targets()) {
       String name = target.name();
       if (route.plan().stages().stream().anyMatch(stage -> looksUp(stage, name))) {
@@ -103,6 +119,18 @@ public final class ReplayedWorker {
                     .formatted(topic));
   }
 
+  /** Returns all names and strings in a stage. */
+  private static Stream<String> wordsOf(BsonValue value) {
+    if (value instanceof BsonDocument document) {
+      return Stream.concat(
+          document.keySet().stream(), document.values().stream().flatMap(ReplayedWorker::wordsOf));
+    }
+    if (value instanceof BsonArray array) {
+      return array.stream().flatMap(ReplayedWorker::wordsOf);
+    }
+    return value instanceof BsonString text ? Stream.of(text.getValue()) : Stream.empty();
+  }
+
   /** Returns whether a stage, or one inside it, reads this collection. */
   private static boolean looksUp(BsonValue value, String collection) {
     if (value instanceof BsonArray array) {
@@ -128,6 +156,10 @@ public final class ReplayedWorker {
 
   public List<Target> targets() {
     return worker.targets().distinct().toList();
+  }
+
+  public boolean reads(String topic) {
+    return worker.topicNames().contains(topic);
   }
 
   public boolean hasIdField() {

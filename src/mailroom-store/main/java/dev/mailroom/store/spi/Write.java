@@ -93,6 +93,15 @@ public sealed interface Write {
     }
   }
 
+  /**
+   * Changes nothing, and makes the commit a conflict unless these fields are as they were seen.
+   * Unlike a read, it leaves the commit's other writes their places in the order.
+   *
+   * @param seen the document's fields, or null if it did not exist
+   */
+  record Expect(DocKey key, WriteVersion version, List<String> names, @Nullable BsonDocument seen)
+      implements Write {}
+
   private static void check(BsonDocument fields) {
     Storable.check(fields);
     if (fields.containsKey(Bookkeeping.FIELD)) {

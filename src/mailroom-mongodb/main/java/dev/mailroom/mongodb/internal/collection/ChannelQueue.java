@@ -240,7 +240,8 @@ public final class ChannelQueue {
     // A version that is running keeps its lease, so that the next one cannot overtake it.
     set.put(VISIBLE, call("$cond", field(ACK), field(VISIBLE), due));
     return List.of(
-        Aggregates.unset(DONE, AWAITS, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SKIPPED),
+        Aggregates.unset(
+            DONE, AWAITS, GONE_AT, TRIES, PAYLOAD, TYPE, OUTBOX_ID, SKIPPED, FIRST_NEXT),
         new BsonDocument("$set", set));
   }
 

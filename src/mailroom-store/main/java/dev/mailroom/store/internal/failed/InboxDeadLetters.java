@@ -89,6 +89,7 @@ public record InboxDeadLetters(InboxStore store, InboxOptions options, Marks mar
     } else {
       store.addFailed(failed, removal);
     }
+    new FailedEvents(store.notes()).add(received, marks.of(received));
     return Optional.of(failed.key());
   }
 
@@ -120,12 +121,17 @@ public record InboxDeadLetters(InboxStore store, InboxOptions options, Marks mar
     }
     Map<String, String> system = new HashMap<>(failed.message().systemAttributes());
     system.put(Message.REDRIVEN, "true");
-    iterator.handle(
-        original(failed, ticket).attributes(attributes).systemAttributes(system).build());
+    Message message =
+        original(failed, ticket).attributes(attributes).systemAttributes(system).build();
+    iterator.handle(message);
     if (attempt.isAbandoned()) {
       throw new InterruptedException("the run was cut short, so its message stays in failed");
     }
-    return attempt.offTheClock(() -> remove(ticket));
+    return attempt.offTheClock(
+        () -> {
+          new FailedEvents(store.notes()).redriven(message, marks.of(message));
+          return remove(ticket);
+        });
   }
 
   private static Message.Builder original(FailedMessage failed, Message ticket) {

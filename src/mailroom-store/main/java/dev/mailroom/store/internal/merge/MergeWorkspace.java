@@ -94,6 +94,11 @@ public final class MergeWorkspace {
         return Outcome.CONFLICT;
       }
     }
+    for (Write write : commit.writes()) {
+      if (write instanceof Write.Expect expected && !documentAt(write.key()).isAs(expected)) {
+        return Outcome.CONFLICT;
+      }
+    }
     commit.reads().keySet().forEach(key -> read.add(documentAt(key)));
     boolean late = false;
     for (Write write : commit.writes()) {

@@ -1,6 +1,7 @@
 package dev.mailroom.store.internal.merge;
 
 import dev.mailroom.Reject;
+import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.internal.bson.ObjectIds;
 import dev.mailroom.store.internal.bson.Values;
 import dev.mailroom.store.spi.DocKey;
@@ -149,6 +150,9 @@ public final class MergedDocument {
 
   /** Merges a write, and returns whether any part of it lost to a newer one. */
   public boolean apply(Write write, boolean afterRead) {
+    if (write instanceof Write.Expect) {
+      return false;
+    }
     if (write instanceof Write.Retract || write instanceof Write.Undelete) {
       takeBack(write);
       return false;
@@ -205,6 +209,25 @@ public final class MergedDocument {
   /** Returns whether a field's last write had read the document, and so borrowed its version. */
   public boolean wasSetAfterRead(String name) {
     return versions.of(name).afterRead();
+  }
+
+  /** Returns whether a version field holds a later version than that of its own last write. */
+  public boolean statesLaterVersion(String versionField) {
+    LastWrite own = versions.of(FieldPaths.steps(versionField).get(0)).set();
+    return fields != null
+        && own != null
+        && own.version().isFromField()
+        && Version.statedBy(fields, versionField).filter(own.version()::precedes).isPresent();
+  }
+
+  boolean isAs(Write.Expect expected) {
+    BsonDocument now = fields;
+    BsonDocument seen = expected.seen();
+    if (now == null || seen == null) {
+      return now == null && seen == null;
+    }
+    return expected.names().stream()
+        .allMatch(name -> Objects.equals(now.get(name), seen.get(name)));
   }
 
   private void takeBack(Write write) {
