@@ -419,6 +419,7 @@ class StreamReplayIT {
     live("{k: 1, n: 1}", "{k: 1, eventType: 'forget'}");
 
     assertCounts(service.routes(RIGHT).replay(), 0, 0, 1);
+    assertCounts(service.replay(unwritten(Unwritten.KEEP)), 0, 1, 0);
     service.assertHolds();
 
     assertCounts(service.replay(unwritten(Unwritten.REMOVE)), 1, 0, 0);

@@ -64,6 +64,7 @@ final class RepairPlanner {
   private final Set<SendOrder> strangers = new HashSet<>();
   private @Nullable Version deleted;
   private @Nullable Version undeleted;
+  private @Nullable Version keptDelete;
   private @Nullable Effect delete;
   private @Nullable String problem;
   private boolean differsEarlier;
@@ -137,6 +138,8 @@ final class RepairPlanner {
       if (author == Author.REPLAYED && (isMisplaced || mayUndelete())) {
         undeleted = known;
         deleted = null;
+      } else if (author == Author.REPLAYED) {
+        keptDelete = known;
       }
     }
     boolean isNeeded = undeleted != null || stored.before().isPresent();
@@ -232,7 +235,8 @@ final class RepairPlanner {
       differsEarlier |= last == null || winner.matches(last);
       return false;
     }
-    if (winner.isDelete() && delete == null) {
+    // An event's write would win the tie with its own earlier delete.
+    if (winner.isDelete() ? delete == null : keptDelete != null && winner.matches(keptDelete)) {
       return false;
     }
     if (last == null) {
