@@ -1,4 +1,4 @@
-// The pages work without this script. It keeps the live ones up to date.
+// The pages work without this script. Its main job is to keep the live ones up to date.
 'use strict';
 
 const address = new URL(location.href);
@@ -6,6 +6,11 @@ if (address.searchParams.has('token')) {
   address.searchParams.delete('token');
   history.replaceState(null, '', address);
 }
+
+// A servlet container limits the size of a form's fields, but lets the console limit that of a file.
+document.addEventListener('formdata', ({target, formData}) => {
+  if (target.enctype === 'multipart/form-data') formData.set('body', new Blob([formData.get('body')]));
+});
 
 const INTERVAL_MILLIS = 1000;
 const mainPart = (page) => page.getElementById('mailroom');

@@ -11,14 +11,12 @@ import dev.mailroom.store.PublishOptions;
 import dev.mailroom.testing.TestPostgres;
 import java.net.CookieManager;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Base64;
-import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.RepetitionInfo;
@@ -30,7 +28,6 @@ import org.springframework.boot.jdbc.autoconfigure.DataSourceTransactionManagerA
 import org.springframework.boot.security.autoconfigure.SecurityAutoConfiguration;
 import org.springframework.boot.security.autoconfigure.web.servlet.SecurityFilterAutoConfiguration;
 import org.springframework.boot.security.autoconfigure.web.servlet.ServletWebSecurityAutoConfiguration;
-import org.springframework.boot.servlet.autoconfigure.HttpEncodingAutoConfiguration;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.boot.tomcat.autoconfigure.servlet.TomcatServletWebServerAutoConfiguration;
@@ -63,7 +60,6 @@ class WebApplicationIT {
     DataSourceTransactionManagerAutoConfiguration.class,
     TomcatServletWebServerAutoConfiguration.class,
     DispatcherServletAutoConfiguration.class,
-    HttpEncodingAutoConfiguration.class,
     SecurityAutoConfiguration.class,
     SecurityFilterAutoConfiguration.class,
     ServletWebSecurityAutoConfiguration.class
@@ -150,22 +146,25 @@ class WebApplicationIT {
     mailroom.awaitIdle();
     String editor =
         console("operator", "/failed/edit?key=" + mailroom.failed().get(0).key(), null).body();
-    StringJoiner form =
-        new StringJoiner("&")
-            .add(
-                "body="
-                    + URLEncoder.encode(
-                        "{\"book_id\": \"é\", \"days\": 3}", StandardCharsets.UTF_8));
+    // URL-encoded, this body of 1 MB would exceed Tomcat's limit for a form.
+    String body = "{\"book_id\": \"é\", \"days\": 3}" + "\t".repeat(1_000_000);
+    StringBuilder form = new StringBuilder(part("body", body));
     Pattern.compile("type=\"hidden\" name=\"([^\"]+)\" value=\"([^\"]*)\"")
         .matcher(editor)
         .results()
-        .forEach(field -> form.add(field.group(1) + "=" + field.group(2)));
+        .forEach(field -> form.append(part(field.group(1), field.group(2))));
 
-    assertThat(console("operator", "/failed/edit", form.toString()).statusCode()).isEqualTo(303);
+    assertThat(editor).contains("enctype=\"multipart/form-data\"");
+    assertThat(console("operator", "/failed/edit", form + "--next--").statusCode()).isEqualTo(303);
 
     mailroom.awaitIdle();
     assertThat(mailroom.published("lent.fifo", Loan.class)).containsExactly(new Loan("é", 3));
     assertThat(mailroom.failed()).isEmpty();
+  }
+
+  private static String part(String name, String value) {
+    return "--next\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n%s\r\n"
+        .formatted(name, value);
   }
 
   private HttpResponse<String> console(String user, String path, String form) throws Exception {
@@ -180,7 +179,7 @@ class WebApplicationIT {
                         .encodeToString((user + ":secret").getBytes(StandardCharsets.UTF_8)));
     if (form != null) {
       request
-          .header("Content-Type", "application/x-www-form-urlencoded")
+          .header("Content-Type", "multipart/form-data; boundary=next")
           .POST(HttpRequest.BodyPublishers.ofString(form));
     }
     return browser.send(request.build(), HttpResponse.BodyHandlers.ofString());

@@ -5,6 +5,7 @@ import dev.mailroom.console.internal.http.HttpError;
 import dev.mailroom.console.internal.http.LoopbackServer;
 import dev.mailroom.console.internal.http.Request;
 import dev.mailroom.console.internal.http.Response;
+import dev.mailroom.console.internal.pages.ActionLog;
 import dev.mailroom.console.internal.pages.Errors;
 import dev.mailroom.console.internal.pages.FailedPages;
 import dev.mailroom.console.internal.pages.JobPages;
@@ -39,10 +40,15 @@ public final class Console implements AutoCloseable {
           "/console.js", "text/javascript",
           "/icon.svg", "image/svg+xml");
 
+  private static final long PATIENCE_MILLIS = 2000;
+
+  /** A search changes nothing. It is a POST so that its text is in no address. */
+  private static final String SEARCH = "/failed/search";
+
   private final Map<String, BiFunction<Request, Progress, View>> pages = new HashMap<>();
   private final Map<String, Function<Request, Reply>> actions = new HashMap<>();
   private final Templates templates = new Templates();
-  private final PageLoads loads = new PageLoads();
+  private final PageLoads loads = new PageLoads(PATIENCE_MILLIS);
   private final Jobs jobs = new Jobs();
   private final ConsoleOptions options;
   private final Sampler sampler;
@@ -73,6 +79,7 @@ public final class Console implements AutoCloseable {
     action("/outbox/skip", (request, progress) -> outbox.confirmSkip(request), outbox::skip);
     action("/timers/cancel", (request, progress) -> timers.confirmCancel(request), timers::cancel);
     actions.put("/jobs/stop", job::stop);
+    actions.put(SEARCH, failed::search);
   }
 
   private void page(String path, Function<Request, View> page) {
@@ -98,9 +105,10 @@ public final class Console implements AutoCloseable {
       return Response.of(200, mediaType, Templates.resource(request.path().substring(1)));
     }
     CsrfToken csrf = new CsrfToken(request);
+    boolean isForm = request.method().equals("POST");
     Reply reply;
     try {
-      reply = request.method().equals("POST") ? act(request, csrf) : show(request);
+      reply = isForm ? act(request, csrf) : show(request);
     } catch (RuntimeException e) {
       reply = Errors.page(e);
     }
@@ -108,6 +116,9 @@ public final class Console implements AutoCloseable {
       return Response.redirect(request.basePath() + redirect.path());
     }
     View view = (View) reply;
+    if (isForm) {
+      ActionLog.failed(request, view);
+    }
     String html = templates.render(view, request, options, csrf);
     return csrf.addTo(Response.of(view.status(), "text/html", html));
   }
@@ -123,11 +134,18 @@ public final class Console implements AutoCloseable {
   private Reply act(Request request, CsrfToken csrf) {
     Function<Request, Reply> action = route(actions, request);
     csrf.check();
+    if (changesSomething(request)) {
+      loads.forget();
+    }
     return action.apply(request);
   }
 
+  private boolean changesSomething(Request request) {
+    return actions.containsKey(request.path()) && !request.path().equals(SEARCH);
+  }
+
   private <T> T route(Map<String, T> routes, Request request) {
-    if (options.readOnly() && actions.containsKey(request.path())) {
+    if (options.readOnly() && changesSomething(request)) {
       throw new HttpError(403, "This console is read-only, so it changes nothing.");
     }
     T route = routes.get(request.path().isEmpty() ? "/" : request.path());

@@ -1,5 +1,6 @@
 package dev.mailroom.console.internal;
 
+import dev.mailroom.Outage;
 import dev.mailroom.console.internal.http.HttpError;
 import dev.mailroom.console.internal.http.Request;
 import dev.mailroom.console.internal.pages.Errors;
@@ -21,11 +22,11 @@ import java.util.function.Function;
  * nobody asks any more.
  */
 final class PageLoads implements AutoCloseable {
-  private static final long PATIENCE_MILLIS = 2000;
   private static final long ABANDONED_MILLIS = 15_000;
 
   private final Executor executor = Daemons.named("console-page");
   private final Map<Address, Load> loads = new ConcurrentHashMap<>();
+  private final long patienceMillis;
   private volatile boolean closed;
 
   private record Address(String path, Map<String, String> parameters) {}
@@ -53,17 +54,33 @@ final class PageLoads implements AutoCloseable {
     }
   }
 
+  /** A request waits for its page for this long. */
+  PageLoads(long patienceMillis) {
+    this.patienceMillis = patienceMillis;
+  }
+
   View load(Request request, Function<Progress, View> page) {
     loads.values().removeIf(Load::isAbandoned);
     Address address = new Address(request.path(), request.parameters());
     Load load = loads.computeIfAbsent(address, unused -> new Load(page));
     load.askedAt = SteadyClock.INSTANCE.millis();
-    if (!Waits.isDoneWithin(load.view, PATIENCE_MILLIS)) {
+    if (!Waits.isDoneWithin(load.view, patienceMillis)) {
       Map<String, Long> model = Map.of("examined", load.progress.examined());
       return new View("loading", "Still looking", model).withStatus(202).with(Liveness.ALWAYS);
     }
     loads.remove(address, load);
-    return load.view.exceptionally(error -> Errors.page(Errors.causeOf(error))).join();
+    return load.view.exceptionally(error -> pageOf(Errors.causeOf(error))).join();
+  }
+
+  /** The page of an outage asks again, so that a page that was left open comes back. */
+  private static View pageOf(Throwable error) {
+    return Errors.page(error)
+        .with(error instanceof Outage ? Liveness.WHILE_VISIBLE : Liveness.NEVER);
+  }
+
+  /** Drops the pages that have begun to load, which an action is about to make out of date. */
+  void forget() {
+    loads.clear();
   }
 
   @Override

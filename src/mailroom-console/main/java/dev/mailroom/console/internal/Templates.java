@@ -43,6 +43,7 @@ final class Templates {
       List<Tab> tabs,
       boolean readOnly,
       boolean hideBodies,
+      boolean takesMultipart,
       Set<Map.Entry<String, String>> guardFields) {}
 
   private record Tab(String path, String label, boolean current) {}
@@ -59,6 +60,7 @@ final class Templates {
             tabs(request.path()),
             options.readOnly(),
             options.hideBodies(),
+            request.takesMultipart(),
             guardFields.entrySet());
     StringWriter html = new StringWriter();
     compiled

@@ -15,12 +15,13 @@ import java.util.function.Supplier;
 
 /** Queries servers in parallel, so that all the queries take no longer than the slowest one. */
 public final class Probes {
-  private final Executor executor = Daemons.named("probe");
+  private static final Executor EXECUTOR = Daemons.named("probe");
+
   private final Set<String> errors = new LinkedHashSet<>();
 
   /** Starts a query. Its supplier waits, and is empty after an outage. Use it on one thread. */
   public <T> Supplier<Optional<T>> start(Supplier<T> question) {
-    CompletableFuture<T> answer = CompletableFuture.supplyAsync(question, executor);
+    CompletableFuture<T> answer = CompletableFuture.supplyAsync(question, EXECUTOR);
     return () -> {
       try {
         return Optional.of(answer.join());

@@ -10,13 +10,18 @@ import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.console.internal.http.CsrfToken;
+import dev.mailroom.console.internal.http.Request;
 import dev.mailroom.console.internal.http.Response;
+import dev.mailroom.console.internal.pages.View;
+import dev.mailroom.internal.Text;
+import dev.mailroom.operations.internal.Status;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.PublishOptions;
 import dev.mailroom.store.spi.Mark;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.math.BigInteger;
-import java.net.URLEncoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -27,6 +32,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConsoleTest {
   private static final List<String> FORMS =
@@ -94,7 +101,7 @@ class ConsoleTest {
     plantEverywhere(markup, markup);
 
     Map<String, Response> pages = visitor.crawl();
-    pages.put("search", visitor.get("/failed/messages?q=" + URLEncoder.encode(markup, UTF_8)));
+    pages.put("search", visitor.search(markup));
 
     FORMS.forEach(form -> assertThat(pages.keySet()).anyMatch(address -> address.contains(form)));
     assertThat(pages.values())
@@ -114,6 +121,7 @@ class ConsoleTest {
   void hidesWhateverCanQuoteABody() {
     String key = plantEverywhere("m1", "secret");
     assertThat(text(visitor.get("/failed"))).contains("nobody knows secret", "skipped: secret");
+    deployment.fail("m2", "{}", "no route for " + Text.eventType("secret"));
     Response editor = visitor.get("/failed/edit?key=" + key);
     Visitor restricted = visitor(new ConsoleOptions(false, true));
     restricted.headers.putAll(visitor.headers);
@@ -130,6 +138,7 @@ class ConsoleTest {
             "/failed/edit?key=" + key)) {
       assertThat(restricted.get(path).status()).as(path).isEqualTo(403);
     }
+    assertThat(restricted.search("s").status()).isEqualTo(403);
     assertThat(restricted.submit(editor, Map.of("body", "{}")).status()).isEqualTo(403);
   }
 
@@ -144,6 +153,7 @@ class ConsoleTest {
         .noneMatch(address -> FORMS.stream().anyMatch(address::contains));
     assertThat(forms)
         .allMatch(form -> restricted.submit(form, Map.of("body", "{}")).status() == 403);
+    assertThat(text(restricted.search("words"))).contains("2 messages");
     assertNothingWasDone();
   }
 
@@ -168,6 +178,7 @@ class ConsoleTest {
     List<Response> forms =
         visitor.crawl().values().stream()
             .filter(page -> page.body().contains("method=\"post\""))
+            .filter(page -> !page.body().contains("role=\"search\""))
             .toList();
     assertThat(forms).hasSizeGreaterThanOrEqualTo(FORMS.size());
     return forms;
@@ -213,7 +224,7 @@ class ConsoleTest {
     deployment.lacksDecoder = true;
     deployment.fail("m1", "encoded", "wrong");
 
-    assertThat(text(visitor.get("/failed/messages?q=order-1234")))
+    assertThat(text(visitor.search("order-1234")))
         .contains("No failed message matches", "may have missed some", "no class shop.Avro");
   }
 
@@ -232,12 +243,91 @@ class ConsoleTest {
     assertThat(failedBodies()).containsExactlyInAnyOrder("other", "later");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"/failed/purge", "/failed/redrive"})
+  void asksAgainIfAMessageWasStoredLateWithAnEarlierTime(String action) {
+    String gone = deployment.fail("gone", "gone", "wrong");
+    deployment.fail("counted", "counted", "wrong");
+    Response form = visitor.get(action);
+    deployment.store.failedLog().remove(List.of(gone));
+    Message late = Message.builder("orders", "late", "late").build();
+    deployment.fail(late, new Reject("wrong"), Instant.now().minusSeconds(60));
+
+    visitor.submit(form, Map.of());
+
+    assertThat(textOfEndedJob()).contains("after 0 messages", "confirm them again");
+    assertThat(text(visitor.get("/failed"))).contains("2 messages").doesNotContain("redriven");
+    visitor.submit(
+        visitor.follow(visitor.follow(visitor.get("/jobs"), "/jobs/job"), action), Map.of());
+    assertThat(textOfEndedJob()).containsPattern("(Deleted|Sent back) 2 messages");
+  }
+
+  @Test
+  void warnsBeforeItPurgesAMessageThatIsBeingRedriven() {
+    deployment.fail("m1", "ada", "wrong");
+    visitor.submit(visitor.get("/failed/redrive"), Map.of());
+    assertThat(textOfEndedJob()).contains("Sent back 1 message");
+
+    assertThat(text(visitor.follow(visitor.search("ada"), "/failed/purge")))
+        .contains("Purge 1 message?", "Being redriven: 1");
+  }
+
+  @Test
+  void keepsTheTextOfASearchOutOfEveryAddress() {
+    deployment.fail("m1", "for lovelace", "wrong");
+    deployment.fail("m2", "for hopper", "wrong");
+
+    Response found = visitor.search("lovelace");
+
+    assertThat(Visitor.links(found)).noneMatch(link -> link.contains("lovelace"));
+    String purge =
+        Visitor.links(found).filter(link -> link.contains("/purge")).findFirst().orElseThrow();
+    assertThat(text(new Visitor(consoles.get(0)).open(purge))).contains("Search again");
+    Visitor onReplica = visitor(new ConsoleOptions(false, false));
+    onReplica.headers.putAll(visitor.headers);
+    Response form = onReplica.open(purge);
+    assertThat(text(form)).contains("Purge 1 message?", "Mentions lovelace");
+    visitor.submit(form, Map.of());
+    assertThat(textOfEndedJob()).contains("found by a search");
+    assertThat(failedBodies()).containsExactly("for hopper");
+  }
+
+  @Test
+  void logsAnActionThatFailed() {
+    plantEverywhere("m1", "secret");
+    Response skip = visitor.follow(visitor.get("/outbox"), "/outbox/skip");
+    deployment.beforeStore = failingWith(new Outage("the store is down"));
+    PrintStream usual = System.err;
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      visitor.submit(skip, Map.of());
+    } finally {
+      System.setErr(usual);
+    }
+
+    assertThat(log.toString(UTF_8))
+        .contains("grace asked to skip", "POST /outbox/skip by grace failed with 503")
+        .doesNotContain("secret");
+  }
+
+  @Test
+  void saysThatAnEditedMessageHasFailedAgain() {
+    Response form = visitor.get("/failed/edit?key=" + deployment.fail("m1", "old", "wrong"));
+    assertThat(text(visitor.submit(form, Map.of("body", "new")))).doesNotContain("failed again");
+
+    String key = deployment.fail("m1", "new", "still wrong");
+
+    assertThat(text(visitor.get("/failed/message?retried=1&key=" + key)))
+        .contains("has failed again", "still wrong");
+  }
+
   @Test
   void redrivesAnOldMessageOnlyWhenToldTo() {
     Message old = Message.builder("orders", "old", "{}").build();
     deployment.fail(old, new Reject("wrong"), Instant.now().minus(Mark.LIFETIME));
     Response form = visitor.get("/failed/redrive");
-    assertThat(text(form)).contains("Older than marks are kept: 1");
+    assertThat(text(form)).contains("Too old to check for duplicates: 1");
 
     visitor.submit(form, Map.of());
     assertThat(textOfEndedJob()).contains("Sent back 0 messages", "Left out");
@@ -265,7 +355,8 @@ class ConsoleTest {
     released.complete(null);
 
     assertThat(text(running)).contains("Running", "0 so far");
-    assertThat(textOfEndedJob()).contains("Stopped", "Sent back 500 messages");
+    assertThat(textOfEndedJob())
+        .contains("Stopped", "Sent back 500 messages", "messages may be left", "Start again");
     assertThat(text(visitor.get("/jobs"))).containsOnlyOnce("Redrive of 600");
   }
 
@@ -277,7 +368,7 @@ class ConsoleTest {
 
     visitor.submit(form, Map.of());
 
-    assertThat(textOfEndedJob()).contains("It ended after 0 messages. The queue is down.");
+    assertThat(textOfEndedJob()).contains("The job ended after 0 messages. The queue is down.");
     assertThat(failedBodies()).hasSize(2);
   }
 
@@ -292,7 +383,8 @@ class ConsoleTest {
 
     assertThat(failedBodies()).containsExactly("\none\ntwo");
     assertThat(text(edited)).contains("waits for its worker", "Body before it was edited", "tow");
-    assertThat(visitor.submit(form, Map.of("body", "again")).status()).isEqualTo(404);
+    assertThat(text(visitor.submit(form, Map.of("body", "my second edit"))))
+        .contains("has since been applied, edited or purged", "my second edit");
     String mixed = deployment.fail("m2", "one\r\ntwo\nthree", "wrong");
     assertThat(text(visitor.get("/failed/edit?key=" + mixed)))
         .contains("a browser would change it");
@@ -342,6 +434,7 @@ class ConsoleTest {
     eventuallyShows("/", "the store is down", "Failed ?", "? failed", "Outbox lag ?", "3 waiting");
     for (String path : List.of("/failed", "/outbox", "/timers")) {
       assertThat(visitor.get(path).status()).isEqualTo(503);
+      assertThat(visitor.get(path).body()).contains("data-live=\"WHILE_VISIBLE\"");
     }
     deployment.beforeStore = () -> {};
     eventuallyShows("/", "2 failed");
@@ -359,6 +452,35 @@ class ConsoleTest {
   }
 
   @Test
+  void dropsASlowPageThatAnActionHasOutdated() {
+    PageLoads loads = new PageLoads(0);
+    Request request = new Request("GET", "", "/failed", Map.of(), Map.of(), null, Map.of(), false);
+    CompletableFuture<View> before = new CompletableFuture<>();
+    assertThat(loads.load(request, progress -> before.join()).status()).isEqualTo(202);
+
+    loads.forget();
+    before.complete(new View("note", "before", ""));
+
+    View after = new View("note", "after", "");
+    View shown;
+    do {
+      shown = loads.load(request, progress -> after);
+    } while (shown.status() == 202);
+    assertThat(shown).isEqualTo(after);
+  }
+
+  @Test
+  void usesTheSameThreadsForEverySample() {
+    IntStream.range(0, 5).forEach(unused -> Status.of(deployment));
+
+    assertThat(Thread.getAllStackTraces().keySet())
+        .extracting(Thread::getName)
+        .filteredOn(name -> name.startsWith("mailroom-probe-"))
+        .isNotEmpty()
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
   void keepsTheTextOfAnUnforeseenErrorOffThePage() {
     deployment.beforeStore = failingWith(new IllegalStateException("secret"));
 
@@ -373,6 +495,8 @@ class ConsoleTest {
         List.of(
             "/failed?skip=-1",
             "/failed?since=soon",
+            "/failed?q=plain",
+            "/failed?q=00",
             "/failed/messages?after=x",
             "/failed/message",
             "/timers?after=x")) {

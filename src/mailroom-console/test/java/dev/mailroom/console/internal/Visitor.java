@@ -41,6 +41,10 @@ final class Visitor {
     return open(BASE + path);
   }
 
+  Response search(String text) {
+    return submit(get("/failed"), Map.of("text", text));
+  }
+
   /** Follows the first link that starts with this path. */
   Response follow(Response page, String path) {
     return open(links(page).filter(link -> link.startsWith(BASE + path)).findFirst().orElseThrow());
@@ -74,7 +78,8 @@ final class Visitor {
                 parameters,
                 headers,
                 "grace",
-                Map.of("_csrf", "the host's")));
+                Map.of("_csrf", "the host's"),
+                false));
     Optional.ofNullable(response.headers().get("Set-Cookie"))
         .ifPresent(cookie -> headers.put("cookie", cookie.split(";", 2)[0]));
     return response;

@@ -100,7 +100,7 @@ public final class LoopbackServer implements AutoCloseable {
     parameters.putAll(decode(new String(form, UTF_8)));
     String path = uri.getRawPath().substring(basePath.length());
     return new Request(
-        exchange.getRequestMethod(), basePath, path, parameters, headers, USER, Map.of());
+        exchange.getRequestMethod(), basePath, path, parameters, headers, USER, Map.of(), false);
   }
 
   private static Map<String, String> decode(String fields) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param headers the headers, whose names can be in any case
  * @param user the signed-in user's name for the action log, if the host knows one
  * @param hostFields hidden fields that the host needs in each form, such as its own CSRF token
+ * @param takesMultipart whether the host can decode a form that is {@code multipart/form-data}
  */
 public record Request(
     String method,
@@ -23,7 +24,8 @@ public record Request(
     Map<String, String> parameters,
     Map<String, String> headers,
     @Nullable String user,
-    Map<String, String> hostFields) {
+    Map<String, String> hostFields,
+    boolean takesMultipart) {
   public Request {
     basePath = basePath.replaceFirst("/+$", "");
     Map<String, String> anyCase = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -45,7 +47,7 @@ public record Request(
   /** Returns a parameter that is a whole number, or 0 if it is missing. */
   public long count(String name) {
     String text = parameter(name).orElse("0");
-    if (!text.matches("\\d{1,15}")) {
+    if (!text.matches("\\d{1,18}")) {
       throw new HttpError(400, "\"" + name + "\" takes a whole number.");
     }
     return Long.parseLong(text);

@@ -8,7 +8,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Logs who did what. A line holds ids, and never a body or a text that was searched for. */
-final class ActionLog {
+public final class ActionLog {
   static final Logger LOG = LoggerFactory.getLogger("dev.mailroom.console");
 
   private ActionLog() {}
@@ -29,5 +29,16 @@ final class ActionLog {
 
   static void ended(String outcome) {
     LOG.info("console: {}", Text.oneLine(outcome));
+  }
+
+  static void fellShort(String outcome) {
+    LOG.warn("console: {}", Text.oneLine(outcome));
+  }
+
+  /** Logs a form that was answered with this page, because it was refused or its action failed. */
+  public static void failed(Request request, View page) {
+    fellShort(
+        "%s by %s failed with %s: %s"
+            .formatted(request, userOf(request), page.status(), page.title()));
   }
 }

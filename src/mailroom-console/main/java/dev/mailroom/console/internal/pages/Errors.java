@@ -14,8 +14,8 @@ public final class Errors {
 
   public static View page(Throwable error) {
     if (error instanceof Outage) {
-      String text = describe(error) + " Reload this page to try again.";
-      return View.note(503, "A server is not available", text, "/", "Go to the overview");
+      return View.note(
+          503, "A server is not available", describe(error), "/", "Go to the overview");
     }
     int status = error instanceof HttpError http ? http.status() : isExpected(error) ? 400 : 500;
     String title =

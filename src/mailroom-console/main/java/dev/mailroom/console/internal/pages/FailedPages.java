@@ -1,6 +1,7 @@
 package dev.mailroom.console.internal.pages;
 
 import dev.mailroom.console.internal.http.Request;
+import dev.mailroom.console.internal.http.SealedText;
 import dev.mailroom.internal.Text;
 import dev.mailroom.operations.internal.Deployment;
 import dev.mailroom.operations.internal.FailedMessages;
@@ -57,6 +58,16 @@ public record FailedPages(Deployment deployment, Redaction redaction) {
       Instant failedAt,
       String ago) {}
 
+  /** Turns the search form into the address of its result. */
+  public Reply search(Request request) {
+    Filter filter = Filter.of(request, redaction);
+    String text = request.parameter("text").orElse("").strip();
+    if (!text.isEmpty()) {
+      filter = filter.with("q", SealedText.seal(request, text));
+    }
+    return new Reply.Redirect(filter.link(text.isEmpty() ? "/failed" : "/failed/messages"));
+  }
+
   public View causes(Request request, Progress progress) {
     Filter filter = Filter.of(request, redaction);
     var groups = FailedMessages.inStore(deployment).summary(filter.selection(), progress);
@@ -104,8 +115,6 @@ public record FailedPages(Deployment deployment, Redaction redaction) {
         FailedMessages.inStore(deployment).list(filter.selection(), after, PAGE, progress);
     List<FailedHead> heads = page.items();
     String next = page.next();
-    String cause =
-        heads.isEmpty() ? "one that no message here has" : redaction.causeOf(heads.get(0));
     boolean isAll = after.isEmpty() && next == null;
     Listing listing =
         new Listing(
@@ -113,7 +122,7 @@ public record FailedPages(Deployment deployment, Redaction redaction) {
             filter.without("cause"),
             workers(filter),
             false,
-            filter.causeId() == null ? null : cause,
+            filter.causeId() == null || heads.isEmpty() ? null : redaction.causeOf(heads.get(0)),
             Formats.messages(heads.size()) + (isAll ? "" : " on this page") + ", the oldest first",
             heads.stream().map(this::row).toList(),
             after.isEmpty() ? null : filter.link("/failed/messages"),

@@ -2,7 +2,6 @@ package dev.mailroom.console.internal.pages;
 
 import dev.mailroom.console.internal.pages.Figures.Figure;
 import dev.mailroom.console.internal.picture.Series;
-import dev.mailroom.internal.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +14,11 @@ record Gauge(String reading, String tone, Series.@Nullable Chart chart, String p
   /** A relay that works sends a record well within this time. */
   private static final long USUAL_LAG_SECONDS = 10;
 
+  /** Shows that the figure is greater than what was counted. */
+  Gauge orMore() {
+    return new Gauge(reading + "+", tone, chart, peak + "+");
+  }
+
   static Gauge of(Sampler.Sample sample, Figures.Kind kind, String... names) {
     Figure figure = Figure.of(kind, names);
     Long value = sample.figures().get(figure);
@@ -25,10 +29,10 @@ record Gauge(String reading, String tone, Series.@Nullable Chart chart, String p
     return switch (kind) {
       case LAG ->
           new Gauge(
-              Text.age(value),
+              Formats.age(value),
               value > USUAL_LAG_SECONDS ? "warn" : "",
               chart,
-              Text.age(chart.peak()));
+              Formats.age(chart.peak()));
       default ->
           new Gauge(
               Formats.text(value),

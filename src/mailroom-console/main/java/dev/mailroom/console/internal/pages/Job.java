@@ -22,8 +22,9 @@ final class Job {
    *
    * @param verb "Redrive" or "Purge"
    * @param expected how many messages the confirmation named
+   * @param checksum the {@link Tally#checksum} of those messages
    */
-  record Order(String verb, Filter filter, RedriveOptions options, long expected) {}
+  record Order(String verb, Filter filter, RedriveOptions options, long expected, long checksum) {}
 
   record Outcome(String words, boolean isError) {}
 
@@ -37,13 +38,20 @@ final class Job {
     Outcome ended;
     try {
       StringJoiner words = new StringJoiner(" ").add(work.apply(progress));
+      if (progress.isStopped()) {
+        words.add("The job was stopped, so messages may be left.");
+      }
       progress.gaps().forEach(gap -> words.add(Formats.sentence(gap)));
       ended = new Outcome(words.toString(), false);
     } catch (RuntimeException | Error e) {
-      String done = "It ended after " + Formats.messages(progress.done()) + ". ";
+      String done = "The job ended after " + Formats.messages(progress.done()) + ". ";
       ended = new Outcome(done + Errors.describe(e), true);
     }
-    ActionLog.ended("the job " + id + " has ended. " + ended.words);
+    if (ended.isError || progress.isStopped()) {
+      ActionLog.fellShort("the job " + id + " did not finish. " + ended.words);
+    } else {
+      ActionLog.ended("the job " + id + " has ended. " + ended.words);
+    }
     outcome.complete(ended);
   }
 }

@@ -6,6 +6,7 @@ import dev.mailroom.operations.internal.Deployment;
 import dev.mailroom.operations.internal.FailedMessages;
 import dev.mailroom.operations.internal.Progress;
 import dev.mailroom.operations.internal.RedriveOptions;
+import dev.mailroom.operations.internal.Refusal;
 import dev.mailroom.operations.internal.Selection;
 import dev.mailroom.store.spi.FailedHead;
 import java.time.Instant;
@@ -26,21 +27,24 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
    * @param filter leaves out the messages that fail while the user reads the question
    * @param expected the number of messages, as the form sends it
    * @param leftOut how many of them the action leaves alone by default
+   * @param redriven how many of those that it acts on are being redriven
    */
   private record Confirmation(
       Filter filter,
       String expected,
+      String checksum,
       @Nullable String id,
       @Nullable String cause,
       String back,
       long leftOut,
+      long redriven,
       List<Map.Entry<String, Long>> destinations,
       RedriveOptions options) {}
 
   private record JobRow(
       String id,
       String name,
-      @Nullable String worker,
+      String scope,
       String user,
       Instant startedAt,
       String ago,
@@ -48,7 +52,8 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
       String tone,
       long done,
       int percent,
-      Job.@Nullable Outcome outcome) {}
+      Job.@Nullable Outcome outcome,
+      @Nullable String again) {}
 
   static RedriveOptions redriveOptions(Request request) {
     return new RedriveOptions(
@@ -56,60 +61,55 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
   }
 
   public View confirmRedrive(Request request, Progress progress) {
-    Filter filter = frozen(request);
-    var dryRun =
-        failed().redrive(filter.selection(), new RedriveOptions(true, false, false), progress);
-    return confirm(
-        "Redrive", filter, dryRun.sent() + dryRun.tooOld(), dryRun.tooOld(), dryRun.destinations());
+    Filter filter = Filter.of(request, redaction);
+    Tally tally = Tally.of(failed(), filter.selection().untilNow(), progress);
+    Selection counted = filter.upTo(tally.last()).selection();
+    var dryRun = failed().redrive(counted, new RedriveOptions(true, false, false), progress);
+    return confirm("Redrive", filter, tally, dryRun.tooOld(), dryRun.destinations());
   }
 
   public View confirmPurge(Request request, Progress progress) {
-    Filter filter = frozen(request);
-    long all = 0;
-    long kept = 0;
-    Instant last = Instant.EPOCH;
-    for (FailedMessages.Group group : failed().summary(filter.selection(), progress)) {
-      all += group.messages();
-      last = group.last().isAfter(last) ? group.last() : last;
-      kept += filter.selection().namesMessages() ? 0 : group.redriven();
-    }
-    if (all > 0 && all == kept) {
+    Filter filter = Filter.of(request, redaction);
+    Tally tally = Tally.of(failed(), filter.selection().untilNow(), progress);
+    long kept = filter.selection().namesMessages() ? 0 : tally.redriven();
+    if (kept > 0 && kept == tally.messages()) {
       String text = "These messages are being redriven, and their worker still needs them.";
       return View.note(200, "Nothing to purge", text, "/failed", "See what is left");
     }
-    // A worker whose clock is behind could otherwise add a message that nobody has counted.
-    return confirm("Purge", filter.upTo(last), all - kept, kept, Map.of());
-  }
-
-  private Filter frozen(Request request) {
-    Filter filter = Filter.of(request, redaction);
-    Instant now = Instant.now();
-    return filter.selection().until().isAfter(now) ? filter.upTo(now) : filter;
+    Tally doomed =
+        new Tally(
+            tally.messages() - kept,
+            tally.redriven() - kept,
+            tally.first(),
+            tally.last(),
+            tally.checksum());
+    return confirm("Purge", filter, doomed, kept, Map.of());
   }
 
   private View confirm(
-      String verb, Filter filter, long count, long leftOut, Map<String, Long> destinations) {
+      String verb, Filter filter, Tally tally, long leftOut, Map<String, Long> destinations) {
     String template = verb.toLowerCase(Locale.ROOT);
-    List<FailedHead> first = failed().list(filter.selection(), "", 1, new Progress()).items();
-    if (count == 0 || first.isEmpty()) {
+    FailedHead head = tally.first();
+    if (head == null) {
       String text = "These messages have been applied, edited or purged, or have failed anew.";
       return View.note(200, "Nothing to " + template, text, "/failed", "See what is left");
     }
-    FailedHead head = first.get(0);
     boolean isOne = filter.selection().id() != null;
     Confirmation question =
         new Confirmation(
-            filter,
-            String.valueOf(count),
+            filter.upTo(tally.last()),
+            String.valueOf(tally.messages()),
+            String.valueOf(tally.checksum()),
             isOne ? head.id() : null,
             isOne || filter.causeId() != null ? redaction.causeOf(head) : null,
             isOne
                 ? MessagePages.link(head.key())
                 : filter.without("cause", "until").link("/failed"),
             leftOut,
+            tally.redriven(),
             List.copyOf(destinations.entrySet()),
             RedriveOptions.DEFAULT);
-    return new View(template, verb + " " + Formats.messages(count) + "?", question);
+    return new View(template, verb + " " + Formats.messages(tally.messages()) + "?", question);
   }
 
   public Reply redrive(Request request) {
@@ -123,7 +123,7 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
           return "Sent back %s. Each leaves the failed list once its worker has applied it.%s"
               .formatted(
                   Formats.messages(result.sent()),
-                  left(result.tooOld(), "older than marks are kept"));
+                  left(result.tooOld(), "too old to check for duplicates"));
         });
   }
 
@@ -148,11 +148,38 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
     // Only a confirmation sets this, so a form that has lost its fields does not select everything.
     request.required("until");
     Filter filter = Filter.of(request, redaction);
-    return new Job.Order(verb, filter, redriveOptions(request), request.count("expected"));
+    return new Job.Order(
+        verb,
+        filter,
+        redriveOptions(request),
+        request.count("expected"),
+        request.count("checksum"));
   }
 
   private Reply start(Job.Order order, Request request, Function<Progress, String> work) {
-    return linkTo(jobs.start(order, request, work));
+    return linkTo(
+        jobs.start(
+            order,
+            request,
+            progress -> {
+              checkIsAsConfirmed(order, progress);
+              return work.apply(progress);
+            }));
+  }
+
+  /** A message can be stored well after the time that it carries, so a filter is not enough. */
+  private void checkIsAsConfirmed(Job.Order order, Progress ofJob) {
+    Progress progress =
+        new Progress(
+            own -> {
+              if (ofJob.isStopped()) {
+                own.stop();
+              }
+            });
+    Tally now = Tally.of(failed(), order.filter().selection(), progress);
+    if (!ofJob.isStopped() && now.checksum() != order.checksum()) {
+      throw new Refusal("the messages have changed since you were asked, so confirm them again");
+    }
   }
 
   public Reply stop(Request request) {
@@ -204,7 +231,7 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
     return new JobRow(
         job.id,
         job.order.verb() + " of " + Formats.messages(job.order.expected()),
-        job.order.filter().worker(),
+        job.order.filter().inWords(),
         job.user,
         job.startedAt,
         Formats.fromNow(job.startedAt),
@@ -212,7 +239,10 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
         tone,
         done,
         (int) Math.min(100, 100 * done / Math.max(1, job.order.expected())),
-        outcome);
+        outcome,
+        outcome != null && (outcome.isError() || isStopped)
+            ? job.order.filter().link("/failed/" + job.order.verb().toLowerCase(Locale.ROOT))
+            : null);
   }
 
   private FailedMessages failed() {

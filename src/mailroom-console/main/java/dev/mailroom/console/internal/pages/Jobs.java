@@ -49,7 +49,13 @@ public final class Jobs implements AutoCloseable {
 
   @Override
   public void close() {
-    all().forEach(job -> job.progress.stop());
-    all().forEach(job -> Waits.isDoneWithin(job.outcome, CLOSE_MILLIS));
+    all().stream().filter(job -> !job.outcome.isDone()).forEach(job -> job.progress.stop());
+    for (Job job : all()) {
+      if (!Waits.isDoneWithin(job.outcome, CLOSE_MILLIS)) {
+        String done = Formats.messages(job.progress.done());
+        ActionLog.fellShort(
+            "the console has closed, and left the job " + job.id + " after " + done);
+      }
+    }
   }
 }

@@ -41,6 +41,7 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
       String ago,
       Instant sentAt,
       long characters,
+      boolean failedAgain,
       @Nullable Payload payload) {}
 
   private record Form(
@@ -61,12 +62,13 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
   public View show(Request request) {
     String key = request.required("key");
     Optional<FailedMessage> failed = new MessageEditor(deployment).get(key);
+    boolean isRetried = request.parameter("retried").isPresent();
     if (failed.isEmpty()) {
-      return request.parameter("retried").isPresent() ? goneAfterRetry() : gone();
+      return isRetried ? goneAfterRetry() : gone();
     }
     Filter alone = Filter.of(key, failed.get().failedAt());
-    // Only a listing tells whether it is being redriven. It is missing there if it has just
-    // changed.
+    // Only a listing tells whether it is being redriven. A message that has just changed is
+    // missing.
     List<FailedHead> listed =
         FailedMessages.inStore(deployment).list(alone.selection(), "", 1, new Progress()).items();
     FailedHead head = listed.isEmpty() ? FailedHead.fromBson(failed.get().toBson()) : listed.get(0);
@@ -75,10 +77,11 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
             head,
             redaction.causeOf(head),
             alone,
-            new Filter(Map.of("worker", head.worker(), "cause", FailureCause.id(head.cause()))),
+            Filter.ALL.with("worker", head.worker()).with("cause", FailureCause.id(head.cause())),
             Formats.fromNow(head.failedAt()),
             failed.get().message().sentAt(),
             head.size(),
+            isRetried && !listed.isEmpty() && !head.redriven(),
             redaction.hides() ? null : payload(failed.get(), head));
     return new View("message", "Failed message", details)
         .liveIf(listed.isEmpty() || head.redriven());
@@ -136,10 +139,11 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
     RedriveOptions options = JobPages.redriveOptions(request);
     MessageEditor editor = new MessageEditor(deployment);
     try {
-      FailedMessage failed = editor.get(key).orElse(null);
-      if (failed == null) {
-        return gone();
-      }
+      FailedMessage failed =
+          editor
+              .get(key)
+              .orElseThrow(
+                  () -> new Refusal("the message has since been applied, edited or purged"));
       String body = withLineEndsOf(editableBody(failed), typed);
       ActionLog.asked(
           request,
@@ -161,12 +165,10 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
 
   private String editableBody(FailedMessage failed) {
     String body = new MessageEditor(deployment).editableBody(failed);
-    if (!failed.message().isText()
-        || body.contains("\0")
-        || !withLineEndsOf(body, body).equals(body)) {
+    if (body.contains("\0") || !withLineEndsOf(body, body).equals(body)) {
       throw new HttpError(
           400,
-          "This body is binary or mixes line ends, so a browser would change it. Edit it with the command line.");
+          "This body has a NUL character or unusual line ends, so a browser would change it. Edit it with \"mailroom failed edit\".");
     }
     return body;
   }

@@ -1,7 +1,6 @@
 package dev.mailroom.console.internal.pages;
 
 import dev.mailroom.console.internal.http.Request;
-import dev.mailroom.internal.Text;
 import dev.mailroom.operations.internal.Deployment;
 import dev.mailroom.operations.internal.OutboxRecords;
 import java.util.List;
@@ -71,7 +70,7 @@ public record OutboxPages(Deployment deployment, Redaction redaction) {
         Formats.link("", Map.of("id", record.id())),
         record.topic(),
         redaction.payload(record.key()),
-        Text.age(record.ageSeconds()),
+        Formats.age(record.ageSeconds()),
         record.behind(),
         record.problem() != null,
         redaction.payload(record.problem()));

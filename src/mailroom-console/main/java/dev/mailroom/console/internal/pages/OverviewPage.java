@@ -78,6 +78,7 @@ public record OverviewPage(Deployment deployment, Sampler sampler) {
     long records = Figures.sum(status.outbox(), Status.OutboxTopic::records);
     Status.Timers timers =
         Objects.requireNonNullElse(status.timers(), new Status.Timers(0, false, null));
+    Gauge timersSet = Gauge.of(sample, Kind.TIMERS);
     Instant nextDue = timers.nextDue();
     return List.of(
         new Tile(
@@ -90,8 +91,8 @@ public record OverviewPage(Deployment deployment, Sampler sampler) {
         new Tile(
             "Outbox lag", Gauge.of(sample, Kind.LAG), Formats.text(records) + " unsent", "/outbox"),
         new Tile(
-            timers.more() ? "Timers, more than" : "Timers",
-            Gauge.of(sample, Kind.TIMERS),
+            "Timers",
+            timers.more() ? timersSet.orMore() : timersSet,
             nextDue == null ? "none is set" : "next due " + Formats.fromNow(nextDue),
             "/timers"));
   }

@@ -11,6 +11,9 @@ public record Redaction(boolean hides) {
   /** The opening words of an error's text, which a cause has after the exception's type. */
   private static final Pattern QUOTED_WORDS = Pattern.compile("^([\\w.$]+) \\([^)]*\\)");
 
+  /** Mailroom's own reasons quote a few names that come from a body, such as its event type. */
+  private static final Pattern QUOTED_NAMES = Pattern.compile("\"(.*\"|.*)");
+
   /** Returns a text that can quote a payload, or null if it is hidden. */
   @Nullable String payload(@Nullable String text) {
     return hides ? null : text;
@@ -27,7 +30,9 @@ public record Redaction(boolean hides) {
     // The cause of an outbox record has the words of its destination, which may quote it.
     return worker.equals(StoreOutbox.WORKER)
         ? "an outbox record was skipped or refused"
-        : QUOTED_WORDS.matcher(cause).replaceFirst("$1");
+        : QUOTED_NAMES
+            .matcher(QUOTED_WORDS.matcher(cause).replaceFirst("$1"))
+            .replaceFirst("\"…\"");
   }
 
   /** Refuses what would show a body, or would tell what is in one. */

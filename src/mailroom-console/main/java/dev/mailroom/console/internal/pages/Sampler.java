@@ -25,6 +25,7 @@ public final class Sampler implements AutoCloseable {
   private static final long WATCHED_MILLIS = 1500;
   private static final long LONGEST_WATCHED_MILLIS = 20_000;
   private static final long UNWATCHED_MILLIS = 15_000;
+  private static final long LONG_UNWATCHED_MILLIS = 600_000;
   private static final long PATIENCE_MILLIS = 1000;
   private static final long OVERDUE_MILLIS = 5000;
 
@@ -34,6 +35,7 @@ public final class Sampler implements AutoCloseable {
   private CompletableFuture<?> sampling = CompletableFuture.completedFuture(null);
   private @Nullable Instant startedAt;
   private @Nullable Sample latest;
+  private long watchedAtMillis;
   private long begunAtMillis;
   private long endedAtMillis;
   private long tookMillis;
@@ -55,15 +57,22 @@ public final class Sampler implements AutoCloseable {
   public synchronized void start() {
     if (startedAt == null) {
       startedAt = Instant.now();
+      watchedAtMillis = SteadyClock.INSTANCE.millis();
       tick();
     }
   }
 
   private synchronized void tick() {
     if (!closed) {
-      sampleAfter(Math.max(UNWATCHED_MILLIS, Math.min(100 * tookMillis, 20 * UNWATCHED_MILLIS)));
+      sampleAfter(unwatchedPause(tookMillis, SteadyClock.INSTANCE.millis() - watchedAtMillis));
       CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, executor).execute(this::tick);
     }
+  }
+
+  /** A console that nobody looks at asks ever less often, and for at most 1% of the time. */
+  static long unwatchedPause(long tookMillis, long unwatchedMillis) {
+    long pause = Math.max(UNWATCHED_MILLIS, Math.min(unwatchedMillis / 10, LONG_UNWATCHED_MILLIS));
+    return Math.max(pause, 100 * tookMillis);
   }
 
   /** Returns a fresh sample if one comes soon, and otherwise the last, if there is one. */
@@ -71,6 +80,7 @@ public final class Sampler implements AutoCloseable {
     CompletableFuture<?> awaited;
     synchronized (this) {
       start();
+      watchedAtMillis = SteadyClock.INSTANCE.millis();
       sampleAfter(Math.max(WATCHED_MILLIS, Math.min(5 * tookMillis, LONGEST_WATCHED_MILLIS)));
       awaited = sampling;
     }
@@ -82,7 +92,8 @@ public final class Sampler implements AutoCloseable {
 
   /** Whether a server is keeping the next sample waiting. */
   synchronized boolean isOverdue() {
-    return !sampling.isDone() && SteadyClock.INSTANCE.millis() - begunAtMillis > OVERDUE_MILLIS;
+    long dueAtMillis = Math.min(begunAtMillis, endedAtMillis + LONGEST_WATCHED_MILLIS);
+    return !sampling.isDone() && SteadyClock.INSTANCE.millis() - dueAtMillis > OVERDUE_MILLIS;
   }
 
   private void sampleAfter(long pauseMillis) {
@@ -97,7 +108,7 @@ public final class Sampler implements AutoCloseable {
     Status status;
     try {
       status = Status.of(deployment);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       status = new Status(List.of(), List.of(), null, List.of(), List.of(Errors.describe(e)));
     }
     keep(status);

@@ -2,7 +2,6 @@ package dev.mailroom.console.internal.pages;
 
 import dev.mailroom.console.internal.pages.Figures.Kind;
 import dev.mailroom.console.internal.picture.Layout;
-import dev.mailroom.internal.Text;
 import dev.mailroom.operations.internal.Deployment;
 import dev.mailroom.operations.internal.Status;
 import dev.mailroom.store.spi.Target;
@@ -23,6 +22,9 @@ record TopologyPicture(
     List<Box> boxes,
     List<Layout.Arrow> arrows) {
   private static final int LONGEST_NAME = 18;
+
+  /** The room that the widest page has for the picture. */
+  private static final int PAGE_WIDTH = 1134;
 
   private record Node(String kind, String name) {}
 
@@ -52,7 +54,7 @@ record TopologyPicture(
           .forEach(name -> edges.add(new Layout.Edge<>(node, new Node("topic", name))));
       for (Target target : worker.writes()) {
         Node written = new Node("target", target.name());
-        Line key = new Line("by " + Text.shorten(target.docIdField(), LONGEST_NAME), "muted");
+        Line key = new Line("by " + Formats.abridged(target.docIdField(), LONGEST_NAME), "muted");
         contents.put(written, new Content(target.name(), key, Line.NONE, null));
         edges.add(new Layout.Edge<>(node, written));
       }
@@ -62,7 +64,7 @@ record TopologyPicture(
     List<Box> boxes = new ArrayList<>();
     contents.forEach(
         (node, content) -> {
-          String label = Text.shorten(node.name, LONGEST_NAME);
+          String label = Formats.abridged(node.name, LONGEST_NAME);
           boxes.add(new Box(node.kind, label, layout.left(node), layout.top(node), content));
         });
     return new TopologyPicture(
@@ -72,6 +74,10 @@ record TopologyPicture(
         Layout.BOX_HEIGHT,
         boxes,
         layout.arrows());
+  }
+
+  boolean isWide() {
+    return width > PAGE_WIDTH;
   }
 
   private static Content topic(Deployment.Topic topic, Sampler.Sample sample) {

@@ -73,7 +73,7 @@ class LoopbackServerTest {
 
     assertThat(cookie.find()).as(response).isTrue();
     assertThat(cookie.group(2) + "/").isEqualTo(base).hasSizeGreaterThan(16);
-    assertThat(response).contains("no-referrer");
+    assertThat(response).containsIgnoringCase("Referrer-Policy: same-origin");
     String cookies = "Cookie: other=1; " + cookie.group(1);
     assertThat(send("POST " + base + "edit?key=k", "body=%C3%A9+%26", host, cookies))
         .endsWith("a page");

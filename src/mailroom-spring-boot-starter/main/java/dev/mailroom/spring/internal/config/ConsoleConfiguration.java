@@ -70,8 +70,11 @@ public final class ConsoleConfiguration {
       if (!path.matches("(/[\\w.~-]+)+")) {
         throw new StartRefused("mailroom.console.path must be a path such as /admin/mailroom");
       }
-      return new ServletRegistrationBean<>(
-          new ConsoleServlet(console, properties.console().role()), path + "/*");
+      ServletRegistrationBean<ConsoleServlet> servlet =
+          new ServletRegistrationBean<>(
+              new ConsoleServlet(console, properties.console().role()), path + "/*");
+      servlet.setMultipartConfig(ConsoleServlet.UPLOADS);
+      return servlet;
     }
   }
 }

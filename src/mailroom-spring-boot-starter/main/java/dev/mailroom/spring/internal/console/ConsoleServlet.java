@@ -3,10 +3,15 @@ package dev.mailroom.spring.internal.console;
 import dev.mailroom.console.internal.Console;
 import dev.mailroom.console.internal.http.Request;
 import dev.mailroom.console.internal.http.Response;
+import jakarta.servlet.MultipartConfigElement;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.Part;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.security.Principal;
 import java.util.Collections;
 import java.util.HashMap;
@@ -19,6 +24,13 @@ import org.springframework.beans.PropertyAccessorFactory;
 public final class ConsoleServlet extends HttpServlet {
   private static final long serialVersionUID = 1;
 
+  /**
+   * An edited body arrives as a file, because URL-encoding can triple a body of 1 MiB, and Tomcat
+   * takes 2 MB of fields. A body of 16 MiB fits, and one of up to 2 MiB is never written to disk.
+   */
+  public static final MultipartConfigElement UPLOADS =
+      new MultipartConfigElement("", -1, 33 << 20, 2 << 20);
+
   private final transient Console console;
   private final String role;
 
@@ -30,7 +42,7 @@ public final class ConsoleServlet extends HttpServlet {
 
   @Override
   protected void service(HttpServletRequest request, HttpServletResponse response)
-      throws IOException {
+      throws IOException, ServletException {
     Response answer =
         role.isEmpty() || request.isUserInRole(role)
             ? console.handle(read(request))
@@ -58,11 +70,19 @@ public final class ConsoleServlet extends HttpServlet {
             + ", which mailroom.console.role names.\n");
   }
 
-  private static Request read(HttpServletRequest request) {
+  private static Request read(HttpServletRequest request) throws IOException, ServletException {
     Map<String, String> parameters = new HashMap<>();
     request
         .getParameterMap()
         .forEach((name, values) -> parameters.put(name, values[values.length - 1]));
+    if (String.valueOf(request.getContentType()).startsWith("multipart/form-data")) {
+      // The pages are in UTF-8, whatever the application tells the container about its own forms.
+      for (Part part : request.getParts()) {
+        try (InputStream in = part.getInputStream()) {
+          parameters.put(part.getName(), new String(in.readAllBytes(), StandardCharsets.UTF_8));
+        }
+      }
+    }
     Map<String, String> headers = new HashMap<>();
     for (String name : Collections.list(request.getHeaderNames())) {
       headers.put(name, String.join("; ", Collections.list(request.getHeaders(name))));
@@ -75,7 +95,8 @@ public final class ConsoleServlet extends HttpServlet {
         parameters,
         headers,
         user == null ? null : user.getName(),
-        csrfField(request));
+        csrfField(request),
+        true);
   }
 
   /**
