@@ -421,6 +421,10 @@ class ConsoleTest {
     assertThat(text(visitor.submit(cancel, Map.of()))).contains("No timer is waiting");
 
     assertThat(failedBodies()).hasSize(3);
+    Response skipped = visitor.get("/failed/messages?worker=%28outbox%29");
+    assertThat(text(visitor.follow(skipped, "/failed/message?")))
+        .contains("Redrive")
+        .doesNotContain("Edit");
     assertThat(text(visitor.submit(skip, Map.of()))).contains("This record no longer waits");
     assertThat(text(visitor.submit(cancel, Map.of()))).contains("This timer no longer waits");
   }

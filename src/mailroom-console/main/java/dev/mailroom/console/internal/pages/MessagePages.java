@@ -10,6 +10,7 @@ import dev.mailroom.operations.internal.MessageEditor;
 import dev.mailroom.operations.internal.Progress;
 import dev.mailroom.operations.internal.RedriveOptions;
 import dev.mailroom.operations.internal.Refusal;
+import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.failed.FailureCause;
 import dev.mailroom.store.spi.FailedHead;
@@ -42,6 +43,7 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
       Instant sentAt,
       long characters,
       boolean failedAgain,
+      boolean editable,
       @Nullable Payload payload) {}
 
   private record Form(
@@ -82,6 +84,7 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
             failed.get().message().sentAt(),
             head.size(),
             isRetried && !listed.isEmpty() && !head.redriven(),
+            !redaction.hides() && !head.worker().equals(StoreOutbox.WORKER),
             redaction.hides() ? null : payload(failed.get(), head));
     return new View("message", "Failed message", details)
         .liveIf(listed.isEmpty() || head.redriven());

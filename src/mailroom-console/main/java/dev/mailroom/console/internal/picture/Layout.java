@@ -14,7 +14,8 @@ import java.util.StringJoiner;
 
 /**
  * Places a directed graph in columns, so that its arrows point to the right. An arrow that closes a
- * cycle points back, and a long one passes between the boxes of the columns that it crosses.
+ * cycle points back, and a long one passes between the boxes of the columns that it crosses. The
+ * boxes that have no arrow fill rows below the others.
  *
  * @param <N> what names a node
  */
@@ -25,6 +26,7 @@ public final class Layout<N> {
   private static final int COLUMN_GAP = 48;
   private static final int ROW_GAP = 18;
   private static final int MARGIN = 4;
+  private static final int LONE_BOXES_IN_A_ROW = 5;
 
   public record Edge<N>(N from, N to) {}
 
@@ -61,16 +63,30 @@ public final class Layout<N> {
   private final Map<N, Slot> boxes = new LinkedHashMap<>();
   private final List<List<Slot>> columns = new ArrayList<>();
   private final List<Route> routes = new ArrayList<>();
-  private final int height;
+  private int height;
 
   /** Every edge must join two different nodes of the collection. */
   public Layout(Collection<N> nodes, Collection<Edge<N>> edges) {
     nodes.forEach(node -> boxes.computeIfAbsent(node, unused -> new Slot()).height = BOX_HEIGHT);
     assignColumns(edges);
-    boxes.values().forEach(this::addToColumn);
+    Set<Slot> joined = new HashSet<>();
+    edges.forEach(edge -> joined.addAll(List.of(box(edge.from), box(edge.to))));
+    boxes.values().stream().filter(joined::contains).forEach(this::addToColumn);
     edges.forEach(edge -> routes.add(route(box(edge.from), box(edge.to))));
     height = columns.stream().mapToInt(Layout::heightOf).max().orElse(0) + 2 * MARGIN;
     columns.forEach(this::stack);
+    addRows(boxes.values().stream().filter(box -> !joined.contains(box)).toList());
+  }
+
+  private void addRows(List<Slot> lone) {
+    int top = columns.isEmpty() ? MARGIN : height + ROW_GAP;
+    for (int i = 0; i < lone.size(); i++) {
+      Slot box = lone.get(i);
+      box.column = i % LONE_BOXES_IN_A_ROW;
+      box.top = top + i / LONE_BOXES_IN_A_ROW * (BOX_HEIGHT + ROW_GAP);
+      addToColumn(box);
+      height = box.top + BOX_HEIGHT + MARGIN;
+    }
   }
 
   /** Puts each box to the right of all that lead to it, leaving out the edges that close cycles. */

@@ -2,7 +2,9 @@ package dev.mailroom.console.internal.picture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -50,5 +52,19 @@ class LayoutTest {
             .containsExactly((int) one);
       }
     }
+  }
+
+  @Test
+  void putsBoxesWithoutArrowsInRowsBelowTheOthers() {
+    List<Integer> nodes = IntStream.range(0, 12).boxed().toList();
+
+    Layout<Integer> layout = new Layout<>(nodes, List.of(new Layout.Edge<>(0, 1)));
+
+    assertThat(nodes)
+        .map(node -> List.of(layout.left(node), layout.top(node)))
+        .doesNotHaveDuplicates();
+    assertThat(nodes.stream().map(layout::top).distinct()).hasSize(3).isSorted();
+    assertThat(layout.height()).isGreaterThan(layout.top(11) + Layout.BOX_HEIGHT);
+    assertThat(layout.width()).isGreaterThan(layout.left(11) + Layout.BOX_WIDTH);
   }
 }
