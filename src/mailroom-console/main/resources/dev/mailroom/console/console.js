@@ -9,7 +9,9 @@ if (address.searchParams.has('token')) {
 
 // A servlet container limits the size of a form's fields, but lets the console limit that of a file.
 document.addEventListener('formdata', ({target, formData}) => {
-  if (target.enctype === 'multipart/form-data') formData.set('body', new Blob([formData.get('body')]));
+  if (target.enctype === 'multipart/form-data' && formData.has('body')) {
+    formData.set('body', new Blob([formData.get('body')]));
+  }
 });
 
 const INTERVAL_MILLIS = 1000;

@@ -43,7 +43,7 @@ final class Templates {
       List<Tab> tabs,
       boolean readOnly,
       boolean hideBodies,
-      boolean takesMultipart,
+      String formEncoding,
       Set<Map.Entry<String, String>> guardFields) {}
 
   private record Tab(String path, String label, boolean current) {}
@@ -60,7 +60,7 @@ final class Templates {
             tabs(request.path()),
             options.readOnly(),
             options.hideBodies(),
-            request.takesMultipart(),
+            request.formEncoding(),
             guardFields.entrySet());
     StringWriter html = new StringWriter();
     compiled

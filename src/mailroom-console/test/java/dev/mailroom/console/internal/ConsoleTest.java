@@ -167,6 +167,7 @@ class ConsoleTest {
       fromElsewhere.headers.putAll(visitor.headers);
       fromElsewhere.headers.put("sec-fetch-site", "same-site");
       assertThat(Visitor.hiddenFields(form)).containsEntry("_csrf", "the host's");
+      assertThat(form.body()).contains("enctype=\"multipart/form-data\"");
       assertThat(visitor.submit(form, Map.of(CsrfToken.FIELD, "")).status()).isEqualTo(403);
       assertThat(stranger.submit(form, Map.of()).status()).isEqualTo(403);
       assertThat(fromElsewhere.submit(form, Map.of()).status()).isEqualTo(403);
@@ -458,7 +459,9 @@ class ConsoleTest {
   @Test
   void dropsASlowPageThatAnActionHasOutdated() {
     PageLoads loads = new PageLoads(0);
-    Request request = new Request("GET", "", "/failed", Map.of(), Map.of(), null, Map.of(), false);
+    Request request =
+        new Request(
+            "GET", "", "/failed", Map.of(), Map.of(), null, Map.of(), "multipart/form-data");
     CompletableFuture<View> before = new CompletableFuture<>();
     assertThat(loads.load(request, progress -> before.join()).status()).isEqualTo(202);
 

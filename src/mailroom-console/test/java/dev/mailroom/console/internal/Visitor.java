@@ -79,7 +79,7 @@ final class Visitor {
                 headers,
                 "grace",
                 Map.of("_csrf", "the host's"),
-                false));
+                "multipart/form-data"));
     Optional.ofNullable(response.headers().get("Set-Cookie"))
         .ifPresent(cookie -> headers.put("cookie", cookie.split(";", 2)[0]));
     return response;

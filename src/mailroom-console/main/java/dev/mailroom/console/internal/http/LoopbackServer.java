@@ -25,6 +25,7 @@ import java.util.regex.Pattern;
  */
 public final class LoopbackServer implements AutoCloseable {
   private static final String USER = "the holder of the link";
+  private static final String FORM_ENCODING = "application/x-www-form-urlencoded";
   private static final String TOKEN_COOKIE = "mailroom-token";
 
   /** It allows any port, because a tunnel may give the server another one. */
@@ -100,7 +101,14 @@ public final class LoopbackServer implements AutoCloseable {
     parameters.putAll(decode(new String(form, UTF_8)));
     String path = uri.getRawPath().substring(basePath.length());
     return new Request(
-        exchange.getRequestMethod(), basePath, path, parameters, headers, USER, Map.of(), false);
+        exchange.getRequestMethod(),
+        basePath,
+        path,
+        parameters,
+        headers,
+        USER,
+        Map.of(),
+        FORM_ENCODING);
   }
 
   private static Map<String, String> decode(String fields) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param headers the headers, whose names can be in any case
  * @param user the signed-in user's name for the action log, if the host knows one
  * @param hostFields hidden fields that the host needs in each form, such as its own CSRF token
- * @param takesMultipart whether the host can decode a form that is {@code multipart/form-data}
+ * @param formEncoding the media type in which the host wants browsers to submit forms
  */
 public record Request(
     String method,
@@ -25,7 +25,7 @@ public record Request(
     Map<String, String> headers,
     @Nullable String user,
     Map<String, String> hostFields,
-    boolean takesMultipart) {
+    String formEncoding) {
   public Request {
     basePath = basePath.replaceFirst("/+$", "");
     Map<String, String> anyCase = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);

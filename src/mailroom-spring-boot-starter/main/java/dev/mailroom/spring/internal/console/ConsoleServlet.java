@@ -23,6 +23,7 @@ import org.springframework.beans.PropertyAccessorFactory;
 /** Passes the requests that the application's security has let through to the console. */
 public final class ConsoleServlet extends HttpServlet {
   private static final long serialVersionUID = 1;
+  private static final String MULTIPART = "multipart/form-data";
 
   /**
    * An edited body arrives as a file, because URL-encoding can triple a body of 1 MiB, and Tomcat
@@ -75,7 +76,7 @@ public final class ConsoleServlet extends HttpServlet {
     request
         .getParameterMap()
         .forEach((name, values) -> parameters.put(name, values[values.length - 1]));
-    if (String.valueOf(request.getContentType()).startsWith("multipart/form-data")) {
+    if (String.valueOf(request.getContentType()).startsWith(MULTIPART)) {
       // The pages are in UTF-8, whatever the application tells the container about its own forms.
       for (Part part : request.getParts()) {
         try (InputStream in = part.getInputStream()) {
@@ -96,7 +97,7 @@ public final class ConsoleServlet extends HttpServlet {
         headers,
         user == null ? null : user.getName(),
         csrfField(request),
-        true);
+        MULTIPART);
   }
 
   /**
