@@ -104,6 +104,8 @@ class RefusedStartIT {
             Fine.class),
         mistake("did you mean \"gzip\"?", Map.of("mailroom.listener.decode", "gzp"), Fine.class),
         mistake("an idField needs a store", Map.of("mailroom.listener.id-field", "id"), Fine.class),
+        mistake(
+            "mailroom.console.path needs", Map.of("mailroom.console.path", "/admin"), Fine.class),
         mistake("MailroomPublisher needs a store", Map.of(), Publishes.class),
         mistake(
             "set mailroom.store to one of postgres, mongodb, dynamodb",

@@ -107,7 +107,7 @@ public final class QueueClient implements AutoCloseable {
   String explain(SdkException error) {
     String queue = "the SQS queue \"" + name.name() + "\"";
     if (error instanceof QueueDoesNotExistException) {
-      return queue + " does not exist; create it with init, or check its name, region and account";
+      return queue + " does not exist; create it, or check its name, region and account";
     }
     return Aws.explain(queue, error);
   }

@@ -2,6 +2,7 @@ package dev.mailroom.spring.internal.config;
 
 import dev.mailroom.console.internal.Console;
 import dev.mailroom.console.internal.ConsoleOptions;
+import dev.mailroom.internal.LogContext;
 import dev.mailroom.spring.MailroomProperties;
 import dev.mailroom.spring.internal.ApplicationStore;
 import dev.mailroom.spring.internal.OutboxTopics;
@@ -20,6 +21,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.util.ClassUtils;
 
 /** The web console, if a property gives it a path. */
 @Configuration(proxyBeanMethods = false)
@@ -27,15 +29,18 @@ import org.springframework.context.annotation.Lazy;
 public final class ConsoleConfiguration {
   private static final String CONSOLE = "dev.mailroom.console.internal.Console";
 
-  /** An application that starts without a web server, as in a test, has no console and no error. */
   @Bean
   @Lazy(false)
-  @ConditionalOnWebApplication
   InitializingBean mailroomConsoleCheck(ApplicationContext context) {
     return () -> {
-      if (!context.containsBean("mailroomConsoleServlet")) {
+      if (!ClassUtils.isPresent(CONSOLE, context.getClassLoader())
+          || context.getBeanNamesForType(ApplicationStore.class).length == 0) {
         throw new StartRefused(
-            "mailroom.console.path needs the artifact mailroom-console, a store and a servlet web server");
+            "mailroom.console.path needs the artifact mailroom-console, and a store");
+      }
+      // A web application may start without its server, as in a test.
+      if (!context.containsBean("mailroomConsoleServlet")) {
+        LogContext.LOG.warn("the console is not served, because there is no servlet web server");
       }
     };
   }

@@ -144,6 +144,11 @@ public record ListenerFactory(
     int others = groups.size() - stated.size();
     int share =
         Math.max(1, Math.min(DEFAULT_CONCURRENCY, (pool / 2 - taken) / Math.max(1, others)));
+    if (others > 0 && share < DEFAULT_CONCURRENCY) {
+      LogContext.LOG.info(
+          "the listeners share half of the pool of {} connections; to run more messages at once, make the pool larger",
+          pool);
+    }
     if (!groups.isEmpty() && taken + others * share + RELAYS_CONNECTIONS >= pool) {
       LogContext.LOG.warn(
           "the listeners run up to {} messages at once, which can use up the pool of {} connections; make the pool larger",

@@ -1,6 +1,7 @@
 package dev.mailroom.spring.internal.listener;
 
 import dev.mailroom.consume.ConsumerLoop;
+import dev.mailroom.consume.State;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.outbox.internal.StoreOutbox;
@@ -84,6 +85,10 @@ public final class Listeners extends WhenReady {
 
   @Override
   protected void end() {
+    if (loops.values().stream().anyMatch(loop -> loop.state() != State.STOPPED)) {
+      LogContext.LOG.info(
+          "stopping the listeners, which finish their messages and their open polls");
+    }
     Executor sideBySide = Daemons.named("stop");
     loops.values().stream()
         .map(loop -> CompletableFuture.runAsync(loop::close, sideBySide))
