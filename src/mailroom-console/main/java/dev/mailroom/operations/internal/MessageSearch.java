@@ -7,6 +7,7 @@ import dev.mailroom.Reject;
 import dev.mailroom.internal.Encodings;
 import dev.mailroom.internal.Text;
 import dev.mailroom.outbox.spi.OutboxRecord;
+import dev.mailroom.spi.PayloadStore;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.failed.Edits;
 import dev.mailroom.store.internal.failed.SkippedRecords;
@@ -79,6 +80,8 @@ final class MessageSearch {
       // Text is searched as it is. Bytes may still hide a mention, as gzip that is cut off does.
       if (!message.isText()) {
         addGap(message.topic(), "a decoder rejects their bytes; see `failed list --summary`");
+      } else if (decoder instanceof PayloadStore) {
+        addGap(message.topic(), "their bodies cannot be read from S3; see `failed list --summary`");
       }
     } catch (Exception e) {
       if (e instanceof InterruptedException) {

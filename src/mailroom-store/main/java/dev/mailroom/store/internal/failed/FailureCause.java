@@ -50,6 +50,12 @@ public final class FailureCause {
 
   private static final String POSTGRES = "org.postgresql.util.PSQLException: ERROR: ";
 
+  /**
+   * PostgreSQL names only a table, a column and a constraint here, and gives the row as a detail.
+   */
+  private static final Pattern VIOLATION =
+      Pattern.compile("[^:]+ violates [a-z -]+ constraint[^:]*");
+
   private FailureCause() {}
 
   /** Returns a short name by which a cause can be selected. */
@@ -73,7 +79,8 @@ public final class FailureCause {
       // One check can give several reasons, and a Reject's reason is meant to be free of payload.
       words = opening(failed.reason(), failed.message());
     } else if (root.line().startsWith(POSTGRES)) {
-      words = opening(root.line().substring(POSTGRES.length()), failed.message());
+      String error = root.line().substring(POSTGRES.length());
+      words = VIOLATION.matcher(error).matches() ? error : opening(error, failed.message());
     }
     return Text.oneLine(root.type() + (words.isEmpty() ? "" : " (" + words + ")") + place(chain));
   }

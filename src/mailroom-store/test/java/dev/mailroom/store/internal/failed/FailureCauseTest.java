@@ -7,6 +7,7 @@ import com.example.Shop;
 import dev.mailroom.Message;
 import dev.mailroom.Reject;
 import dev.mailroom.store.FailedMessage;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -62,6 +63,20 @@ class FailureCauseTest {
           """)
   void keepsOnlyTheFirstPlainWordsOfAUsersReject(String reason, String cause) {
     assertThat(causeOf(() -> Shop.reject(reason))).startsWith(cause + " Shop.reject(");
+  }
+
+  /** JPA meets these in its flush, where no line of the user's code tells them apart. */
+  @Test
+  void namesTheConstraintThatARowBreaksAndNotTheRow() {
+    String error = "new row for relation \"pass\" violates check constraint \"credit_check\"";
+    String trace =
+        "org.postgresql.util.PSQLException: ERROR: "
+            + error
+            + "\n  Detail: Failing row contains (Ann, -1).\n";
+    Message message = Message.builder("t", "1", BODY).build();
+
+    assertThat(FailureCause.of(new FailedMessage("w", "1", message, "", trace, 1, Instant.now())))
+        .isEqualTo("PSQLException (" + error + ")");
   }
 
   @Test
