@@ -1,11 +1,10 @@
 package dev.mailroom.replay.internal;
 
 import dev.mailroom.Reject;
+import dev.mailroom.replay.internal.Authors.Author;
 import dev.mailroom.replay.internal.Effect.Trait;
-import dev.mailroom.replay.internal.Ledger.Role;
 import dev.mailroom.replay.internal.ReplayOptions.OutsideChanges;
 import dev.mailroom.replay.internal.ReplayOptions.Unwritten;
-import dev.mailroom.spi.History.Estimate;
 import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.internal.merge.MergedDocument;
 import dev.mailroom.store.internal.merge.SendOrder;
@@ -14,19 +13,13 @@ import dev.mailroom.store.internal.merge.VersionFormat;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.Target;
-import dev.mailroom.store.spi.Write;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -38,16 +31,6 @@ import org.jspecify.annotations.Nullable;
  * place. Against any other value, that write competes by its version, as a live one would.
  */
 final class RepairPlanner {
-  /** Where a stored version came from. */
-  private enum Author {
-    REPLAYED,
-    /** An event that the replay leaves alone, or code that had read the document. */
-    LEFT,
-    /** Either a replayed event or another with nearly the same position. */
-    DOUBTFUL,
-    UNKNOWN
-  }
-
   private final Ledger ledger;
   private final DocumentStore store;
   private final TargetRules rules;
@@ -57,9 +40,8 @@ final class RepairPlanner {
   private final Map<String, Version> lastWrites;
   private final Timeline timeline;
 
-  private final Map<Version, Author> authors = new HashMap<>();
-  private final Map<Version, List<String>> retractions = new LinkedHashMap<>();
-  private final Map<String, Effect> upserts = new LinkedHashMap<>();
+  private final Authors authors;
+  private final RepairWrites writes;
   private final Set<String> changedNames = new HashSet<>();
   private final Set<SendOrder> strangers = new HashSet<>();
   private @Nullable Version deleted;
@@ -80,6 +62,8 @@ final class RepairPlanner {
     this.lastWrites = stored.lastWrites();
     this.deleted = stored.lastDelete().orElse(null);
     this.timeline = new Timeline(() -> ledger.effects(key), lastWrites, deleted);
+    this.authors = new Authors(ledger, rules, timeline);
+    this.writes = new RepairWrites(stored, timeline);
   }
 
   /** Throws {@link Reject} if the document must not be touched. */
@@ -96,10 +80,14 @@ final class RepairPlanner {
     names.forEach(this::planField);
     planExistence();
     timeline.checkOrder(changedNames);
-    boolean isAffected = timeline.hasSelected() || authors.containsValue(Author.REPLAYED);
+    boolean isAffected = timeline.hasSelected() || authors.hasFoundReplayed();
     // Half a repair could remove a field without adding the one that replaces it.
     return new Repair(
-        isUndecided ? List.of() : writes(), problem, strangers, isAffected, differsEarlier);
+        isUndecided ? List.of() : writes.toList(undeleted, delete),
+        problem,
+        strangers,
+        isAffected,
+        differsEarlier);
   }
 
   private boolean isAheadOfItsEvents() {
@@ -131,7 +119,7 @@ final class RepairPlanner {
     Version known = deleted;
     boolean isMisplaced = known != null && last != null && last.matches(known);
     if (known != null && (isMisplaced || hidesAnUpsert(known))) {
-      Author author = authorOf(known);
+      Author author = authors.of(known);
       if (author == Author.DOUBTFUL && rules.options().unwritten() != Unwritten.KEEP) {
         throw Timeline.unknownOrder();
       }
@@ -175,7 +163,9 @@ final class RepairPlanner {
     Version last = lastWrites.get(name);
     Effect winner = timeline.winner(name);
     Author author =
-        last == null ? Author.UNKNOWN : stored.wasSetAfterRead(name) ? Author.LEFT : authorOf(last);
+        last == null
+            ? Author.UNKNOWN
+            : stored.wasSetAfterRead(name) ? Author.LEFT : authors.of(last);
     if (holds(name, winner)) {
       keepValue(name, winner);
     } else if (last != null && author == Author.REPLAYED) {
@@ -194,13 +184,13 @@ final class RepairPlanner {
         last != null
             && !stored.wasSetAfterRead(name)
             && !fits(winner, last)
-            && authorOf(last) == Author.REPLAYED
+            && authors.of(last) == Author.REPLAYED
             && (timeline.isStillWritten(name) || rules.removesUnwritten());
     if (last != null && isWrong) {
-      retract(name, last);
+      writes.retract(name, last);
     }
     if (winner != null && !winner.isDelete() && (isWrong || delete != null)) {
-      upserts.put(name, winner);
+      writes.upsert(name, winner);
     }
   }
 
@@ -221,7 +211,7 @@ final class RepairPlanner {
       if (winner != null && isSuperseded) {
         checkIsNoRepeat(winner);
       }
-      retract(name, last);
+      writes.retract(name, last);
       if (winner != null) {
         write(name, winner);
       }
@@ -300,40 +290,14 @@ final class RepairPlanner {
     } else if (author == Author.UNKNOWN
         && winner != null
         && isAllowed(winner)
-        && mayBeSameEvent(last, winner)) {
+        && authors.mayBeSameEvent(last, winner)) {
       problem =
           "another channel wrote it, perhaps for the same event, so their order is not known; if that channel was this worker's, replay it there, and otherwise write the newest event again";
-    } else if (author == Author.UNKNOWN && rules.expectsEventOf(last) && !isAnotherChannels(last)) {
+    } else if (author == Author.UNKNOWN
+        && rules.expectsEventOf(last)
+        && !authors.isAnotherChannels(last)) {
       strangers.add(last.sent());
     }
-  }
-
-  /** Returns whether another channel gave the version to a known change, or in a scan. */
-  private boolean isAnotherChannels(Version last) {
-    return rules.sharesSource()
-        && Positions.clusterTime(last.sent()).stream()
-            .anyMatch(time -> ledger.hasEventAt(time) || Positions.isFromScan(last));
-  }
-
-  /**
-   * Returns whether a version from another channel of the same collection may be of this event, or
-   * of an older one. Two channels give a change the same cluster time, but a scan gives its own.
-   */
-  private boolean mayBeSameEvent(Version last, Effect winner) {
-    long theirs = Positions.clusterTime(last.sent()).orElse(0);
-    long own = Positions.clusterTime(winner.version().sent()).orElse(0);
-    Instant time = Positions.timeOf(last).orElse(Instant.MIN);
-    if (theirs == 0
-        || own == 0
-        || winner.version().differsInValueFrom(last)
-        || !rules.sharesSource()
-        || !time.isBefore(rules.startedAt())) {
-      return false;
-    }
-    boolean isFromObjectId =
-        Positions.isWholeSecond(time)
-            && Positions.timeOf(winner.version()).filter(time::isAfter).isPresent();
-    return !isFromObjectId && (theirs <= own || !ledger.hasEventAt(theirs));
   }
 
   private void planExistence() {
@@ -341,42 +305,15 @@ final class RepairPlanner {
     Effect winner = timeline.winner(Target.ID);
     if (winner == null || winner.isDelete()) {
       if (last != null
-          && authorOf(last) == Author.REPLAYED
+          && authors.of(last) == Author.REPLAYED
           && (delete != null || rules.removesUnwritten())) {
-        retract(Target.ID, last);
+        writes.retract(Target.ID, last);
       }
     } else if (stored.before().isPresent()) {
       keepValue(Target.ID, winner);
     } else if (compete(Target.ID, Author.UNKNOWN, winner)) {
       write(Target.ID, winner);
     }
-  }
-
-  private Author authorOf(Version version) {
-    return authors.computeIfAbsent(version, this::findAuthor);
-  }
-
-  private Author findAuthor(Version version) {
-    SendOrder sent = version.sent();
-    Effect owner = timeline.ownerOf(version);
-    boolean isLeft = ledger.has(Role.LEFT, sent);
-    if (ledger.has(Role.REPLAYED, sent)) {
-      // The records of one outbox commit can share a version, which then has no tie.
-      return owner == null && (isLeft || sent.tie().isEmpty()) ? Author.DOUBTFUL : Author.REPLAYED;
-    }
-    if (isLeft || (owner != null && !owner.is(Trait.SELECTED))) {
-      return Author.LEFT;
-    }
-    if (owner != null) {
-      Estimate estimate = owner.estimate();
-      return estimate != null && ledger.hasUnknownEffectsAfter(estimate, owner.event())
-          ? Author.DOUBTFUL
-          : Author.REPLAYED;
-    }
-    if (ledger.mayHave(Role.REPLAYED, sent)) {
-      return Author.DOUBTFUL;
-    }
-    return ledger.mayHave(Role.LEFT, sent) ? Author.LEFT : Author.UNKNOWN;
   }
 
   /** A document that comes back from a wrong delete needs its events from before the selection. */
@@ -420,58 +357,10 @@ final class RepairPlanner {
     }
   }
 
-  private void retract(String name, Version last) {
-    retractions.computeIfAbsent(last, none -> new ArrayList<>()).add(name);
-  }
-
   private void write(String name, Effect winner) {
     changedNames.add(name);
     if (!winner.isDelete()) {
-      upserts.put(name, winner);
+      writes.upsert(name, winner);
     }
-  }
-
-  private List<Write> writes() {
-    List<Write> writes = new ArrayList<>();
-    if (undeleted != null) {
-      writes.add(new Write.Undelete(key, undeleted));
-    }
-    // The document's existence goes last, because it depends on which fields are left.
-    Version made = lastWrites.get(Target.ID);
-    boolean retractsId = retractions.values().stream().anyMatch(names -> names.remove(Target.ID));
-    retractions.forEach((version, names) -> writes.add(new Write.Retract(key, version, names)));
-    if (made != null && retractsId) {
-      writes.add(new Write.Retract(key, made, List.of(Target.ID)));
-    }
-    Version deletedAt = delete == null ? null : timeline.versionOf(delete);
-    if (delete != null && deletedAt != null) {
-      writes.add(new Write.Delete(key, deletedAt, delete.versionField()));
-    }
-    Map<Long, Write.Upsert> byEffect = new TreeMap<>();
-    for (Map.Entry<String, Effect> upsert : upserts.entrySet()) {
-      Effect effect = upsert.getValue();
-      Version version = timeline.versionOf(effect);
-      if (deletedAt != null && version.precedes(deletedAt)) {
-        throw Timeline.unknownOrder();
-      }
-      BsonDocument values =
-          byEffect
-              .computeIfAbsent(
-                  effect.number(),
-                  none -> new Write.Upsert(key, version, new BsonDocument(), effect.versionField()))
-              .fields();
-      if (!upsert.getKey().equals(Target.ID)) {
-        values.put(upsert.getKey(), effect.valueOf(upsert.getKey()));
-      }
-    }
-    writes.addAll(byEffect.values());
-    if (!writes.isEmpty()) {
-      // The plan holds only while nobody has erased the document or changed what it writes.
-      List<String> names =
-          writes.stream().flatMap(write -> write.names().stream()).distinct().toList();
-      writes.add(
-          0, new Write.Expect(key, writes.get(0).version(), names, stored.fields().orElse(null)));
-    }
-    return writes;
   }
 }

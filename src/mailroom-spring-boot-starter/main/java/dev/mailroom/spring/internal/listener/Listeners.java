@@ -4,7 +4,6 @@ import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.consume.State;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.LogContext;
-import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spring.internal.ApplicationStore;
 import dev.mailroom.spring.internal.StartRefused;
 import dev.mailroom.spring.internal.WhenReady;
@@ -48,11 +47,6 @@ public final class Listeners extends WhenReady {
     try {
       made.forEach(
           (topic, loop) -> StartRefused.check(ListenerFactory.subject(topic), loop::verify));
-      ApplicationStore store = factory.store();
-      if (store != null) {
-        StartRefused.check(
-            "the timers", () -> StoreOutbox.of(store.store()).topics().claimTimers(true));
-      }
     } catch (StartRefused e) {
       end();
       throw e;
