@@ -3,6 +3,7 @@ package dev.mailroom.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.internal.Json;
 import dev.mailroom.internal.Text;
 import dev.mailroom.operations.internal.Deployment;
 import dev.mailroom.operations.internal.FailedMessages;
@@ -79,7 +80,7 @@ final class FailedEditCommand extends Subcommand implements Runnable {
         throw new Refusal(name + " has more than 16 MiB, which failed cannot hold");
       }
       String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-      return text.replaceFirst("^\uFEFF", "").replaceFirst("\r?\n\\z", "");
+      return Json.withoutBom(text).replaceFirst("\r?\n\\z", "");
     } catch (CharacterCodingException e) {
       throw new Refusal(name + " is not UTF-8 text; save it as UTF-8");
     } catch (NoSuchFileException e) {

@@ -5,10 +5,16 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.spi.DeadLetterSink;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Runs decoders in front of an iterator, which may be an inbox. */
 public record Decoding(List<Decoder> decoders, MessageIterator next) implements MessageIterator {
+  /** The decoders that settings can name. */
+  public static final Map<String, Supplier<Decoder>> BUILT_IN =
+      Map.of("base64", Decoder::base64, "gzip", Decoder::gzip, "cloudevents", Decoder::cloudEvents);
+
   public static MessageIterator before(MessageIterator next, List<Decoder> decoders) {
     return decoders.isEmpty() ? next : new Decoding(decoders, next);
   }

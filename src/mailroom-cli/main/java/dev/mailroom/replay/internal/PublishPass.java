@@ -8,13 +8,13 @@ import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.Text;
 import dev.mailroom.replay.internal.Report.Count;
 import dev.mailroom.spi.History.Entry;
+import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Publication;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Publishes the results of the replayed events again, one event after another, so that each key
@@ -53,12 +53,7 @@ record PublishPass(
           "it was not published, because release 0.1.0 did not keep its position, and the next worker could not order it");
     }
     Mark mark = new Mark("mailroom replay", replayId, HistoryPass.keyOf(entry.message()));
-    Commit commit = new Commit(mark, Map.of(), List.of(), publications);
-    Outcome outcome = store.commit(commit);
-    for (int conflicts = 1; outcome == Outcome.CONFLICT; conflicts++) {
-      BACKOFF.sleepAfter(conflicts);
-      outcome = store.commit(commit);
-    }
+    Outcome outcome = Publications.commit(store, mark, publications, BACKOFF);
     report.count(outcome.isApplied() ? Count.PUBLISHED : Count.PUBLISHED_BEFORE);
   }
 }

@@ -11,13 +11,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param writes none if the document is right
  * @param problem why a part of the document could not be repaired
- * @param strangers stored versions whose events should be in the history, and were not found there
+ * @param unmatchedVersions stored versions whose events should be in the history, and were not
+ *     found there
  * @param isAffected whether a selected event writes to the document, or once did
  * @param differsEarlier whether events from before {@code --since} would change it too
  */
 record Repair(
     List<Write> writes,
     @Nullable String problem,
-    Set<SendOrder> strangers,
+    Set<SendOrder> unmatchedVersions,
     boolean isAffected,
     boolean differsEarlier) {}

@@ -43,7 +43,7 @@ final class RepairPlanner {
   private final Authors authors;
   private final RepairWrites writes;
   private final Set<String> changedNames = new HashSet<>();
-  private final Set<SendOrder> strangers = new HashSet<>();
+  private final Set<SendOrder> unmatchedVersions = new HashSet<>();
   private @Nullable Version deleted;
   private @Nullable Version undeleted;
   private @Nullable Version keptDelete;
@@ -69,7 +69,7 @@ final class RepairPlanner {
   /** Throws {@link Reject} if the document must not be touched. */
   Repair plan() {
     if (isAheadOfItsEvents() && !mayOverwrite("another program has raised its versionField")) {
-      return new Repair(List.of(), problem, strangers, true, false);
+      return new Repair(List.of(), problem, unmatchedVersions, true, false);
     }
     planDelete();
     Set<String> names = new LinkedHashSet<>(fields.keySet());
@@ -85,7 +85,7 @@ final class RepairPlanner {
     return new Repair(
         isUndecided ? List.of() : writes.toList(undeleted, delete),
         problem,
-        strangers,
+        unmatchedVersions,
         isAffected,
         differsEarlier);
   }
@@ -296,7 +296,7 @@ final class RepairPlanner {
     } else if (author == Author.UNKNOWN
         && rules.expectsEventOf(last)
         && !authors.isAnotherChannels(last)) {
-      strangers.add(last.sent());
+      unmatchedVersions.add(last.sent());
     }
   }
 

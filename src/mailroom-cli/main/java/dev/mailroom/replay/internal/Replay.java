@@ -114,9 +114,9 @@ public final class Replay implements AutoCloseable {
       if (targets.keySet().stream().anyMatch(pass::hasCorrectedVersions)) {
         restoreLateEvents(pass);
       }
-      if (pass.hasStrangers()) {
+      if (pass.hasUnmatchedVersions()) {
         inputs.forEach(history::catchUp);
-        pass.judgeStrangers();
+        pass.judgeUnmatchedVersions();
       }
     }
     return report;

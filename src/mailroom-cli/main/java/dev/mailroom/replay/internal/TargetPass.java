@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class TargetPass implements AutoCloseable {
   private static final Backoff BACKOFF = new Backoff(5, 1000);
   private static final int MAX_COMMITS = 12;
-  private static final String STRANGERS = "strangers";
+  private static final String UNMATCHED_VERSIONS = "unmatched versions";
   private static final String CORRECTED = "corrected ";
 
   private final DocumentStore store;
@@ -165,27 +165,30 @@ final class TargetPass implements AutoCloseable {
     if (repair.problem() != null) {
       disk.add("failed " + store.placeOf(verdict.key));
       report.failed(name, repair.problem());
-    } else if (!repair.strangers().isEmpty()) {
+    } else if (!repair.unmatchedVersions().isEmpty()) {
       List<BsonString> events =
-          repair.strangers().stream().map(Positions::identity).map(BsonString::new).toList();
+          repair.unmatchedVersions().stream()
+              .map(Positions::identity)
+              .map(BsonString::new)
+              .toList();
       BsonDocument waiting =
           new BsonDocument("name", new BsonString(name))
               .append("unchanged", BsonBoolean.valueOf(isUnchanged))
               .append("events", new BsonArray(events));
-      disk.add(STRANGERS, Payloads.bytes(waiting));
+      disk.add(UNMATCHED_VERSIONS, Payloads.bytes(waiting));
     } else if (isUnchanged) {
       report.count(Count.UNCHANGED);
     }
   }
 
   /** Returns whether some documents have values from events that the ledger does not know. */
-  boolean hasStrangers() {
-    return disk.contains(STRANGERS);
+  boolean hasUnmatchedVersions() {
+    return disk.contains(UNMATCHED_VERSIONS);
   }
 
   /** Fails those documents, unless the ledger has learnt of their events since. */
-  void judgeStrangers() {
-    disk.get(STRANGERS)
+  void judgeUnmatchedVersions() {
+    disk.get(UNMATCHED_VERSIONS)
         .map(Payloads::fromBytes)
         .forEach(
             one -> {

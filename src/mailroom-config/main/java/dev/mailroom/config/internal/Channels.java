@@ -21,13 +21,6 @@ public record Channels(Config config) {
     return List.copyOf(channels);
   }
 
-  public List<String> workersOn(String topic, String channel) {
-    return config.workers().stream()
-        .filter(worker -> worker.channelsOn(topic).contains(channel))
-        .map(WorkerConfig::name)
-        .toList();
-  }
-
   /** Returns the worker's topic that uses this SQS queue. A worker's only topic fits any queue. */
   public String topicOfQueue(String worker, String queueName) {
     List<From> all = config.worker(worker).from();

@@ -1,13 +1,13 @@
 package dev.mailroom.config.internal;
 
 import dev.mailroom.Decoder;
+import dev.mailroom.internal.Decoding;
 import dev.mailroom.internal.Suggestions;
 import dev.mailroom.spi.PayloadStore;
 import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
 import dev.mailroom.spi.TopicDefinition;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
@@ -22,9 +22,6 @@ record DecodingConfig(List<Setting> decoders, Optional<Supplier<PayloadStore>> l
   static final String DECODE = "decode";
   static final String LARGE_PAYLOADS = "largePayloads";
 
-  private static final Map<String, Supplier<Decoder>> BUILT_IN =
-      Map.of("base64", Decoder::base64, "gzip", Decoder::gzip, "cloudevents", Decoder::cloudEvents);
-
   static DecodingConfig read(Section topic, TopicDefinition definition) {
     for (String key : List.of(DECODE, LARGE_PAYLOADS)) {
       if (topic.optional(key).isPresent() && definition.collection().isPresent()) {
@@ -35,10 +32,10 @@ record DecodingConfig(List<Setting> decoders, Optional<Supplier<PayloadStore>> l
     }
     List<Setting> decoders = topic.read(DECODE, List.of(), Setting::oneOrMany);
     for (Setting name : decoders) {
-      if (!BUILT_IN.containsKey(name.text()) && !name.text().contains(".")) {
+      if (!Decoding.BUILT_IN.containsKey(name.text()) && !name.text().contains(".")) {
         throw name.error(
             "a decoder is built in or the full name of your class; "
-                + Suggestions.suggestion(name.text(), new TreeSet<>(BUILT_IN.keySet())));
+                + Suggestions.suggestion(name.text(), new TreeSet<>(Decoding.BUILT_IN.keySet())));
       }
     }
     return new DecodingConfig(
@@ -63,7 +60,7 @@ record DecodingConfig(List<Setting> decoders, Optional<Supplier<PayloadStore>> l
   /** Throws unless the classes can be loaded. */
   void check() {
     decoders.stream()
-        .filter(name -> !BUILT_IN.containsKey(name.text()))
+        .filter(name -> !Decoding.BUILT_IN.containsKey(name.text()))
         .forEach(name -> classOf(name).check());
   }
 
@@ -72,7 +69,7 @@ record DecodingConfig(List<Setting> decoders, Optional<Supplier<PayloadStore>> l
   }
 
   private static Decoder open(Setting name) {
-    Supplier<Decoder> builtIn = BUILT_IN.get(name.text());
+    Supplier<Decoder> builtIn = Decoding.BUILT_IN.get(name.text());
     return builtIn == null ? (Decoder) classOf(name).create() : builtIn.get();
   }
 

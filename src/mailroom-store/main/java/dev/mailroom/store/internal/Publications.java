@@ -50,11 +50,20 @@ public final class Publications {
 
   /** Commits publications that belong to no message. */
   public static void commit(InboxStore store, List<Publication> publications) {
-    Commit commit = new Commit(Mark.random(), Map.of(), List.of(), publications);
-    for (int conflicts = 1; store.commit(commit) == InboxStore.Outcome.CONFLICT; conflicts++) {
-      BACKOFF.sleepAfter(conflicts);
-    }
+    commit(store, Mark.random(), publications, BACKOFF);
     StoreOutbox.of(store).committed(Publication.records(publications), CurrentAttempt.get());
+  }
+
+  /** Commits publications with a mark, and tries again after each conflict. */
+  public static InboxStore.Outcome commit(
+      InboxStore store, Mark mark, List<Publication> publications, Backoff backoff) {
+    Commit commit = new Commit(mark, Map.of(), List.of(), publications);
+    InboxStore.Outcome outcome = store.commit(commit);
+    for (int conflicts = 1; outcome == InboxStore.Outcome.CONFLICT; conflicts++) {
+      backoff.sleepAfter(conflicts);
+      outcome = store.commit(commit);
+    }
+    return outcome;
   }
 
   private static Collection<?> each(Object documents) {

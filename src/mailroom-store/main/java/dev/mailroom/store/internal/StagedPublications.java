@@ -98,7 +98,7 @@ public final class StagedPublications implements Transaction {
           () ->
               dueAt == null
                   ? new Publication.Queued(record.get())
-                  : Timer.of(vacate(topic, timerId), record.get(), timerId, dueAt));
+                  : Timer.of(scopeCancellingOthers(topic, timerId), record.get(), timerId, dueAt));
       return;
     }
     if (!options.attributes().isEmpty()) {
@@ -116,7 +116,7 @@ public final class StagedPublications implements Transaction {
             dueAt == null
                 ? insert
                 : Timer.of(
-                    vacate(topic, timerId),
+                    scopeCancellingOthers(topic, timerId),
                     topic,
                     collection,
                     document.asDocument(),
@@ -149,11 +149,11 @@ public final class StagedPublications implements Transaction {
 
   @Override
   public synchronized void cancelTimer(String topic, String timerId) {
-    stage(() -> new Publication.Cancel(Timer.key(vacate(topic, timerId), timerId)));
+    stage(() -> new Publication.Cancel(Timer.key(scopeCancellingOthers(topic, timerId), timerId)));
   }
 
   /** Returns the scope of a topic's new timers, and cancels the id in any other that it has. */
-  private String vacate(String topic, @Nullable String timerId) {
+  private String scopeCancellingOthers(String topic, @Nullable String timerId) {
     List<String> scopes = outbox.topics().timerScopes(topic);
     if (timerId != null) {
       for (String other : scopes.subList(1, scopes.size())) {

@@ -2,6 +2,7 @@ package dev.mailroom.spring.internal.listener;
 
 import dev.mailroom.Decoder;
 import dev.mailroom.TypedDispatch;
+import dev.mailroom.internal.Decoding;
 import dev.mailroom.internal.Suggestions;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spring.MailroomProperties;
@@ -29,9 +30,6 @@ import org.springframework.core.env.Environment;
  * The options of one queue's listener, from its layers of settings. The first that is set counts.
  */
 record ListenerOptions(List<Listener> layers) {
-  private static final Map<String, Supplier<Decoder>> BUILT_IN_DECODERS =
-      Map.of("base64", Decoder::base64, "gzip", Decoder::gzip, "cloudevents", Decoder::cloudEvents);
-
   static ListenerOptions of(
       String topic,
       List<ListenerMethod> methods,
@@ -119,13 +117,13 @@ record ListenerOptions(List<Listener> layers) {
     if (beans.containsBean(name) && beans.getBean(name) instanceof Decoder own) {
       return own;
     }
-    Supplier<Decoder> builtIn = BUILT_IN_DECODERS.get(name);
+    Supplier<Decoder> builtIn = Decoding.BUILT_IN.get(name);
     if (builtIn == null) {
       throw new IllegalArgumentException(
           "no Decoder bean is named \""
               + name
               + "\"; "
-              + Suggestions.suggestion(name, new TreeSet<>(BUILT_IN_DECODERS.keySet())));
+              + Suggestions.suggestion(name, new TreeSet<>(Decoding.BUILT_IN.keySet())));
     }
     return builtIn.get();
   }
