@@ -6,6 +6,7 @@ import dev.mailroom.Publisher;
 import dev.mailroom.cli.MessageFile.Entry;
 import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
+import dev.mailroom.sqs.internal.LoopbackSqs;
 import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.internal.merge.Version;
 import java.nio.file.Path;
@@ -61,7 +62,9 @@ final class SendCommand extends Subcommand implements Runnable {
     }
     try (Wiring mailroom = Wiring.of(config);
         SqsClient client =
-            embedded ? EmbeddedSqs.client(port == null ? EmbeddedSqs.DEFAULT_PORT : port) : null) {
+            embedded
+                ? new LoopbackSqs(port == null ? EmbeddedSqs.DEFAULT_PORT : port).client()
+                : null) {
       if (client != null) {
         mailroom.adjustSqs(queue -> queue.client(client)).keepOnlySqs();
       }

@@ -58,11 +58,7 @@ public record WaitingTimers(Deployment deployment) {
 
   /** Returns the timers after this one, and reads each page when it is needed. */
   Stream<Timer> from(@Nullable Timer after) {
-    return Stream.iterate(
-            log().due(Timer.LATEST, after),
-            page -> !page.isEmpty(),
-            page -> log().due(Timer.LATEST, page.get(page.size() - 1)))
-        .flatMap(List::stream);
+    return log().pagesAfter(after).flatMap(List::stream);
   }
 
   Waiting describe(Timer timer) {

@@ -3,11 +3,9 @@ package dev.mailroom.spring.test;
 import dev.mailroom.Publisher;
 import dev.mailroom.Publisher.Outgoing;
 import dev.mailroom.Publisher.Receipt;
-import dev.mailroom.internal.aws.Aws;
 import dev.mailroom.spring.internal.Broker;
 import dev.mailroom.sqs.SqsConfig;
-import java.net.URI;
-import java.time.Duration;
+import dev.mailroom.sqs.internal.LoopbackSqs;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,21 +15,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.elasticmq.rest.sqs.SQSRestServer;
 import org.elasticmq.rest.sqs.SQSRestServerBuilder;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
-import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
-import software.amazon.awssdk.regions.Region;
-import software.amazon.awssdk.services.sqs.SqsClient;
-import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
 
 /** Runs ElasticMQ on the loopback address, and records what is published to it. */
 final class EmbeddedBroker implements Broker, AutoCloseable {
   /** A message that a topic's queue has accepted. */
   record Published(String topic, Publisher.Outgoing message) {}
 
-  private static final String HOST = "127.0.0.1";
-
   private final SQSRestServer server;
-  private final SqsClient client;
+  private final LoopbackSqs sqs;
   private final Map<String, String> urls = new ConcurrentHashMap<>();
 
   /** By id, because the relay may send a record twice. */
@@ -39,32 +30,17 @@ final class EmbeddedBroker implements Broker, AutoCloseable {
       Collections.synchronizedMap(new LinkedHashMap<>());
 
   EmbeddedBroker() {
-    // Pekko would stop the server at the JVM's exit, before the listeners have stopped.
-    System.setProperty("pekko.coordinated-shutdown.run-by-jvm-shutdown-hook", "off");
-    server = SQSRestServerBuilder.withInterface(HOST).withDynamicPort().start();
-    int port = server.waitUntilStarted().localAddress().getPort();
-    client =
-        SqsClient.builder()
-            .endpointOverride(URI.create("http://" + HOST + ":" + port))
-            .region(Region.EU_WEST_1)
-            .credentialsProvider(
-                StaticCredentialsProvider.create(AwsBasicCredentials.create("test", "test")))
-            .httpClientBuilder(Aws.http(Duration.ofSeconds(30)))
-            .build();
+    LoopbackSqs.disableShutdownHook();
+    server = SQSRestServerBuilder.withInterface(LoopbackSqs.HOST).withDynamicPort().start();
+    sqs = new LoopbackSqs(server.waitUntilStarted().localAddress().getPort());
   }
 
-  /** A URL or an ARN leads here too. Short polls let the context close quickly. */
+  /** A queue that is given by its URL or ARN is also created here, under its bare name. */
   @Override
   public SqsConfig.Builder queue(String queue) {
     String name = SqsConfig.forQueue(queue).build().queueName();
-    urls.computeIfAbsent(name, this::create);
-    return SqsConfig.forQueue(name).client(client).waitTime(Duration.ofSeconds(1));
-  }
-
-  private String create(String name) {
-    Map<QueueAttributeName, String> attributes =
-        name.endsWith(".fifo") ? Map.of(QueueAttributeName.FIFO_QUEUE, "true") : Map.of();
-    return client.createQueue(request -> request.queueName(name).attributes(attributes)).queueUrl();
+    urls.computeIfAbsent(name, sqs::createQueue);
+    return sqs.redirect(SqsConfig.forQueue(name));
   }
 
   /** The application's own publishers are replaced too, so that a test reaches no real service. */
@@ -95,12 +71,12 @@ final class EmbeddedBroker implements Broker, AutoCloseable {
   /** Forgets what was published, and empties the queues. */
   void clear() {
     published.clear();
-    urls.values().forEach(url -> client.purgeQueue(request -> request.queueUrl(url)));
+    urls.values().forEach(url -> sqs.client().purgeQueue(request -> request.queueUrl(url)));
   }
 
   @Override
   public void close() {
-    client.close();
+    sqs.close();
     server.stopAndWait();
   }
 }

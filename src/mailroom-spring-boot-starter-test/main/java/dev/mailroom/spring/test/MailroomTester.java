@@ -121,7 +121,8 @@ public final class MailroomTester {
   }
 
   /**
-   * Work moves from the outbox back to a queue only by a publish, so counting those misses none.
+   * Describes work that is left. A publish during this check may refill a queue that was already
+   * seen empty, so it counts as work too.
    */
   private Optional<String> work() {
     int before = broker.published().size();
@@ -195,14 +196,12 @@ public final class MailroomTester {
   /** Timers that were set before the test belong to someone else. */
   private void dropTimers(TimerLog timers) {
     long first = ChronoUnit.MICROS.between(Instant.EPOCH, testStart);
-    for (List<Timer> page = timers.due(Timer.LATEST, null);
-        !page.isEmpty();
-        page = timers.due(Timer.LATEST, page.get(page.size() - 1))) {
-      List<Timer> own =
-          page.stream().filter(timer -> timer.order() >= first).map(Timer::emptied).toList();
-      if (!own.isEmpty()) {
-        timers.fire(own);
-      }
-    }
+    timers
+        .pagesAfter(null)
+        .map(
+            page ->
+                page.stream().filter(timer -> timer.order() >= first).map(Timer::emptied).toList())
+        .filter(own -> !own.isEmpty())
+        .forEach(timers::fire);
   }
 }

@@ -3,6 +3,7 @@ package dev.mailroom.outbox.spi;
 import dev.mailroom.store.spi.Publication;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,17 @@ public interface TimerLog {
    * @param after the last timer of the previous page, or null for the first page
    */
   List<Timer> due(Instant now, @Nullable Timer after);
+
+  /**
+   * Returns the pages of all the timers after this one, due or not. It reads each page when that is
+   * needed.
+   */
+  default Stream<List<Timer>> pagesAfter(@Nullable Timer after) {
+    return Stream.iterate(
+        due(Timer.LATEST, after),
+        page -> !page.isEmpty(),
+        page -> due(Timer.LATEST, page.get(page.size() - 1)));
+  }
 
   /**
    * Removes each timer and commits its {@link Timer#publications} atomically, keeping their order
