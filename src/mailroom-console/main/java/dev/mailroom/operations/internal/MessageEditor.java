@@ -110,11 +110,16 @@ public record MessageEditor(Deployment deployment) {
     }
   }
 
+  /** The message may have failed before its topic was renamed. */
   private BodyEncoding encoding(FailedMessage failed) {
-    return BodyEncoding.of(
-        deployment
-            .topicReadAs(failed.message().topic())
-            .map(Deployment.Topic::encodings)
-            .orElse(List.of()));
+    String name = failed.message().topic();
+    return deployment
+        .topicReadAs(name)
+        .or(
+            () ->
+                Optional.ofNullable(EncodedTopics.inStore(deployment).get(name))
+                    .map(deployment::topic))
+        .map(topic -> BodyEncoding.of(topic.encodings()))
+        .orElse(BodyEncoding.NONE);
   }
 }

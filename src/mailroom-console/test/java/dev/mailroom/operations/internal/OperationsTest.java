@@ -219,6 +219,8 @@ class OperationsTest {
     }
     add("former", base64("Ann Lee"), "why");
 
+    assertThat(editor.editableBody(theFailed())).isEqualTo("Ann Lee");
+
     assertThat(purge("ann lee")).isOne();
   }
 
