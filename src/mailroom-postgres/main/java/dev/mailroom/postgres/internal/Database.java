@@ -17,8 +17,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -60,7 +58,6 @@ public final class Database implements AutoCloseable {
   private final Runnable closer;
   final Duration timeout;
   private final Server server;
-  private final Map<String, String> qualified = new ConcurrentHashMap<>();
 
   @SuppressWarnings("ThreadLocalUsage") // Each store has its own, and it is removed after each use.
   private final ThreadLocal<Connection> transaction = new ThreadLocal<>();
@@ -257,10 +254,7 @@ public final class Database implements AutoCloseable {
     String schema = server.schema;
     PreparedStatement statement =
         connection.prepareStatement(
-            schema == null
-                ? sql
-                : qualified.computeIfAbsent(
-                    sql, plain -> plain.replace(" mailroom_", " " + schema + ".mailroom_")));
+            schema == null ? sql : sql.replace(" mailroom_", " " + schema + ".mailroom_"));
     for (int i = 0; i < values.size(); i++) {
       Object value = values.get(i);
       statement.setObject(
