@@ -14,6 +14,7 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.consume.ConsumerLoop;
 import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.redis.internal.RedisUrl;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Source.Delivery;
 import dev.mailroom.spi.Transport;
@@ -403,8 +404,9 @@ class RedisStreamsIT implements SourceConformance {
     assertThatThrownBy(() -> RedisStreams.open("redis://u:secret #@127.0.0.1"))
         .hasMessageContaining("is not valid")
         .hasMessageNotContaining("secret");
-    assertThat(RedisStreams.addressOf("rediss://u:secret@127.0.0.1/2")).isEqualTo("127.0.0.1:6379");
-    assertThat(RedisStreams.addressOf("redis://redis/0")).isEqualTo("redis:6379");
+    assertThat(new RedisUrl("rediss://u:secret@127.0.0.1/2").address())
+        .hasToString("127.0.0.1:6379");
+    assertThat(new RedisUrl("redis://redis/0").address()).hasToString("redis:6379");
   }
 
   private StreamConfig.Builder config() {

@@ -48,11 +48,6 @@ public final class RedisStreams implements AutoCloseable {
     return new RedisStreams(new RedisServer(parsed, parsed.newClient()));
   }
 
-  /** Returns a URL's host and port, or throws {@link IllegalArgumentException} if it is invalid. */
-  public static String addressOf(String url) {
-    return new RedisUrl(url).address().toString();
-  }
-
   /** Returns the usual key of a service's stream, such as "orders:stream" for "orders". */
   public static String streamName(String name) {
     return name + ":stream";

@@ -13,6 +13,8 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -68,13 +70,16 @@ public final class Database implements AutoCloseable {
    * What one connection shows about the server.
    *
    * @param schema where Mailroom's tables are or will be, quoted, or null if there is no schema yet
-   * @param isPooled whether a pooler lies between, as the process that answers is not the one named
+   * @param isPooled whether a pooler such as PgBouncer is in front of the server. The driver then
+   *     has another backend process id than the server reports.
+   * @param commitsLazily whether {@code synchronous_commit} is off
    */
   record Server(@Nullable String schema, boolean isPooled, boolean commitsLazily, String role) {
     static Server of(DataSource source, Duration timeout) {
       String sql =
           "SELECT coalesce((SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = to_regclass('mailroom_marks')), quote_ident(current_schema())), pg_backend_pid(), current_setting('synchronous_commit'), current_setting('role')";
-      try (Borrowed borrowed = new Borrowed(source.getConnection(), timeout, true);
+      try (BorrowedConnection borrowed =
+              new BorrowedConnection(source.getConnection(), timeout, true);
           Statement statement = borrowed.connection.createStatement();
           ResultSet row = statement.executeQuery(sql)) {
         if (borrowed.connection.getMetaData().getDatabaseMajorVersion() < OLDEST_VERSION) {
@@ -84,7 +89,7 @@ public final class Database implements AutoCloseable {
                   + ", the oldest that Mailroom supports; upgrade it");
         }
         row.next();
-        PGConnection driver = Borrowed.driverOf(borrowed.connection).orElse(null);
+        PGConnection driver = Connections.driverOf(borrowed.connection).orElse(null);
         boolean isDirect = driver != null && driver.getBackendPID() == row.getInt(2);
         return new Server(
             row.getString(1), !isDirect, row.getString(3).equals("off"), row.getString(4));
@@ -135,10 +140,10 @@ public final class Database implements AutoCloseable {
     return server;
   }
 
-  Borrowed borrow(boolean autoCommit) throws SQLException {
+  BorrowedConnection borrow(boolean autoCommit) throws SQLException {
     borrowing.incrementAndGet();
     try {
-      return new Borrowed(source.getConnection(), timeout, autoCommit);
+      return new BorrowedConnection(source.getConnection(), timeout, autoCommit);
     } finally {
       borrowing.decrementAndGet();
     }
@@ -199,11 +204,11 @@ public final class Database implements AutoCloseable {
   }
 
   private <T> T callAlone(Call<Connection, T> work) throws SQLException {
-    try (Borrowed borrowed = borrow(true)) {
+    try (BorrowedConnection borrowed = borrow(true)) {
       try {
         return work.apply(borrowed.connection);
       } catch (SQLException e) {
-        Borrowed.discardIfReadOnly(borrowed.connection, e);
+        Connections.discardIfReadOnly(borrowed.connection, e);
         throw e;
       }
     }
@@ -221,6 +226,10 @@ public final class Database implements AutoCloseable {
             return rows;
           }
         });
+  }
+
+  static Instant instant(ResultSet row, int column) throws SQLException {
+    return row.getObject(column, OffsetDateTime.class).toInstant();
   }
 
   /** Runs a statement that is durable once this returns, and returns how many rows it changed. */

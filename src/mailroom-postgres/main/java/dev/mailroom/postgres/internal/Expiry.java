@@ -22,7 +22,7 @@ public final class Expiry {
     this.database = database;
   }
 
-  /** Use of the store drives this, so it needs no timer and works on Lambda too. */
+  /** The store calls this whenever it is used, so expiry needs no timer and works on Lambda too. */
   public void startIfDue() {
     long due = dueAt.get();
     if (SteadyClock.INSTANCE.millis() >= due && dueAt.compareAndSet(due, Long.MAX_VALUE)) {

@@ -32,13 +32,13 @@ public final class JoinedConnection implements JoinedTransaction {
   @Override
   public boolean mark(Mark mark) {
     try {
-      driver = Borrowed.executorOf(connection);
+      driver = Connections.executorOf(connection);
       limitWaits();
       boolean isNew = database.insertMark(connection, mark);
       restoreTimeout();
       return isNew;
     } catch (SQLException e) {
-      Borrowed.discardIfReadOnly(connection, e);
+      Connections.discardIfReadOnly(connection, e);
       throw PostgresErrors.conflictOrOutage(e);
     }
   }
@@ -56,7 +56,7 @@ public final class JoinedConnection implements JoinedTransaction {
       records.write(connection, publications);
       committing = true;
     } catch (SQLException e) {
-      Borrowed.discardIfReadOnly(connection, e);
+      Connections.discardIfReadOnly(connection, e);
       throw PostgresErrors.ABORTED.equals(e.getSQLState())
           ? PostgresErrors.aborted(e)
           : PostgresErrors.outage(e);
@@ -69,13 +69,7 @@ public final class JoinedConnection implements JoinedTransaction {
   }
 
   private synchronized boolean isLost() {
-    QueryExecutor own = driver;
-    try {
-      // A pool's own answer changes only once a call has failed.
-      return ended ? lost : own == null ? connection.isClosed() : own.isClosed();
-    } catch (SQLException e) {
-      return true;
-    }
+    return ended ? lost : Connections.isLost(connection, driver);
   }
 
   @Override
@@ -85,7 +79,7 @@ public final class JoinedConnection implements JoinedTransaction {
         connection.rollback();
       }
     } catch (SQLException e) {
-      Borrowed.discard(connection);
+      Connections.discard(connection);
     }
   }
 
@@ -97,7 +91,7 @@ public final class JoinedConnection implements JoinedTransaction {
   /** The thread of the user's code may never return, so this also frees the pool's slot. */
   private synchronized void discardUnlessEnded() {
     if (!ended) {
-      Borrowed.discard(connection);
+      Connections.discard(connection);
       ended(List.of());
       try {
         connection.close();
@@ -113,7 +107,7 @@ public final class JoinedConnection implements JoinedTransaction {
     QueryExecutor own = driver;
     // Cancelling a commit that waits for a standby would show its mark before the standby has it.
     if (lost && !ended && own != null && !committing) {
-      database.executor.execute(() -> Borrowed.cancelStatement(own));
+      database.executor.execute(() -> Connections.cancelStatement(own));
     }
     ended = true;
     records.announce(committed);

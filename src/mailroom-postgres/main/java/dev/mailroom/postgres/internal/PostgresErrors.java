@@ -93,7 +93,7 @@ final class PostgresErrors {
       return Optional.of(aborted(error));
     }
     if (error != null && isOutage(error)) {
-      Borrowed.discardIfReadOnly(connection, error);
+      Connections.discardIfReadOnly(connection, error);
       return Optional.of(new Outage(describe(error), thrown));
     }
     if (isLost) {

@@ -146,8 +146,8 @@ public record PostgresFailed(Database database) implements FailedLog {
                       row.getString(2),
                       row.getLong(3),
                       row.getLong(4),
-                      PostgresTimers.instant(row, 5),
-                      PostgresTimers.instant(row, 6)),
+                      Database.instant(row, 5),
+                      Database.instant(row, 6)),
               where.values.toArray());
       after = visitor.test(counts) ? end : null;
     }
@@ -161,7 +161,7 @@ public record PostgresFailed(Database database) implements FailedLog {
     return database
         .query(
             sql.formatted(where.sql(), STRETCH - 1),
-            row -> FailedHead.placeOf(PostgresTimers.instant(row, 1)) + row.getString(2),
+            row -> FailedHead.placeOf(Database.instant(row, 1)) + row.getString(2),
             where.values.toArray())
         .stream()
         .findFirst()

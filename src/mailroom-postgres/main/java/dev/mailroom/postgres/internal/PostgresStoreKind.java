@@ -31,7 +31,8 @@ public final class PostgresStoreKind implements StoreKind {
     PostgresOptions defaults = PostgresOptions.DEFAULTS.withCreateTables(false);
     PostgresOptions sized =
         store.read("poolSize", defaults, value -> defaults.withPoolSize(value.integer()));
-    // The key is shared with MongoDB, which allows shorter times.
+    // MongoDB has the key timeout too, and allows shorter times. So it is checked here only if the
+    // file lists PostgreSQL.
     boolean isListed = store.optional("postgres").isPresent();
     return new WithOptions(
         isListed

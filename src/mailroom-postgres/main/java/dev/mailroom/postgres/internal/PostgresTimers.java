@@ -4,10 +4,7 @@ import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.Timer;
 import dev.mailroom.outbox.spi.TimerLog;
 import dev.mailroom.store.internal.bson.Payloads;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -53,7 +50,7 @@ record PostgresTimers(Database database, PostgresOutbox records) implements Time
   public List<Instant> dueTimes(int limit) {
     return database.query(
         "SELECT due_at FROM mailroom_timers ORDER BY due_at LIMIT ?",
-        row -> instant(row, 1),
+        row -> Database.instant(row, 1),
         limit);
   }
 
@@ -65,16 +62,12 @@ record PostgresTimers(Database database, PostgresOutbox records) implements Time
             new Timer(
                 row.getString(1),
                 row.getString(2),
-                instant(row, 3),
+                Database.instant(row, 3),
                 row.getLong(4),
                 Payloads.fromBytes(row.getBytes(5))),
         now.truncatedTo(ChronoUnit.MILLIS).atOffset(ZoneOffset.UTC),
         (after == null ? Instant.EPOCH : after.dueAt()).atOffset(ZoneOffset.UTC),
         after == null ? 0L : after.order());
-  }
-
-  static Instant instant(ResultSet row, int column) throws SQLException {
-    return row.getObject(column, OffsetDateTime.class).toInstant();
   }
 
   @Override

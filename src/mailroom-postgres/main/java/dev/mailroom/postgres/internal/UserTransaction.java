@@ -30,7 +30,7 @@ public final class UserTransaction extends ForwardingTransaction
 
   private final Database database;
   private final PostgresOutbox records;
-  private final Borrowed borrowed;
+  private final BorrowedConnection borrowed;
   private final boolean hasMark;
   private final ConnectionGuard guard;
   private final @Nullable QueryExecutor driver;
@@ -40,7 +40,7 @@ public final class UserTransaction extends ForwardingTransaction
   private UserTransaction(
       Database database,
       PostgresOutbox records,
-      Borrowed borrowed,
+      BorrowedConnection borrowed,
       boolean hasMark,
       Transaction publisher)
       throws SQLException {
@@ -50,13 +50,13 @@ public final class UserTransaction extends ForwardingTransaction
     this.borrowed = borrowed;
     this.hasMark = hasMark;
     this.guard = new ConnectionGuard(borrowed.connection);
-    this.driver = Borrowed.executorOf(borrowed.connection);
+    this.driver = Connections.executorOf(borrowed.connection);
   }
 
   /** Implements {@link TransactionStarter#begin}. */
   public static Optional<OpenTransaction<PostgresTransaction>> begin(
       Database database, PostgresOutbox records, @Nullable Mark mark, Transaction publisher) {
-    Borrowed borrowed;
+    BorrowedConnection borrowed;
     try {
       borrowed = database.borrow(false);
     } catch (SQLException e) {
@@ -70,7 +70,7 @@ public final class UserTransaction extends ForwardingTransaction
       borrowed.close();
       return Optional.empty();
     } catch (SQLException e) {
-      Borrowed.discardIfReadOnly(borrowed.connection, e);
+      Connections.discardIfReadOnly(borrowed.connection, e);
       borrowed.close();
       throw PostgresErrors.conflictOrOutage(e);
     }
@@ -132,12 +132,7 @@ public final class UserTransaction extends ForwardingTransaction
   }
 
   private boolean isLost() {
-    try {
-      // A pool's own answer changes only once a call has failed.
-      return driver == null ? borrowed.connection.isClosed() : driver.isClosed();
-    } catch (SQLException e) {
-      return true;
-    }
+    return Connections.isLost(borrowed.connection, driver);
   }
 
   @Override
@@ -148,7 +143,7 @@ public final class UserTransaction extends ForwardingTransaction
   /** The thread of the user's code may never return, so this also frees the pool's slot. */
   private synchronized void discardUnlessClosed() {
     if (!closed) {
-      Borrowed.discard(borrowed.connection);
+      Connections.discard(borrowed.connection);
       close();
     }
   }
@@ -162,7 +157,7 @@ public final class UserTransaction extends ForwardingTransaction
     guard.expire();
     // Cancelling a commit that waits for a standby would show its mark before the standby has it.
     if (driver != null && !committing && isLost()) {
-      database.executor.execute(() -> Borrowed.cancelStatement(driver));
+      database.executor.execute(() -> Connections.cancelStatement(driver));
     }
     borrowed.close();
   }

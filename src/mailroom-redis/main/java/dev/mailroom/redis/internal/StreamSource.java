@@ -1,155 +1,196 @@
 package dev.mailroom.redis.internal;
 
-import static dev.mailroom.redis.internal.StreamEntries.text;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.mailroom.ChannelStart;
-import dev.mailroom.Outage;
+import dev.mailroom.Message;
+import dev.mailroom.Publisher;
+import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.spi.ChannelAdmin;
+import dev.mailroom.spi.History;
+import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Source.Delivery;
 import dev.mailroom.spi.Source.Depth;
 import dev.mailroom.spi.Source.Hold;
 import dev.mailroom.spi.Source.Result;
-import java.time.Instant;
+import dev.mailroom.spi.Source.SourceLimits;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.function.Supplier;
-import redis.clients.jedis.UnifiedJedis;
-import redis.clients.jedis.params.XReadGroupParams;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
 
-/** Receives and holds the entries of one stream for one consumer group. */
-final class StreamSource {
-  private static final byte[] UNREAD = {'>'};
+/**
+ * Reads a group's main stream and a ticket stream that only this group reads. An entry added to the
+ * main stream would reach every group, so redrives go to the ticket stream. So does the copy of an
+ * entry that was trimmed while this consumer held it.
+ */
+final class StreamSource implements Source {
+  private static final String PREFIX = "ticket ";
+  private static final int BATCH = 200;
+  private static final long TICKET_POLL_MILLIS = 1000;
+  private static final long FORGET_MILLIS = 600_000;
 
-  final StreamSettings config;
-  final ConsumerGroup group;
-  final StreamEntries entries;
-  private final PendingSweep sweep;
-  private final BlockingRead blockingRead = new BlockingRead();
-  private volatile boolean verified;
+  private final GroupReader main;
+  private final GroupReader tickets;
+  private final Runnable verifyKeys;
+  private volatile long nextTicketPoll = Long.MIN_VALUE;
 
-  StreamSource(RedisServer server, StreamSettings config, String topic, String group) {
-    this.config = config;
-    this.group = new ConsumerGroup(server, config.stream(), group);
-    this.entries = new StreamEntries(topic, Map.of(Source.CHANNEL, group));
-    this.sweep = new PendingSweep(this.group, config, entries);
+  /** The copies of trimmed entries, by the handles that the loop still uses for the originals. */
+  private final Map<String, Copy> copies = new ConcurrentHashMap<>();
+
+  private record Copy(String handle, long heldUntil) {}
+
+  StreamSource(GroupReader main, GroupReader tickets, Runnable verifyKeys) {
+    this.main = main;
+    this.tickets = tickets;
+    this.verifyKeys = verifyKeys;
   }
 
-  /** A new group starts before the first entry. */
-  void verify() {
-    checkVersion();
-    group.create(ChannelStart.BEGINNING);
-    verified = true;
+  @Override
+  public String name() {
+    return main.entries.topic();
   }
 
-  void checkVersion() {
-    String script = "return redis.REDIS_VERSION";
-    if (!call(jedis -> jedis.eval(script, List.of(config.stream()), List.of()) != null)) {
-      throw new Outage("Mailroom needs Redis 7 or later");
-    }
+  @Override
+  public SourceLimits limits() {
+    return SourceLimits.of(BATCH, 4, main.config.visibilityTimeout());
   }
 
-  List<Delivery> receive(int max) {
-    if (!verified) {
-      verify();
-    }
-    try {
-      return take(max);
-    } catch (Outage e) {
-      // Redis may have lost the group, or someone deleted it.
-      verified = false;
-      blockingRead.reconnect();
-      throw e;
-    }
+  @Override
+  public Optional<Origin> origin() {
+    ConsumerGroup group = main.group;
+    return Optional.of(new Origin(group.server().address(group.stream()), group.name()));
   }
 
-  private List<Delivery> take(int max) {
-    List<Delivery> deliveries = sweep.reclaim(max);
-    if (deliveries.isEmpty()) {
-      deliveries = read(max);
-    }
-    if (!deliveries.isEmpty()) {
-      return deliveries;
-    }
-    Supplier<String> lastId = () -> text(counts().get(2));
-    boolean grew =
-        call(jedis -> blockingRead.await(jedis, config.stream(), lastId, config.waitTime()));
-    return grew ? read(max) : deliveries;
+  @Override
+  public Optional<ChannelAdmin> channelAdmin() {
+    return Optional.of(main.group);
   }
 
-  /** Parses the raw reply, because Jedis would otherwise build a map for each entry. */
-  @SuppressWarnings("unchecked") // The generic array of streams.
-  private List<Delivery> read(int max) {
-    byte[] name = group.name().getBytes(UTF_8);
-    byte[] consumer = config.name().getBytes(UTF_8);
-    XReadGroupParams count = XReadGroupParams.xReadGroupParams().count(max);
-    Map.Entry<byte[], byte[]> unread = Map.entry(config.stream().getBytes(UTF_8), UNREAD);
-    List<Object> streams = call(jedis -> jedis.xreadGroup(name, consumer, count, unread));
-    if (streams == null || streams.isEmpty()) {
-      return List.of();
-    }
-    // The stream's key and its entries are a pair in RESP3, and a list of two in RESP2.
-    Object first = streams.get(0);
-    Object found =
-        first instanceof Map.Entry<?, ?> pair ? pair.getValue() : ((List<?>) first).get(1);
-    List<Delivery> deliveries = new ArrayList<>();
-    for (Object entry : (List<?>) found) {
-      List<?> parts = (List<?>) entry;
-      deliveries.add(entries.toDelivery(text(parts.get(0)), 1, (List<?>) parts.get(1)));
-    }
-    return deliveries;
+  @Override
+  public Optional<History> history() {
+    return Optional.of(new StreamHistory(main.group, main.entries));
   }
 
-  List<Result> extend(List<Hold> holds) {
-    long lease = config.visibilityTimeout().toMillis();
-    List<Object> arguments =
-        new ArrayList<>(List.of(config.name(), lease, Instant.now().toEpochMilli()));
-    for (Hold hold : holds) {
-      arguments.add(StreamEntries.id(hold.handle()));
-      arguments.add(StreamEntries.deliveries(hold.handle()));
-      arguments.add(hold.duration().toMillis());
-    }
-    List<?> held = (List<?>) group.run(LuaScripts.HOLD, arguments);
-    return held.stream().map(count -> count.equals(1L) ? Result.DONE : Result.STALE).toList();
+  @Override
+  public void verify() {
+    main.verify();
+    verifyKeys.run();
   }
 
-  List<Result> release(List<Hold> holds) {
-    List<Result> results = extend(holds);
-    sweep.sweepSoon();
+  @Override
+  public List<Delivery> receive(int max) {
+    long now = SteadyClock.INSTANCE.millis();
+    if (now >= nextTicketPoll) {
+      // The loop does not report a lease that it lets expire, so old copies are dropped here.
+      copies.values().removeIf(copy -> copy.heldUntil < now - FORGET_MILLIS);
+      nextTicketPoll = now + TICKET_POLL_MILLIS;
+      List<Delivery> redriven = tickets.group.streamExists() ? tickets.receive(max) : List.of();
+      if (!redriven.isEmpty()) {
+        nextTicketPoll = now;
+        return redriven.stream()
+            .map(one -> new Delivery(PREFIX + one.sourceId(), PREFIX + one.handle(), one.message()))
+            .toList();
+      }
+    }
+    return main.receive(max);
+  }
+
+  /** The work is done, so this succeeds even if another consumer has reclaimed the entry. */
+  @Override
+  public List<Result> acknowledge(List<String> handles) {
+    List<String> ticketIds = new ArrayList<>();
+    List<String> mainIds = new ArrayList<>();
+    for (String handle : handles.stream().map(this::current).toList()) {
+      (handle.startsWith(PREFIX) ? ticketIds : mainIds).add(StreamEntries.id(bare(handle)));
+    }
+    tickets.group.acknowledge(ticketIds);
+    main.group.acknowledge(mainIds);
+    handles.forEach(copies::remove);
+    return Collections.nCopies(handles.size(), Result.DONE);
+  }
+
+  @Override
+  public List<Result> extend(List<Hold> holds) {
+    return hold(holds, GroupReader::extend);
+  }
+
+  @Override
+  public List<Result> release(List<Hold> holds) {
+    return hold(holds, GroupReader::release);
+  }
+
+  /** An entry that turns out to be trimmed is copied, and the copy is held in its place. */
+  private List<Result> hold(
+      List<Hold> holds, BiFunction<GroupReader, List<Hold>, List<Result>> request) {
+    List<Hold> current =
+        holds.stream().map(hold -> new Hold(current(hold.handle()), hold.duration())).toList();
+    List<Result> results = new ArrayList<>(split(current, request));
+    for (int i = 0; i < holds.size(); i++) {
+      Hold hold = holds.get(i);
+      Message message = hold.message();
+      long until = SteadyClock.INSTANCE.millis() + hold.duration().toMillis();
+      if (current.get(i).handle().startsWith(PREFIX)) {
+        copies.computeIfPresent(hold.handle(), (same, copy) -> new Copy(copy.handle, until));
+      } else if (results.get(i) == Result.STALE
+          && message != null
+          && main.wasTrimmed(hold.handle())) {
+        String id = StreamEntries.id(hold.handle());
+        String copy = tickets.addHeld(StreamEntries.copyOf(id, message));
+        copies.put(hold.handle(), new Copy(PREFIX + copy, until));
+        main.group.acknowledge(List.of(id));
+        results.set(i, request.apply(tickets, List.of(new Hold(copy, hold.duration()))).get(0));
+      }
+    }
     return results;
   }
 
-  /** Returns whether the entry is gone from the stream, and this was its last delivery. */
-  boolean wasTrimmed(String handle) {
-    List<String> arguments = List.of(StreamEntries.id(handle), StreamEntries.deliveries(handle));
-    return group.run(LuaScripts.TRIMMED, arguments).equals(1L);
+  private String current(String handle) {
+    Copy copy = copies.get(handle);
+    return copy == null ? handle : copy.handle;
   }
 
-  /** Adds an entry that this consumer holds from the start, and returns its handle. */
-  String addHeld(List<byte[]> fields) {
-    group.create(ChannelStart.BEGINNING);
-    List<Object> arguments =
-        new ArrayList<>(List.of(config.name(), config.visibilityTimeout().toMillis()));
-    arguments.addAll(fields);
-    return text(group.run(LuaScripts.ADD_HELD, arguments)) + ":1";
+  private static String bare(String handle) {
+    return handle.startsWith(PREFIX) ? handle.substring(PREFIX.length()) : handle;
   }
 
-  Depth depth() {
-    List<?> counts = counts();
-    return new Depth((Long) counts.get(0), (Long) counts.get(1));
+  /** Sends each hold to the stream that its handle belongs to, and merges the results in order. */
+  private List<Result> split(
+      List<Hold> holds, BiFunction<GroupReader, List<Hold>, List<Result>> request) {
+    Predicate<Hold> isTicket = hold -> hold.handle().startsWith(PREFIX);
+    List<Hold> marked =
+        holds.stream()
+            .filter(isTicket)
+            .map(hold -> new Hold(bare(hold.handle()), hold.duration()))
+            .toList();
+    if (marked.isEmpty()) {
+      return request.apply(main, holds);
+    }
+    List<Hold> plain = holds.stream().filter(isTicket.negate()).toList();
+    Iterator<Result> ofTickets = request.apply(tickets, marked).iterator();
+    Iterator<Result> ofMain =
+        (plain.isEmpty() ? List.<Result>of() : request.apply(main, plain)).iterator();
+    return holds.stream().map(one -> (isTicket.test(one) ? ofTickets : ofMain).next()).toList();
   }
 
-  private List<?> counts() {
-    return (List<?>) group.run(LuaScripts.DEPTH, List.of());
+  @Override
+  public void redrive(List<Publisher.Outgoing> messages) {
+    new StreamPublisher(tickets.group.server(), tickets.group.stream()).publish(messages).orThrow();
   }
 
-  private <T> T call(Function<UnifiedJedis, T> request) {
-    return group.server().call(config.stream(), request);
+  @Override
+  public Depth depth() {
+    Depth first = main.depth();
+    Depth second = tickets.depth();
+    return new Depth(first.waiting() + second.waiting(), first.inFlight() + second.inFlight());
   }
 
-  void close() {
-    blockingRead.close();
+  @Override
+  public void close() {
+    main.close();
+    tickets.close();
   }
 }

@@ -68,7 +68,7 @@ public final class StreamTopicKind implements TopicKind {
 
     @Override
     public void check(String storeKind, boolean isRead) {
-      url.checked(() -> RedisStreams.addressOf(url.text()));
+      url.checked(() -> new RedisUrl(url.text()));
     }
 
     @Override

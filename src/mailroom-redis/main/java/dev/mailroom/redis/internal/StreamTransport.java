@@ -29,9 +29,9 @@ public record StreamTransport(RedisServer server, StreamSettings config) impleme
             config.deadLetterStream(),
             List.of(channel),
             config.loop());
-    return new RedrivableSource(
-        new StreamSource(server, config, topic, channel),
-        new StreamSource(server, tickets, topic, channel),
+    return new StreamSource(
+        new GroupReader(server, config, topic, channel),
+        new GroupReader(server, tickets, topic, channel),
         () -> verifyKeys(channel));
   }
 
@@ -47,7 +47,7 @@ public record StreamTransport(RedisServer server, StreamSettings config) impleme
 
   @Override
   public void verifyReading(String channel) {
-    StreamSource source = new StreamSource(server, config, config.stream(), channel);
+    GroupReader source = new GroupReader(server, config, config.stream(), channel);
     source.checkVersion();
     source.depth();
     verifyKeys(channel);

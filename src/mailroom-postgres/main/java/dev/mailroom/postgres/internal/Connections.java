@@ -2,30 +2,14 @@ package dev.mailroom.postgres.internal;
 
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.QueryExecutor;
 
-/** A connection from the pool, set up for the store. Closing it restores its settings. */
-final class Borrowed implements AutoCloseable {
-  final Connection connection;
-  private final boolean hadAutoCommit;
-  private final int hadTimeout;
-
-  Borrowed(Connection connection, Duration timeout, boolean autoCommit) throws SQLException {
-    this.connection = connection;
-    try {
-      hadAutoCommit = connection.getAutoCommit();
-      hadTimeout = connection.getNetworkTimeout();
-      connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
-      connection.setAutoCommit(autoCommit);
-    } catch (SQLException e) {
-      connection.close();
-      throw e;
-    }
-  }
+/** Inspects and cuts a pooled connection, whether the store or a framework has borrowed it. */
+final class Connections {
+  private Connections() {}
 
   /** Returns the driver's own connection, unless the pool hides it. */
   static Optional<BaseConnection> driverOf(Connection connection) throws SQLException {
@@ -40,7 +24,8 @@ final class Borrowed implements AutoCloseable {
   }
 
   /**
-   * The server notices a lost connection only when its statement ends, and holds locks until then.
+   * Cancels the statement of a lost connection. The server would otherwise hold its locks until the
+   * statement ends.
    */
   static void cancelStatement(QueryExecutor driver) {
     try {
@@ -62,21 +47,19 @@ final class Borrowed implements AutoCloseable {
     try {
       connection.abort(Runnable::run);
     } catch (SQLException closedAlready) {
-      // That is what was wanted.
+      // A closed connection has no transaction left.
     }
   }
 
-  /** Rolls back what is not committed, and returns the connection to the pool. */
-  @Override
-  public void close() {
-    try (connection) {
-      if (!connection.getAutoCommit()) {
-        connection.rollback();
-      }
-      connection.setAutoCommit(hadAutoCommit);
-      connection.setNetworkTimeout(Runnable::run, hadTimeout);
-    } catch (SQLException broken) {
-      // The server rolls back when it notices, and the pool replaces the connection.
+  /**
+   * Asks the driver where it can, because a pool notices a lost connection only once a call has
+   * failed.
+   */
+  static boolean isLost(Connection connection, @Nullable QueryExecutor driver) {
+    try {
+      return driver == null ? connection.isClosed() : driver.isClosed();
+    } catch (SQLException e) {
+      return true;
     }
   }
 }
