@@ -349,11 +349,10 @@ public interface DocumentReadConformance extends DocumentStoreFixture {
 
     assertThat(documents("t"))
         .extracting(
-            document -> {
-              return BsonToJson.plain(document.getString("site"))
-                  + BsonToJson.plain(document.getDocument("shift"))
-                  + BsonToJson.plain(document.get("n", document.get("seen")));
-            })
+            document ->
+                BsonToJson.plain(document.getString("site"))
+                    + BsonToJson.plain(document.getDocument("shift"))
+                    + BsonToJson.plain(document.get("n", document.get("seen"))))
         .containsExactlyInAnyOrder("$a{\"day\":1}2", "$a{\"day\":2}2", "b{\"day\":1}true");
   }
 

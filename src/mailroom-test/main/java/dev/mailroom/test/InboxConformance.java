@@ -43,12 +43,12 @@ import org.junit.jupiter.api.Test;
 public interface InboxConformance extends InboxStoreFixture {
   @Test
   default void appliesAMessageOnceForEachWorkerAndTopic() throws Exception {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     AtomicInteger runs = new AtomicInteger();
     InboxIterator count =
         (message, changes) -> {
           runs.incrementAndGet();
-          tally.add(changes);
+          counter.add(changes);
         };
 
     for (int repeat = 0; repeat < 2; repeat++) {
@@ -57,18 +57,18 @@ public interface InboxConformance extends InboxStoreFixture {
       Inbox.of(store(), "shipping", count).handle(Message.builder("returns", "1", "{}").build());
     }
 
-    tally.assertIs(3);
+    counter.assertIs(3);
     assertThat(runs).hasValue(3);
   }
 
   @Test
   default void findsTheRepeatsOfAPureIteratorAtTheCommit() {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     Destination.addTo(store(), "out");
     InboxIterator count =
         pure(
             (message, changes) -> {
-              tally.add(changes);
+              counter.add(changes);
               changes.publish("out", message.id(), Map.of());
             });
     Threads.run(10, i -> inbox(count).handle(message("id" + i * 2, i)));
@@ -79,7 +79,7 @@ public interface InboxConformance extends InboxStoreFixture {
         .filteredOn(backlog -> backlog.topic().equals("out"))
         .extracting(Backlog::records)
         .containsExactly(20L);
-    tally.assertIs(20);
+    counter.assertIs(20);
   }
 
   @Test
@@ -97,18 +97,18 @@ public interface InboxConformance extends InboxStoreFixture {
 
   @Test
   default void appliesTwinsThatRunAtTheSameTimeOnce() {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     CyclicBarrier allRunning = new CyclicBarrier(20);
     Inbox inbox =
         inbox(
             (message, changes) -> {
               allRunning.await();
-              tally.add(changes);
+              counter.add(changes);
             });
 
     Threads.run(20, i -> inbox.handle(message("id" + i % 4, i)));
 
-    tally.assertIs(4);
+    counter.assertIs(4);
   }
 
   @Test
@@ -135,7 +135,7 @@ public interface InboxConformance extends InboxStoreFixture {
 
   @Test
   default void commitsNothingOfARunThatWasInterrupted() {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
 
     assertThatThrownBy(
             () ->
@@ -143,12 +143,12 @@ public interface InboxConformance extends InboxStoreFixture {
                     "1",
                     0,
                     changes -> {
-                      tally.add(changes);
+                      counter.add(changes);
                       Thread.currentThread().interrupt();
                     }))
         .isInstanceOf(InterruptedException.class);
 
-    tally.assertIs(0);
+    counter.assertIs(0);
   }
 
   @Test
@@ -169,26 +169,26 @@ public interface InboxConformance extends InboxStoreFixture {
 
   @Test
   default void keepsAQueuesMarksThroughARenameOfItsWorkerAndTopic() {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     NamedQueue queue = new NamedQueue("queue");
 
     for (String name : List.of("old", "new")) {
       queue.send("{\"id\": 7}");
-      queue.drain(name, Inbox.of(store(), name, tally).withIdField("id"));
+      queue.drain(name, Inbox.of(store(), name, counter).withIdField("id"));
     }
 
-    tally.assertIs(1);
+    counter.assertIs(1);
   }
 
   @Test
   default void protectsTheMarksOfARenamedWorkerThatHasHadNoMessageYet() {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     NamedQueue queue = new NamedQueue("queue");
     queue.send("{}");
-    queue.drain("in", Inbox.of(store(), "old", tally));
+    queue.drain("in", Inbox.of(store(), "old", counter));
 
-    try (ConsumerLoop renamed = queue.loop("in", inbox(tally));
-        ConsumerLoop moved = new NamedQueue("other").loop("in", inbox(tally))) {
+    try (ConsumerLoop renamed = queue.loop("in", inbox(counter));
+        ConsumerLoop moved = new NamedQueue("other").loop("in", inbox(counter))) {
       renamed.verify();
       assertThatThrownBy(moved::verify).hasMessageContaining("movedFrom");
     }
@@ -196,10 +196,10 @@ public interface InboxConformance extends InboxStoreFixture {
 
   @Test
   default void keepsApartTwoInboxesThatGetOneMessage() {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     NamedQueue queue = new NamedQueue("queue");
-    Inbox first = Inbox.of(store(), "first", tally);
-    Inbox second = Inbox.of(store(), "second", tally);
+    Inbox first = Inbox.of(store(), "first", counter);
+    Inbox second = Inbox.of(store(), "second", counter);
     queue.send("{}");
 
     queue.drain(
@@ -209,28 +209,28 @@ public interface InboxConformance extends InboxStoreFixture {
           second.handle(message);
         });
 
-    tally.assertIs(2);
+    counter.assertIs(2);
   }
 
   @Test
   default void refusesOneNameForTwoQueuesUnlessOneHasMovedToTheOther() {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     NamedQueue first = new NamedQueue("first-queue");
     NamedQueue second = new NamedQueue("second-queue");
     first.send("{\"id\": 7}");
     second.send("{\"id\": 7}", "{\"id\": 8}");
-    first.drain("in", inbox(tally).withIdField("id"));
+    first.drain("in", inbox(counter).withIdField("id"));
 
-    try (ConsumerLoop other = second.loop("in", inbox(tally).withIdField("id"))) {
+    try (ConsumerLoop other = second.loop("in", inbox(counter).withIdField("id"))) {
       assertThatThrownBy(other::verify)
           .hasMessageContainingAll("first-queue", "second-queue", "movedFrom");
       other.start();
       steadily(() -> assertThat(second.waiting()).isEqualTo(2));
     }
     store().names().movedFrom("in", "first-queue");
-    second.drain("in", inbox(tally).withIdField("id"));
+    second.drain("in", inbox(counter).withIdField("id"));
 
-    tally.assertIs(2);
+    counter.assertIs(2);
   }
 
   @Test
@@ -284,13 +284,13 @@ public interface InboxConformance extends InboxStoreFixture {
 
   @Test
   default void movesAFailingMessageToFailedThroughAWrappedInbox() {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     NamedQueue queue = new NamedQueue("queue");
     queue.send("{\"sku\": \"a\"}", "not json", "{\"sku\": \"broken\"}");
     Inbox inbox =
         inbox(
             (message, changes) -> {
-              tally.add(changes);
+              counter.add(changes);
               if (message.json(Stock.class).sku().equals("broken")) {
                 throw new IllegalStateException("it broke");
               }
@@ -298,7 +298,7 @@ public interface InboxConformance extends InboxStoreFixture {
 
     queue.drain("in", message -> inbox.handle(message));
 
-    tally.assertIs(1);
+    counter.assertIs(1);
     assertThat(store().failed(10))
         .extracting(
             failed -> failed.attempts() + " " + failed.reason() + " " + failed.message().body())
@@ -330,7 +330,7 @@ public interface InboxConformance extends InboxStoreFixture {
 
   @Test
   default void appliesALargeRedrivenMessageOnceHoweverManyTicketsCome() throws Exception {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     Message large = message("1", 5).toBuilder().body("x".repeat(300_000)).build();
     store().addFailed(new FailedMessage("w", "1", large, "why", "", 1, Instant.now()));
     FailedLog log = store().failedLog();
@@ -342,7 +342,7 @@ public interface InboxConformance extends InboxStoreFixture {
             (message, changes) -> {
               assertThat(message.id()).isEqualTo("1");
               assertThat(message.body().length()).isEqualTo(300_000);
-              tally.add(changes);
+              counter.add(changes);
             });
 
     for (String ticket : List.of("first", "second")) {
@@ -351,7 +351,7 @@ public interface InboxConformance extends InboxStoreFixture {
     }
     inbox.handle(large);
 
-    tally.assertIs(1);
+    counter.assertIs(1);
     assertThat(log.page("", 5)).isEmpty();
   }
 
@@ -383,7 +383,7 @@ public interface InboxConformance extends InboxStoreFixture {
 
   @Test
   default void keepsARedrivenMessageThatIsAnotherWorkersOrHasNoRoute() throws Exception {
-    Tally tally = Tally.in(this);
+    EffectCounter counter = EffectCounter.in(this);
     store().addFailed(new FailedMessage("w", "1", message("1", 5), "why", "", 1, Instant.now()));
     Message ticket =
         message("ticket", 9).toBuilder()
@@ -398,14 +398,14 @@ public interface InboxConformance extends InboxStoreFixture {
 
           @Override
           public void handle(Message message, Changes changes) {
-            tally.add(changes);
+            counter.add(changes);
           }
         };
 
-    Inbox.of(store(), "other", tally).handle(ticket);
+    Inbox.of(store(), "other", counter).handle(ticket);
     assertThatThrownBy(() -> inbox(wantsNothing).handle(ticket)).hasMessageContaining("no route");
 
-    tally.assertIs(0);
+    counter.assertIs(0);
     assertThat(store().failed(5)).hasSize(1);
   }
 }

@@ -8,12 +8,13 @@ import dev.mailroom.spi.Notes;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.FailedLog;
 import dev.mailroom.store.spi.InboxStore;
+import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.test.InboxConformance;
 import dev.mailroom.test.OutboxConformance;
 
-/** Shows that a store of the first level alone can pass that level's suites. */
+/** Shows that the inbox's and the outbox's suites ask for no documents. */
 class StoreWithoutDocumentsTest implements InboxConformance, OutboxConformance {
   private final InboxStore store = new WithoutDocuments(new MemoryStore());
 

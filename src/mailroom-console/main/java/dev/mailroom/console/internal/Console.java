@@ -40,7 +40,7 @@ public final class Console implements AutoCloseable {
           "/console.js", "text/javascript",
           "/icon.svg", "image/svg+xml");
 
-  private static final long PATIENCE_MILLIS = 2000;
+  private static final long MAX_WAIT_MILLIS = 2000;
 
   /** A search changes nothing. It is a POST so that its text is in no address. */
   private static final String SEARCH = "/failed/search";
@@ -48,7 +48,7 @@ public final class Console implements AutoCloseable {
   private final Map<String, BiFunction<Request, Progress, View>> pages = new HashMap<>();
   private final Map<String, Function<Request, Reply>> actions = new HashMap<>();
   private final Templates templates = new Templates();
-  private final PageLoads loads = new PageLoads(PATIENCE_MILLIS);
+  private final PageLoads loads = new PageLoads(MAX_WAIT_MILLIS);
   private final Jobs jobs = new Jobs();
   private final ConsoleOptions options;
   private final Sampler sampler;

@@ -26,7 +26,7 @@ final class PageLoads implements AutoCloseable {
 
   private final Executor executor = Daemons.named("console-page");
   private final Map<Address, Load> loads = new ConcurrentHashMap<>();
-  private final long patienceMillis;
+  private final long maxWaitMillis;
   private volatile boolean closed;
 
   private record Address(String path, Map<String, String> parameters) {}
@@ -54,9 +54,9 @@ final class PageLoads implements AutoCloseable {
     }
   }
 
-  /** A request waits for its page for this long. */
-  PageLoads(long patienceMillis) {
-    this.patienceMillis = patienceMillis;
+  /** Takes how long a request waits for its page before it gets the progress instead. */
+  PageLoads(long maxWaitMillis) {
+    this.maxWaitMillis = maxWaitMillis;
   }
 
   View load(Request request, Function<Progress, View> page) {
@@ -64,7 +64,7 @@ final class PageLoads implements AutoCloseable {
     Address address = new Address(request.path(), request.parameters());
     Load load = loads.computeIfAbsent(address, unused -> new Load(page));
     load.askedAt = SteadyClock.INSTANCE.millis();
-    if (!Waits.isDoneWithin(load.view, patienceMillis)) {
+    if (!Waits.isDoneWithin(load.view, maxWaitMillis)) {
       Map<String, Long> model = Map.of("examined", load.progress.examined());
       return new View("loading", "Still looking", model).withStatus(202).with(Liveness.ALWAYS);
     }

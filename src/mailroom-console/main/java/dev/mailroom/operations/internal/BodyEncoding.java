@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.zip.GZIPOutputStream;
 
-/** The Base64, and perhaps the gzip within it, that a topic's first decoders undo. */
+/** How a topic's bodies are encoded, as far as an edit can undo that and apply it again. */
 enum BodyEncoding {
   NONE,
   BASE64,

@@ -23,7 +23,7 @@ interface DeadLetters {
   /**
    * Counts all the dead letters without visiting them, and passes on partial counts.
    *
-   * @return false if that is not possible, in which case the partial counts are void
+   * @return false if that is not possible, in which case the caller must discard the partial counts
    */
   default boolean countAll(Progress progress, Consumer<FailedCount> counter) {
     return false;

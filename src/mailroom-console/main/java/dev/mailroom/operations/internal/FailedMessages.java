@@ -242,7 +242,9 @@ public final class FailedMessages {
     return new Purged(deleted, kept.get());
   }
 
-  /** A message that is being redriven is still needed, unless it is named by its id or its text. */
+  /**
+   * A message that is being redriven stays, unless the selection names it by its id or its text.
+   */
   private static List<FailedHead> purgeable(Selection selection, List<FailedHead> page) {
     return page.stream().filter(head -> selection.namesMessages() || !head.redriven()).toList();
   }

@@ -54,13 +54,13 @@ public record Finder(Deployment deployment) {
   }
 
   /** Counts every match, and keeps the first ones. */
-  private static final class Tally<T> {
+  private static final class MatchCollector<T> {
     private final List<T> first = new ArrayList<>();
     private final int limit;
     private final Progress progress;
     private long count;
 
-    Tally(int limit, Progress progress) {
+    MatchCollector(int limit, Progress progress) {
       this.limit = limit;
       this.progress = progress;
     }
@@ -84,8 +84,9 @@ public record Finder(Deployment deployment) {
     MessageSearch search = MessageSearch.inStore(deployment, text, progress);
     List<Document> documents = documents(text, progress);
 
-    // A message moves from a timer to the outbox and on to failed, so it cannot slip past.
-    Tally<WaitingTimers.Waiting> timers = new Tally<>(limit, progress);
+    // A message moves from a timer to the outbox, and from there to failed. The search follows
+    // that order, so that it finds a message that moves meanwhile.
+    MatchCollector<WaitingTimers.Waiting> timers = new MatchCollector<>(limit, progress);
     WaitingTimers waiting = new WaitingTimers(deployment);
     waiting
         .from(null)
@@ -98,12 +99,12 @@ public record Finder(Deployment deployment) {
               timers.add(1, matches ? List.of(waiting.describe(timer)) : List.of());
             });
 
-    Tally<OutboxRecord> records = new Tally<>(limit, progress);
+    MatchCollector<OutboxRecord> records = new MatchCollector<>(limit, progress);
     Backlog.visit(
         StoreOutbox.of(deployment.store()).relays(),
         page -> records.add(page.size(), page.stream().filter(search::matches).toList()));
 
-    Tally<FailedHead> failed = new Tally<>(limit, progress);
+    MatchCollector<FailedHead> failed = new MatchCollector<>(limit, progress);
     new StoredDeadLetters(deployment).visit(mentions, "", progress, page -> failed.add(0, page));
     return new Findings(documents, failed.matches(), records.matches(), timers.matches());
   }

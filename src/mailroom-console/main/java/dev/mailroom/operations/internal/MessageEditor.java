@@ -78,7 +78,7 @@ public record MessageEditor(Deployment deployment) {
     }
     if (options.holdsBack(head)) {
       throw new Refusal(
-          "the message is older than marks are kept, so a twin that was applied since would count twice; pass --as-new to send it");
+          "the message is older than marks are kept, so a duplicate that was applied since would count twice; pass --as-new to send it");
     }
     MarkScope scope =
         NameRegistry.of(deployment.store())

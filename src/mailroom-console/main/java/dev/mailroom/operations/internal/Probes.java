@@ -20,8 +20,8 @@ public final class Probes {
   private final Set<String> errors = new LinkedHashSet<>();
 
   /** Starts a query. Its supplier waits, and is empty after an outage. Use it on one thread. */
-  public <T> Supplier<Optional<T>> start(Supplier<T> question) {
-    CompletableFuture<T> answer = CompletableFuture.supplyAsync(question, EXECUTOR);
+  public <T> Supplier<Optional<T>> start(Supplier<T> query) {
+    CompletableFuture<T> answer = CompletableFuture.supplyAsync(query, EXECUTOR);
     return () -> {
       try {
         return Optional.of(answer.join());

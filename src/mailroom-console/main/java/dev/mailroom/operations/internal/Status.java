@@ -52,7 +52,7 @@ public record Status(
   /**
    * The store's waiting timers.
    *
-   * @param more whether more wait than were counted, as counting a million would be slow
+   * @param more whether more timers wait. Counting stops at a thousand, to stay quick.
    * @param nextDue when the first is due, if there is one
    */
   public record Timers(int waiting, boolean more, @Nullable Instant nextDue) {

@@ -70,7 +70,9 @@ public record WaitingTimers(Deployment deployment) {
     return timer.dueAt().toEpochMilli() + "-" + timer.order() + "-" + timer.key().substring(0, 8);
   }
 
-  /** Returns a stand-in for the timer with this id, or for one that many places later. */
+  /**
+   * Returns a timer that holds only a place in the listing: that of this id, moved by the offset.
+   */
   private static Timer placed(String id, int offset) {
     Matcher parts = PLACE.matcher(id);
     if (!parts.matches()) {

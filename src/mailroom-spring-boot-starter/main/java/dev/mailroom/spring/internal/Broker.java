@@ -5,7 +5,7 @@ import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.sqs.SqsQueue;
 import org.jspecify.annotations.Nullable;
 
-/** The way to the queues. The test kit replaces it with one that stays on this machine. */
+/** Connects listeners and topics to their queues. The test kit replaces it with an embedded SQS. */
 public interface Broker {
   /** Starts the config of the queue with this name, URL or ARN, with its client. */
   SqsConfig.Builder queue(String queue);

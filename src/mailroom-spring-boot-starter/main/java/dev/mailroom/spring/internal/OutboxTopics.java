@@ -34,7 +34,7 @@ import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
  */
 public final class OutboxTopics {
   /** How long a publisher's transaction waits for SQS or for a second connection. */
-  private static final Duration PATIENCE = Duration.ofSeconds(2);
+  private static final Duration MAX_WAIT = Duration.ofSeconds(2);
 
   private final StoreOutbox outbox;
   private final Broker broker;
@@ -129,7 +129,7 @@ public final class OutboxTopics {
     // Inside the caller's transaction, this would lock a row that all publishers need.
     CompletableFuture<Boolean> remembered =
         CompletableFuture.supplyAsync(() -> remember(topic, forTimers), executor)
-            .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+            .completeOnTimeout(false, MAX_WAIT.toMillis(), TimeUnit.MILLISECONDS);
     try {
       if (!remembered.join()) {
         // Every connection of the pool may belong to a transaction that waits here.
@@ -183,7 +183,7 @@ public final class OutboxTopics {
 
   /** Any other error passes, because the outbox is there to outlast an outage of SQS. */
   private void checkExists(String queue) {
-    try (SqsQueue sqs = new SqsQueue(broker.queue(queue).requestTimeout(PATIENCE).build())) {
+    try (SqsQueue sqs = new SqsQueue(broker.queue(queue).requestTimeout(MAX_WAIT).build())) {
       sqs.verify();
     } catch (Outage e) {
       if (e.getCause() instanceof QueueDoesNotExistException) {

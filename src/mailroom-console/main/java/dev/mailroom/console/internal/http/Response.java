@@ -11,8 +11,8 @@ public record Response(int status, Map<String, String> headers, String body) {
       Map.of(
           "Content-Security-Policy",
           "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-          // With "no-referrer", a form's Origin is "null", which an application's CORS rules
-          // refuse.
+          // An application's CORS rules would refuse a form under "no-referrer", because the
+          // browser then sends the Origin "null".
           "Referrer-Policy",
           "same-origin",
           "X-Content-Type-Options",

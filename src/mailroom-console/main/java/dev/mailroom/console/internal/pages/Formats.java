@@ -2,17 +2,7 @@ package dev.mailroom.console.internal.pages;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.util.DefaultIndenter;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
-import com.fasterxml.jackson.core.util.Separators;
-import dev.mailroom.internal.Json;
 import dev.mailroom.internal.Text;
-import java.io.IOException;
-import java.io.StringWriter;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.time.Instant;
@@ -89,33 +79,5 @@ public final class Formats {
     new TreeMap<>(parameters)
         .forEach((name, value) -> query.add(name + "=" + URLEncoder.encode(value, UTF_8)));
     return path + query;
-  }
-
-  /** Indents JSON, and keeps its numbers as they were written. Other text stays as it is. */
-  static String indented(String body) {
-    JsonFactory json = Json.mapper().getFactory();
-    StringWriter text = new StringWriter();
-    try (JsonParser in = json.createParser(body);
-        JsonGenerator out = json.createGenerator(text)) {
-      out.setPrettyPrinter(
-          new DefaultPrettyPrinter(
-                  Separators.createDefaultInstance()
-                      .withObjectFieldValueSpacing(Separators.Spacing.AFTER))
-              .withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE));
-      for (JsonToken token = in.nextToken(); token != null; token = in.nextToken()) {
-        if (token.isNumeric()) {
-          out.writeNumber(in.getText());
-        } else {
-          out.copyCurrentEvent(in);
-        }
-        // Deep nesting would multiply the size of the page.
-        if (in.getParsingContext().getNestingDepth() > 20) {
-          return body;
-        }
-      }
-    } catch (IOException notJson) {
-      return body;
-    }
-    return text.toString();
   }
 }

@@ -14,22 +14,22 @@ final class Job {
   final Progress progress = new Progress();
   final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
   final Instant startedAt = Instant.now();
-  final Order order;
+  final Spec spec;
   final String user;
 
   /**
-   * What a user has confirmed.
+   * What the job is to do, as a user has confirmed it.
    *
    * @param verb "Redrive" or "Purge"
    * @param expected how many messages the confirmation named
-   * @param checksum the {@link Tally#checksum} of those messages
+   * @param checksum the {@link SelectionSummary#checksum} of those messages
    */
-  record Order(String verb, Filter filter, RedriveOptions options, long expected, long checksum) {}
+  record Spec(String verb, Filter filter, RedriveOptions options, long expected, long checksum) {}
 
   record Outcome(String words, boolean isError) {}
 
-  Job(Order order, String user) {
-    this.order = order;
+  Job(Spec spec, String user) {
+    this.spec = spec;
     this.user = user;
   }
 

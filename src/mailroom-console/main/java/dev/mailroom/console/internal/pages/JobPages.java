@@ -22,7 +22,7 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
   private static final long QUICK_MILLIS = 300;
 
   /**
-   * A question to the user.
+   * What a confirmation form shows and sends back.
    *
    * @param filter leaves out the messages that fail while the user reads the question
    * @param expected the number of messages, as the form sends it
@@ -62,34 +62,40 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
 
   public View confirmRedrive(Request request, Progress progress) {
     Filter filter = Filter.of(request, redaction);
-    Tally tally = Tally.of(failed(), filter.selection().untilNow(), progress);
-    Selection counted = filter.upTo(tally.last()).selection();
+    SelectionSummary summary =
+        SelectionSummary.of(failed(), filter.selection().untilNow(), progress);
+    Selection counted = filter.upTo(summary.last()).selection();
     var dryRun = failed().redrive(counted, new RedriveOptions(true, false, false), progress);
-    return confirm("Redrive", filter, tally, dryRun.tooOld(), dryRun.destinations());
+    return confirm("Redrive", filter, summary, dryRun.tooOld(), dryRun.destinations());
   }
 
   public View confirmPurge(Request request, Progress progress) {
     Filter filter = Filter.of(request, redaction);
-    Tally tally = Tally.of(failed(), filter.selection().untilNow(), progress);
-    long kept = filter.selection().namesMessages() ? 0 : tally.redriven();
-    if (kept > 0 && kept == tally.messages()) {
+    SelectionSummary summary =
+        SelectionSummary.of(failed(), filter.selection().untilNow(), progress);
+    long kept = filter.selection().namesMessages() ? 0 : summary.redriven();
+    if (kept > 0 && kept == summary.messages()) {
       String text = "These messages are being redriven, and their worker still needs them.";
       return View.note(200, "Nothing to purge", text, "/failed", "See what is left");
     }
-    Tally doomed =
-        new Tally(
-            tally.messages() - kept,
-            tally.redriven() - kept,
-            tally.first(),
-            tally.last(),
-            tally.checksum());
-    return confirm("Purge", filter, doomed, kept, Map.of());
+    SelectionSummary toDelete =
+        new SelectionSummary(
+            summary.messages() - kept,
+            summary.redriven() - kept,
+            summary.first(),
+            summary.last(),
+            summary.checksum());
+    return confirm("Purge", filter, toDelete, kept, Map.of());
   }
 
   private View confirm(
-      String verb, Filter filter, Tally tally, long leftOut, Map<String, Long> destinations) {
+      String verb,
+      Filter filter,
+      SelectionSummary summary,
+      long leftOut,
+      Map<String, Long> destinations) {
     String template = verb.toLowerCase(Locale.ROOT);
-    FailedHead head = tally.first();
+    FailedHead head = summary.first();
     if (head == null) {
       String text = "These messages have been applied, edited or purged, or have failed anew.";
       return View.note(200, "Nothing to " + template, text, "/failed", "See what is left");
@@ -97,29 +103,29 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
     boolean isOne = filter.selection().id() != null;
     Confirmation question =
         new Confirmation(
-            filter.upTo(tally.last()),
-            String.valueOf(tally.messages()),
-            String.valueOf(tally.checksum()),
+            filter.upTo(summary.last()),
+            String.valueOf(summary.messages()),
+            String.valueOf(summary.checksum()),
             isOne ? head.id() : null,
             isOne || filter.causeId() != null ? redaction.causeOf(head) : null,
             isOne
                 ? MessagePages.link(head.key())
                 : filter.without("cause", "until").link("/failed"),
             leftOut,
-            tally.redriven(),
+            summary.redriven(),
             List.copyOf(destinations.entrySet()),
             RedriveOptions.DEFAULT);
-    return new View(template, verb + " " + Formats.messages(tally.messages()) + "?", question);
+    return new View(template, verb + " " + Formats.messages(summary.messages()) + "?", question);
   }
 
   public Reply redrive(Request request) {
-    Job.Order order = order("Redrive", request);
-    Selection selection = order.filter().selection();
+    Job.Spec spec = spec("Redrive", request);
+    Selection selection = spec.filter().selection();
     return start(
-        order,
+        spec,
         request,
         progress -> {
-          var result = failed().redrive(selection, order.options(), progress);
+          var result = failed().redrive(selection, spec.options(), progress);
           return "Sent back %s. Each leaves the failed list once its worker has applied it.%s"
               .formatted(
                   Formats.messages(result.sent()),
@@ -128,10 +134,10 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
   }
 
   public Reply purge(Request request) {
-    Job.Order order = order("Purge", request);
-    Selection selection = order.filter().selection();
+    Job.Spec spec = spec("Purge", request);
+    Selection selection = spec.filter().selection();
     return start(
-        order,
+        spec,
         request,
         progress -> {
           var result = failed().purge(selection, progress);
@@ -144,11 +150,11 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
     return count == 0 ? "" : " Left out, as " + why + ": " + Formats.messages(count) + ".";
   }
 
-  private Job.Order order(String verb, Request request) {
+  private Job.Spec spec(String verb, Request request) {
     // Only a confirmation sets this, so a form that has lost its fields does not select everything.
     request.required("until");
     Filter filter = Filter.of(request, redaction);
-    return new Job.Order(
+    return new Job.Spec(
         verb,
         filter,
         redriveOptions(request),
@@ -156,19 +162,22 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
         request.count("checksum"));
   }
 
-  private Reply start(Job.Order order, Request request, Function<Progress, String> work) {
+  private Reply start(Job.Spec spec, Request request, Function<Progress, String> work) {
     return linkTo(
         jobs.start(
-            order,
+            spec,
             request,
             progress -> {
-              checkIsAsConfirmed(order, progress);
+              checkIsAsConfirmed(spec, progress);
               return work.apply(progress);
             }));
   }
 
-  /** A message can be stored well after the time that it carries, so a filter is not enough. */
-  private void checkIsAsConfirmed(Job.Order order, Progress ofJob) {
+  /**
+   * Refuses a job whose messages are not those that the user was shown. The filter's end time does
+   * not ensure that, because a message can be stored well after its time of failure.
+   */
+  private void checkIsAsConfirmed(Job.Spec spec, Progress ofJob) {
     Progress progress =
         new Progress(
             own -> {
@@ -176,8 +185,8 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
                 own.stop();
               }
             });
-    Tally now = Tally.of(failed(), order.filter().selection(), progress);
-    if (!ofJob.isStopped() && now.checksum() != order.checksum()) {
+    SelectionSummary now = SelectionSummary.of(failed(), spec.filter().selection(), progress);
+    if (!ofJob.isStopped() && now.checksum() != spec.checksum()) {
       throw new Refusal("the messages have changed since you were asked, so confirm them again");
     }
   }
@@ -230,18 +239,18 @@ public record JobPages(Deployment deployment, Redaction redaction, Jobs jobs) {
     long done = job.progress.done();
     return new JobRow(
         job.id,
-        job.order.verb() + " of " + Formats.messages(job.order.expected()),
-        job.order.filter().inWords(),
+        job.spec.verb() + " of " + Formats.messages(job.spec.expected()),
+        job.spec.filter().inWords(),
         job.user,
         job.startedAt,
         Formats.fromNow(job.startedAt),
         state,
         tone,
         done,
-        (int) Math.min(100, 100 * done / Math.max(1, job.order.expected())),
+        (int) Math.min(100, 100 * done / Math.max(1, job.spec.expected())),
         outcome,
         outcome != null && (outcome.isError() || isStopped)
-            ? job.order.filter().link("/failed/" + job.order.verb().toLowerCase(Locale.ROOT))
+            ? job.spec.filter().link("/failed/" + job.spec.verb().toLowerCase(Locale.ROOT))
             : null);
   }
 

@@ -18,23 +18,23 @@ public final class Jobs implements AutoCloseable {
   private final List<Job> newestFirst = new ArrayList<>();
 
   /** Starts a job, unless the same one is running, as after a double click. */
-  synchronized Job start(Job.Order order, Request request, Function<Progress, String> work) {
+  synchronized Job start(Job.Spec spec, Request request, Function<Progress, String> work) {
     for (Job job : newestFirst) {
-      if (job.order.equals(order) && !job.outcome.isDone()) {
+      if (job.spec.equals(spec) && !job.outcome.isDone()) {
         return job;
       }
     }
-    Job job = new Job(order, ActionLog.userOf(request));
-    String verb = order.verb().toLowerCase(Locale.ROOT);
+    Job job = new Job(spec, ActionLog.userOf(request));
+    String verb = spec.verb().toLowerCase(Locale.ROOT);
     ActionLog.asked(
         request,
         "%s %s, as the job %s%s: %s"
             .formatted(
                 verb,
-                Formats.messages(order.expected()),
+                Formats.messages(spec.expected()),
                 job.id,
-                ActionLog.describe(order.options()),
-                order.filter().describe()));
+                ActionLog.describe(spec.options()),
+                spec.filter().describe()));
     newestFirst.add(0, job);
     newestFirst
         .subList(Math.min(REMEMBERED, newestFirst.size()), newestFirst.size())

@@ -69,8 +69,8 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
       return isRetried ? goneAfterRetry() : gone();
     }
     Filter alone = Filter.of(key, failed.get().failedAt());
-    // Only a listing tells whether it is being redriven. A message that has just changed is
-    // missing.
+    // Only a listing tells whether the message is being redriven. The listing is empty if the
+    // message has changed since it was read.
     List<FailedHead> listed =
         FailedMessages.inStore(deployment).list(alone.selection(), "", 1, new Progress()).items();
     FailedHead head = listed.isEmpty() ? FailedHead.fromBson(failed.get().toBson()) : listed.get(0);
@@ -93,7 +93,7 @@ public record MessagePages(Deployment deployment, Redaction redaction) {
   private Payload payload(FailedMessage failed, FailedHead head) {
     MessageEditor editor = new MessageEditor(deployment);
     Message message = failed.message();
-    String indented = Formats.indented(editor.editableBody(failed));
+    String indented = JsonIndenter.indent(editor.editableBody(failed));
     return new Payload(
         failed.reason(),
         indented,

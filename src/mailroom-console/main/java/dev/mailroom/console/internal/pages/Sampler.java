@@ -22,11 +22,15 @@ import org.jspecify.annotations.Nullable;
  * many people watch, one sample is taken at a time, and a slow store is asked less often.
  */
 public final class Sampler implements AutoCloseable {
-  private static final long WATCHED_MILLIS = 1500;
-  private static final long LONGEST_WATCHED_MILLIS = 20_000;
-  private static final long UNWATCHED_MILLIS = 15_000;
-  private static final long LONG_UNWATCHED_MILLIS = 600_000;
-  private static final long PATIENCE_MILLIS = 1000;
+  // The shortest and the longest pause between samples while someone watches the overview.
+  private static final long MIN_WATCHED_MILLIS = 1500;
+  private static final long MAX_WATCHED_MILLIS = 20_000;
+
+  // The pause while nobody watches grows from the first of these to the second.
+  private static final long MIN_UNWATCHED_MILLIS = 15_000;
+  private static final long MAX_UNWATCHED_MILLIS = 600_000;
+
+  private static final long MAX_WAIT_MILLIS = 1000;
   private static final long OVERDUE_MILLIS = 5000;
 
   private final Executor executor = Daemons.named("console-sampler");
@@ -71,7 +75,8 @@ public final class Sampler implements AutoCloseable {
 
   /** A console that nobody looks at asks ever less often, and for at most 1% of the time. */
   static long unwatchedPause(long tookMillis, long unwatchedMillis) {
-    long pause = Math.max(UNWATCHED_MILLIS, Math.min(unwatchedMillis / 10, LONG_UNWATCHED_MILLIS));
+    long pause =
+        Math.max(MIN_UNWATCHED_MILLIS, Math.min(unwatchedMillis / 10, MAX_UNWATCHED_MILLIS));
     return Math.max(pause, 100 * tookMillis);
   }
 
@@ -81,10 +86,10 @@ public final class Sampler implements AutoCloseable {
     synchronized (this) {
       start();
       watchedAtMillis = SteadyClock.INSTANCE.millis();
-      sampleAfter(Math.max(WATCHED_MILLIS, Math.min(5 * tookMillis, LONGEST_WATCHED_MILLIS)));
+      sampleAfter(Math.max(MIN_WATCHED_MILLIS, Math.min(5 * tookMillis, MAX_WATCHED_MILLIS)));
       awaited = sampling;
     }
-    Waits.isDoneWithin(awaited, PATIENCE_MILLIS);
+    Waits.isDoneWithin(awaited, MAX_WAIT_MILLIS);
     synchronized (this) {
       return Optional.ofNullable(latest);
     }
@@ -92,7 +97,7 @@ public final class Sampler implements AutoCloseable {
 
   /** Whether a server is keeping the next sample waiting. */
   synchronized boolean isOverdue() {
-    long dueAtMillis = Math.min(begunAtMillis, endedAtMillis + LONGEST_WATCHED_MILLIS);
+    long dueAtMillis = Math.min(begunAtMillis, endedAtMillis + MAX_WATCHED_MILLIS);
     return !sampling.isDone() && SteadyClock.INSTANCE.millis() - dueAtMillis > OVERDUE_MILLIS;
   }
 

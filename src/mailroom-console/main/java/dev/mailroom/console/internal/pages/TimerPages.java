@@ -43,7 +43,8 @@ public record TimerPages(Deployment deployment, Redaction redaction) {
     return new WaitingTimers(deployment)
         .get(request.required("id"))
         .map(
-            one -> new View("cancel", "Cancel this timer?", row(one, Formats.indented(one.body()))))
+            one ->
+                new View("cancel", "Cancel this timer?", row(one, JsonIndenter.indent(one.body()))))
         .orElseGet(TimerPages::gone);
   }
 

@@ -179,7 +179,8 @@ record Arguments(BeanFactory beans, @Nullable Class<?> transactionType) {
   }
 
   /**
-   * A message has every attribute as text, which a parameter of another type must not get as is.
+   * A message holds every attribute as text. This decodes a binary or an array attribute, unless
+   * the parameter is a string.
    */
   private static @Nullable Object typed(
       @Nullable String value, String type, MethodParameter parameter) {

@@ -32,8 +32,8 @@ public final class OutboxPublisher implements MailroomPublisher {
   private final Map<String, Set<String>> publishedBy = new ConcurrentHashMap<>();
 
   /**
-   * The parts come later, because a JPA entity listener needs this before its transaction manager
-   * exists.
+   * Takes suppliers, because a JPA entity listener may need the publisher before the transaction
+   * manager, and so the store, exists.
    */
   public OutboxPublisher(Supplier<ApplicationStore> store, Supplier<OutboxTopics> topics) {
     this.store = store;

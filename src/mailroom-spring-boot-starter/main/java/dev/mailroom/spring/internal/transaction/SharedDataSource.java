@@ -39,7 +39,10 @@ public final class SharedDataSource implements SharedDatabase {
     }
   }
 
-  /** A driver may change the URL at a failover, so it counts only where a data source routes. */
+  /**
+   * Identifies a connection's database. A driver may change its URL at a failover, so the URL is
+   * used only if the data source routes between databases.
+   */
   private String databaseOf(Connection connection) throws SQLException {
     return isRouted ? connection.getMetaData().getURL() : connection.getCatalog();
   }

@@ -11,8 +11,8 @@ import dev.mailroom.store.InboxIterator;
  * Counts committed runs, with an effect that the store under test can hold. As an iterator, it adds
  * one for each message.
  */
-interface Tally extends InboxIterator {
-  static Tally in(InboxStoreFixture fixture) {
+interface EffectCounter extends InboxIterator {
+  static EffectCounter in(InboxStoreFixture fixture) {
     return fixture instanceof DocumentStoreFixture documents
         ? new InDocument(documents)
         : new InOutbox(fixture, Destination.addTo(fixture.store(), "counts"));
@@ -28,7 +28,7 @@ interface Tally extends InboxIterator {
   }
 
   /** Increments a field. */
-  record InDocument(DocumentStoreFixture fixture) implements Tally {
+  record InDocument(DocumentStoreFixture fixture) implements EffectCounter {
     @Override
     public void add(Changes changes) {
       changes.increment("counts", "all", "n", 1);
@@ -45,7 +45,7 @@ interface Tally extends InboxIterator {
   }
 
   /** Publishes a record. To count the records, it relays the whole outbox. */
-  record InOutbox(InboxStoreFixture fixture, Destination destination) implements Tally {
+  record InOutbox(InboxStoreFixture fixture, Destination destination) implements EffectCounter {
     @Override
     public void add(Changes changes) {
       changes.publish("counts", 1);

@@ -15,29 +15,29 @@ import org.jspecify.annotations.Nullable;
  * What a selection of failed messages holds at one moment, in a fixed amount of memory.
  *
  * @param last when the latest of them failed
- * @param checksum tells whether two tallies are of the same messages. It ignores those that are
+ * @param checksum tells whether two summaries are of the same messages. It ignores those that are
  *     being redriven, because they leave at any time.
  */
-record Tally(
+record SelectionSummary(
     long messages, long redriven, @Nullable FailedHead first, Instant last, long checksum) {
   private static final int MESSAGES_PER_READ = 4000;
 
-  static Tally of(FailedMessages failed, Selection selection, Progress progress) {
-    Tally tally = new Tally(0, 0, null, Instant.EPOCH, 0);
+  static SelectionSummary of(FailedMessages failed, Selection selection, Progress progress) {
+    SelectionSummary summary = new SelectionSummary(0, 0, null, Instant.EPOCH, 0);
     for (String after = ""; after != null; ) {
       Page<FailedHead> page = failed.list(selection, after, MESSAGES_PER_READ, progress);
       for (FailedHead head : page.items()) {
-        tally = tally.plus(head);
+        summary = summary.plus(head);
       }
       after = page.next();
     }
-    return tally;
+    return summary;
   }
 
-  private Tally plus(FailedHead next) {
+  private SelectionSummary plus(FailedHead next) {
     CRC32C crc = new CRC32C();
     crc.update(next.place().getBytes(UTF_8));
-    return new Tally(
+    return new SelectionSummary(
         messages + 1,
         redriven + (next.redriven() ? 1 : 0),
         first == null ? next : first,
