@@ -8,7 +8,6 @@ import dev.mailroom.spi.Notes;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.FailedLog;
 import dev.mailroom.store.spi.InboxStore;
-import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.test.InboxConformance;
