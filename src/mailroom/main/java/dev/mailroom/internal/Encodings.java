@@ -12,7 +12,10 @@ import java.util.zip.GZIPInputStream;
 
 /** The decoders of Base64 and gzip. Their errors never quote the body. */
 public final class Encodings {
-  /** The decoder of Base64. It is a constant, so that a search can tell what it reads. */
+  /**
+   * The decoder of Base64. It is a constant, so that a search of failed messages can recognise it
+   * and skip the text that it decodes.
+   */
   public static final Decoder BASE64 = Encodings::base64;
 
   private static final int CHUNK_BYTES = 256 * 1024;

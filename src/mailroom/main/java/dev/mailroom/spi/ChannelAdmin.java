@@ -8,7 +8,7 @@ public interface ChannelAdmin {
   /** Whether the server has this channel already. */
   boolean exists();
 
-  /** The source's other channels, where the server can tell that they are Mailroom's. */
+  /** Returns the source's other channels, if the server can tell that they are Mailroom's. */
   Set<String> others();
 
   /** Makes the channel, unless it exists. */

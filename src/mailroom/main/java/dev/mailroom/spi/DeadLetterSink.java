@@ -7,8 +7,8 @@ import dev.mailroom.Reject;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a loop needs of a store: a place for the messages that it gives up on, and their way back.
- * An inbox has one. It must be safe across threads.
+ * What a loop needs of a store: a place for the messages that it gives up on, and a way to redrive
+ * them. An inbox has one. It must be thread-safe.
  */
 public interface DeadLetterSink {
   /**
@@ -33,6 +33,6 @@ public interface DeadLetterSink {
    */
   boolean redrive(Message ticket, MessageIterator iterator) throws Exception;
 
-  /** Where the loop notes the runs that may kill the process. */
+  /** Returns where the loop records a run, so that it can detect one that kills the process. */
   Notes notes();
 }

@@ -16,7 +16,7 @@ public record Section(Setting whole, Map<String, Setting> entries) {
         .orElseThrow(() -> whole.error(whole.name() + " needs the key \"" + key + "\""));
   }
 
-  /** What a step makes of the key's value, or the default if the key is missing. */
+  /** Converts the key's value with {@code step}, or returns the default if the key is missing. */
   public <T> T read(String key, T otherwise, Function<Setting, T> step) {
     return optional(key).map(value -> value.checked(() -> step.apply(value))).orElse(otherwise);
   }

@@ -44,12 +44,15 @@ public interface Source extends AutoCloseable {
   }
 
   /**
-   * Tells it, before the first receive, which types its reader takes; nothing stands for all. A
-   * source that keeps its messages can then hold the others back for a later reader.
+   * Tells the source, before the first receive, which event types its worker takes. Empty means all
+   * types. A source that keeps its messages can then hold the others back until the worker has a
+   * route for them.
    */
   default void takeOnly(Optional<EventTypes> types) {}
 
-  /** Makes what it needs, such as indexes. Throws an {@link Outage} unless it can be read. */
+  /**
+   * Creates what the source needs, such as indexes. Throws an {@link Outage} if it cannot be read.
+   */
   default void verify() {}
 
   /** Takes up to {@code max} messages, those of one group in order. It may wait for the first. */
@@ -70,7 +73,7 @@ public interface Source extends AutoCloseable {
    */
   void redrive(List<Publisher.Outgoing> tickets);
 
-  /** Counts its messages, which may take as long as they are many. */
+  /** Counts its messages. This may take time in proportion to their number. */
   Depth depth();
 
   /** Whether nothing is left, counting delayed messages and those that others hold. */
@@ -117,7 +120,9 @@ public interface Source extends AutoCloseable {
       return new SourceLimits(batch, batch, maxPolls, 4, lease, Duration.ofDays(36_500), false);
     }
 
-    /** Of a source where a newer message can replace one that is given back. */
+    /**
+     * Returns these limits for a source where a newer message can replace one that is given back.
+     */
     public SourceLimits superseding() {
       return new SourceLimits(
           maxReceive, maxSettle, maxPolls, receivesAhead, lease, longestLease, true);

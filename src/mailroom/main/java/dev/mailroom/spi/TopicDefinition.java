@@ -12,7 +12,9 @@ import java.util.Set;
  * #queueOf} and {@link #open} are required.
  */
 public interface TopicDefinition {
-  /** Its kind and address, for people. It must not need a variable that holds a URL. */
+  /**
+   * Describes its kind and address for people. This must work while a URL's variable is not set.
+   */
   String describe();
 
   /**
@@ -28,7 +30,7 @@ public interface TopicDefinition {
   /** Makes the transport, which should connect only when it is used. */
   Transport open(TopicContext context);
 
-  /** What stands in for it in a local run. If this gives nothing, that is a topic in memory. */
+  /** Returns its transport for a local run. If this is empty, the run uses a topic in memory. */
   default Optional<Transport> openLocally(TopicContext context) {
     return Optional.empty();
   }
@@ -71,12 +73,15 @@ public interface TopicDefinition {
     return Optional.empty();
   }
 
-  /** Adds to the transport's {@code check --connect}: gives warnings, or throws {@link Outage}. */
+  /**
+   * Makes the checks of {@code check --connect} that the transport cannot make itself. It returns
+   * warnings, or throws {@link Outage}.
+   */
   default List<String> verify(Transport transport) {
     return List.of();
   }
 
-  /** For {@code init}: makes what the transport cannot, and tells of each thing in a line. */
+  /** Creates for {@code init} what the transport cannot, and returns a line for each thing. */
   default List<String> create(Transport transport) {
     return List.of();
   }

@@ -10,7 +10,7 @@ import java.util.List;
 public interface TopicKind {
   /**
    * The keys that such a topic takes. The first is the one that makes a topic this kind. Every
-   * topic also takes {@code schema} and {@code movedFrom}.
+   * topic also takes {@code schema}, {@code movedFrom}, {@code decode} and {@code largePayloads}.
    */
   List<String> keys();
 

@@ -22,21 +22,21 @@ public interface Transport extends AutoCloseable {
    */
   Source source(String topic, String channel);
 
-  /** Throws {@link IllegalArgumentException} unless each of these can get every message. */
+  /** Throws {@link IllegalArgumentException} unless each channel can get every message. */
   default void checkChannels(Set<String> channels) {}
 
   /** Throws an {@link Outage} that names the cause unless it answers. It changes nothing. */
   default void verify() {}
 
-  /** As {@link #verify}, for what it takes to read a channel. */
+  /** Throws an {@link Outage} that names the cause unless this channel can be read. */
   default void verifyReading(String channel) {}
 
-  /** Its settings that could lose or repeat work. */
+  /** Returns a line for each of its settings that could lose or repeat work. */
   default List<String> warnings() {
     return List.of();
   }
 
-  /** Makes what is missing for these channels, and tells of each thing in a line. */
+  /** Creates what is missing for these channels, and returns a line for each thing. */
   default List<String> create(Set<String> channels) {
     return List.of();
   }
@@ -46,7 +46,7 @@ public interface Transport extends AutoCloseable {
     return type.isInstance(this) ? Optional.of(type.cast(this)) : Optional.empty();
   }
 
-  /** The warning for a limit on deliveries, if it is low. */
+  /** Returns a warning if a setting's limit on deliveries is under 10. */
   static Optional<String> lowDeliveryLimitWarning(String setting, int limit) {
     return limit >= 10
         ? Optional.empty()

@@ -56,7 +56,7 @@ public final class Table {
   public static final String SK = "_sk";
   static final String EXPIRES = "_expires";
 
-  /** The sparse index of outbox records and failed messages, and its two keys. */
+  /** The sparse index of outbox records, timers and failed messages, and its two keys. */
   static final String INDEX = "lists";
 
   static final String LIST = "_list";

@@ -27,7 +27,10 @@ public interface FailedLog {
    */
   record Stretch(List<FailedHead> heads, int examined, @Nullable String end) {}
 
-  /** Reads on as {@link #page} does. A store that can filter quickly overrides this. */
+  /**
+   * Reads the next messages as {@link #page} does, and may leave out those that the filter
+   * excludes. A store that can filter quickly overrides this.
+   */
   default Stretch scan(String after, int limit, FailedFilter filter) {
     List<FailedHead> page = page(after, limit);
     return new Stretch(

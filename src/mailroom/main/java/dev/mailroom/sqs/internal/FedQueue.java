@@ -16,7 +16,7 @@ public record FedQueue(QueueClient queue, String topicArn) {
     return queue.attributes(arn).getOrDefault(arn, "");
   }
 
-  /** Why SNS could not deliver to it, and the fix. */
+  /** Returns why SNS cannot deliver to the queue, with the fix, or empty if it can. */
   public Optional<String> problem() {
     Map<QueueAttributeName, String> settings = queue.attributes(QueueAttributeName.ALL);
     QueuePolicy policy = QueuePolicy.of(settings);

@@ -4,9 +4,9 @@ import dev.mailroom.Queues;
 import java.util.List;
 import java.util.Optional;
 
-/** What a transport on SQS unwraps to: its queues, for the commands that look after them. */
+/** The queues of a transport on SQS. The commands get this from {@code Transport.unwrap}. */
 public record SqsQueues(Queues<QueueClient> queues) {
-  /** Each as a subscriber of this SNS topic. */
+  /** Returns each queue as a subscriber of this SNS topic. */
   public List<FedQueue> fedBy(String topicArn) {
     return queues.all().stream().map(queue -> new FedQueue(queue, topicArn)).toList();
   }
