@@ -1,5 +1,6 @@
 package dev.mailroom.internal;
 
+import dev.mailroom.Outage;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
@@ -34,6 +35,11 @@ public final class Text {
     return message == null
         ? error.getClass().getSimpleName()
         : oneLine(message.lines().findFirst().orElse(""));
+  }
+
+  /** Describes any error for the log. Only an outage's text is known to quote no payload. */
+  public static String withoutPayload(Throwable error) {
+    return error instanceof Outage ? firstLine(error) : error.getClass().getName();
   }
 
   /** Reads a whole number with a unit, such as 500ms, 30s, 15m, 2h or 1d. */

@@ -104,11 +104,10 @@ final class ChunkedItems {
   static void remove(Table table, String partition, String sort, int parts) {
     Map<String, AttributeValue> head = Table.key(partition, sort);
     if (parts == 0) {
-      table.client.deleteItem(
-          delete -> delete.tableName(table.name).key(head).overrideConfiguration(Table.DEADLINE));
-      return;
+      table.remove(head);
+    } else {
+      removeWithParts(table, table.delete(head), partition, sort, parts);
     }
-    removeWithParts(table, table.delete(head), partition, sort, parts);
   }
 
   /** As {@link #remove}, if the head still has this place in its list. Returns whether it had. */
@@ -143,8 +142,7 @@ final class ChunkedItems {
     } catch (ConditionalCheckFailedException moved) {
       return false;
     } catch (TransactionCanceledException e) {
-      if (e.cancellationReasons().stream()
-          .noneMatch(one -> "ConditionalCheckFailed".equals(one.code()))) {
+      if (!DynamoErrors.reasons(e).contains(DynamoErrors.CONDITION_FAILED)) {
         throw e;
       }
       return false;

@@ -32,6 +32,6 @@ public record DynamoNotes(Table table) implements Notes {
 
   @Override
   public void remove(String key) {
-    table.runOrOutage(() -> ChunkedItems.remove(table, Table.partition(KIND, key), KIND, 0));
+    table.runOrOutage(() -> table.remove(Table.keyOf(KIND, key)));
   }
 }

@@ -6,6 +6,7 @@ import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.from
 import dev.mailroom.Reject;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.Futures;
+import dev.mailroom.internal.Lists;
 import dev.mailroom.internal.aws.Aws;
 import java.time.Duration;
 import java.time.Instant;
@@ -212,6 +213,11 @@ public final class Table {
     }
   }
 
+  /** Deletes an item, and does nothing if there is none. */
+  void remove(Map<String, AttributeValue> key) {
+    client.deleteItem(delete -> delete.tableName(name).key(key).overrideConfiguration(DEADLINE));
+  }
+
   void setIfThere(Map<String, AttributeValue> key, String attribute, AttributeValue value) {
     try {
       client.updateItem(
@@ -267,9 +273,7 @@ public final class Table {
   }
 
   static <T> List<List<T>> batches(List<T> all) {
-    return IntStream.iterate(0, from -> from < all.size(), from -> from + MAX_REQUESTS)
-        .mapToObj(from -> all.subList(from, Math.min(all.size(), from + MAX_REQUESTS)))
-        .toList();
+    return Lists.partition(all, MAX_REQUESTS);
   }
 
   /** Makes a request for each shard of a list, and joins the results. Any error is an outage. */

@@ -96,10 +96,7 @@ public final class MongoErrors {
 
   /** Describes any error in one line that is safe to log. */
   public static String explain(Throwable error) {
-    if (error instanceof MongoException mongo) {
-      return describe(mongo);
-    }
-    return error instanceof Outage ? Text.firstLine(error) : error.getClass().getName();
+    return error instanceof MongoException mongo ? describe(mongo) : Text.withoutPayload(error);
   }
 
   /** SnapshotTooOld, SnapshotUnavailable, or InvalidOptions for a time ahead of the cluster's. */

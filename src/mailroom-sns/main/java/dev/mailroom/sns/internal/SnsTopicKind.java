@@ -13,6 +13,7 @@ import dev.mailroom.spi.TopicDefinition;
 import dev.mailroom.spi.TopicKind;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.sqs.SqsTransport;
+import dev.mailroom.sqs.internal.DroppingTransport;
 import dev.mailroom.sqs.internal.SqsTopicKind;
 import java.util.List;
 import java.util.Optional;
@@ -92,7 +93,7 @@ public final class SnsTopicKind implements TopicKind {
       return queues
           .filter(unused -> context.hasLocalSqs())
           .map(fed -> fed.open(context))
-          .or(() -> Optional.of(SqsTopicKind.dropping(SendRules.SNS, section)));
+          .or(() -> Optional.of(new DroppingTransport(SendRules.SNS, section.whole())));
     }
 
     @Override

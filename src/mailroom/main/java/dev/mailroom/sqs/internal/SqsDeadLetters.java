@@ -3,6 +3,7 @@ package dev.mailroom.sqs.internal;
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher.Outgoing;
+import dev.mailroom.internal.Lists;
 import dev.mailroom.internal.Trace;
 import dev.mailroom.internal.aws.SendRules;
 import dev.mailroom.spi.Source;
@@ -130,8 +131,6 @@ public final class SqsDeadLetters implements AutoCloseable {
         held.values().stream().map(handle -> new Hold(handle, Duration.ZERO)).toList();
     held.clear();
     seen.clear();
-    for (int from = 0; from < holds.size(); from += 10) {
-      source.release(holds.subList(from, Math.min(holds.size(), from + 10)));
-    }
+    Lists.partition(holds, source.limits().maxSettle()).forEach(source::release);
   }
 }

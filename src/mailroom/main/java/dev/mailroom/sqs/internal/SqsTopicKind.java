@@ -6,7 +6,6 @@ import dev.mailroom.internal.aws.SendRules;
 import dev.mailroom.spi.Address;
 import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
-import dev.mailroom.spi.Source;
 import dev.mailroom.spi.TopicContext;
 import dev.mailroom.spi.TopicDefinition;
 import dev.mailroom.spi.TopicKind;
@@ -37,11 +36,6 @@ public final class SqsTopicKind implements TopicKind {
     Definition topic = new Definition(name, section, section.required("sqs").queues());
     topic.queues.all().forEach(topic::builder);
     return topic;
-  }
-
-  /** Returns a topic for a local run, which checks messages like a real one but sends nothing. */
-  public static Transport dropping(SendRules rules, Section section) {
-    return new Dropping(rules, section.whole());
   }
 
   /** One queue, or a queue for each channel. */
@@ -104,35 +98,15 @@ public final class SqsTopicKind implements TopicKind {
 
     @Override
     public Optional<Transport> openLocally(TopicContext context) {
-      return Optional.of(context.hasLocalSqs() ? open(context) : dropping(SendRules.SQS, section));
+      return Optional.of(
+          context.hasLocalSqs()
+              ? open(context)
+              : new DroppingTransport(SendRules.SQS, section.whole()));
     }
 
     @Override
     public boolean opensWithoutConnecting() {
       return true;
-    }
-  }
-
-  private record Dropping(SendRules rules, Setting topic) implements Transport, Publisher {
-    @Override
-    public Publisher publisher() {
-      return this;
-    }
-
-    @Override
-    public Source source(String name, String channel) {
-      throw topic.error(
-          "a poller would delete real messages that are only kept in memory; unset MAILROOM_LOCAL, or use `mailroom run --local`");
-    }
-
-    @Override
-    public Optional<String> objection(Outgoing message) {
-      return rules.objection(message);
-    }
-
-    @Override
-    public Receipt publish(List<Outgoing> messages) {
-      return new Receipt(messages, null);
     }
   }
 }

@@ -7,6 +7,7 @@ import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.Updates;
 import dev.mailroom.Outage;
+import dev.mailroom.internal.Lists;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.collection.ChannelQueue.Kind;
 import dev.mailroom.mongodb.internal.collection.ChannelQueue.Sighting;
@@ -44,9 +45,7 @@ public final class GivenDocuments {
     this.entries = new ChannelQueue(config, channel);
     List<BsonDocument> withIds =
         documents.stream().filter(one -> one.containsKey(Target.ID)).toList();
-    for (int from = 0; from < withIds.size(); from += QueueLeases.BATCH) {
-      loadEntries(withIds.subList(from, Math.min(withIds.size(), from + QueueLeases.BATCH)));
-    }
+    Lists.partition(withIds, QueueLeases.BATCH).forEach(this::loadEntries);
   }
 
   /** The watcher may be creating the same entries. If so, the next try finds them. */

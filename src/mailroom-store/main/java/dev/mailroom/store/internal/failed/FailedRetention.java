@@ -1,6 +1,5 @@
 package dev.mailroom.store.internal.failed;
 
-import dev.mailroom.Outage;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.Text;
@@ -119,9 +118,10 @@ public final class FailedRetention {
       }
     } catch (RuntimeException e) {
       if (mayGoOn.getAsBoolean()) {
-        String why = e instanceof Outage ? Text.firstLine(e) : e.getClass().getName();
+
         LogContext.LOG.warn(
-            "store: cannot delete the failed messages that are past their retention: {}", why);
+            "store: cannot delete the failed messages that are past their retention: {}",
+            Text.withoutPayload(e));
       }
     }
   }

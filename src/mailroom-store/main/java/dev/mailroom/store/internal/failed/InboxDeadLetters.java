@@ -130,7 +130,8 @@ public record InboxDeadLetters(InboxStore store, InboxOptions options, Marks mar
     return attempt.offTheClock(
         () -> {
           new FailedEvents(store.notes()).redriven(message, marks.of(message));
-          return remove(ticket);
+          remove(ticket);
+          return true;
         });
   }
 
@@ -148,9 +149,8 @@ public record InboxDeadLetters(InboxStore store, InboxOptions options, Marks mar
     return store.failedLog().get(keyIn(ticket));
   }
 
-  private boolean remove(Message ticket) {
+  private void remove(Message ticket) {
     store.failedLog().remove(List.of(keyIn(ticket)));
-    return true;
   }
 
   private static String keyIn(Message ticket) {
