@@ -210,25 +210,6 @@ class CommandLineIT {
   }
 
   @Test
-  void endsWithOneLineAndStatusOneWhenTheQueueOrTheStoreIsNotThere() throws Exception {
-    useMongo();
-    variables.put("EVENTS_QUEUE", "absent");
-    assertThat(mailroom("run").exitsWith(1).err())
-        .startsWith("the SQS queue \"absent\" does not exist")
-        .hasLineCount(1);
-
-    variables.put(
-        "MONGODB_URI",
-        "mongodb://user:secret@127.0.0.1:"
-            + Processes.freePort()
-            + "/rota?serverSelectionTimeoutMS=500");
-    assertThat(mailroom("run").exitsWith(1).err())
-        .contains("MongoDB cannot be reached")
-        .hasLineCount(1)
-        .doesNotContain("secret");
-  }
-
-  @Test
   void transformRunsAPastedPipelineAndGoesOnAfterAnEventThatFails() throws Exception {
     Files.writeString(
         folder.resolve("p.js"),

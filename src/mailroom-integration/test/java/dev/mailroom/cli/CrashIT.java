@@ -4,6 +4,8 @@ import static dev.mailroom.testing.Eventually.eventually;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.Updates;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.testing.Program;
 import dev.mailroom.testing.TestQueue;
@@ -11,6 +13,7 @@ import dev.mailroom.worker.Topology;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -86,20 +89,30 @@ class CrashIT {
   }
 
   @Test
-  void blamesNoLongRunForAFewKillsFromOutside() {
+  void blamesNoLongRunForElevenKillsFromOutside() {
     queue.send("slow");
+    killOnce(() -> assertThat(queue.hidden()).isOne());
+    killOnce(() -> assertRunsLongAfter(0));
 
-    for (int kill = 0; kill < 6; kill++) {
-      try (Program program = project.start("run")) {
-        String note = "{text: /^" + (kill - 1) + " 1 /}";
-        long notes = Math.min(kill, 1);
-        eventually(
-            () ->
-                assertThat(List.of((long) queue.hidden(), project.count("mailroom_notes", note)))
-                    .containsExactly(1L, notes));
-      }
-    }
+    // A note starts with the points of earlier deaths, so this stands for ten more kills.
+    project
+        .database
+        .getCollection("mailroom_notes")
+        .updateOne(Filters.regex("_id", "^run:"), Updates.set("text", "10 1 another-process"));
+    killOnce(() -> assertRunsLongAfter(11));
 
     assertThat(project.failedReasons()).isEmpty();
+  }
+
+  /** Starts a process, and kills it once the assertion holds. */
+  private void killOnce(ThrowingRunnable assertion) {
+    try (Program program = project.start("run")) {
+      eventually(assertion);
+    }
+  }
+
+  /** A run that has survived its start would add one point if the process died now. */
+  private void assertRunsLongAfter(int points) {
+    assertThat(project.count("mailroom_notes", "{text: /^" + points + " 1 /}")).isOne();
   }
 }

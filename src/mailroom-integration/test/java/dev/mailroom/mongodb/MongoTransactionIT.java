@@ -145,7 +145,11 @@ class MongoTransactionIT implements KilledTransactions<MongoTransaction> {
           try (ClientSession session = store.client().startSession()) {
             session.withTransaction(
                 () -> {
-                  store.addToOutbox(session, "out", "k", i);
+                  if (i % 2 == 0) {
+                    store.addToOutbox(session, "out", "k", i);
+                  } else {
+                    store.join(session, tx -> tx.publish("out", "k", i));
+                  }
                   return true;
                 });
           }
