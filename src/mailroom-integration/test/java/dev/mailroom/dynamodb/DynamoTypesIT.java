@@ -13,12 +13,21 @@ import dev.mailroom.Message;
 import dev.mailroom.dynamodb.internal.Table;
 import dev.mailroom.store.Changes;
 import dev.mailroom.store.Inbox;
+import dev.mailroom.store.spi.DocKey;
+import dev.mailroom.store.spi.Target;
 import dev.mailroom.testing.TestAws;
 import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
+import org.bson.BsonArray;
+import org.bson.BsonBinary;
+import org.bson.BsonDateTime;
+import org.bson.BsonInt32;
+import org.bson.BsonObjectId;
+import org.bson.BsonValue;
 import org.junit.jupiter.api.Test;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 
@@ -78,6 +87,38 @@ class DynamoTypesIT {
         .containsEntry("most", fromN("9223372036854775808"));
     assertThatThrownBy(() -> apply(changes -> changes.increment("t", "a", "wide", 0.5)))
         .hasMessageContaining("38 digits");
+  }
+
+  /** A replay finds a document's events by this key. DynamoDB keeps none of these types. */
+  @Test
+  void scansEachDocumentUnderAKeyThatFindsItAgain() throws Exception {
+    BsonValue uuid = new BsonBinary(UUID.randomUUID());
+    List<BsonValue> ids =
+        List.of(uuid, new BsonObjectId(), new BsonDateTime(5), new BsonBinary(new byte[16]));
+    Target compound = new Target("pairs", List.of("site", "order"));
+    BsonValue pair = new BsonArray(List.of(new BsonInt32(1), uuid));
+    Inbox.of(
+            store,
+            "w",
+            (message, changes) -> {
+              ids.forEach(id -> changes.upsert("t", id, Map.of("n", 1)));
+              changes.upsert("pairs", pair, Map.of("n", 1));
+            })
+        .withDocIdField("pairs", "site", "order")
+        .handle(Message.builder("t", "1", "{}").build());
+
+    assertThat(scan(Target.named("t")))
+        .extracting(DocKey::id)
+        .containsExactlyInAnyOrderElementsOf(ids);
+    assertThat(scan(compound))
+        .extracting(store::placeOf)
+        .containsExactly(store.placeOf(DocKey.of(compound, pair)));
+  }
+
+  private List<DocKey> scan(Target target) {
+    List<DocKey> keys = new ArrayList<>();
+    store.scan(target, (key, document) -> keys.add(key));
+    return keys;
   }
 
   private void change(Item item) throws Exception {

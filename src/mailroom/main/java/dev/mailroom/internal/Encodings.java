@@ -13,8 +13,8 @@ import java.util.zip.GZIPInputStream;
 /** The decoders of Base64 and gzip. Their errors never quote the body. */
 public final class Encodings {
   /**
-   * The decoder of Base64. It is a constant, so that a search of failed messages can recognise it
-   * and skip the text that it decodes.
+   * The decoder of Base64. It is a constant, so that a search can recognise it and skip the encoded
+   * text.
    */
   public static final Decoder BASE64 = Encodings::base64;
 

@@ -2,7 +2,9 @@ package dev.mailroom.dynamodb.internal;
 
 import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.fromS;
 
+import dev.mailroom.Reject;
 import dev.mailroom.dynamodb.TargetTable;
+import dev.mailroom.store.internal.bson.JsonToBson;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.Target;
 import java.time.Instant;
@@ -14,7 +16,6 @@ import org.bson.BsonBinary;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonObjectId;
-import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
@@ -61,23 +62,37 @@ public record TargetScan(Table table, Target target, @Nullable TargetTable exist
       return DocKey.of(target, id);
     }
     BsonValue id = target.idIn(fields);
-    if (id instanceof BsonString text && Table.text(item, Table.SK).endsWith(":other")) {
-      // An ObjectId or a date is stored as text, and the item's key says that it was none.
-      id = originalOf(text.getValue());
+    if (id == null) {
+      return null;
     }
-    return id == null ? null : DocKey.of(target, id);
+    DocKey stored = DocKey.of(target, id);
+    String partition = Table.text(item, Table.PK);
+    String sort = Table.text(item, Table.SK);
+    // The attributes have lost the type of an ObjectId, a date or a UUID. The item's key has not.
+    return sort.endsWith(":other")
+            && !ItemAddress.of(stored, table.name, null).key().equals(Table.key(partition, sort))
+        ? keyWithText(partition.substring(target.name().length() + 1))
+        : stored;
   }
 
-  private static @Nullable BsonValue originalOf(String text) {
+  /** Returns a key that has this {@link DocKey#text} and is neither a string nor a number. */
+  private @Nullable DocKey keyWithText(String text) {
+    try {
+      return DocKey.of(target, parseId(text));
+    } catch (DateTimeParseException | IllegalArgumentException | Reject ofAnotherType) {
+      return null;
+    }
+  }
+
+  private static BsonValue parseId(String text) {
+    if (text.startsWith("[") || text.startsWith("{")) {
+      return JsonToBson.any(text);
+    }
     if (ObjectId.isValid(text)) {
       return new BsonObjectId(new ObjectId(text));
     }
-    try {
-      return text.length() == 36
-          ? new BsonBinary(UUID.fromString(text))
-          : new BsonDateTime(Instant.parse(text).toEpochMilli());
-    } catch (DateTimeParseException | IllegalArgumentException ofAnotherType) {
-      return null;
-    }
+    return text.length() == 36
+        ? new BsonBinary(UUID.fromString(text))
+        : new BsonDateTime(Instant.parse(text).toEpochMilli());
   }
 }
