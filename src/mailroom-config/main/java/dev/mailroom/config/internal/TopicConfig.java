@@ -63,13 +63,27 @@ record TopicConfig(
       }
     }
     TopicDefinition definition = kind.read(name, section);
+    Map<String, Setting> newChannels = section.read(NEW_CHANNELS, Map.of(), Setting::map);
+    if (section.optional("startFrom").isPresent()) {
+      newChannels.values().forEach(TopicConfig::checkSkipsHistory);
+    }
     return new TopicConfig(
         name,
         definition,
         section.optional(SCHEMA).map(TopicConfig::readSchema).orElse(null),
         DecodingConfig.read(section, definition),
         section.read(MOVED_FROM, List.of(), YamlSetting::texts),
-        section.read(NEW_CHANNELS, Map.of(), Setting::map));
+        newChannels);
+  }
+
+  /** Reading from the beginning would apply the documents that {@code startFrom} leaves out. */
+  private static void checkSkipsHistory(Setting start) {
+    if (startOf(start) == ChannelStart.BEGINNING) {
+      throw start.error(
+          ("newChannels starts \"%s\" at the beginning, and startFrom skips the earlier documents."
+                  + " To read them all, remove startFrom, which a channel needs only at its first start. To read only new ones, write {%1$s: now}")
+              .formatted(start.name()));
+    }
   }
 
   private static TopicSchema readSchema(Setting file) {

@@ -37,6 +37,7 @@ class TopologyConfigTest {
           collection: c, remove: all              | from: t, ROUTE               | 6: with remove, the workers "a" and "b" could take
           collection: c, remove: some             | from: t, ROUTE               | 3: remove must be none or failed or all
           collection: c, startFrom: 2026-01-01    | from: t, ROUTE               | 3: startFrom must be now, or a time with its zone
+          collection: c, startFrom: now, newChannels: {b: beginning} | from: t, ROUTE | 3: newChannels starts "b" at the beginning, and startFrom skips
           collection: c, sqs: q                   | from: t, ROUTE               | 3: the topic "t" needs exactly one of
           mongoQueue: q, waitTime: 1s             | from: t, ROUTE               | 3: waitTime does not go with mongoQueue
           mongoQueue: q, maxRetries: 1            | from: t, ROUTE               | 3: maxRetries needs a deadQueue
@@ -86,6 +87,16 @@ class TopologyConfigTest {
         .contains("worker b: from t (channel a)");
     assertThat(read("sns: ARN, sqs: {a: q, b: r}", "from: t, ROUTE").queueNames())
         .containsExactly("q", "r");
+  }
+
+  @Test
+  void letsANewChannelStartNowOnATopicThatHasStartFrom() throws IOException {
+    Config config =
+        read(
+            "collection: c, startFrom: 2026-01-01T00:00:00Z, newChannels: {b: now}",
+            "from: t, ROUTE");
+
+    assertThat(config.topic("t").startsNow("b")).isTrue();
   }
 
   @Test
