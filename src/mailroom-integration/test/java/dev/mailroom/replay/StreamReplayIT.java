@@ -3,6 +3,7 @@ package dev.mailroom.replay;
 import static dev.mailroom.replay.Service.assertCounts;
 import static dev.mailroom.replay.Service.projecting;
 import static dev.mailroom.replay.Service.unwritten;
+import static dev.mailroom.testing.Eventually.eventually;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -11,6 +12,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
 import dev.mailroom.config.ConfigException;
+import dev.mailroom.config.internal.Config;
 import dev.mailroom.config.internal.Wiring;
 import dev.mailroom.dynamodb.DynamoStore;
 import dev.mailroom.dynamodb.TargetTable;
@@ -29,6 +31,8 @@ import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.Target;
 import dev.mailroom.testing.TestAws;
 import dev.mailroom.testing.TestRedis;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Arrays;
@@ -107,6 +111,24 @@ class StreamReplayIT {
     seen.clear();
     assertCounts(service.replay(), 0, 2, 0);
     assertThat(seen).isEmpty();
+  }
+
+  @Test
+  void startsWhereTheChannelDidThoughItsTopicWasRenamedSince() throws IOException {
+    send("{k: 1, n: 1}");
+    service.topics = topics(stream).replace("events: {", "events: {newChannels: {w: now}, ");
+    Path file = service.routes(WRONG).write();
+    Files.writeString(file, Files.readString(file).replace("events", "earlier"));
+    try (Wiring beforeTheRename = Wiring.of(Config.read(file, Map.of())).useStore(store)) {
+      beforeTheRename.claimNames();
+    }
+    long sentAt = System.currentTimeMillis();
+    redis.xadd(stream, new StreamEntryID(sentAt, 0), Map.of("payload", "{\"k\": 2, \"n\": 2}"));
+    eventually(() -> assertThat(System.currentTimeMillis()).isGreaterThan(sentAt));
+    service.work(1);
+
+    assertCounts(service.routes(RIGHT).replay(), 1, 0, 0);
+    service.assertHolds("{k: 2, n: 2}");
   }
 
   /** The routes differ in values, fields, keys, filters, deletes and version fields. */

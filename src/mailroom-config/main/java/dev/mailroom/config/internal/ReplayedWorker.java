@@ -10,6 +10,7 @@ import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Transport;
 import dev.mailroom.store.Remove;
 import dev.mailroom.store.internal.names.NameRegistry;
+import dev.mailroom.store.internal.names.Reader;
 import dev.mailroom.store.spi.DocumentTransport;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.Target;
@@ -216,12 +217,18 @@ public final class ReplayedWorker {
     return inputs;
   }
 
+  /** Returns when a channel that skipped the history began, under the first name of its topic. */
   private Instant startOf(WorkerConfig.From from) {
-    return NameRegistry.of(wiring.store())
-        .reader(from.channel(), from.topic().name())
-        .filter(reader -> from.topic().startsNow(from.channel()))
-        .map(reader -> Instant.ofEpochMilli(reader.since()))
-        .orElse(Instant.MIN);
+    NameRegistry names = NameRegistry.of(wiring.store());
+    Reader own = names.reader(from.channel(), from.topic().name()).orElse(null);
+    if (own == null || !from.topic().startsNow(from.channel())) {
+      return Instant.MIN;
+    }
+    return Instant.ofEpochMilli(
+        names.readers().stream()
+            .filter(reader -> reader.marks().equals(own.marks()))
+            .mapToLong(Reader::since)
+            .reduce(own.since(), Math::min));
   }
 
   /** Returns the topic's decoders, its schema check and the routes, committing to this store. */
