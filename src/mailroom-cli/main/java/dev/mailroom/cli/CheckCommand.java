@@ -28,8 +28,8 @@ final class CheckCommand extends Subcommand implements Runnable {
     config.check();
     config.describe().forEach(out()::println);
     if (connect) {
-      try (Wiring mailroom = connect(config)) {
-        Connections connections = Connections.test(mailroom);
+      try (Wiring wiring = connect(config)) {
+        ConnectionCheck connections = ConnectionCheck.test(wiring);
         connections.working().forEach(name -> out().println(name + " answers"));
         connections.warnings().forEach(warning -> out().println("warning: " + warning));
         if (!connections.errors().isEmpty()) {

@@ -11,8 +11,8 @@ final class ConsoleCommand extends Subcommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    try (Wiring mailroom = connect(config())) {
-      serving.serve(new ConfigDeployment(mailroom), out(), err());
+    try (Wiring wiring = connect(config())) {
+      serving.serve(new ConfigDeployment(wiring), out(), err());
     }
     return 0;
   }

@@ -76,15 +76,15 @@ final class DemoCommand extends Subcommand implements Callable<Integer> {
     MemoryStore store = new MemoryStore(this::watch);
     List<String> forwarded;
     try (EmbeddedSqs sqs = new EmbeddedSqs(0, config.queueNames());
-        Wiring mailroom =
+        Wiring wiring =
             Wiring.of(config)
                 .useStore(store)
                 .adjustSqs(sqs::redirect)
                 .adjustLoops(loop -> loop.logger(NOPLogger.NOP_LOGGER));
-        Workers workers = new Workers(mailroom, mailroom.config().workerNames())) {
+        Workers workers = new Workers(wiring, wiring.config().workerNames())) {
       workers.start();
       for (Entry entry : entries) {
-        out().println(play(entry, mailroom.publisher("shift-events")));
+        out().println(play(entry, wiring.publisher("shift-events")));
       }
       workers.await(new CountDownLatch(1), true);
       forwarded = sqs.takeAll("shift-changes.fifo");

@@ -54,8 +54,8 @@ final class FailedEditCommand extends Subcommand implements Runnable {
 
   @Override
   public void run() {
-    try (Wiring mailroom = connect(config())) {
-      Deployment deployment = new ConfigDeployment(mailroom);
+    try (Wiring wiring = connect(config())) {
+      Deployment deployment = new ConfigDeployment(wiring);
       String body = readBody();
       FailedMessages.Keyed found =
           FailedMessages.inStore(deployment)

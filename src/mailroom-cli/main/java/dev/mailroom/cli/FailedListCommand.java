@@ -39,11 +39,11 @@ final class FailedListCommand extends Subcommand implements Runnable {
     if (summary && !after.isEmpty()) {
       throw usageError("--summary has no pages; narrow it with --since in place of --after");
     }
-    try (Wiring mailroom = connect(config())) {
+    try (Wiring wiring = connect(config())) {
       if (summary) {
-        withProgress("counted", progress -> summarize(options.open(mailroom), progress));
+        withProgress("counted", progress -> summarize(options.open(wiring), progress));
       } else {
-        withProgress("found", progress -> list(options.open(mailroom), progress));
+        withProgress("found", progress -> list(options.open(wiring), progress));
       }
     }
   }

@@ -39,15 +39,15 @@ final class FailedShowCommand extends Subcommand implements Runnable {
     }
     options.id = id;
     AtomicBoolean found = new AtomicBoolean();
-    try (Wiring mailroom = connect(config())) {
-      FailedMessages messages = options.open(mailroom);
+    try (Wiring wiring = connect(config())) {
+      FailedMessages messages = options.open(wiring);
       if (bodyOnly) {
         FailedMessage failed =
             messages
                 .only(options.selection())
                 .orElseThrow(() -> FailedCommand.missing(id))
                 .message();
-        String body = new MessageEditor(new ConfigDeployment(mailroom)).editableBody(failed);
+        String body = new MessageEditor(new ConfigDeployment(wiring)).editableBody(failed);
         out().println(body);
         return;
       }

@@ -38,8 +38,8 @@ final class FindCommand extends Subcommand implements Runnable {
     if (limit < 1) {
       throw usageError("--limit takes 1 or more");
     }
-    try (Wiring mailroom = connect(config())) {
-      Finder finder = new Finder(new ConfigDeployment(mailroom));
+    try (Wiring wiring = connect(config())) {
+      Finder finder = new Finder(new ConfigDeployment(wiring));
       withProgress("found", progress -> print(finder.find(text, limit, progress)));
     }
   }

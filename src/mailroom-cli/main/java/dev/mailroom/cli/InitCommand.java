@@ -18,12 +18,12 @@ final class InitCommand extends Subcommand implements Runnable {
       out().flush();
       return;
     }
-    try (Wiring mailroom = connect(config())) {
-      mailroom.createStore().forEach(out()::println);
+    try (Wiring wiring = connect(config())) {
+      wiring.createStore().forEach(out()::println);
       // Names are checked first, because a newly created consumer group would hide a rename.
-      mailroom.claimNames();
-      for (String topic : mailroom.config().topicNames()) {
-        mailroom.createTopic(topic).forEach(out()::println);
+      wiring.claimNames();
+      for (String topic : wiring.config().topicNames()) {
+        wiring.createTopic(topic).forEach(out()::println);
       }
     }
   }

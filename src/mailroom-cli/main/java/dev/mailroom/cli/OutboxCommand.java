@@ -29,8 +29,8 @@ final class OutboxCommand extends Subcommand {
       throw usageError("--limit takes 1 or more");
     }
     List<OutboxRecords.Waiting> rows;
-    try (Wiring mailroom = connect(config())) {
-      rows = records(mailroom).list(limit);
+    try (Wiring wiring = connect(config())) {
+      rows = records(wiring).list(limit);
     }
     if (json) {
       rows.forEach(row -> out().println(Json.text(Json.mapper(), row)));
@@ -55,8 +55,8 @@ final class OutboxCommand extends Subcommand {
   void skip(
       @Parameters(paramLabel = "ID", description = "Its id, as the list or find gives it.")
           String id) {
-    try (Wiring mailroom = connect(config())) {
-      if (!records(mailroom).skip(id)) {
+    try (Wiring wiring = connect(config())) {
+      if (!records(wiring).skip(id)) {
         throw new CommandFailed("the outbox has no record with the id " + Text.oneLine(id));
       }
     }
@@ -69,8 +69,8 @@ final class OutboxCommand extends Subcommand {
           String name,
       @Parameters(paramLabel = "TOPIC", description = "A topic of the config.") String topic) {
     Progress progress = new Progress(new ProgressPrinter(err(), "moved"));
-    try (Wiring mailroom = connect(config())) {
-      records(mailroom).move(name, topic, progress);
+    try (Wiring wiring = connect(config())) {
+      records(wiring).move(name, topic, progress);
     } catch (Reject refusal) {
       throw new CommandFailed(Text.firstLine(refusal) + " (moved " + progress.done() + ")");
     }
@@ -84,7 +84,7 @@ final class OutboxCommand extends Subcommand {
     return problem == null ? "no relay has tried it yet" : problem;
   }
 
-  private static OutboxRecords records(Wiring mailroom) {
-    return new OutboxRecords(new ConfigDeployment(mailroom));
+  private static OutboxRecords records(Wiring wiring) {
+    return new OutboxRecords(new ConfigDeployment(wiring));
   }
 }

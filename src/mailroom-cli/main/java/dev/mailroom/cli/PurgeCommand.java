@@ -25,8 +25,8 @@ final class PurgeCommand extends Subcommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Selection selection = options.selection().untilNow();
-    try (Wiring mailroom = connect(config())) {
-      FailedMessages failed = options.open(mailroom);
+    try (Wiring wiring = connect(config())) {
+      FailedMessages failed = options.open(wiring);
       Set<String> confirmed = new HashSet<>();
       if (!yes) {
         Progress counting =

@@ -35,8 +35,8 @@ final class RedriveCommand extends Subcommand implements Runnable {
           "--override-version is for messages in the store, and does not go with --dlq");
     }
     RedriveOptions how = new RedriveOptions(dryRun, asNew, overrides);
-    try (Wiring mailroom = connect(config())) {
-      FailedMessages failed = options.open(mailroom);
+    try (Wiring wiring = connect(config())) {
+      FailedMessages failed = options.open(wiring);
       withProgress(
           dryRun ? "counted" : "sent back",
           progress -> report(failed.redrive(options.selection(), how, progress)));

@@ -78,8 +78,8 @@ final class ReplayCommand extends Subcommand implements Callable<Integer> {
             unwritten,
             outsideChanges,
             acceptsEdits);
-    try (Wiring mailroom = connect(config());
-        Replay replay = new Replay(mailroom, worker, options, this::counter)) {
+    try (Wiring wiring = connect(config());
+        Replay replay = new Replay(wiring, worker, options, this::counter)) {
       replay
           .resumes()
           .ifPresent(

@@ -70,11 +70,11 @@ final class SelectionOptions {
     return new Selection(worker, id, reason, cause, body, since, until);
   }
 
-  FailedMessages open(Wiring mailroom) {
+  FailedMessages open(Wiring wiring) {
     if (dlq == null ? channel != null : worker != null) {
       throw new ConfigException("--channel goes with --dlq, and --worker without it");
     }
-    Deployment deployment = new ConfigDeployment(mailroom);
+    Deployment deployment = new ConfigDeployment(wiring);
     return dlq == null
         ? FailedMessages.inStore(deployment)
         : FailedMessages.inQueue(deployment, dlq, channel);

@@ -17,8 +17,8 @@ final class StatusCommand extends Subcommand implements Runnable {
   @Override
   public void run() {
     Status status;
-    try (Wiring mailroom = connect(config())) {
-      status = Status.of(new ConfigDeployment(mailroom));
+    try (Wiring wiring = connect(config())) {
+      status = Status.of(new ConfigDeployment(wiring));
     }
     if (json) {
       out().println(Json.text(Json.mapper(), status));

@@ -48,9 +48,9 @@ final class TestRun {
 
   /** Runs the test, and returns a line for each difference from the expected outcome. */
   List<String> differences() {
-    try (Wiring mailroom = Wiring.of(config).useStore(store).offline()) {
+    try (Wiring wiring = Wiring.of(config).useStore(store).offline()) {
       test.given().forEach(this::putGiven);
-      send(mailroom.iterator(test.worker()), test.topic());
+      send(wiring.iterator(test.worker()), test.topic());
       // Timers that were not cancelled count as published, in the order in which they are due.
       TimerLog timers = StoreOutbox.of(store).log().timers();
       for (List<Timer> due = timers.due(Instant.MAX, null);

@@ -30,8 +30,8 @@ final class TimersCommand extends Subcommand {
       throw usageError("--limit takes 1 or more");
     }
     Page<WaitingTimers.Waiting> page;
-    try (Wiring mailroom = connect(config())) {
-      page = new WaitingTimers(new ConfigDeployment(mailroom)).list(after, limit);
+    try (Wiring wiring = connect(config())) {
+      page = new WaitingTimers(new ConfigDeployment(wiring)).list(after, limit);
     }
     if (json) {
       page.items().forEach(timer -> out().println(Json.text(Json.mapper(), timer)));
@@ -49,8 +49,8 @@ final class TimersCommand extends Subcommand {
   void cancel(
       @Parameters(paramLabel = "ID", description = "Its id, as the list or find gives it.")
           String id) {
-    try (Wiring mailroom = connect(config())) {
-      if (!new WaitingTimers(new ConfigDeployment(mailroom)).cancel(id)) {
+    try (Wiring wiring = connect(config())) {
+      if (!new WaitingTimers(new ConfigDeployment(wiring)).cancel(id)) {
         throw new CommandFailed(
             "the timer " + id + " no longer waits; it has fired, or was cancelled or set again");
       }

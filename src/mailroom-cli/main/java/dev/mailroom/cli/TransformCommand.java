@@ -56,9 +56,8 @@ final class TransformCommand extends Subcommand implements Callable<Integer> {
           "%s: the pipeline uses %s, which needs MongoDB; --connect runs it in the config's"
               .formatted(pipelineFile, plan.needsServer().get()));
     }
-    try (Wiring mailroom = connect ? connect(config()) : null) {
-      Pipeline pipeline =
-          plan.open(mailroom == null ? Optional.empty() : mailroom.pipelineServer());
+    try (Wiring wiring = connect ? connect(config()) : null) {
+      Pipeline pipeline = plan.open(wiring == null ? Optional.empty() : wiring.pipelineServer());
       JsonMode mode = canonical ? JsonMode.EXTENDED : JsonMode.RELAXED;
       JsonWriterSettings form = JsonWriterSettings.builder().outputMode(mode).build();
       MessageFile.forEach(file, event -> transform(event, pipeline, form));

@@ -31,31 +31,32 @@ final class Workers implements AutoCloseable {
   final Topology topology;
   private final StoreOutbox outbox;
 
-  /** The loops whose user may take them for a repair, each with the advice to give. */
-  private final Map<ConsumerLoop, String> noRepairs = new LinkedHashMap<>();
+  /** The warning for each loop whose new channel writes a target that an earlier channel wrote. */
+  private final Map<ConsumerLoop, String> newChannelWarnings = new LinkedHashMap<>();
 
   private @Nullable Relay relayAlone;
 
   /** Checks every worker's store, pipelines and destinations. */
-  Workers(Wiring mailroom, List<String> names) {
-    topology = mailroom.topology(names);
-    mailroom.store().verify();
+  Workers(Wiring wiring, List<String> names) {
+    topology = wiring.topology(names);
+    wiring.store().verify();
     names.stream()
-        .flatMap(name -> mailroom.config().publishedBy(name).stream())
+        .flatMap(name -> wiring.config().publishedBy(name).stream())
         .distinct()
-        .forEach(mailroom::verifyDestination);
-    outbox = StoreOutbox.of(mailroom.store());
+        .forEach(wiring::verifyDestination);
+    outbox = StoreOutbox.of(wiring.store());
     for (Topology.Reader reader : topology.readers()) {
       if (reader.source().history().isPresent()) {
-        new SharedTargets(mailroom, reader.worker())
+        new SharedTargets(wiring, reader.worker())
             .alreadyWrittenFrom(reader.source())
-            .ifPresent(target -> noRepairs.put(reader.loop(), noRepair(reader, target)));
+            .ifPresent(
+                target -> newChannelWarnings.put(reader.loop(), newChannelWarning(reader, target)));
       }
     }
-    noRepairs.values().forEach(LOG::warn);
+    newChannelWarnings.values().forEach(LOG::warn);
   }
 
-  private static String noRepair(Topology.Reader reader, String target) {
+  private static String newChannelWarning(Topology.Reader reader, String target) {
     return ("the worker %s reads \"%s\" on a new channel, which cannot give its events the order that an earlier one gave them in \"%s\";"
             + " to repair that target, go back to the earlier channel and run mailroom replay %1$s")
         .formatted(reader.worker(), reader.source().name(), target);
@@ -63,11 +64,11 @@ final class Workers implements AutoCloseable {
 
   /** Throws if a new channel's writes lost in a target that an earlier channel had filled. */
   void checkWasNoRepair() {
-    noRepairs.forEach(
-        (loop, advice) -> {
+    newChannelWarnings.forEach(
+        (loop, warning) -> {
           if (loop.lateMessages() > 0) {
             throw new CommandFailed(
-                loop.lateMessages() + " messages lost to stored values: " + advice);
+                loop.lateMessages() + " messages lost to stored values: " + warning);
           }
         });
   }

@@ -127,7 +127,7 @@ class QueueDeadLettersTest {
 
   @Test
   void warnsOfALowRedriveCount() {
-    assertThat(Connections.test(mailroom).warnings())
+    assertThat(ConnectionCheck.test(mailroom).warnings())
         .singleElement()
         .asString()
         .contains("maxReceiveCount is 1");

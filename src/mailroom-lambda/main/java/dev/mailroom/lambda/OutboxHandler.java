@@ -55,8 +55,8 @@ public class OutboxHandler implements RequestStreamHandler {
    * names. The default is {@code config/mailroom.yaml} in the function's jar.
    */
   public OutboxHandler() {
-    Wiring mailroom = Environment.load();
-    this.outbox = () -> StoreOutbox.of(mailroom.store());
+    Wiring wiring = Environment.load();
+    this.outbox = () -> StoreOutbox.of(wiring.store());
   }
 
   /** Relays for a store that your code has built. Pass {@code store.outbox()}, with its topics. */

@@ -31,19 +31,19 @@ public final class PipelineHandler extends SqsEventHandler {
     this(Environment.load());
   }
 
-  PipelineHandler(Wiring mailroom) {
-    this(mailroom, Environment.worker(mailroom));
+  PipelineHandler(Wiring wiring) {
+    this(wiring, Environment.worker(wiring));
   }
 
-  private PipelineHandler(Wiring mailroom, String worker) {
-    super(new OnFirstUse(() -> mailroom.iterator(worker)), options(mailroom, worker));
+  private PipelineHandler(Wiring wiring, String worker) {
+    super(new OnFirstUse(() -> wiring.iterator(worker)), options(wiring, worker));
   }
 
-  private static LambdaConfig options(Wiring mailroom, String worker) {
+  private static LambdaConfig options(Wiring wiring, String worker) {
     LambdaConfig.Builder options = LambdaConfig.builder();
-    options.originOfTopic(topic -> mailroom.config().channels().originOf(worker, topic));
-    options.topicOfQueue(queue -> mailroom.config().channels().topicOfQueue(worker, queue));
-    return mailroom.configure(worker, options).build();
+    options.originOfTopic(topic -> wiring.config().channels().originOf(worker, topic));
+    options.topicOfQueue(queue -> wiring.config().channels().topicOfQueue(worker, queue));
+    return wiring.configure(worker, options).build();
   }
 
   /** Connects at the first message, so that a SnapStart snapshot holds no connection or secret. */

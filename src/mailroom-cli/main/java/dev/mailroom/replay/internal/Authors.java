@@ -1,7 +1,7 @@
 package dev.mailroom.replay.internal;
 
 import dev.mailroom.replay.internal.Effect.Trait;
-import dev.mailroom.replay.internal.Ledger.Role;
+import dev.mailroom.replay.internal.HistoryIndex.Role;
 import dev.mailroom.spi.History.Estimate;
 import dev.mailroom.store.internal.merge.SendOrder;
 import dev.mailroom.store.internal.merge.Version;
@@ -21,13 +21,13 @@ final class Authors {
     UNKNOWN
   }
 
-  private final Ledger ledger;
+  private final HistoryIndex index;
   private final TargetRules rules;
   private final Timeline timeline;
   private final Map<Version, Author> found = new HashMap<>();
 
-  Authors(Ledger ledger, TargetRules rules, Timeline timeline) {
-    this.ledger = ledger;
+  Authors(HistoryIndex index, TargetRules rules, Timeline timeline) {
+    this.index = index;
     this.rules = rules;
     this.timeline = timeline;
   }
@@ -39,8 +39,8 @@ final class Authors {
   private Author find(Version version) {
     SendOrder sent = version.sent();
     Effect owner = timeline.ownerOf(version);
-    boolean isLeft = ledger.has(Role.LEFT, sent);
-    if (ledger.has(Role.REPLAYED, sent)) {
+    boolean isLeft = index.has(Role.LEFT, sent);
+    if (index.has(Role.REPLAYED, sent)) {
       // The records of one outbox commit can share a version, which then has no tie.
       return owner == null && (isLeft || sent.tie().isEmpty()) ? Author.DOUBTFUL : Author.REPLAYED;
     }
@@ -49,14 +49,14 @@ final class Authors {
     }
     if (owner != null) {
       Estimate estimate = owner.estimate();
-      return estimate != null && ledger.hasUnknownEffectsAfter(estimate, owner.event())
+      return estimate != null && index.hasUnknownEffectsAfter(estimate, owner.event())
           ? Author.DOUBTFUL
           : Author.REPLAYED;
     }
-    if (ledger.mayHave(Role.REPLAYED, sent)) {
+    if (index.mayHave(Role.REPLAYED, sent)) {
       return Author.DOUBTFUL;
     }
-    return ledger.mayHave(Role.LEFT, sent) ? Author.LEFT : Author.UNKNOWN;
+    return index.mayHave(Role.LEFT, sent) ? Author.LEFT : Author.UNKNOWN;
   }
 
   /** Returns whether one of the versions that were looked up came from a replayed event. */
@@ -68,7 +68,7 @@ final class Authors {
   boolean isAnotherChannels(Version last) {
     return rules.sharesSource()
         && Positions.clusterTime(last.sent()).stream()
-            .anyMatch(time -> ledger.hasEventAt(time) || Positions.isFromScan(last));
+            .anyMatch(time -> index.hasEventAt(time) || Positions.isFromScan(last));
   }
 
   /**
@@ -89,6 +89,6 @@ final class Authors {
     boolean isFromObjectId =
         Positions.isWholeSecond(time)
             && Positions.timeOf(winner.version()).filter(time::isAfter).isPresent();
-    return !isFromObjectId && (theirs <= own || !ledger.hasEventAt(theirs));
+    return !isFromObjectId && (theirs <= own || !index.hasEventAt(theirs));
   }
 }

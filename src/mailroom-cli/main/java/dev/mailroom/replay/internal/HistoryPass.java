@@ -10,7 +10,7 @@ import dev.mailroom.internal.MemoryBudget;
 import dev.mailroom.internal.Text;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.replay.internal.Effect.Trait;
-import dev.mailroom.replay.internal.Ledger.Role;
+import dev.mailroom.replay.internal.HistoryIndex.Role;
 import dev.mailroom.replay.internal.Report.Count;
 import dev.mailroom.spi.History.Entry;
 import dev.mailroom.spi.History.Estimate;
@@ -42,13 +42,13 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a history through today's routes, and notes in the ledger what they would write. */
+/** Runs a history through today's routes, and notes in the history index what they would write. */
 final class HistoryPass implements AutoCloseable {
   private static final int FAILED_PAGE = 200;
 
   private final ReplayedWorker worker;
   private final InboxStore store;
-  private final Ledger ledger;
+  private final HistoryIndex index;
   private final ReplayOptions options;
   private final Report report;
 
@@ -74,12 +74,12 @@ final class HistoryPass implements AutoCloseable {
   HistoryPass(
       ReplayedWorker worker,
       InboxStore store,
-      Ledger ledger,
+      HistoryIndex index,
       ReplayOptions options,
       Report report) {
     this.worker = worker;
     this.store = store;
-    this.ledger = ledger;
+    this.index = index;
     this.options = options;
     this.report = report;
   }
@@ -115,9 +115,9 @@ final class HistoryPass implements AutoCloseable {
             entry -> {
               if (entry.estimate() == null && !entry.message().sentAt().isBefore(input.start())) {
                 SendOrder order = Version.of(entry.message()).sent();
-                if (!ledger.has(Role.REPLAYED, order)
+                if (!index.has(Role.REPLAYED, order)
                     && !sets.contains("withdrawn " + keyOf(entry.message()))) {
-                  ledger.addEvent(Role.LEFT, order, null);
+                  index.addEvent(Role.LEFT, order, null);
                 }
               }
             });
@@ -206,10 +206,11 @@ final class HistoryPass implements AutoCloseable {
                     ? options.since()
                     : options.since().truncatedTo(ChronoUnit.SECONDS));
     if (result.entry.mayFollowLostCopy()) {
-      ledger.addGap();
+      index.addGap();
     }
     if (result.fate == Fate.WITHDRAWN) {
-      // The ledger must not know it, so that what an edited body wrote is reported as unchecked.
+      // The history index must not know it, so that what an edited body wrote is reported as
+      // unchecked.
       sets.add("withdrawn " + keyOf(message));
       if (isSelected) {
         report.count(Count.WITHDRAWN);
@@ -219,12 +220,12 @@ final class HistoryPass implements AutoCloseable {
     Commit commit = result.fate == Fate.APPLIED ? result.commit : null;
     Role role = commit != null && isSelected ? Role.REPLAYED : Role.LEFT;
     events++;
-    ledger.addEvent(role, Version.of(message).sent(), estimate);
+    index.addEvent(role, Version.of(message).sent(), estimate);
     if (commit != null) {
       noteEffects(result.entry, commit, role);
     } else if (result.commit != null || result.failure != null) {
       if (estimate != null && !isInFailed(result.entry)) {
-        ledger.addUnknownEffects(estimate, events);
+        index.addUnknownEffects(estimate, events);
       }
       if (isSelected && result.fate == Fate.APPLIED && result.failure != null) {
         report.count(Count.EVENTS);
@@ -261,7 +262,7 @@ final class HistoryPass implements AutoCloseable {
       }
       Version version = (Version) write.version();
       BsonDocument fields = write instanceof Write.Upsert upsert ? upsert.fields() : null;
-      ledger.addEffect(
+      index.addEffect(
           write.key(),
           new Effect(effects++, events, version, fields, write.versionField(), estimate, all));
     }

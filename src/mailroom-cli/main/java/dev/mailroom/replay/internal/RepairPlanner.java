@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * place. Against any other value, that write competes by its version, as a live one would.
  */
 final class RepairPlanner {
-  private final Ledger ledger;
+  private final HistoryIndex index;
   private final DocumentStore store;
   private final TargetRules rules;
   private final DocKey key;
@@ -52,8 +52,8 @@ final class RepairPlanner {
   private boolean differsEarlier;
   private boolean isUndecided;
 
-  RepairPlanner(Ledger ledger, DocumentStore store, TargetRules rules, MergedDocument stored) {
-    this.ledger = ledger;
+  RepairPlanner(HistoryIndex index, DocumentStore store, TargetRules rules, MergedDocument stored) {
+    this.index = index;
     this.store = store;
     this.rules = rules;
     this.key = stored.key();
@@ -61,8 +61,8 @@ final class RepairPlanner {
     this.fields = stored.fields().orElseGet(BsonDocument::new);
     this.lastWrites = stored.lastWrites();
     this.deleted = stored.lastDelete().orElse(null);
-    this.timeline = new Timeline(() -> ledger.effects(key), lastWrites, deleted);
-    this.authors = new Authors(ledger, rules, timeline);
+    this.timeline = new Timeline(() -> index.effects(key), lastWrites, deleted);
+    this.authors = new Authors(index, rules, timeline);
     this.writes = new RepairWrites(stored, timeline);
   }
 
@@ -334,7 +334,7 @@ final class RepairPlanner {
     if (timeline.winner(Target.ID) == null) {
       return mayRemove("today's routes write it for no event, so it would be removed");
     }
-    if (winner == null && ledger.mayHaveLostWriteOf(key.target(), name)) {
+    if (winner == null && index.mayHaveLostWriteOf(key.target(), name)) {
       return mayRemove(unwritten + "an earlier event that has left the source may have set it");
     }
     return rules.removesUnwritten();

@@ -30,7 +30,7 @@ public final class Replay implements AutoCloseable {
   private final Function<String, Runnable> progress;
   private final Map<Target, TargetRules> targets = new LinkedHashMap<>();
   private final Report events = new Report();
-  private final Ledger ledger;
+  private final HistoryIndex index;
   private final HistoryPass history;
 
   /**
@@ -51,8 +51,8 @@ public final class Replay implements AutoCloseable {
       targets.put(
           target, new TargetRules(options, shared.otherWritersOf(target.name()), Instant.now()));
     }
-    this.ledger = newLedger();
-    this.history = new HistoryPass(worker, store, ledger, options, events);
+    this.index = newIndex();
+    this.history = new HistoryPass(worker, store, index, options, events);
   }
 
   /** Returns the start of the unfinished replay that this one continues, if any. */
@@ -108,7 +108,7 @@ public final class Replay implements AutoCloseable {
     if (targets.isEmpty()) {
       return report;
     }
-    try (TargetPass pass = new TargetPass(DocumentStore.of(store), ledger, report, writes)) {
+    try (TargetPass pass = new TargetPass(DocumentStore.of(store), index, report, writes)) {
       Runnable step = progress.apply("compared");
       targets.forEach((target, rules) -> pass.run(target, rules, step));
       if (targets.keySet().stream().anyMatch(pass::hasCorrectedVersions)) {
@@ -124,7 +124,7 @@ public final class Replay implements AutoCloseable {
 
   /** An event that the worker applied since {@link #read} may have lost to a wrong version. */
   private void restoreLateEvents(TargetPass pass) {
-    try (Ledger later = newLedger();
+    try (HistoryIndex later = newIndex();
         HistoryPass again = new HistoryPass(worker, store, later, options, new Report())) {
       Runnable step = progress.apply("read again");
       inputs.forEach(input -> again.read(input, step));
@@ -132,13 +132,13 @@ public final class Replay implements AutoCloseable {
     }
   }
 
-  private Ledger newLedger() {
-    return new Ledger(key -> DocumentStore.of(store).placeOf(key));
+  private HistoryIndex newIndex() {
+    return new HistoryIndex(key -> DocumentStore.of(store).placeOf(key));
   }
 
   @Override
   public void close() {
     history.close();
-    ledger.close();
+    index.close();
   }
 }

@@ -3,7 +3,7 @@ package dev.mailroom.replay.internal;
 import dev.mailroom.Reject;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.Text;
-import dev.mailroom.replay.internal.Ledger.Role;
+import dev.mailroom.replay.internal.HistoryIndex.Role;
 import dev.mailroom.replay.internal.Report.Count;
 import dev.mailroom.store.internal.bson.HeapSize;
 import dev.mailroom.store.internal.bson.Payloads;
@@ -27,8 +27,8 @@ import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares a worker's targets with the ledger, and repairs what differs. It reads each target
- * whole, because only a document's own versions tell that an event once wrote to it.
+ * Compares a worker's targets with the history index, and repairs what differs. It reads each
+ * target whole, because only a document's own versions tell that an event once wrote to it.
  */
 final class TargetPass implements AutoCloseable {
   private static final Backoff BACKOFF = new Backoff(5, 1000);
@@ -37,7 +37,7 @@ final class TargetPass implements AutoCloseable {
   private static final String CORRECTED = "corrected ";
 
   private final DocumentStore store;
-  private final Ledger ledger;
+  private final HistoryIndex index;
   private final Report report;
   private final boolean writes;
 
@@ -46,9 +46,9 @@ final class TargetPass implements AutoCloseable {
 
   private record Verdict(DocKey key, Repair repair, Optional<Difference> difference) {}
 
-  TargetPass(DocumentStore store, Ledger ledger, Report report, boolean writes) {
+  TargetPass(DocumentStore store, HistoryIndex index, Report report, boolean writes) {
     this.store = store;
-    this.ledger = ledger;
+    this.index = index;
     this.report = report;
     this.writes = writes;
   }
@@ -65,19 +65,18 @@ final class TargetPass implements AutoCloseable {
         target,
         (key, document) -> {
           if (document.containsKey(Bookkeeping.FIELD)
-              && !ledger.belongsToAnotherTarget(key)
+              && !index.belongsToAnotherTarget(key)
               && disk.add(store.placeOf(key))) {
             batch.add(
                 HeapSize.of(document),
-                () -> repair(key, () -> merged(key, document), rules, ledger));
+                () -> repair(key, () -> merged(key, document), rules, index));
           }
         });
-    ledger
+    index
         .keys(target)
         .filter(key -> !disk.contains(store.placeOf(key)))
         .forEach(
-            key ->
-                batch.add(ledger.sizeOf(key), () -> repair(key, () -> load(key), rules, ledger)));
+            key -> batch.add(index.sizeOf(key), () -> repair(key, () -> load(key), rules, index)));
     batch.flush();
   }
 
@@ -87,7 +86,7 @@ final class TargetPass implements AutoCloseable {
   }
 
   /** Repairs those documents once more, from a later reading of the history. */
-  void runAgain(Target target, TargetRules rules, Ledger later) {
+  void runAgain(Target target, TargetRules rules, HistoryIndex later) {
     Batch<Verdict> batch =
         new Batch<>(
             store.usefulConcurrency(),
@@ -118,7 +117,7 @@ final class TargetPass implements AutoCloseable {
    * that changes a field of the repair, or makes a write lose, the document is looked at again.
    */
   private Verdict repair(
-      DocKey key, Supplier<MergedDocument> first, TargetRules rules, Ledger known) {
+      DocKey key, Supplier<MergedDocument> first, TargetRules rules, HistoryIndex known) {
     Optional<Difference> made = Optional.empty();
     try {
       for (int commits = 0; commits < MAX_COMMITS; commits++) {
@@ -181,19 +180,21 @@ final class TargetPass implements AutoCloseable {
     }
   }
 
-  /** Returns whether some documents have values from events that the ledger does not know. */
+  /**
+   * Returns whether some documents have values from events that the history index does not know.
+   */
   boolean hasUnmatchedVersions() {
     return disk.contains(UNMATCHED_VERSIONS);
   }
 
-  /** Fails those documents, unless the ledger has learnt of their events since. */
+  /** Fails those documents, unless the history index has learnt of their events since. */
   void judgeUnmatchedVersions() {
     disk.get(UNMATCHED_VERSIONS)
         .map(Payloads::fromBytes)
         .forEach(
             one -> {
               if (!one.getArray("events").stream()
-                  .allMatch(event -> ledger.has(Role.LEFT, event.asString().getValue()))) {
+                  .allMatch(event -> index.has(Role.LEFT, event.asString().getValue()))) {
                 report.failed(
                     one.getString("name").getValue(),
                     "it has a value from an event that is not in this channel's history, so that value cannot be checked; the event was removed, changed or edited in failed, or came through another channel. If it is older than the fault, pass --since");

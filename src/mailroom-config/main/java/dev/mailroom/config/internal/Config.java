@@ -38,7 +38,7 @@ public final class Config {
         .forEach((name, topic) -> topics.put(name, TopicConfig.read(name, topic, kinds)));
     Map<String, Setting> listed = root.read("workers", Map.of(), Config::entries);
     listed.forEach((name, one) -> workers.put(name, WorkerConfig.read(name, one, store, topics)));
-    Subscriptions.check(workers.values(), store);
+    SubscriptionCheck.check(workers.values(), store);
     topics.values().forEach(topic -> topic.checkNewChannels(channels().read(topic.name())));
   }
 

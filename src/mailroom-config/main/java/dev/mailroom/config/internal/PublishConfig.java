@@ -1,7 +1,7 @@
 package dev.mailroom.config.internal;
 
 import dev.mailroom.Reject;
-import dev.mailroom.config.internal.files.Literals;
+import dev.mailroom.config.internal.files.YamlToBson;
 import dev.mailroom.internal.Text;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Section;
@@ -107,7 +107,7 @@ record PublishConfig(TopicConfig topic, PublishTemplate template) {
 
   /** As in a pipeline, text that starts with $ is a path unless it is inside $literal. */
   private static PublishTemplate.Value value(Setting setting) {
-    BsonValue value = new Literals().data(setting);
+    BsonValue value = new YamlToBson().data(setting);
     if (isPath(value)) {
       String path = value.asString().getValue().substring(1);
       return new PublishTemplate.Value(

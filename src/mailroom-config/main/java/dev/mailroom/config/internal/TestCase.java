@@ -1,9 +1,9 @@
 package dev.mailroom.config.internal;
 
 import dev.mailroom.config.ConfigException;
-import dev.mailroom.config.internal.files.Literals;
 import dev.mailroom.config.internal.files.YamlFile;
 import dev.mailroom.config.internal.files.YamlSetting;
+import dev.mailroom.config.internal.files.YamlToBson;
 import dev.mailroom.internal.Suggestions;
 import dev.mailroom.spi.Section;
 import dev.mailroom.spi.Setting;
@@ -74,7 +74,7 @@ public record TestCase(
     if (!workers.contains(worker)) {
       throw test.required("worker").error(Suggestions.unknown("worker", worker, workers));
     }
-    Literals literals = new Literals();
+    YamlToBson converter = new YamlToBson();
     YamlSetting events = YamlSetting.of(test.required("events"));
     List<Setting> inline = events.isList() ? events.list() : List.of();
     WorkerConfig tested = config.worker(worker);
@@ -87,23 +87,23 @@ public record TestCase(
         YamlSetting.of(setting).file().path() + ":" + YamlSetting.of(setting).line(),
         worker,
         test.read("topic", topics[0], topic -> topic.oneOf(topics)),
-        documents(test.optional("given"), "target", targets, literals),
-        inline.stream().map(event -> body(event, literals)).toList(),
+        documents(test.optional("given"), "target", targets, converter),
+        inline.stream().map(event -> body(event, converter)).toList(),
         test.read("attributes", Map.<String, Setting>of(), Setting::map).values().stream()
             .collect(Collectors.toMap(Setting::name, Setting::text)),
         events.isList() ? Optional.empty() : Optional.of(events.existingFile().path()),
-        documents(test.optional("targets"), "target", targets, literals),
-        documents(test.optional("published"), "topic", publishes, literals),
+        documents(test.optional("targets"), "target", targets, converter),
+        documents(test.optional("published"), "topic", publishes, converter),
         test.read("failed", List.of(), all -> all.list().stream().map(Setting::text).toList()));
   }
 
-  private static String body(Setting event, Literals literals) {
-    return event.isMap() ? BsonToJson.text(literals.data(event)) : event.scalar();
+  private static String body(Setting event, YamlToBson converter) {
+    return event.isMap() ? BsonToJson.text(converter.data(event)) : event.scalar();
   }
 
   /** Refuses unknown names, because a misspelt name with an empty list would always pass. */
   private static Map<String, List<BsonDocument>> documents(
-      Optional<Setting> setting, String kind, @Nullable List<String> known, Literals literals) {
+      Optional<Setting> setting, String kind, @Nullable List<String> known, YamlToBson converter) {
     Map<String, List<BsonDocument>> all = new LinkedHashMap<>();
     for (var entry : setting.map(Setting::map).orElse(Map.of()).entrySet()) {
       String name = entry.getKey();
@@ -114,7 +114,7 @@ public record TestCase(
                 .formatted(kind, name, Suggestions.suggestion(name, known)));
       }
       String problem = "a document must be a map of keys and values";
-      all.put(name, list.list().stream().map(item -> literals.document(item, problem)).toList());
+      all.put(name, list.list().stream().map(item -> converter.document(item, problem)).toList());
     }
     return all;
   }

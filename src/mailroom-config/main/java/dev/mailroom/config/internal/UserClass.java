@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.deser.DeserializationProblemHandler;
 import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
-import dev.mailroom.config.internal.files.Literals;
+import dev.mailroom.config.internal.files.YamlToBson;
 import dev.mailroom.internal.Json;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.Setting;
@@ -80,7 +80,7 @@ record UserClass(Setting name, Optional<Setting> config, List<Class<?>> kinds) {
           .readerFor(Json.mapper().constructType(constructor.getGenericParameterTypes()[0]))
           .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
           .withHandler(new ShortDurations())
-          .readValue(BsonToJson.tree(new Literals().data(value)));
+          .readValue(BsonToJson.tree(new YamlToBson().data(value)));
     } catch (IOException e) {
       // Jackson's text would quote the value, which may be a secret.
       StringJoiner path = new StringJoiner(".", " at ", "").setEmptyValue("");

@@ -19,14 +19,14 @@ public final class Environment {
    */
   public static Wiring load() {
     Path root = Path.of(variable("LAMBDA_TASK_ROOT").orElse(""));
-    Wiring mailroom = Wiring.load(root.resolve(variable(CONFIG).orElse("config/mailroom.yaml")));
-    mailroom.makeClients();
-    return mailroom;
+    Wiring wiring = Wiring.load(root.resolve(variable(CONFIG).orElse("config/mailroom.yaml")));
+    wiring.makeClients();
+    return wiring;
   }
 
   /** Returns the worker that the variable names, or else the config's only worker. */
-  public static String worker(Wiring mailroom) {
-    List<String> names = mailroom.config().workerNames();
+  public static String worker(Wiring wiring) {
+    List<String> names = wiring.config().workerNames();
     Optional<String> named = variable(WORKER);
     if (named.isEmpty() && names.size() != 1) {
       throw new ConfigException("set " + WORKER + " to one of the config's workers: " + names);

@@ -28,11 +28,11 @@ public final class PipelineReader {
       throw stages.error(
           "a pipeline must be a list of stages, each starting with \"- \" or inside [ ]");
     }
-    Literals literals = new Literals();
+    YamlToBson converter = new YamlToBson();
     List<BsonDocument> documents = new ArrayList<>();
     for (Setting stage : stages.list()) {
       BsonDocument document =
-          literals.document(stage, "a stage must be a map, such as $project: {...}");
+          converter.document(stage, "a stage must be a map, such as $project: {...}");
       documents.add(document);
       // Each stage is first compiled by itself, so that an error names that stage's line.
       stage.checked(() -> Plan.of(List.of(document)));

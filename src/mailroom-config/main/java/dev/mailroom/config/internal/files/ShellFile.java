@@ -51,11 +51,11 @@ final class ShellFile {
       List.of("allowDiskUse", "maxTimeMS", "batchSize", "cursor", "comment", "hint");
 
   private final ShellScanner in;
-  private final ShellSyntax values;
+  private final ShellValueParser values;
 
   private ShellFile(YamlFile file, String text) {
     this.in = new ShellScanner(file, text);
-    this.values = new ShellSyntax(in);
+    this.values = new ShellValueParser(in);
   }
 
   static Node parse(YamlFile file, String text) {

@@ -22,7 +22,7 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
-/** A {@link Setting} as the YAML parser or {@link ShellSyntax} has read it. */
+/** A {@link Setting} as the YAML parser or {@link ShellValueParser} has read it. */
 public record YamlSetting(YamlFile file, String name, Node node, int line) implements Setting {
   private static final Pattern VARIABLE = Pattern.compile("\\$(\\$?)\\{(\\w+)(?::-([^}]*))?}");
 

@@ -15,7 +15,7 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** What a replay has learnt from the history: each document's effects, and each event's role. */
-final class Ledger implements AutoCloseable {
+final class HistoryIndex implements AutoCloseable {
   private final DiskMultimap disk = new DiskMultimap();
   private final Function<DocKey, String> places;
   private volatile boolean hasGaps;
@@ -29,7 +29,7 @@ final class Ledger implements AutoCloseable {
   }
 
   /** Takes the function that tells which keys lead to the same document. */
-  Ledger(Function<DocKey, String> places) {
+  HistoryIndex(Function<DocKey, String> places) {
     this.places = places;
   }
 

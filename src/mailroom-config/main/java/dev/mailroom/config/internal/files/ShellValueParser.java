@@ -27,7 +27,7 @@ import org.snakeyaml.engine.v2.nodes.Tag;
  * Parses JSON, and the values that the shell, Compass and Node write, into YAML nodes. Constructors
  * such as {@code ISODate(...)} become Extended JSON.
  */
-final class ShellSyntax {
+final class ShellValueParser {
   private static final int MAX_LEVELS = 100;
 
   /** Each use of a constant counts its full size, or a small file could expand to a huge tree. */
@@ -59,7 +59,7 @@ final class ShellSyntax {
   private final IdentityHashMap<Node, Map<String, Setting>> fields = new IdentityHashMap<>();
   private int values;
 
-  ShellSyntax(ShellScanner in) {
+  ShellValueParser(ShellScanner in) {
     this.in = in;
   }
 

@@ -36,7 +36,7 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
 /** Converts the YAML values of one pipeline, test or worker config to BSON. */
-public final class Literals {
+public final class YamlToBson {
   private static final int MAX_LEVELS = 100;
 
   /** YAML aliases let a small file expand to a huge tree. */
@@ -45,7 +45,7 @@ public final class Literals {
   private static final Map<String, Function<String, BsonValue>> EXTENDED =
       Map.of(
           "$oid", text -> new BsonObjectId(new ObjectId(text)),
-          "$uuid", Literals::uuid,
+          "$uuid", YamlToBson::uuid,
           "$numberInt", text -> new BsonInt32(Integer.parseInt(text)),
           "$numberLong", text -> new BsonInt64(Long.parseLong(text)),
           "$numberDouble", text -> new BsonDouble(Double.parseDouble(text)),

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Refuses subscriptions that would make a worker miss messages or read its own writes. */
-final class Subscriptions {
+final class SubscriptionCheck {
   private record Reader(WorkerConfig worker, From from, TopicDefinition definition, String queue) {
     Optional<TopicDefinition.Collection> collection() {
       return definition.collection();
@@ -29,7 +29,7 @@ final class Subscriptions {
     }
   }
 
-  private Subscriptions() {}
+  private SubscriptionCheck() {}
 
   static void check(Iterable<WorkerConfig> workers, StoreConfig store) {
     List<Reader> readers = new ArrayList<>();

@@ -15,20 +15,20 @@ import java.util.function.Supplier;
  * @param working the parts that answered
  * @param warnings settings that could lose or repeat work
  */
-record Connections(List<String> working, List<String> warnings, List<String> errors) {
-  static Connections test(Wiring mailroom) {
+record ConnectionCheck(List<String> working, List<String> warnings, List<String> errors) {
+  static ConnectionCheck test(Wiring wiring) {
     Probes probes = new Probes();
     Map<String, Supplier<Optional<List<String>>>> answers = new LinkedHashMap<>();
-    answers.put("the store", probes.start(mailroom::verifyStore));
-    for (String topic : mailroom.config().topicNames()) {
-      answers.put("the topic " + topic, probes.start(() -> mailroom.verifyTopic(topic)));
+    answers.put("the store", probes.start(wiring::verifyStore));
+    for (String topic : wiring.config().topicNames()) {
+      answers.put("the topic " + topic, probes.start(() -> wiring.verifyTopic(topic)));
     }
-    for (String worker : mailroom.config().workerNames()) {
+    for (String worker : wiring.config().workerNames()) {
       answers.put(
           "the store for the worker " + worker,
           probes.start(
               () -> {
-                mailroom.verifyRoutes(worker);
+                wiring.verifyRoutes(worker);
                 return List.of();
               }));
     }
@@ -41,6 +41,6 @@ record Connections(List<String> working, List<String> warnings, List<String> err
         found.get().forEach(warning -> warnings.add(answer.getKey() + ": " + warning));
       }
     }
-    return new Connections(working, warnings, probes.errors());
+    return new ConnectionCheck(working, warnings, probes.errors());
   }
 }
