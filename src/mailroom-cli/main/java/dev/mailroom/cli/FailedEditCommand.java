@@ -16,7 +16,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -37,14 +36,17 @@ final class FailedEditCommand extends Subcommand implements Runnable {
       arity = "0..1",
       description =
           "The new body (default: standard input). `failed show ID --body-only` prints the old one.")
-  @Nullable Path file;
+  Path file = Path.of("-");
 
-  @Option(names = "--worker", paramLabel = "NAME", description = "Whose, if several failed on it.")
+  @Option(
+      names = "--worker",
+      paramLabel = "NAME",
+      description = "The worker, if several failed on it.")
   @Nullable String worker;
 
   @Option(
       names = "--as-new",
-      description = "Send it even if its earlier applying can no longer be told.")
+      description = "Send it even if it is too old to tell whether a copy was applied.")
   boolean asNew;
 
   @Option(
@@ -73,8 +75,8 @@ final class FailedEditCommand extends Subcommand implements Runnable {
 
   /** Drops the byte order mark and the last line break, which an editor or a shell adds. */
   private String readBody() {
-    String name = file == null ? "standard input" : file.toString();
-    try (InputStream in = file == null ? System.in : Files.newInputStream(file)) {
+    String name = MessageFile.nameOf(file);
+    try (InputStream in = MessageFile.open(file)) {
       byte[] bytes = in.readNBytes(Storable.MAX_BYTES + 1);
       if (bytes.length > Storable.MAX_BYTES) {
         throw new Refusal(name + " has more than 16 MiB, which failed cannot hold");

@@ -32,9 +32,10 @@ final class FailedListCommand extends Subcommand implements Runnable {
 
   @Override
   public void run() {
-    if (limit < 1 || !(after.isEmpty() || (options.dlq == null && after.matches("\\d{13}-\\w*")))) {
+    checkLimit(limit);
+    if (!after.isEmpty() && (options.dlq != null || !after.matches("\\d{13}-\\w*"))) {
       throw usageError(
-          "--limit takes 1 or more, and --after the place that an earlier page of the store gave");
+          "--after takes the place that an earlier page gave, and does not go with --dlq");
     }
     if (summary && !after.isEmpty()) {
       throw usageError("--summary has no pages; narrow it with --since in place of --after");

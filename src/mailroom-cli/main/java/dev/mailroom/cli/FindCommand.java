@@ -35,9 +35,7 @@ final class FindCommand extends Subcommand implements Runnable {
 
   @Override
   public void run() {
-    if (limit < 1) {
-      throw usageError("--limit takes 1 or more");
-    }
+    checkLimit(limit);
     try (Wiring wiring = connect(config())) {
       Finder finder = new Finder(new ConfigDeployment(wiring));
       withProgress("found", progress -> print(finder.find(text, limit, progress)));

@@ -25,9 +25,7 @@ final class OutboxCommand extends Subcommand {
               description = "The most for each topic (default: 50).")
           int limit,
       @Option(names = "--json", description = "Print one JSON object a line.") boolean json) {
-    if (limit < 1) {
-      throw usageError("--limit takes 1 or more");
-    }
+    checkLimit(limit);
     List<OutboxRecords.Waiting> rows;
     try (Wiring wiring = connect(config())) {
       rows = records(wiring).list(limit);

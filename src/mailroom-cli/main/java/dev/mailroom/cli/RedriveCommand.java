@@ -20,7 +20,7 @@ final class RedriveCommand extends Subcommand implements Runnable {
 
   @Option(
       names = "--as-new",
-      description = "Also send those whose order or earlier applying can no longer be told.")
+      description = "Also send those that may be repeats, or whose order is no longer known.")
   boolean asNew;
 
   @Option(
@@ -56,7 +56,7 @@ final class RedriveCommand extends Subcommand implements Runnable {
     if (result.tooOld() > 0) {
       throw new CommandFailed(
           result.tooOld()
-              + " stay, as they are older than marks are kept: a twin that was applied since would count twice. Pass --as-new to send them");
+              + " stay, as they are older than marks are kept: a copy that was applied since would count twice. Pass --as-new to send them");
     }
     if (counts.isEmpty()) {
       out().println("there are no such dead letters");

@@ -63,7 +63,7 @@ final class SelectionOptions {
   @Option(
       names = "--channel",
       paramLabel = "NAME",
-      description = "With --dlq: whose queue, if the topic has several.")
+      description = "With --dlq: the channel, if the topic has a queue for each.")
   @Nullable String channel;
 
   Selection selection() {

@@ -38,6 +38,12 @@ abstract class Subcommand {
     return new ParameterException(spec.commandLine(), message);
   }
 
+  void checkLimit(int limit) {
+    if (limit < 1) {
+      throw usageError("--limit takes 1 or more");
+    }
+  }
+
   /**
    * Runs a long operation, and prints lines such as "deleted 500 so far". Ctrl-C stops it after the
    * current page, and lets it print its result so far.
@@ -51,7 +57,7 @@ abstract class Subcommand {
     }
   }
 
-  /** As {@link #withProgress}, for a first pass whose gaps the second will report. */
+  /** Works as {@link #withProgress} does, but does not throw for what it could not search. */
   Progress track(String verb, Consumer<Progress> operation) {
     Progress progress = new Progress(new ProgressPrinter(err(), verb));
     CountDownLatch ended = new CountDownLatch(1);

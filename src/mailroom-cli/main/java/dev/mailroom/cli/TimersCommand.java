@@ -26,9 +26,7 @@ final class TimersCommand extends Subcommand {
               description = "Go on after this timer.")
           String after,
       @Option(names = "--json", description = "Print one JSON object a line.") boolean json) {
-    if (limit < 1) {
-      throw usageError("--limit takes 1 or more");
-    }
+    checkLimit(limit);
     Page<WaitingTimers.Waiting> page;
     try (Wiring wiring = connect(config())) {
       page = new WaitingTimers(new ConfigDeployment(wiring)).list(after, limit);

@@ -31,9 +31,9 @@ public final class LambdaConfig {
 
   /**
    * Builds a {@link LambdaConfig}. Of the inherited options, these apply on Lambda: {@code
-   * concurrency}, {@code retryDelays}, {@code messageTimeout}, {@code objectMapper}, {@code
-   * worker}, {@code rateLimit}, {@code logErrorText}, {@code decode}, {@code intercept}, {@code
-   * inbox}, {@code metrics}, {@code logger} and {@code clock}.
+   * concurrency}, {@code retryDelays}, {@code messageTimeout}, {@code objectMapper}, {@code json},
+   * {@code worker}, {@code rateLimit}, {@code logErrorText}, {@code decode}, {@code intercept},
+   * {@code inbox}, {@code metrics}, {@code logger} and {@code clock}.
    */
   public static final class Builder extends LoopOptions.Builder<Builder> {
     private UnaryOperator<String> topicOfQueue = UnaryOperator.identity();

@@ -63,9 +63,7 @@ final class HistoryIndex implements AutoCloseable {
                 disk.contains(role + " at " + time) || disk.contains(role + " at " + (time + 1)));
   }
 
-  /**
-   * Notes an event whose effects are not known, and which others of its time must not stand for.
-   */
+  /** Notes an event whose effects are unknown, so its writes are not credited to another event. */
   void addUnknownEffects(Estimate estimate, long event) {
     disk.add(
         "unknown at " + estimate.clusterTime(),

@@ -34,7 +34,10 @@ final class RepairWrites {
   }
 
   /**
-   * Returns them in the order of their commit, with the delete to take back and the one to make.
+   * Returns the writes in the order in which they must be applied.
+   *
+   * @param undeleted the version of a stored delete to take back
+   * @param delete a delete to add
    */
   List<Write> toList(@Nullable Version undeleted, @Nullable Effect delete) {
     DocKey key = stored.key();

@@ -17,7 +17,7 @@ import java.util.UUID;
  * @param since fixed at the first call, because an age such as {@code 7d} moves on
  */
 record ReplayNote(String key, String id, Instant startedAt, Instant since, boolean isResumed) {
-  /** It ends before the marks do. */
+  /** A resumed replay needs the marks of what it has published, so the note expires first. */
   private static final Duration LIFETIME = Mark.LIFETIME.minusDays(1);
 
   /** Returns the note of the unfinished replay with the same routes and options, or a new one. */

@@ -108,7 +108,7 @@ public final class ReplayedWorker {
 
   private Optional<String> harmOfPublishing(RouteConfig route) {
     PublishTemplate how = route.publishing();
-    if (how.cancels() || how.delay() != null || how.at() != null) {
+    if (how.cancels() || how.setsTimer()) {
       return Optional.of(
           "sets or cancels timers, so timers that have fired would fire again, and newer ones could be lost; leave out --publish");
     }

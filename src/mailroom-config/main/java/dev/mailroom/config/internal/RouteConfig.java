@@ -135,9 +135,11 @@ record RouteConfig(
       outputs.add(delete ? "delete from " + target : target);
     }
     if (publish != null) {
-      boolean isTimer = publishing.delay() != null || publishing.at() != null;
+
       outputs.add(
-          (publishing.cancels() ? "cancel a timer of " : isTimer ? "a timer of " : "")
+          (publishing.cancels()
+                  ? "cancel a timer of "
+                  : publishing.setsTimer() ? "a timer of " : "")
               + "topic "
               + publish);
     }

@@ -40,6 +40,10 @@ public record PublishTemplate(
     }
   }
 
+  public boolean setsTimer() {
+    return delay != null || at != null;
+  }
+
   /** Returns a result's options. An attribute that the result has no value for is left out. */
   PublishOptions optionsFor(BsonDocument result) {
     PublishOptions options = PublishOptions.now();

@@ -1,8 +1,6 @@
 package dev.mailroom.worker.internal;
 
-import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.spi.Pipeline;
-import dev.mailroom.store.spi.Target;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -41,19 +39,6 @@ public record Route(
         versionField,
         delete,
         PublishTemplate.PLAIN);
-  }
-
-  public Route {
-    if (target == null && publish == null) {
-      throw new IllegalArgumentException("a route needs a target, a topic to publish to, or both");
-    }
-    docIdFields = Target.checkDocIdFields(docIdFields);
-    if (delete && target == null) {
-      throw new IllegalArgumentException("delete needs a target");
-    }
-    if (versionField != null) {
-      FieldPaths.check("versionField", versionField);
-    }
   }
 
   /** Returns a route that matches the same messages, and only writes to its target. */

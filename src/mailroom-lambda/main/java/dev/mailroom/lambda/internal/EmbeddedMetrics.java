@@ -4,6 +4,9 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mailroom.Metrics;
+import dev.mailroom.Metrics.Meters;
+import dev.mailroom.Metrics.Time;
+import dev.mailroom.replay.internal.Report.Count;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -100,7 +103,7 @@ public final class EmbeddedMetrics implements Metrics, Metrics.Meters {
       root.put(DIMENSION, function);
     }
 
-    /** Gives the object that the value goes into. */
+    /** Declares a metric, and returns the object in which the caller puts its value. */
     ObjectNode declare(String name, String unit) {
       declared.addObject().put("Name", name).put("Unit", unit);
       return root;

@@ -1,5 +1,8 @@
 package dev.mailroom.config.internal.files;
 
+import static dev.mailroom.config.internal.files.YamlToBson.MAX_LEVELS;
+import static dev.mailroom.config.internal.files.YamlToBson.MAX_VALUES;
+
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.Setting;
 import dev.mailroom.store.internal.bson.FieldPaths;
@@ -28,10 +31,6 @@ import org.snakeyaml.engine.v2.nodes.Tag;
  * such as {@code ISODate(...)} become Extended JSON.
  */
 final class ShellValueParser {
-  private static final int MAX_LEVELS = 100;
-
-  /** Each use of a constant counts its full size, or a small file could expand to a huge tree. */
-  private static final int MAX_VALUES = 500_000;
 
   /** JavaScript's numbers are exact up to here. */
   private static final double LARGEST_EXACT = 0x1p53 - 1;
@@ -57,6 +56,8 @@ final class ShellValueParser {
   private final Map<String, Constant> constants = new HashMap<>();
   private final Map<String, Node> unusedLists = new LinkedHashMap<>();
   private final IdentityHashMap<Node, Map<String, Setting>> fields = new IdentityHashMap<>();
+
+  /** Each use of a constant counts its full size, or a small file could expand to a huge tree. */
   private int values;
 
   ShellValueParser(ShellScanner in) {

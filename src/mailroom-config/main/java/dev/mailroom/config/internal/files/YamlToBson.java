@@ -37,10 +37,10 @@ import org.snakeyaml.engine.v2.nodes.Tag;
 
 /** Converts the YAML values of one pipeline, test or worker config to BSON. */
 public final class YamlToBson {
-  private static final int MAX_LEVELS = 100;
+  static final int MAX_LEVELS = 100;
 
   /** YAML aliases let a small file expand to a huge tree. */
-  private static final int MAX_VALUES = 500_000;
+  static final int MAX_VALUES = 500_000;
 
   private static final Map<String, Function<String, BsonValue>> EXTENDED =
       Map.of(
