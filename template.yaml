@@ -69,7 +69,7 @@ Resources:
     Properties:
       SqsManagedSseEnabled: true
       MessageRetentionPeriod: 1209600
-      # Six times the function's time-out.
+      # AWS recommends six times the function's time-out.
       VisibilityTimeout: 360
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt EventsDeadLetters.Arn
@@ -219,11 +219,11 @@ Resources:
                 - Effect: Allow
                   Action: ["secretsmanager:GetSecretValue"]
                   Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${MongoDbSecret}-??????
-              # To refuse a record that is too large for the queue before it commits.
+              # Mailroom refuses a record that is too large for its queue before it commits.
               - Effect: Allow
                 Action: ["sqs:GetQueueAttributes"]
                 Resource: !GetAtt ChangesQueue.Arn
-              # MongoDB has no trigger, so there this function sends what it has committed.
+              # MongoDB cannot trigger the outbox function, so this function sends what it commits.
               - !If
                 - OnDynamoDb
                 - !Ref AWS::NoValue
@@ -300,7 +300,7 @@ Resources:
                 - Effect: Allow
                   Action: ["s3:PutObject"]
                   Resource: !Sub arn:${AWS::Partition}:s3:::${PayloadBucket}/mailroom/*
-                # To learn which records are too large for the queue.
+                # The relay uploads only the bodies that are over the queue's size limit.
                 - Effect: Allow
                   Action: ["sqs:GetQueueAttributes"]
                   Resource: !GetAtt ChangesQueue.Arn
