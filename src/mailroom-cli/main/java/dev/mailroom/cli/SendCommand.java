@@ -60,15 +60,15 @@ final class SendCommand extends Subcommand implements Runnable {
     if (embedded && config.queueNames(topic).isEmpty()) {
       throw usageError("--local sends only to sqs topics");
     }
-    try (Wiring mailroom = Wiring.of(config);
+    try (Wiring wiring = Wiring.of(config);
         SqsClient client =
             embedded
                 ? new LoopbackSqs(port == null ? EmbeddedSqs.DEFAULT_PORT : port).client()
                 : null) {
       if (client != null) {
-        mailroom.adjustSqs(queue -> queue.client(client)).keepOnlySqs();
+        wiring.adjustSqs(queue -> queue.client(client)).keepOnlySqs();
       }
-      Publisher publisher = mailroom.publisher(topic);
+      Publisher publisher = wiring.publisher(topic);
       Map<String, String> attributes = overrides ? Map.of(Version.OVERRIDE, "true") : Map.of();
       long sent = new Sender(publisher, this::key, attributes).send(file, err());
       out().printf("sent %s to %s%n", FailedCommand.messages(sent), topic);
