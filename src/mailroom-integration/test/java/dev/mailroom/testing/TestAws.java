@@ -1,12 +1,6 @@
 package dev.mailroom.testing;
 
-import static dev.mailroom.testing.Eventually.inTheEnd;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
-
 import dev.mailroom.dynamodb.DynamoStore;
-import java.net.InetAddress;
-import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,25 +16,6 @@ import software.amazon.awssdk.services.dynamodb.model.KeySchemaElement;
 
 /** DynamoDB, SNS and Secrets Manager for all tests of a JVM: moto, or LocalStack under Docker. */
 public final class TestAws {
-  /**
-   * Requests take turns, because moto undoes a cancelled transaction by restoring a copy of the
-   * table. SQS's long polls are the exception, since each would hold up every other request.
-   */
-  private static final String MOTO =
-      """
-      import sys, threading
-      from moto.server import DomainDispatcherApplication, create_backend_app
-      from werkzeug.serving import run_simple
-      moto = DomainDispatcherApplication(create_backend_app)
-      turn = threading.Lock()
-      def serve(request, respond):
-          if request.get('HTTP_X_AMZ_TARGET') == 'AmazonSQS.ReceiveMessage':
-              return moto(request, respond)
-          with turn:
-              return moto(request, respond)
-      run_simple('127.0.0.1', int(sys.argv[1]), serve, threaded=True)
-      """;
-
   public static final URI ENDPOINT = Processes.useDocker() ? TestSqs.ENDPOINT : startMoto();
   public static final DynamoDbClient DYNAMODB = client(DynamoDbClient.builder());
 
@@ -93,24 +68,20 @@ public final class TestAws {
         .toList();
   }
 
-  private static URI startMoto() {
-    int port = Processes.freePort();
+  /** Starts another moto, which runs until this JVM ends. */
+  public static URI startMoto() {
     String python = Processes.servers().resolve("moto-python").toString();
+    Path log = Path.of("target", "moto-" + UUID.randomUUID() + ".log");
     ProcessBuilder moto =
-        new ProcessBuilder(python, "-c", MOTO, "" + port)
-            .redirectErrorStream(true)
-            .redirectOutput(Path.of("target", "moto-" + port + ".log").toFile());
+        new ProcessBuilder(python, "src/mailroom-integration/test/python/serve_moto.py")
+            .redirectError(log.toFile());
     moto.environment().put("AWS_EC2_METADATA_DISABLED", "true");
-    Process process = Processes.start(moto);
-    inTheEnd(
-        () -> {
-          if (!process.isAlive()) {
-            throw new IllegalStateException("moto has ended; see target/moto-" + port + ".log");
-          }
-          assertThat(
-                  catchThrowable(() -> new Socket(InetAddress.getLoopbackAddress(), port).close()))
-              .isNull();
-        });
-    return URI.create("http://127.0.0.1:" + port);
+    String url =
+        Processes.start(moto)
+            .inputReader()
+            .lines()
+            .findFirst()
+            .orElseThrow(() -> new IllegalStateException("moto has ended; see " + log));
+    return URI.create(url);
   }
 }
