@@ -141,7 +141,6 @@ class PostgresServerIT {
         PostgresStore other = PostgresStore.connect(url);
         Connection caller = DriverManager.getConnection(url)) {
       OutboxLog log = StoreOutbox.of(relaying).log();
-      assertThat(log.takeLease("held", "relay", Duration.ofMinutes(1))).isTrue();
       Runnable stop = log.watch(woken::add);
       other.outbox().addTopic("own", new Destination()).addTopic("joined", new Destination());
       caller.setAutoCommit(false);

@@ -11,6 +11,7 @@ import dev.mailroom.Reject;
 import dev.mailroom.outbox.Relay;
 import dev.mailroom.outbox.internal.Backlog;
 import dev.mailroom.outbox.internal.StoreOutbox;
+import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Address;
 import dev.mailroom.store.PublishOptions;
@@ -19,6 +20,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -80,6 +83,21 @@ public interface OutboxConformance extends InboxStoreFixture {
     assertThat(out.bodiesOf("stuck"))
         .containsExactlyElementsOf(IntStream.range(0, 60).mapToObj(String::valueOf).toList());
     assertThat(store().outbox().isEmpty()).isTrue();
+  }
+
+  @Test
+  default void findsEachRecordInTheShardOfItsLaneOnly() throws Exception {
+    Destination.addTo(store(), "out");
+    apply(
+        "1", 0, changes -> IntStream.range(0, 8).forEach(key -> changes.publish("out", key, key)));
+    OutboxLog log = StoreOutbox.of(store()).log();
+
+    List<OutboxRecord> low = log.pending("out", "01234567", Set.of());
+    List<OutboxRecord> high = log.pending("out", "fedcba98", Set.of());
+
+    assertThat(low).isNotEmpty().allMatch(record -> record.lane().charAt(0) <= '7');
+    assertThat(high).hasSize(8 - low.size()).allMatch(record -> record.lane().charAt(0) > '7');
+    assertThat(log.topics()).isIn(Optional.empty(), Optional.of(Set.of("out")));
   }
 
   @Test

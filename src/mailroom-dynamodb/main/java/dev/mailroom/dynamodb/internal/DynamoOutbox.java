@@ -6,6 +6,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.outbox.spi.Numbering;
 import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxLog.Slot;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.outbox.spi.TimerLog;
 import java.time.Duration;
@@ -115,10 +116,12 @@ public final class DynamoOutbox implements OutboxLog {
   }
 
   @Override
-  public List<OutboxRecord> pending(String topic, Set<String> skippedLanes) {
-    List<OutboxRecord> page = listed(topic, skippedLanes);
+  public List<OutboxRecord> pending(String topic, String shards, Set<String> skippedLanes) {
+    List<OutboxRecord> page = listed(topic, shards, skippedLanes);
     while (page.isEmpty()) {
-      Map<String, String> lanesById = fresh.page(topic, skippedLanes);
+      Map<String, String> lanesById =
+          fresh.page(
+              topic, lane -> shards.indexOf(lane.charAt(0)) >= 0 && !skippedLanes.contains(lane));
       if (lanesById.isEmpty()) {
         break;
       }
@@ -130,11 +133,14 @@ public final class DynamoOutbox implements OutboxLog {
     return page;
   }
 
-  private List<OutboxRecord> listed(String topic, Set<String> skippedLanes) {
+  private List<OutboxRecord> listed(String topic, String shards, Set<String> skippedLanes) {
     Set<String> skipped = new HashSet<>(skippedLanes);
     while (true) {
       Set<String> lanes =
-          table.fromAllShards(shard -> lanes(topic, shard, skipped)).collect(toSet());
+          table
+              .fromAllShards(
+                  shard -> shards.contains(shard) ? lanes(topic, shard, skipped) : Set.<String>of())
+              .collect(toSet());
       List<OutboxRecord> page = pendingIn(lanes);
       if (lanes.isEmpty() || !page.isEmpty()) {
         return page;
@@ -284,12 +290,12 @@ public final class DynamoOutbox implements OutboxLog {
   }
 
   @Override
-  public boolean takeLease(String topic, String owner, Duration lease) {
+  public boolean takeLease(String name, String owner, Duration lease) {
     long now = Instant.now().toEpochMilli();
     AttributeValue self = AttributeValue.fromS(owner);
     AttributeValue until = AttributeValue.fromN("" + (now + lease.toMillis()));
     return table.putIf(
-        Table.join(Map.of("owner", self, "until", until), Table.keyOf("relay", topic)),
+        Table.join(Map.of("owner", self, "until", until), Table.keyOf("relay", name)),
         "attribute_not_exists(#o) OR #o = :o OR #u <= :now",
         Map.of("#o", "owner", "#u", "until"),
         Map.of(":o", self, ":now", AttributeValue.fromN("" + now)));

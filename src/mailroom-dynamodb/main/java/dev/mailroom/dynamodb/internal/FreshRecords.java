@@ -4,7 +4,7 @@ import dev.mailroom.outbox.spi.OutboxRecord;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** The outbox records that this process has committed, which the index may not list yet. */
@@ -30,10 +30,10 @@ final class FreshRecords {
   }
 
   /** Returns the lanes of some of a topic's records, by record id. */
-  synchronized Map<String, String> page(String topic, Set<String> skippedLanes) {
+  synchronized Map<String, String> page(String topic, Predicate<String> wantsLane) {
     return byId.entrySet().stream()
         .filter(entry -> entry.getValue().topic.equals(topic))
-        .filter(entry -> !skippedLanes.contains(entry.getValue().lane))
+        .filter(entry -> wantsLane.test(entry.getValue().lane))
         .limit(PAGE_SIZE)
         .collect(Collectors.toMap(Map.Entry::getKey, one -> one.getValue().lane));
   }

@@ -6,7 +6,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,8 +37,8 @@ final class Notifications {
 
   private final Database database;
 
-  /** The topics whose lease a relay of this process holds, each with that relay. */
-  private final Map<String, String> relayedHere = new ConcurrentHashMap<>();
+  /** The topics that this process relays all of. */
+  private final Set<String> relayedHere = ConcurrentHashMap.newKeySet();
 
   private final Set<String> unannounced = new HashSet<>();
   private boolean announcing;
@@ -48,11 +47,11 @@ final class Notifications {
     this.database = database;
   }
 
-  void relaysHere(String topic, String owner, boolean holdsLease) {
-    if (holdsLease) {
-      relayedHere.put(topic, owner);
+  void relaysAlone(String topic, boolean isAlone) {
+    if (isAlone) {
+      relayedHere.add(topic);
     } else {
-      relayedHere.remove(topic, owner);
+      relayedHere.remove(topic);
     }
   }
 
@@ -61,7 +60,7 @@ final class Notifications {
    * notification inside each would limit their rate.
    */
   void announce(String topic) {
-    if (relayedHere.containsKey(topic) || database.server().isPooled()) {
+    if (relayedHere.contains(topic) || database.server().isPooled()) {
       return;
     }
     synchronized (this) {
@@ -113,10 +112,7 @@ final class Notifications {
 
   private void follow(Consumer<String> onCommit, AtomicBoolean stopped) {
     for (int failures = 0; !stopped.get(); ) {
-      if (relayedHere.isEmpty()) {
-        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(CHECK_MILLIS));
-        continue;
-      }
+
       try {
         failures = database.call(connection -> listenOn(connection, onCommit, stopped)) ? 0 : 1;
       } catch (RuntimeException relayReportsOutages) {
@@ -136,7 +132,7 @@ final class Notifications {
     database.update(connection, "LISTEN mailroom", List.of());
     try {
       // Something may have committed while nobody listened.
-      relayedHere.keySet().forEach(onCommit);
+      relayedHere.forEach(onCommit);
       while (!stopped.get() && SteadyClock.INSTANCE.millis() < until) {
         for (PGNotification notification : driver.getNotifications(CHECK_MILLIS)) {
           onCommit.accept(notification.getParameter());

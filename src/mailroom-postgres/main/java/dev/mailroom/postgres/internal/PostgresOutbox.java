@@ -53,6 +53,15 @@ public final class PostgresOutbox implements OutboxLog {
       SELECT sequence, record FROM sized WHERE total - octet_length(record) < %s ORDER BY total"""
           .formatted(PAGE_RECORDS, PAGE_CHARACTERS);
 
+  /** Jumps from topic to topic in the index, where DISTINCT would read every record. */
+  private static final String TOPICS =
+      """
+      WITH RECURSIVE found AS (
+        SELECT min(topic) AS topic FROM mailroom_outbox
+        UNION ALL
+        SELECT (SELECT min(topic) FROM mailroom_outbox WHERE topic > found.topic) FROM found WHERE topic IS NOT NULL)
+      SELECT topic FROM found WHERE topic IS NOT NULL""";
+
   private static final int WRITES_PER_REQUEST = 20;
   private static final int SLOTS_PER_PAGE = 10_000;
 
@@ -153,11 +162,13 @@ public final class PostgresOutbox implements OutboxLog {
   }
 
   @Override
-  public List<OutboxRecord> pending(String topic, Set<String> skippedLanes) {
+  public List<OutboxRecord> pending(String topic, String shards, Set<String> skippedLanes) {
     return database.query(
-        PAGE.formatted("topic = ? AND lane NOT IN (SELECT unnest(?::text[]))"),
+        PAGE.formatted(
+            "topic = ? AND strpos(?, left(lane, 1)) > 0 AND lane NOT IN (SELECT unnest(?::text[]))"),
         PostgresOutbox::read,
         topic,
+        shards,
         skippedLanes);
   }
 
@@ -203,9 +214,9 @@ public final class PostgresOutbox implements OutboxLog {
   }
 
   @Override
-  public Set<String> topics() {
-    return Set.copyOf(
-        database.query("SELECT DISTINCT topic FROM mailroom_outbox", row -> row.getString(1)));
+  public Optional<Set<String>> topics() {
+    expiry.startIfDue();
+    return Optional.of(Set.copyOf(database.query(TOPICS, row -> row.getString(1))));
   }
 
   @Override
@@ -234,14 +245,16 @@ public final class PostgresOutbox implements OutboxLog {
   }
 
   @Override
-  public boolean takeLease(String topic, String owner, Duration lease) {
-    expiry.startIfDue();
+  public boolean takeLease(String name, String owner, Duration lease) {
     String sql =
         "INSERT INTO mailroom_leases AS held VALUES (?, ?, now() + ? * interval '1 millisecond') ON CONFLICT (topic) DO UPDATE"
             + " SET owner = excluded.owner, ends_at = excluded.ends_at WHERE held.owner = excluded.owner OR held.ends_at <= now()";
-    boolean holds = database.update(sql, topic, owner, lease.toMillis()) == 1;
-    notifications.relaysHere(topic, owner, holds && !lease.isZero());
-    return holds;
+    return database.update(sql, name, owner, lease.toMillis()) == 1;
+  }
+
+  @Override
+  public void relaysAlone(String topic, boolean isAlone) {
+    notifications.relaysAlone(topic, isAlone);
   }
 
   @Override

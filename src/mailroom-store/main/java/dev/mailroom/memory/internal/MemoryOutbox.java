@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxLog.Slot;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.outbox.spi.TimerLog;
 import java.time.Duration;
@@ -43,8 +44,12 @@ public final class MemoryOutbox implements OutboxLog {
   }
 
   @Override
-  public List<OutboxRecord> pending(String topic, Set<String> skippedLanes) {
-    return page(record -> record.topic().equals(topic) && !skippedLanes.contains(record.lane()));
+  public List<OutboxRecord> pending(String topic, String shards, Set<String> skippedLanes) {
+    return page(
+        record ->
+            record.topic().equals(topic)
+                && shards.indexOf(record.lane().charAt(0)) >= 0
+                && !skippedLanes.contains(record.lane()));
   }
 
   @Override
@@ -78,8 +83,8 @@ public final class MemoryOutbox implements OutboxLog {
   }
 
   @Override
-  public synchronized Set<String> topics() {
-    return records.values().stream().map(OutboxRecord::topic).collect(toSet());
+  public synchronized Optional<Set<String>> topics() {
+    return Optional.of(records.values().stream().map(OutboxRecord::topic).collect(toSet()));
   }
 
   @Override
@@ -93,13 +98,13 @@ public final class MemoryOutbox implements OutboxLog {
   }
 
   @Override
-  public synchronized boolean takeLease(String topic, String owner, Duration lease) {
+  public synchronized boolean takeLease(String name, String owner, Duration lease) {
     Instant now = Instant.now();
-    Lease held = leases.get(topic);
+    Lease held = leases.get(name);
     if (held != null && !held.owner.equals(owner) && held.until.isAfter(now)) {
       return false;
     }
-    leases.put(topic, new Lease(owner, now.plus(lease)));
+    leases.put(name, new Lease(owner, now.plus(lease)));
     return true;
   }
 }

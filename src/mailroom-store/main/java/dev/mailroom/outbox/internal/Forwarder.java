@@ -28,6 +28,7 @@ import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -189,10 +190,18 @@ final class Forwarder {
     return removed;
   }
 
-  /** Drops the buffered lanes that have no request in flight. */
-  void dropWaiting() {
-    ready.forEach(this::drop);
-    ready.clear();
+  /** Drops the buffered lanes outside these shards, unless they have a request in flight. */
+  void keepOnly(String shards) {
+    Predicate<String> isForeign = lane -> shards.indexOf(lane.charAt(0)) < 0;
+    ready.stream().filter(isForeign).forEach(this::drop);
+    ready.removeIf(isForeign);
+    stuck.keySet().removeIf(isForeign);
+  }
+
+  /** Returns whether a record of this shard is buffered, in flight or still to be removed. */
+  boolean isBusyWith(int shard) {
+    return Stream.concat(lanes.keySet().stream(), accepted.stream().map(OutboxRecord::lane))
+        .anyMatch(lane -> lane.charAt(0) == shard);
   }
 
   private Receipt publish(List<OutboxRecord> batch) {

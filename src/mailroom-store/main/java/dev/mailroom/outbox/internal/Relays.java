@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -80,15 +79,15 @@ public final class Relays {
   public Set<String> orphaned() {
     Set<String> orphaned = new TreeSet<>();
     Set<String> open = topics.names.unclaimed();
-    String owner = UUID.randomUUID().toString();
-    long until = SteadyClock.INSTANCE.millis() + TopicRelay.LEASE.toMillis() + 1000;
+
+    long until = SteadyClock.INSTANCE.millis() + ShardLeases.LEASE.toMillis() + 1000;
     while (!open.isEmpty() && SteadyClock.INSTANCE.millis() < until) {
       LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
       open.retainAll(topics.names.unclaimed());
       // A function on Lambda holds no lease, but sends its records within moments.
       for (String name : open) {
         Duration age = topics.names.waitingUnder(name).orElse(Duration.ZERO);
-        if (age.toSeconds() >= 3 && log.takeLease(name, owner, Duration.ZERO)) {
+        if (age.toSeconds() >= 3 && !leasesOf(name).hasHolder()) {
           orphaned.add(name);
         }
       }
@@ -134,10 +133,13 @@ public final class Relays {
         () -> current.meters(StoreOutbox.WORKER, topic).count(Metrics.Count.FAILED));
   }
 
-  void reportLag(String storedName, Duration lag) {
+  ShardLeases leasesOf(String storedName) {
+    return new ShardLeases(store.notes(), storedName);
+  }
+
+  void reportLag(String topic, Duration lag) {
     Metrics current = metrics;
     if (!current.equals(Metrics.NONE)) {
-      String topic = topics.names.senderOf(storedName).orElse(storedName);
       metricsCalls.execute(() -> current.outboxLag(topic, lag));
     }
   }

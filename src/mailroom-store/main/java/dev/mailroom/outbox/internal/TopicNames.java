@@ -151,9 +151,17 @@ final class TopicNames implements Destinations.Records {
     return claimed;
   }
 
+  /**
+   * Returns those of the last {@link #claimed} names that anything may have published to. A process
+   * gives a name its entry in the store before it writes the first record.
+   */
+  Set<String> inUse() {
+    return topicsByName.keySet();
+  }
+
   /** Returns the stored names that have waiting records and that no local topic claims. */
   Set<String> unclaimed() {
-    Set<String> names = new TreeSet<>(log.topics());
+    Set<String> names = new TreeSet<>(log.topics().orElse(Set.of()));
     names.addAll(destinations.read().names());
     names.removeAll(claimed().keySet());
     names.removeIf(name -> waitingUnder(name).isEmpty());

@@ -4,17 +4,19 @@ import dev.mailroom.Outage;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.TroubleLog;
+import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Sends one topic's records whenever this process holds the topic's lease. */
+/** Sends the records in those shards of one topic that this process holds the leases of. */
 final class TopicRelay implements Runnable {
-  static final Duration LEASE = Duration.ofSeconds(8);
   private static final long RENEWAL_MILLIS = 2000;
+
+  /** While shards are changing hands, the leases are renewed this often. */
+  private static final long HANDOVER_MILLIS = 200;
 
   /** Polls are frequent after work, because an index may lag, and then slow to one a second. */
   private static final Backoff POLL_BACKOFF = new Backoff(50, 1000);
@@ -22,12 +24,13 @@ final class TopicRelay implements Runnable {
   private final Relays relays;
   private final String topic;
   private final InstantSource clock;
-  private final String owner = UUID.randomUUID().toString();
+  private final ShardLeases leases;
   private final Forwarder forwarder;
   private final TroubleLog storeTrouble;
   private final AtomicBoolean woken = new AtomicBoolean();
   private volatile boolean stopping;
-  private boolean leading;
+  private volatile Duration lag = Duration.ZERO;
+
   private long renewAt = Long.MIN_VALUE;
   private long pollAt = Long.MIN_VALUE;
   private int emptyPolls;
@@ -36,6 +39,7 @@ final class TopicRelay implements Runnable {
     this.relays = relays;
     this.topic = topic;
     this.clock = clock;
+    this.leases = relays.leasesOf(topic);
     TroubleLog sendTrouble = new TroubleLog(LogContext.LOG, clock, "relay");
     this.forwarder = new Forwarder(relays, clock, sendTrouble, true);
     this.storeTrouble = new TroubleLog(LogContext.LOG, clock, "relay to " + topic);
@@ -47,7 +51,12 @@ final class TopicRelay implements Runnable {
     }
   }
 
-  /** Tells the relay to finish the requests in flight, release the lease and end. */
+  /** Returns the age of the oldest record that this relay was working on at its last renewal. */
+  Duration lag() {
+    return lag;
+  }
+
+  /** Tells the relay to finish the requests in flight, release its leases and end. */
   void stop() {
     stopping = true;
     forwarder.wake();
@@ -68,24 +77,21 @@ final class TopicRelay implements Runnable {
           Thread.sleep(POLL_BACKOFF.longestMillis());
         }
       }
-      if (leading) {
-        relays.log.takeLease(topic, owner, Duration.ZERO);
-      }
+      leases.leave();
     } catch (InterruptedException | Outage leaseRunsOut) {
       // What was not removed is sent again by the next relay.
+    } finally {
+      relays.log.relaysAlone(topic, false);
     }
   }
 
   private void step() throws InterruptedException {
     if (!stopping && clock.millis() >= renewAt) {
-      leading = relays.log.takeLease(topic, owner, LEASE);
-      renewAt = clock.millis() + RENEWAL_MILLIS;
-      relays.reportLag(topic, leading ? forwarder.lag() : Duration.ZERO);
+      renew();
     }
-    boolean working = leading && !stopping;
-    if (!working) {
-      forwarder.dropWaiting();
-    }
+    String shards = stopping ? "" : leases.shards();
+    boolean working = !shards.isEmpty();
+    forwarder.keepOnly(shards);
     forwarder.send();
     // Pages skipped a lane while it was buffered, so a finished lane may have new records.
     boolean progressed =
@@ -99,13 +105,27 @@ final class TopicRelay implements Runnable {
     }
     if (!stopping || !forwarder.isIdle()) {
       long now = clock.millis();
-      forwarder.awaitAnswers(working ? Math.max(now, pollAt) - now : POLL_BACKOFF.longestMillis());
+      long until = Math.min(renewAt, working ? pollAt : Long.MAX_VALUE);
+      forwarder.awaitAnswers(stopping ? POLL_BACKOFF.longestMillis() : Math.max(now, until) - now);
     }
+  }
+
+  private void renew() {
+    String before = leases.shards();
+    leases.renew(forwarder::isBusyWith);
+    renewAt = clock.millis() + (leases.isSettled() ? RENEWAL_MILLIS : HANDOVER_MILLIS);
+    if (!leases.shards().equals(before)) {
+      woken.set(true);
+    }
+    relays.log.relaysAlone(topic, leases.shards().length() == OutboxLog.SHARDS.length());
+    lag = forwarder.lag();
   }
 
   private void poll() {
     List<OutboxRecord> page =
-        forwarder.hasRoom() ? relays.log.pending(topic, forwarder.busyLanes()) : List.of();
+        forwarder.hasRoom()
+            ? relays.log.pending(topic, leases.shards(), forwarder.busyLanes())
+            : List.of();
     forwarder.add(page);
     forwarder.send();
     pollAt = clock.millis() + (page.isEmpty() ? POLL_BACKOFF.millisAfter(++emptyPolls) : 0);

@@ -21,10 +21,22 @@ public interface OutboxLog {
   int PAGE_RECORDS = 500;
   int PAGE_CHARACTERS = 8_000_000;
 
+  /** The shards that replicas divide a topic into. A lane's shard is the first digit of its id. */
+  String SHARDS = "0123456789abcdef";
+
   TimerLog timers();
 
-  /** Returns a page of a topic's records outside the skipped lanes. It may miss very new ones. */
-  List<OutboxRecord> pending(String topic, Set<String> skippedLanes);
+  /**
+   * Returns a page of a topic's records outside the skipped lanes. It may miss very new ones.
+   *
+   * @param shards one or more of the {@link #SHARDS}, outside of which it returns nothing
+   */
+  List<OutboxRecord> pending(String topic, String shards, Set<String> skippedLanes);
+
+  /** Returns a page from all shards. */
+  default List<OutboxRecord> pending(String topic, Set<String> skippedLanes) {
+    return pending(topic, SHARDS, skippedLanes);
+  }
 
   /** Returns a page of these lanes' records, including any that have just committed. */
   List<OutboxRecord> pendingIn(Set<String> lanes);
@@ -35,9 +47,12 @@ public interface OutboxLog {
   /** Returns the records that are still at these positions, in any order. */
   List<OutboxRecord> at(List<Slot> slots);
 
-  /** Returns the topics that have waiting records, or none if the store cannot list them. */
-  default Set<String> topics() {
-    return Set.of();
+  /**
+   * Returns the topics that have waiting records, if the store can list them in one cheap request.
+   * Otherwise a relay has to poll each topic, even while it is idle.
+   */
+  default Optional<Set<String>> topics() {
+    return Optional.empty();
   }
 
   /** Stores why a record was not sent, for {@link #problemOf}. It must ignore a removed record. */
@@ -49,10 +64,13 @@ public interface OutboxLog {
   void remove(List<OutboxRecord> records);
 
   /**
-   * Takes or renews the lease on relaying a topic, and returns whether the owner holds it. A
-   * duration of zero releases it. The lease only avoids duplicates: order holds without it.
+   * Takes or renews the lease with this name, and returns whether the owner holds it. The lease
+   * only saves replicas from doing the same work, and no result depends on it.
    */
-  boolean takeLease(String topic, String owner, Duration lease);
+  boolean takeLease(String name, String owner, Duration lease);
+
+  /** Says whether this process relays all of a topic, so that no other needs to hear of commits. */
+  default void relaysAlone(String topic, boolean isAlone) {}
 
   /**
    * Reports the topic of each commit by another process, if the store can, until the returned

@@ -7,6 +7,8 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mailroom.Publisher;
+import dev.mailroom.Publisher.Outgoing;
+import dev.mailroom.Publisher.Receipt;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.memory.SettableClock;
 import dev.mailroom.outbox.Relay;
@@ -177,6 +179,40 @@ class RelayTest {
     assertThat(outbox.sweep(ofSeconds(1))).isPositive();
     assertThat(out.bodies()).containsExactly("1");
     hang.complete(true);
+  }
+
+  @Test
+  void startsNoRelayForATopicThatHasNoRecords() {
+    outbox.addTopic("read", new Destination());
+
+    try (Relay relay = outbox.startRelay()) {
+      store.addToOutbox("out", "k", 1);
+      eventually(() -> assertThat(out.bodies()).containsExactly("1"));
+
+      assertThat(outbox.relays().leasesOf("out").hasHolder()).isTrue();
+      assertThat(outbox.relays().leasesOf("read").hasHolder()).isFalse();
+    }
+  }
+
+  @Test
+  void leavesTheKeysOfAnotherReplicasShardsToIt() {
+    ShardLeases other = outbox.relays().leasesOf("out");
+    other.renew(shard -> false);
+    IntStream.range(0, 200).forEach(key -> store.addToOutbox("out", key, key));
+
+    try (Relay relay = outbox.startRelay()) {
+      eventually(
+          () -> {
+            other.renew(shard -> false);
+            assertThat(outbox.log().pending("out", "89abcdef", Set.of())).isEmpty();
+          });
+      int left = outbox.log().pending("out", other.shards(), Set.of()).size();
+      assertThat(left).isBetween(50, 150);
+      assertThat(out.bodies()).hasSize(200 - left);
+
+      other.leave();
+      eventually(() -> assertThat(out.bodies()).hasSize(200).doesNotHaveDuplicates());
+    }
   }
 
   private void relayAll() {

@@ -26,6 +26,7 @@ import dev.mailroom.mongodb.spi.DirectPublisher;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.outbox.spi.Numbering;
 import dev.mailroom.outbox.spi.OutboxLog;
+import dev.mailroom.outbox.spi.OutboxLog.Slot;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.outbox.spi.TimerLog;
 import dev.mailroom.store.internal.bson.Storable;
@@ -125,9 +126,11 @@ public record MongoOutbox(
   }
 
   @Override
-  public List<OutboxRecord> pending(String topic, Set<String> skippedLanes) {
+  public List<OutboxRecord> pending(String topic, String shards, Set<String> skippedLanes) {
+    Bson wanted = Filters.and(Filters.eq("topic", topic), Filters.nin("lane", skippedLanes));
+    Bson inShards = Filters.regex("lane", "^[" + shards + "]");
     return page(
-        Filters.and(Filters.eq("topic", topic), Filters.nin("lane", skippedLanes)), SEQUENCE);
+        shards.length() == SHARDS.length() ? wanted : Filters.and(wanted, inShards), SEQUENCE);
   }
 
   @Override
@@ -182,8 +185,9 @@ public record MongoOutbox(
   }
 
   @Override
-  public Set<String> topics() {
-    return orOutage(() -> outbox().distinct("topic", String.class).into(new HashSet<>()));
+  public Optional<Set<String>> topics() {
+    return Optional.of(
+        orOutage(() -> outbox().distinct("topic", String.class).into(new HashSet<>())));
   }
 
   @Override
@@ -200,8 +204,8 @@ public record MongoOutbox(
   }
 
   @Override
-  public boolean takeLease(String topic, String owner, Duration lease) {
-    LeaderLease leader = new LeaderLease(schema.get().leases, "relay:" + topic, owner);
+  public boolean takeLease(String name, String owner, Duration lease) {
+    LeaderLease leader = new LeaderLease(schema.get().leases, "relay:" + name, owner);
     return translating(() -> leader.take(lease, true)).isPresent();
   }
 
