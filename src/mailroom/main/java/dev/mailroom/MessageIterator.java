@@ -20,4 +20,12 @@ public interface MessageIterator {
   default Optional<DeadLetterSink> deadLetterSink() {
     return Optional.empty();
   }
+
+  /**
+   * Returns whether a run has no effect but one commit. The loop may then start the next message of
+   * a FIFO group while that commit is waiting. An inbox says so if its own iterator is pure.
+   */
+  default boolean isPure() {
+    return false;
+  }
 }

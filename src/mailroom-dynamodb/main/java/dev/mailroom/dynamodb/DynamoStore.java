@@ -2,6 +2,7 @@ package dev.mailroom.dynamodb;
 
 import dev.mailroom.Outage;
 import dev.mailroom.dynamodb.internal.Attributes;
+import dev.mailroom.dynamodb.internal.BatchCommitter;
 import dev.mailroom.dynamodb.internal.CommitPlanner;
 import dev.mailroom.dynamodb.internal.DynamoErrors;
 import dev.mailroom.dynamodb.internal.DynamoFailed;
@@ -19,7 +20,6 @@ import dev.mailroom.internal.Json;
 import dev.mailroom.internal.aws.Aws;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.internal.StoreOutbox;
-import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Names;
@@ -28,18 +28,21 @@ import dev.mailroom.store.TransactionalStore;
 import dev.mailroom.store.internal.BsonMapper;
 import dev.mailroom.store.internal.Publications;
 import dev.mailroom.store.internal.StripedLock;
-import dev.mailroom.store.internal.StripedLock.Turn;
+import dev.mailroom.store.internal.commit.Batcher;
+import dev.mailroom.store.internal.commit.GroupCommit;
+import dev.mailroom.store.internal.commit.HotDocuments;
 import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.DocumentStore;
 import dev.mailroom.store.spi.FailedLog;
+import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.NumberAddition;
 import dev.mailroom.store.spi.OpenTransaction;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.store.spi.Target;
-import dev.mailroom.store.spi.Write;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -58,8 +61,9 @@ import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 import software.amazon.awssdk.services.dynamodb.model.TransactionCanceledException;
 
 /**
- * A store in one DynamoDB table, which commits each message in a transaction of its own. It is
- * thread-safe, and makes no request until its first use.
+ * A store in one DynamoDB table, which commits each message in a transaction of its own. Only
+ * messages that would conflict with each other share one. It is thread-safe, and makes no request
+ * until its first use.
  *
  * <pre>{@code
  * Store store = DynamoStore.open("mailroom", Map.of("stock", new TargetTable("Stock", "sku")));
@@ -69,7 +73,9 @@ public final class DynamoStore implements DocumentStore, TransactionalStore<Dyna
   /** The default concurrency. It leaves some of the client's 100 connections to the relay. */
   public static final int USEFUL_CONCURRENCY = 64;
 
-  private static final int MAX_TRIES = 6;
+  /** So many messages fit in a transaction's 100 actions if each writes and publishes once. */
+  private static final int BATCH_SIZE = 16;
+
   private static final Backoff BACKOFF = new Backoff(10, 500);
 
   private final Table table;
@@ -83,7 +89,12 @@ public final class DynamoStore implements DocumentStore, TransactionalStore<Dyna
   private final NameRegistry names;
   private final Map<String, List<String>> checkedKeys = new ConcurrentHashMap<>();
 
-  /** Serializes this process's commits to one document or key, which would cancel each other. */
+  private final Batcher<Commit, Outcome> commits;
+  private final HotDocuments hotDocuments = new HotDocuments();
+
+  /**
+   * Serializes the users' transactions that publish under one key, which would cancel each other.
+   */
   private final StripedLock commitLock = new StripedLock();
 
   private DynamoStore(
@@ -97,6 +108,10 @@ public final class DynamoStore implements DocumentStore, TransactionalStore<Dyna
     this.names = new NameRegistry(notes, address -> false);
     this.records = new DynamoOutbox(planner);
     this.outbox = new StoreOutbox(records, names, this);
+    GroupCommit group = new GroupCommit(new BatchCommitter(planner));
+    this.commits =
+        new Batcher<>(
+            Batcher.Sharing.RELATED, BATCH_SIZE, Duration.ZERO, Daemons.named("dynamodb"), group);
   }
 
   /** Opens a table, given by name or ARN, with a new client that {@link #close} closes. */
@@ -191,7 +206,7 @@ public final class DynamoStore implements DocumentStore, TransactionalStore<Dyna
 
   @Override
   public boolean isMarked(Mark mark) {
-    return table.orOutage(() -> !table.get(CommitPlanner.key(mark)).isEmpty());
+    return table.orOutage(() -> planner.isMarked(mark.key()));
   }
 
   @Override
@@ -242,51 +257,22 @@ public final class DynamoStore implements DocumentStore, TransactionalStore<Dyna
 
   @Override
   public Outcome commit(Commit commit) {
-    List<OutboxRecord> published = Publication.records(commit.publications());
-    Object contested =
-        Stream.<Object>concat(
-                commit.writes().stream().map(Write::key),
-                published.stream().map(OutboxRecord::lane))
-            .findFirst()
-            .orElse(commit.mark());
-    // The wait is bounded, because in an outage no commit ends and each must still fail in time.
-    Turn turn = commitLock.await(contested, Aws.TIMEOUT);
+    return commit(commit, () -> {});
+  }
+
+  @Override
+  public Outcome commit(Commit commit, Runnable whenQueued) {
     try {
-      return commitWithRetries(commit);
-    } catch (SdkException e) {
-      throw DynamoErrors.translate(table.name, e);
+      return commits.call(commit, GroupCommit.claimsOf(commit, this::placeOf), whenQueued);
     } finally {
       // The records are expected even after an error, since the transaction may have committed.
-      records.expect(published);
-      turn.close();
+      records.expect(Publication.records(commit.publications()));
     }
   }
 
-  private Outcome commitWithRetries(Commit commit) {
-    for (int tries = 1; ; tries++) {
-      CommitPlanner.Planned planned = planner.plan(commit);
-      if (planned.outcome() == Outcome.CONFLICT) {
-        return Outcome.CONFLICT;
-      }
-      try {
-        table.transact(planned.actions());
-        return planned.outcome();
-      } catch (TransactionCanceledException e) {
-        List<String> reasons = DynamoErrors.reasons(e);
-        if (reasons.indexOf(DynamoErrors.CONDITION_FAILED) == 0) {
-          return Outcome.REPEAT;
-        }
-        boolean raced = DynamoErrors.isRace(reasons);
-        if (!raced && (tries == MAX_TRIES || !DynamoErrors.isThrottling(reasons))) {
-          throw e;
-        }
-        planner.checkIdsAreFree(commit.publications());
-        if (tries == MAX_TRIES) {
-          return Outcome.CONFLICT;
-        }
-        BACKOFF.sleepAfter(tries);
-      }
-    }
+  @Override
+  public <T> Optional<T> unwrap(Class<T> type) {
+    return Stream.of(this, hotDocuments).filter(type::isInstance).map(type::cast).findFirst();
   }
 
   @Override

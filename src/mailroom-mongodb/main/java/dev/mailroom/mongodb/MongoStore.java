@@ -14,9 +14,7 @@ import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoUri;
-import dev.mailroom.mongodb.internal.store.Batcher;
-import dev.mailroom.mongodb.internal.store.Batcher.Call;
-import dev.mailroom.mongodb.internal.store.GroupCommit;
+import dev.mailroom.mongodb.internal.store.BatchCommitter;
 import dev.mailroom.mongodb.internal.store.IdLookup;
 import dev.mailroom.mongodb.internal.store.JoinedSession;
 import dev.mailroom.mongodb.internal.store.MongoFailed;
@@ -28,13 +26,16 @@ import dev.mailroom.mongodb.internal.store.TargetSetup;
 import dev.mailroom.mongodb.internal.store.UserTransaction;
 import dev.mailroom.outbox.Outbox;
 import dev.mailroom.outbox.internal.StoreOutbox;
-import dev.mailroom.outbox.spi.Numbering;
 import dev.mailroom.spi.Notes;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.Names;
 import dev.mailroom.store.Transaction;
 import dev.mailroom.store.TransactionalStore;
 import dev.mailroom.store.internal.Publications;
+import dev.mailroom.store.internal.commit.Batcher;
+import dev.mailroom.store.internal.commit.Batcher.Call;
+import dev.mailroom.store.internal.commit.GroupCommit;
+import dev.mailroom.store.internal.commit.HotDocuments;
 import dev.mailroom.store.internal.names.NameRegistry;
 import dev.mailroom.store.spi.Commit;
 import dev.mailroom.store.spi.DocKey;
@@ -48,9 +49,7 @@ import dev.mailroom.store.spi.PipelineServer;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.store.spi.Removal;
 import dev.mailroom.store.spi.Target;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -87,6 +86,7 @@ public final class MongoStore implements DocumentStore, TransactionalStore<Mongo
   private final MongoPipelines pipelines;
   private final Batcher<String, Boolean> lookUps;
   private final Batcher<Commit, Outcome> commits;
+  private final HotDocuments hotDocuments = new HotDocuments();
   private final Set<Target> verified = ConcurrentHashMap.newKeySet();
   private volatile boolean checked;
 
@@ -104,10 +104,11 @@ public final class MongoStore implements DocumentStore, TransactionalStore<Mongo
     this.outbox =
         new StoreOutbox(
             new MongoOutbox(this::schema, () -> StoreOutbox.of(this), executor), names, this);
-    this.lookUps = new Batcher<>(options.batchSize(), Duration.ZERO, executor, this::lookUp);
-    GroupCommit group = new GroupCommit(schema, outbox);
+    this.lookUps = new Batcher<>(options.batchSize(), executor, this::lookUp);
+    GroupCommit group = new GroupCommit(new BatchCommitter(schema, outbox));
     this.commits =
-        new Batcher<>(options.batchSize(), options.flushInterval(), executor, group::commit);
+        new Batcher<>(
+            Batcher.Sharing.ALL, options.batchSize(), options.flushInterval(), executor, group);
     // Every copy of a SnapStart snapshot would share the server sessions that these commands open.
     if (!"snap-start".equals(System.getenv("AWS_LAMBDA_INITIALIZATION_TYPE"))) {
       schema();
@@ -157,7 +158,7 @@ public final class MongoStore implements DocumentStore, TransactionalStore<Mongo
   /** The store also unwraps to a {@link MongoConnection} and to a {@link PipelineServer}. */
   @Override
   public <T> Optional<T> unwrap(Class<T> type) {
-    Stream<Object> parts = Stream.of(this, connection, pipelines);
+    Stream<Object> parts = Stream.of(this, connection, pipelines, hotDocuments);
     return parts.filter(type::isInstance).map(type::cast).findFirst();
   }
 
@@ -226,15 +227,14 @@ public final class MongoStore implements DocumentStore, TransactionalStore<Mongo
 
   @Override
   public Outcome commit(Commit commit) {
+    return commit(commit, () -> {});
+  }
+
+  @Override
+  public Outcome commit(Commit commit, Runnable whenQueued) {
     MongoSchema ready = schema();
-    Set<DocKey> keys = commit.keys();
-    keys.forEach(key -> ready.prepare(key.target()));
-    // These are the usual causes of a conflict. Any other costs a retry, as between replicas.
-    Set<Object> claims = new HashSet<>(keys);
-    claims.add(commit.mark());
-    claims.addAll(Publication.timers(commit.publications()).keySet());
-    claims.addAll(Numbering.countedLanes(Publication.records(commit.publications())));
-    return commits.call(commit, claims);
+    commit.keys().forEach(key -> ready.prepare(key.target()));
+    return commits.call(commit, GroupCommit.claimsOf(commit, key -> key), whenQueued);
   }
 
   @Override

@@ -112,6 +112,11 @@ public final class Inbox implements MessageIterator {
     return Optional.of(deadLetters);
   }
 
+  @Override
+  public boolean isPure() {
+    return applier.isPure();
+  }
+
   /**
    * Makes {@link Changes} find this target's documents by a field other than {@code _id}. With
    * several fields, an id is a {@code List} of their values.

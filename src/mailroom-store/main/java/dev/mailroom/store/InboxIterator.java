@@ -22,7 +22,8 @@ public interface InboxIterator {
 
   /**
    * Returns whether a run is cheap and only stages changes. If so, the inbox saves a read on a
-   * message's first delivery: it runs the iterator first, and the commit detects a repeat.
+   * message's first delivery: it runs the iterator first, and the commit detects a repeat. The
+   * messages of a FIFO group can then also share a transaction.
    */
   default boolean isPure() {
     return false;

@@ -82,6 +82,55 @@ public interface DocumentReadConformance extends DocumentStoreFixture {
   }
 
   @Test
+  default void failsNoMessageOverAWriteThatNeverCommits() {
+    put("stock", json("{_id: 'a', sku: 'a', count: 0}"));
+    put("other", json("{_id: 'x', count: 'not a number'}"));
+    Inbox inbox =
+        inbox(
+            (message, changes) -> {
+              int count = changes.get("stock", "a", Stock.class).orElseThrow().count();
+              if (count < 0) {
+                throw new Reject("it saw a write that was refused");
+              }
+              boolean isRefused = message.id().startsWith("refused");
+              changes.upsert("stock", "a", new Stock("a", isRefused ? -1 : count + 1));
+              if (isRefused) {
+                changes.increment("other", "x", "count", 1);
+              }
+            });
+
+    List<Throwable> failures =
+        Threads.attempt(12, i -> inbox.handle(message((i % 4 == 3 ? "refused" : "good") + i, i)));
+
+    assertThat(IntStream.range(0, 12).filter(i -> failures.get(i) != null))
+        .containsExactly(3, 7, 11);
+    assertHolds("stock", "{_id: 'a', sku: 'a', count: 9}");
+  }
+
+  @Test
+  default void losesNoUpdateOfTwoHotDocumentsThatAreReadInEitherOrder() {
+    List.of("a", "b")
+        .forEach(id -> put("stock", json("{_id: '%s', sku: '%s', count: 0}".formatted(id, id))));
+    Inbox inbox =
+        inbox(
+            (message, changes) -> {
+              int number = Integer.parseInt(message.id());
+              for (String id : number % 2 == 0 ? List.of("a", "b") : List.of("b", "a")) {
+                if (number % 3 == 0) {
+                  changes.increment("stock", id, "count", 1);
+                } else {
+                  int count = changes.get("stock", id, Stock.class).orElseThrow().count();
+                  changes.upsert("stock", id, new Stock(id, count + 1));
+                }
+              }
+            });
+
+    Threads.run(12, i -> inbox.handle(message("" + i, i)));
+
+    assertHolds("stock", "{_id: 'a', sku: 'a', count: 12}", "{_id: 'b', sku: 'b', count: 12}");
+  }
+
+  @Test
   default void runsAgainWhenItFailedOnTwoReadsThatNeverHeldTogether() throws Exception {
     put("stock", json("{_id: 'a', count: 1}"));
     put("stock", json("{_id: 'b', count: 1}"));

@@ -8,18 +8,16 @@ import dev.mailroom.consume.internal.Durations;
 import dev.mailroom.consume.internal.HealthSnapshot;
 import dev.mailroom.consume.internal.MessagePath;
 import dev.mailroom.consume.internal.Telemetry;
-import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.Exits;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.TroubleLog;
 import dev.mailroom.spi.Source;
+import dev.mailroom.spi.WorkerPool;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
@@ -28,14 +26,14 @@ import java.util.function.Consumer;
  * Call {@link #start} to run it and {@link #close} to shut it down. It is thread-safe.
  */
 public final class ConsumerLoop implements AutoCloseable {
-  private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
   private static final long FLUSH_MILLIS = 500;
 
   private final Source source;
   private final MessagePath path;
   private final Telemetry telemetry;
   private final LoopOptions options;
-  private final Executor executor;
+  private final WorkerPool pool;
   private final Dispatcher dispatcher;
   private final TroubleLog tickTrouble;
   private final List<Consumer<Throwable>> errorListeners = new CopyOnWriteArrayList<>();
@@ -46,11 +44,10 @@ public final class ConsumerLoop implements AutoCloseable {
   public ConsumerLoop(Source source, MessageIterator iterator, LoopOptions options) {
     this.source = source;
     this.options = options;
-    this.executor =
-        Daemons.named(source.name(), task -> options.threadFactory().newThread(asWorker(task)));
+    this.pool = options.poolOr(source.name());
     this.path = new MessagePath(source, iterator, options);
     this.telemetry = new Telemetry(options, source);
-    this.dispatcher = new Dispatcher(source, path, telemetry, options, executor, this::reportStall);
+    this.dispatcher = new Dispatcher(source, path, telemetry, options, pool, this::reportStall);
     this.tickTrouble = Telemetry.troubleLog(options, source);
   }
 
@@ -82,9 +79,7 @@ public final class ConsumerLoop implements AutoCloseable {
     if (!ticking) {
       ticking = true;
       health = new HealthSnapshot(State.RUNNING, null, now(), now());
-      Thread timer = new Thread(asWorker(this::tickUntilStopped), "mailroom-" + source.name());
-      timer.setDaemon(false);
-      timer.start();
+      pool.keepTicking(this::tickUnlessStopped);
     }
   }
 
@@ -205,18 +200,23 @@ public final class ConsumerLoop implements AutoCloseable {
     notifyAll();
   }
 
-  private void tickUntilStopped() {
-    while (keepTicking()) {
-      try {
-        dispatcher.tick();
-        health = health.next(dispatcher.state(), dispatcher.outage(), now());
-        if (dispatcher.hasStopped()) {
-          telemetry.flush(FLUSH_MILLIS);
-        }
-      } catch (RuntimeException | Error e) {
-        tickTrouble.failed("the loop hit " + e + ", and goes on");
+  private boolean tickUnlessStopped() {
+    boolean goesOn = keepTicking();
+    if (goesOn) {
+      asWorker(this::tick).run();
+    }
+    return goesOn;
+  }
+
+  private void tick() {
+    try {
+      dispatcher.tick();
+      health = health.next(dispatcher.state(), dispatcher.outage(), now());
+      if (dispatcher.hasStopped()) {
+        telemetry.flush(FLUSH_MILLIS);
       }
-      LockSupport.parkNanos(TICK_NANOS);
+    } catch (RuntimeException | Error e) {
+      tickTrouble.failed("the loop hit " + e + ", and goes on");
     }
   }
 
@@ -239,6 +239,7 @@ public final class ConsumerLoop implements AutoCloseable {
 
   private void reportStall(Throwable error) {
     options.logger().error("{}", error.getMessage());
-    errorListeners.forEach(listener -> executor.execute(() -> listener.accept(error)));
+    errorListeners.forEach(
+        listener -> pool.threads().execute(asWorker(() -> listener.accept(error))));
   }
 }

@@ -12,6 +12,7 @@ import dev.mailroom.internal.SteadyClock;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.RateLimiter;
+import dev.mailroom.spi.WorkerPool;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -44,6 +45,7 @@ public record LoopOptions(
     Metrics metrics,
     Logger logger,
     ThreadFactory threadFactory,
+    @Nullable WorkerPool sharedPool,
     InstantSource clock) {
 
   /** Returns a builder for these options alone. {@code SqsConfig}'s builder includes them. */
@@ -83,7 +85,13 @@ public record LoopOptions(
         metrics,
         logger,
         threadFactory,
+        sharedPool,
         clock);
+  }
+
+  /** Returns the shared pool, or else a new one with this name. */
+  public WorkerPool poolOr(String name) {
+    return sharedPool == null ? new WorkerPool(name, concurrency, threadFactory) : sharedPool;
   }
 
   /** Returns the worker's name, or the topic's if none was set. */
@@ -106,6 +114,7 @@ public record LoopOptions(
     private @Nullable ObjectMapper mapper;
     private @Nullable JsonCodec codec;
     private ThreadFactory threadFactory = Thread::new;
+    private @Nullable WorkerPool sharedPool;
     private @Nullable String worker;
     private int rateLimit;
     private Duration ratePeriod = Duration.ofSeconds(1);
@@ -123,6 +132,17 @@ public record LoopOptions(
     public B concurrency(int concurrency) {
       require(concurrency >= 1, "concurrency must be 1 or more");
       this.concurrency = concurrency;
+      this.sharedPool = null;
+      return self();
+    }
+
+    /**
+     * Shares the pool's threads and its concurrency with other loops. A later call of {@link
+     * #concurrency} or {@link #threadFactory} undoes this.
+     */
+    public B share(WorkerPool pool) {
+      this.concurrency = pool.concurrency();
+      this.sharedPool = pool;
       return self();
     }
 
@@ -194,6 +214,7 @@ public record LoopOptions(
     /** Makes the threads that run the iterator, such as {@code Thread.ofVirtual().factory()}. */
     public B threadFactory(ThreadFactory threadFactory) {
       this.threadFactory = threadFactory;
+      this.sharedPool = null;
       return self();
     }
 
@@ -304,6 +325,7 @@ public record LoopOptions(
           metrics,
           DetachedLogger.of(logger),
           threadFactory,
+          sharedPool,
           clock);
     }
 

@@ -1,6 +1,7 @@
 package dev.mailroom.spi;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -74,4 +75,18 @@ public interface Attempt {
 
   /** A commit has ended. After a conflict, the inbox drops the run's changes and starts over. */
   default void waitedForCommit(Duration time, boolean conflicted) {}
+
+  /**
+   * The run's commit has its place in the store's queue. If the iterator is pure, the loop now runs
+   * the next messages of the group, and waits briefly for their commits to be queued too.
+   */
+  default void commitQueued(Supplier<String> markKey) {}
+
+  /**
+   * Returns the mark keys of the group's earlier messages that were still committing when this run
+   * started. Its own commit must not be applied unless all of those marks are stored.
+   */
+  default List<String> commitsAhead() {
+    return List.of();
+  }
 }

@@ -11,6 +11,7 @@ import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.PayloadStore;
 import dev.mailroom.spi.Tracer;
 import dev.mailroom.spi.Transport;
+import dev.mailroom.spi.WorkerPool;
 import dev.mailroom.sqs.SqsConfig;
 import dev.mailroom.store.Store;
 import dev.mailroom.store.internal.failed.FailedRetention;
@@ -34,6 +35,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Builds the store, topics and workers of a config. Each connects when it is first used. */
 public final class Wiring implements AutoCloseable {
@@ -42,6 +44,7 @@ public final class Wiring implements AutoCloseable {
   private final ConfigNames names;
   private final Map<String, Topic> topics = new HashMap<>();
   private Consumer<LoopOptions.Builder<?>> loopOptions = loop -> {};
+  private @Nullable WorkerPool routePool;
   private boolean storeHasTopics;
   private final Optional<Tracer> tracer;
 
@@ -247,14 +250,10 @@ public final class Wiring implements AutoCloseable {
   /** Sets a worker's loop options on a builder. It connects to nothing. */
   public synchronized <B extends LoopOptions.Builder<B>> B configure(String name, B loop) {
     WorkerConfig worker = config.worker(name);
-    // Routes only wait for the store, so they can use its full concurrency. A user's class may call
-    // a service that a thousand threads would overload.
+    // Routes only wait for the store, so together they can use its full concurrency. A user's class
+    // may call a service that a thousand threads would overload.
     if (worker.code().isEmpty()) {
-      InboxStore store = clients.store;
-      loop.concurrency(
-          store == null
-              ? config.store.chosen().definition().usefulConcurrency()
-              : store.usefulConcurrency());
+      loop.share(routePool());
     }
     tracer.ifPresent(loop::intercept);
     loopOptions.accept(worker.configure(loop.worker(name)));
@@ -283,6 +282,18 @@ public final class Wiring implements AutoCloseable {
   @Override
   public synchronized void close() {
     clients.close();
+  }
+
+  private WorkerPool routePool() {
+    InboxStore store = clients.store;
+    int concurrency =
+        store == null
+            ? config.store.chosen().definition().usefulConcurrency()
+            : store.usefulConcurrency();
+    if (routePool == null || routePool.concurrency() != concurrency) {
+      routePool = new WorkerPool("routes", concurrency, Thread::new);
+    }
+    return routePool;
   }
 
   private Worker worker(String name) {

@@ -23,8 +23,8 @@ import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 import software.amazon.awssdk.services.dynamodb.model.TransactWriteItem;
 
 /**
- * Plans the actions of one commit. It reads the commit's documents and merges the writes in the
- * JVM. Each action has the condition that its item is still as it was read.
+ * Plans the actions of one transaction. It reads the commits' documents and merges the writes in
+ * the JVM. Each action has the condition that its item is still as it was read.
  */
 public record CommitPlanner(Table table, Function<DocKey, ItemAddress> addresses) {
   static final int MAX_ACTIONS = 100;
@@ -36,19 +36,32 @@ public record CommitPlanner(Table table, Function<DocKey, ItemAddress> addresses
       Map<String, AttributeValue> item,
       Map<String, AttributeValue> tombstone) {}
 
-  public static Map<String, AttributeValue> key(Mark mark) {
-    return Table.keyOf("mark", mark.key());
+  public boolean isMarked(String markKey) {
+    return !table.get(key(markKey)).isEmpty();
   }
 
-  /** A commit's actions, the mark's first, and the commit's outcome if they succeed. */
-  public record Planned(InboxStore.Outcome outcome, List<TransactWriteItem> actions) {}
+  private static Map<String, AttributeValue> key(String markKey) {
+    return Table.keyOf("mark", markKey);
+  }
 
-  public Planned plan(Commit commit) {
-    checkCount(commit.keys().size() + commit.publications().size());
+  /**
+   * The actions of a transaction, and each commit's outcome if they succeed.
+   *
+   * @param marks the keys of the marks that the first actions put
+   */
+  record Plan(
+      List<InboxStore.Outcome> outcomes, List<String> marks, List<TransactWriteItem> actions) {}
+
+  /** Plans the commits in order. Marks are not read, so the caller names those that it knows of. */
+  Plan plan(List<Commit> commits, Set<String> storedMarks) {
+    List<DocKey> keys =
+        commits.stream().flatMap(commit -> commit.keys().stream()).distinct().toList();
+    checkCount(
+        keys.size() + commits.stream().mapToInt(commit -> commit.publications().size()).sum());
     MergeWorkspace workspace =
-        new MergeWorkspace(Set.of(), NumberAddition.EXACT, name -> List.of());
+        new MergeWorkspace(storedMarks, NumberAddition.EXACT, name -> List.of());
     Map<DocKey, Loaded> loaded = new HashMap<>();
-    for (Loaded one : table.inParallel(List.copyOf(commit.keys()), this::load)) {
+    for (Loaded one : table.inParallel(keys, this::load)) {
       AttributeValue deleted = one.tombstone.get(DELETED);
       loaded.put(one.address.id(), one);
       workspace.load(
@@ -56,12 +69,19 @@ public record CommitPlanner(Table table, Function<DocKey, ItemAddress> addresses
           one.address.toDocument(one.item).orElse(null),
           deleted == null ? null : Attributes.toDocument(deleted.m()));
     }
-    InboxStore.Outcome outcome = workspace.apply(commit);
-    if (outcome == InboxStore.Outcome.CONFLICT) {
-      return new Planned(outcome, List.of());
-    }
+    List<InboxStore.Outcome> outcomes = new ArrayList<>();
+    List<String> marks = new ArrayList<>();
+    List<Publication> publications = new ArrayList<>();
     List<TransactWriteItem> actions = new ArrayList<>();
-    actions.add(put(commit.mark()));
+    for (Commit commit : commits) {
+      InboxStore.Outcome outcome = workspace.apply(commit, Attributes::asStored);
+      outcomes.add(outcome);
+      if (outcome.isApplied()) {
+        marks.add(commit.mark().key());
+        actions.add(put(commit.mark()));
+        publications.addAll(commit.publications());
+      }
+    }
     for (MergedDocument merged : workspace.changed()) {
       actions.addAll(write(merged, Objects.requireNonNull(loaded.get(merged.key()))));
     }
@@ -69,13 +89,13 @@ public record CommitPlanner(Table table, Function<DocKey, ItemAddress> addresses
       Loaded one = Objects.requireNonNull(loaded.get(merged.key()));
       actions.add(one.address.ifUnchanged(one.item).check());
     }
-    actions.addAll(publish(commit.publications()));
+    actions.addAll(publish(publications));
     checkCount(actions.size());
-    return new Planned(outcome, actions);
+    return new Plan(outcomes, marks, actions);
   }
 
   TransactWriteItem put(Mark mark) {
-    return new TransactAction(table.name, key(mark))
+    return new TransactAction(table.name, key(mark.key()))
         .ifItemExists(false)
         .put(Table.expiring(Mark.LIFETIME));
   }

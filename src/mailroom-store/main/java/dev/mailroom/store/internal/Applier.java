@@ -17,6 +17,11 @@ public interface Applier {
     return true;
   }
 
+  /** See {@link InboxIterator#isPure}. */
+  default boolean isPure() {
+    return false;
+  }
+
   /** See {@link InboxIterator#targets}. */
   default List<Target> targets() {
     return List.of();

@@ -29,12 +29,17 @@ public final class ConflictQueue {
    * @param mark the mark of the message, or null for a transaction without one
    */
   public Turn await(@Nullable Mark mark, @Nullable Object contested, int conflicts) {
+    backOff(mark, conflicts);
+    return contested == null ? Turn.NONE : turns.await(contested, MAX_WAIT);
+  }
+
+  /** Only backs off, for a caller that takes its turns elsewhere. */
+  public void backOff(@Nullable Mark mark, int conflicts) {
     if (conflicts >= CONFLICTS_BEFORE_WARNING && mark != null) {
       trouble.failed(
           "message %s keeps conflicting with other writers; it is retried, and no attempt counts"
               .formatted(Text.oneLine(mark.id())));
     }
     BACKOFF.sleepAfter(conflicts);
-    return contested == null ? Turn.NONE : turns.await(contested, MAX_WAIT);
   }
 }

@@ -10,6 +10,7 @@ import dev.mailroom.store.PublishOptions;
 import dev.mailroom.store.internal.bson.BsonToJson;
 import dev.mailroom.store.internal.bson.FieldPaths;
 import dev.mailroom.store.internal.bson.Values;
+import dev.mailroom.store.internal.commit.DocumentAccess;
 import dev.mailroom.store.internal.merge.Bookkeeping;
 import dev.mailroom.store.internal.merge.MergedDocument;
 import dev.mailroom.store.internal.merge.Version;
@@ -38,6 +39,7 @@ import org.jspecify.annotations.Nullable;
 /** The {@link Changes} of one run, kept in memory until the commit. */
 public final class StagedChanges implements Changes {
   private final InboxStore store;
+  private final DocumentAccess access;
   private final InboxOptions options;
   private final Supplier<BsonMapper> mapper;
 
@@ -51,7 +53,12 @@ public final class StagedChanges implements Changes {
   private boolean closed;
 
   public StagedChanges(
-      InboxStore store, InboxOptions options, Message message, Supplier<BsonMapper> mapper) {
+      InboxStore store,
+      DocumentAccess access,
+      InboxOptions options,
+      Message message,
+      Supplier<BsonMapper> mapper) {
+    this.access = access;
     this.store = store;
     this.options = options;
     this.publications = new StagedPublications(StoreOutbox.of(store), mapper, message);
@@ -151,17 +158,12 @@ public final class StagedChanges implements Changes {
     }
 
     List<Write> staged = writes.values().stream().flatMap(List::stream).toList();
-    return new Commit(mark, reads, staged, published, removal);
-  }
-
-  /** Reads the documents again, unless there is only one: a single read is always consistent. */
-  public synchronized boolean readsStillHold() {
-    return reads.size() < 2
-        || reads.keySet().stream().allMatch(key -> read(key).equals(reads.get(key)));
+    return new Commit(mark, reads, staged, published, removal, message.attempt().commitsAhead());
   }
 
   private Optional<BsonDocument> read(DocKey key) {
-    Optional<BsonDocument> stored = message.attempt().offTheClock(() -> documents().get(key));
+    documents();
+    Optional<BsonDocument> stored = message.attempt().offTheClock(() -> access.read(key));
     return stored.map(Bookkeeping::without);
   }
 

@@ -2,23 +2,21 @@ package dev.mailroom.store.internal;
 
 import dev.mailroom.Message;
 import dev.mailroom.Outage;
+import dev.mailroom.internal.RunAgain;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.Attempt;
 import dev.mailroom.store.InboxIterator;
 import dev.mailroom.store.Remove;
-import dev.mailroom.store.internal.StripedLock.Turn;
+import dev.mailroom.store.internal.commit.DocumentAccess;
+import dev.mailroom.store.internal.commit.HotDocuments;
 import dev.mailroom.store.spi.Commit;
-import dev.mailroom.store.spi.DocKey;
 import dev.mailroom.store.spi.InboxStore;
 import dev.mailroom.store.spi.InboxStore.Outcome;
 import dev.mailroom.store.spi.Mark;
 import dev.mailroom.store.spi.Publication;
 import dev.mailroom.store.spi.Target;
-import dev.mailroom.store.spi.Write;
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Runs an {@link InboxIterator}, and then has the store commit the changes that it staged. */
 public final class StagingApplier implements Applier {
@@ -27,21 +25,11 @@ public final class StagingApplier implements Applier {
   private final BsonMappers mappers;
   private final ConflictQueue conflictQueue = new ConflictQueue();
 
-  /** How one run ended, and the document that it may have competed for. */
-  private record Result(Outcome outcome, @Nullable DocKey contested) {
-    static final Result REPEAT = new Result(Outcome.REPEAT, null);
-
-    static Result of(Outcome outcome, Commit commit) {
-      if (outcome != Outcome.CONFLICT) {
-        return new Result(outcome, null);
-      }
-      Stream<DocKey> written = commit.writes().stream().map(Write::key);
-      return new Result(
-          outcome, written.filter(commit.reads()::containsKey).findFirst().orElse(null));
-    }
-  }
+  private final HotDocuments hotDocuments;
 
   public StagingApplier(InboxStore store, InboxIterator iterator) {
+    // The inboxes of a store that queues commits share its queue, and so its hot documents.
+    this.hotDocuments = store.unwrap(HotDocuments.class).orElseGet(HotDocuments::new);
     this.store = store;
     this.iterator = iterator;
     this.mappers = new BsonMappers(store);
@@ -58,25 +46,36 @@ public final class StagingApplier implements Applier {
   }
 
   @Override
+  public boolean isPure() {
+    return iterator.isPure();
+  }
+
+  @Override
   public boolean apply(Message message, Mark mark, InboxOptions options) throws Exception {
-    Turn turn = Turn.NONE;
-    for (int conflicts = 1; ; conflicts++) {
-      Result result;
-      try {
+    try (DocumentAccess access = new DocumentAccess(store, hotDocuments)) {
+      for (int conflicts = 1; ; conflicts++) {
+        Outcome outcome;
         if (iterator.isPure() && message.receiveCount() <= 1) {
-          result = runThenCheckMark(message, mark, options);
+          outcome = runThenCheckMark(message, mark, options, access);
         } else {
-          result = isMarked(message, mark) ? Result.REPEAT : run(message, mark, options);
+          outcome = isMarked(message, mark) ? Outcome.REPEAT : run(message, mark, options, access);
         }
-      } finally {
-        turn.close();
+        if (outcome != Outcome.CONFLICT) {
+          return outcome.isApplied();
+        }
+        if (!message.attempt().commitsAhead().isEmpty()) {
+          // An earlier message of its group may not have committed, and then this one must wait.
+          throw new RunAgain(Duration.ZERO);
+        }
+        int count = conflicts;
+        message
+            .attempt()
+            .offTheClock(
+                () -> {
+                  conflictQueue.backOff(mark, count);
+                  return true;
+                });
       }
-      if (result.outcome != Outcome.CONFLICT) {
-        return result.outcome.isApplied();
-      }
-      int count = conflicts;
-      turn =
-          message.attempt().offTheClock(() -> conflictQueue.await(mark, result.contested, count));
     }
   }
 
@@ -84,15 +83,15 @@ public final class StagingApplier implements Applier {
    * Saves a read by checking the mark only if the iterator fails. A repeat must not count as a
    * failure, and it could fail under a route that has changed since the message was applied.
    */
-  private Result runThenCheckMark(Message message, Mark mark, InboxOptions options)
-      throws Exception {
+  private Outcome runThenCheckMark(
+      Message message, Mark mark, InboxOptions options, DocumentAccess access) throws Exception {
     try {
-      return run(message, mark, options);
+      return run(message, mark, options, access);
     } catch (Outage | InterruptedException notTheMessage) {
       throw notTheMessage;
     } catch (Exception failure) {
       if (!Applier.wasCutShort(message.attempt()) && isMarked(message, mark)) {
-        return Result.REPEAT;
+        return Outcome.REPEAT;
       }
       throw failure;
     }
@@ -102,26 +101,31 @@ public final class StagingApplier implements Applier {
     return message.attempt().offTheClock(() -> store.isMarked(mark));
   }
 
-  private Result run(Message message, Mark mark, InboxOptions options) throws Exception {
+  private Outcome run(Message message, Mark mark, InboxOptions options, DocumentAccess access)
+      throws Exception {
     Attempt attempt = message.attempt();
     options.check().accept(message);
-    StagedChanges changes = new StagedChanges(store, options, message, () -> mappers.of(message));
+    StagedChanges changes =
+        new StagedChanges(store, access, options, message, () -> mappers.of(message));
     try {
       iterator.handle(message, changes);
     } catch (Exception failure) {
-      // Documents are read one by one, so the iterator may have seen a state that never existed.
+      // The iterator may have failed only because it saw a state that never existed.
       Commit dropped = changes.close(mark, null);
-      if (Applier.wasCutShort(attempt) || changes.readsStillHold()) {
+      if (Applier.wasCutShort(attempt)
+          || attempt.offTheClock(() -> access.wereConsistent(dropped.reads()))) {
         throw failure;
       }
-      return Result.of(Outcome.CONFLICT, dropped);
+      access.conflicted(dropped);
+      return Outcome.CONFLICT;
     }
     Commit commit = changes.close(mark, options.removal(message, Remove.ALL));
     if (attempt.isAbandoned() || Thread.interrupted()) {
       throw new InterruptedException("the iterator was interrupted, so its changes may be partial");
     }
     long start = System.nanoTime();
-    Outcome outcome = attempt.offTheClock(() -> store.commit(commit));
+    Outcome outcome =
+        attempt.offTheClock(() -> access.commit(commit, () -> attempt.commitQueued(mark::key)));
     attempt.waitedForCommit(
         Duration.ofNanos(System.nanoTime() - start), outcome == Outcome.CONFLICT);
     if (outcome == Outcome.LATE) {
@@ -130,6 +134,6 @@ public final class StagingApplier implements Applier {
     if (outcome.isApplied()) {
       StoreOutbox.of(store).committed(Publication.records(commit.publications()), attempt);
     }
-    return Result.of(outcome, commit);
+    return outcome;
   }
 }

@@ -39,6 +39,15 @@ public interface InboxStore extends Store {
    */
   Outcome commit(Commit commit);
 
+  /**
+   * Commits, and lets later commits share the transaction. A store that queues commits runs {@code
+   * whenQueued} on this thread, once this commit is ahead of all later ones, and must then honor
+   * their {@link Commit#after}. Other stores never run it.
+   */
+  default Outcome commit(Commit commit, Runnable whenQueued) {
+    return commit(commit);
+  }
+
   /** Starts at once any commits that wait for their batch to fill. It must not block. */
   default void hurry() {}
 

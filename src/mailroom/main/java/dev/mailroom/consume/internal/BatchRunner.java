@@ -5,17 +5,19 @@ import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
 import dev.mailroom.consume.LoopOptions;
-import dev.mailroom.internal.Daemons;
-import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.Text;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Source.Delivery;
+import dev.mailroom.spi.Source.Depth;
+import dev.mailroom.spi.Source.Hold;
+import dev.mailroom.spi.Source.Result;
+import dev.mailroom.spi.Source.SourceLimits;
+import dev.mailroom.spi.WorkerPool;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -31,11 +33,12 @@ public final class BatchRunner {
 
   private final MessageIterator iterator;
   private final LoopOptions options;
-  private final Executor threads = Daemons.named("batch");
+  private final WorkerPool pool;
 
   public BatchRunner(MessageIterator iterator, LoopOptions options) {
     this.iterator = iterator;
     this.options = options;
+    this.pool = options.poolOr("batch");
   }
 
   /**
@@ -47,10 +50,10 @@ public final class BatchRunner {
     long end = options.clock().millis() + time.toMillis();
     String topic = messages.isEmpty() ? "batch" : messages.get(0).topic();
     BatchSource source = new BatchSource(topic, ConcurrentHashMap.newKeySet());
-    Executor executor = task -> threads.execute(LogContext.ofWorker(options.workerOr(topic), task));
+
     Telemetry telemetry = new Telemetry(options, source);
     MessagePath path = new MessagePath(source, iterator, options);
-    var dispatcher = new Dispatcher(source, path, telemetry, options, executor, stalled -> {});
+    var dispatcher = new Dispatcher(source, path, telemetry, options, pool, stalled -> {});
     Set<Consumer<Duration>> afterBatch = ConcurrentHashMap.newKeySet();
     List<Integer> indexes = IntStream.range(0, messages.size()).boxed().toList();
     dispatcher.runOnly(

@@ -1,6 +1,7 @@
 package dev.mailroom.consume.internal;
 
 import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.spi.WorkerPool;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -13,18 +14,28 @@ final class ConcurrencySlots {
   private final BatchTimeouts batches;
   private final long timeout;
   private final Set<Run> runs = new LinkedHashSet<>();
-  private int free;
+  private final WorkerPool pool;
+  private int held;
+  private boolean isWaiting;
   private long timedUntil;
 
-  ConcurrencySlots(LoopOptions options, BatchTimeouts batches) {
+  ConcurrencySlots(LoopOptions options, WorkerPool pool, BatchTimeouts batches) {
     this.batches = batches;
     this.timeout = Durations.millis(options.messageTimeout());
-    this.free = options.concurrency();
+    this.pool = pool;
     this.timedUntil = options.clock().millis();
   }
 
   int free() {
-    return free;
+    return pool.freeFor(held);
+  }
+
+  /** Tells the pool whether a job is ready and has no slot. */
+  void setWaiting(boolean waiting) {
+    if (waiting != isWaiting) {
+      pool.countWaiting(waiting ? 1 : -1);
+      isWaiting = waiting;
+    }
   }
 
   /** Includes the runs that lost their slot to {@code batchTimeout}. */
@@ -33,7 +44,8 @@ final class ConcurrencySlots {
   }
 
   void start(Run run) {
-    free--;
+    held++;
+    pool.countRunning(1);
     runs.add(run);
   }
 
@@ -72,7 +84,8 @@ final class ConcurrencySlots {
   private void vacate(Run run) {
     if (run.holdsSlot) {
       run.holdsSlot = false;
-      free++;
+      held--;
+      pool.countRunning(-1);
     }
   }
 }

@@ -4,6 +4,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.consume.State;
+import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.MemoryBudget;
 import dev.mailroom.internal.TaskPool;
 import dev.mailroom.internal.Text;
@@ -12,11 +13,11 @@ import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.RateLimiter;
 import dev.mailroom.spi.Source;
 import dev.mailroom.spi.Source.Delivery;
+import dev.mailroom.spi.WorkerPool;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -81,21 +82,22 @@ public final class Dispatcher {
       MessagePath path,
       Telemetry telemetry,
       LoopOptions options,
-      Executor threads,
+      WorkerPool workers,
       Consumer<Throwable> errorEvent) {
     this.source = source;
     this.options = options;
-    this.pool = new TaskPool(threads);
+    String worker = options.workerOr(source.name());
+    this.pool = new TaskPool(task -> workers.threads().execute(LogContext.ofWorker(worker, task)));
     this.telemetry = telemetry;
     this.policy = new FailurePolicy(options, telemetry.meters);
-    this.context = new Run.Context(path, policy, telemetry, options);
+    this.context = new Run.Context(path, policy, telemetry, options, this::startEarly);
     this.hung = new HungRuns(source.name(), options, errorEvent);
     this.throttle = new WaitThrottle(source, options);
     this.leases = new Leases(source, options, pool);
     this.limiter = new ReceiveLimiter(options.concurrency(), source.limits());
     this.batches = new BatchTimeouts(source.name(), options, errorEvent);
     this.jobs = new HeldJobs(leases, pending, limiter, batches);
-    this.slots = new ConcurrencySlots(options, batches);
+    this.slots = new ConcurrencySlots(options, workers, batches);
     this.breaker = new CircuitBreaker(Telemetry.troubleLog(options, source));
     this.receiveTrouble = Telemetry.troubleLog(options, source);
     this.rate = options.rateLimiter();
@@ -187,7 +189,7 @@ public final class Dispatcher {
         options.logger().error("the iterator called System.exit on {}", run.job.message);
         phase = Phase.RELEASING;
         slots.end(run);
-        jobs.release(run.job, now(), now());
+        releaseCutShort(run, now());
       }
     }
   }
@@ -208,6 +210,7 @@ public final class Dispatcher {
       pending.takeReady().forEach(job -> jobs.release(job, now, now));
     }
     startJobs(now);
+    slots.setWaiting(pending.ready() > 0 && slots.free() == 0);
     if (slots.runs().isEmpty() && pending.ready() == 0) {
       breaker.reset();
     }
@@ -287,14 +290,39 @@ public final class Dispatcher {
         MemoryBudget.change(job.memory, 0);
         break;
       }
-      pending.take();
-      Run run = new Run(job, context, now, deadline.afterBatch());
-      leases.setWaiting(job.lease, false);
-      slots.start(run);
-      batches.open(job.batch);
-      breaker.started(run);
-      pool.execute(() -> runAndFinish(run));
+      start(pending.take(), null, now);
     }
+  }
+
+  /** A redelivered message has a crash note and a mark to look up, so it waits for its turn. */
+  private synchronized boolean startEarly(Run ahead, EarlyStart early) {
+    long now = now();
+    Job job =
+        ahead.job.isDropped || !slots.runs().contains(ahead) ? null : pending.behind(ahead.job);
+    if (job == null
+        || job.runsEarly
+        || job.message.receiveCount() > 1
+        || job.message.isTicket()
+        || phase == Phase.RELEASING
+        || slots.free() <= 0
+        || !breaker.isClosed(now)
+        || rate.holdsBack(now)
+        || leases.hasEnded(job.lease, now)
+        || !MemoryBudget.change(0, job.memory)) {
+      return false;
+    }
+    job.runsEarly = true;
+    start(job, early, now);
+    return true;
+  }
+
+  private void start(Job job, @Nullable EarlyStart early, long now) {
+    Run run = new Run(job, context, now, deadline.afterBatch(), early);
+    leases.setWaiting(job.lease, false);
+    slots.start(run);
+    batches.open(job.batch);
+    breaker.started(run);
+    pool.execute(() -> runAndFinish(run));
   }
 
   private void runAndFinish(Run run) {
@@ -304,6 +332,9 @@ public final class Dispatcher {
       finish(run, outcome);
     } finally {
       finishLock.unlock();
+    }
+    if (run.early != null) {
+      run.early.handOn(outcome instanceof RunOutcome.Acknowledge);
     }
   }
 
@@ -320,6 +351,10 @@ public final class Dispatcher {
 
   private void settle(Run run, RunOutcome outcome, long now) {
     Job job = run.job;
+    if (run.early != null && (job.isDropped || !(outcome instanceof RunOutcome.Acknowledge))) {
+      pending.endEarlyRun(job);
+      return;
+    }
     if (outcome instanceof RunOutcome.Again again) {
       breaker.withdrawn(run);
       jobs.delay(job, now + Durations.millis(again.delay()));
@@ -398,9 +433,18 @@ public final class Dispatcher {
       cleanUps++;
       pool.execute(() -> removeCrashNote(run));
     }
-    if (!itsOwnFault || !giveUpIfOverdue(run, new Reject(reason))) {
+    if (!itsOwnFault || run.early != null || !giveUpIfOverdue(run, new Reject(reason))) {
       policy.logInterrupt(run.job.message, reason);
+      releaseCutShort(run, now);
+    }
+  }
+
+  /** A job that ran early stays behind the one before it, and shares that one's fate. */
+  private void releaseCutShort(Run run, long now) {
+    if (run.early == null) {
       jobs.release(run.job, now, now);
+    } else {
+      pending.endEarlyRun(run.job);
     }
   }
 

@@ -60,6 +60,7 @@ record HeldJobs(Leases leases, PendingJobs pending, ReceiveLimiter limiter, Batc
   }
 
   private void remove(Job job) {
+    job.isDropped = true;
     limiter.remove(job);
     batches.close(job.batch);
   }

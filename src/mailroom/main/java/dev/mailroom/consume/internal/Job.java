@@ -22,6 +22,12 @@ final class Job {
   /** The bytes to reserve for a run. It grows if an earlier run needed more. */
   volatile long memory;
 
+  /** Whether it is running while an earlier job of its group is unfinished. */
+  boolean runsEarly;
+
+  /** Whether it has been let go, which can happen during an early run. */
+  boolean isDropped;
+
   int failures;
   long dueAt;
 

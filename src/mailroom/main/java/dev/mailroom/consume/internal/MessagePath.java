@@ -4,10 +4,12 @@ import dev.mailroom.Message;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.consume.LoopOptions;
 import dev.mailroom.internal.Decoding;
+import dev.mailroom.internal.IteratorSelector;
 import dev.mailroom.spi.Attempt;
 import dev.mailroom.spi.DeadLetterSink;
 import dev.mailroom.spi.Origin;
 import dev.mailroom.spi.Source;
+import dev.mailroom.spi.Tracer;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,7 @@ public final class MessagePath {
   private final Source source;
   private final @Nullable Origin origin;
   private volatile @Nullable Runnable closer;
+  private final MessageIterator iterator;
   private final MessageIterator chain;
   private final @Nullable DeadLetterSink ownSink;
 
@@ -33,6 +36,7 @@ public final class MessagePath {
   public MessagePath(Source source, MessageIterator iterator, LoopOptions options) {
     this.options = options;
     this.source = source;
+    this.iterator = iterator;
     this.origin = source.origin().orElse(null);
     this.chain =
         Decoding.before(Intercepted.around(iterator, options.interceptors()), options.decoders());
@@ -67,6 +71,20 @@ public final class MessagePath {
       message.channel(options.channel());
     }
     return (origin == null ? message : message.origin(origin)).build();
+  }
+
+  /**
+   * Returns whether a message's only effect is one commit. A user's interceptor may have others.
+   */
+  boolean isPure(Message message) {
+    MessageIterator step = iterator;
+    while (step instanceof Decoding || step instanceof IteratorSelector) {
+      step =
+          step instanceof Decoding decoding
+              ? decoding.next()
+              : ((IteratorSelector) step).select(message);
+    }
+    return step.isPure() && options.interceptors().stream().allMatch(Tracer.class::isInstance);
   }
 
   /** Returns the sink for a message that fails before it reaches an inbox. */

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The jobs that are not running. Each is ready, delayed until a retry, or waiting behind an
- * unfinished job of its group. Not thread-safe.
+ * unfinished job of its group. A job that runs early keeps its place behind that one. Not
+ * thread-safe.
  */
 final class PendingJobs {
   private final Deque<Job> ready = new ArrayDeque<>();
@@ -72,15 +73,40 @@ final class PendingJobs {
     delayed.add(job);
   }
 
-  /** Makes the next job of the finished job's group ready, and returns whether there was one. */
+  /** Returns the job of its group that waits right behind an unfinished one. */
+  @Nullable Job behind(Job job) {
+    Deque<Job> line = followers.get(job.group);
+    if (line == null) {
+      return null;
+    }
+    return line.contains(job)
+        ? line.stream().dropWhile(one -> !one.equals(job)).skip(1).findFirst().orElse(null)
+        : line.peek();
+  }
+
+  /** Ends an early run that did not finish its job, which then waits for its normal turn. */
+  void endEarlyRun(Job job) {
+    job.runsEarly = false;
+    Deque<Job> line = followers.get(job.group);
+    if (!job.isDropped && line != null && !line.contains(job)) {
+      ready.add(job);
+    }
+  }
+
+  /** Lets the rest of a finished job's group move up, and returns whether any of it is left. */
   boolean finish(Job job) {
     Deque<Job> line = followers.get(job.group);
     if (line == null || line.isEmpty()) {
       followers.remove(job.group);
       return false;
     }
-    ready.add(line.remove());
     following--;
+    if (!job.runsEarly || !line.remove(job)) {
+      Job next = line.remove();
+      if (!next.runsEarly) {
+        ready.add(next);
+      }
+    }
     return true;
   }
 

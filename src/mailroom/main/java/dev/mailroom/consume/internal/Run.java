@@ -24,6 +24,7 @@ final class Run implements Attempt {
   final Job job;
   final int number;
   final long startedAt;
+  final @Nullable EarlyStart early;
 
   // The dispatcher's lock guards these two.
   boolean holdsSlot = true;
@@ -51,14 +52,24 @@ final class Run implements Attempt {
 
   /** What all runs of a loop share. */
   record Context(
-      MessagePath path, FailurePolicy policy, Telemetry telemetry, LoopOptions options) {}
+      MessagePath path,
+      FailurePolicy policy,
+      Telemetry telemetry,
+      LoopOptions options,
+      EarlyStart.Starter starter) {}
 
   /**
    * The job's memory must have been reserved.
    *
    * @param afterBatch collects work for after the batch, and is null in a poller
    */
-  Run(Job job, Context context, long now, @Nullable Set<Consumer<Duration>> afterBatch) {
+  Run(
+      Job job,
+      Context context,
+      long now,
+      @Nullable Set<Consumer<Duration>> afterBatch,
+      @Nullable EarlyStart early) {
+    this.early = early;
     this.afterBatch = afterBatch;
     this.job = job;
     this.context = context;
@@ -89,7 +100,7 @@ final class Run implements Attempt {
       return wanted == null ? new RunOutcome.Leave() : new RunOutcome.Again(wanted.delay);
     }
     if (failure != null) {
-      return decide(failure);
+      return early == null ? decide(failure) : new RunOutcome.Again(Duration.ZERO);
     }
     meters.count(repeat ? Metrics.Count.REPEATED : Metrics.Count.DONE);
     return new RunOutcome.Acknowledge();
@@ -296,5 +307,20 @@ final class Run implements Attempt {
       // The iterator has run without a crash. Later deaths during conflicts are not its fault.
       endCrashWatch();
     }
+  }
+
+  @Override
+  public void commitQueued(Supplier<String> markKey) {
+    if (job.group != null && context.path.isPure(job.message)) {
+      EarlyStart.startFollowers(this, markKey.get(), context.starter);
+    }
+    if (early != null) {
+      early.handOn(false);
+    }
+  }
+
+  @Override
+  public List<String> commitsAhead() {
+    return early == null ? List.of() : early.commitsAhead;
   }
 }

@@ -22,6 +22,7 @@ import dev.mailroom.store.spi.Target;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -80,11 +81,11 @@ final class BatchTransaction {
 
   private MergeWorkspace load(List<Commit> commits) {
     List<String> markKeys = commits.stream().map(commit -> commit.mark().key()).toList();
+    Set<String> storedMarks = new HashSet<>(reader.find(schema.marks, session, markKeys).keySet());
+    storedMarks.addAll(
+        new IdReader(false).find(schema.marks, session, Commit.awaitedBy(commits)).keySet());
     MergeWorkspace workspace =
-        new MergeWorkspace(
-            reader.find(schema.marks, session, markKeys).keySet(),
-            NumberAddition.TYPED,
-            schema::recentDocIdFields);
+        new MergeWorkspace(storedMarks, NumberAddition.TYPED, schema::recentDocIdFields);
     Set<DocKey> keys = commits.stream().flatMap(commit -> commit.keys().stream()).collect(toSet());
     Map<DocKey, BsonDocument> stored = new HashMap<>();
     keys.stream()

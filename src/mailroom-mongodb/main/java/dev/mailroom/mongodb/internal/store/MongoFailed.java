@@ -13,14 +13,14 @@ import dev.mailroom.Outage;
 import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoExpressions;
-import dev.mailroom.mongodb.internal.store.Batcher.Call;
 import dev.mailroom.store.FailedMessage;
 import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.commit.Batcher;
+import dev.mailroom.store.internal.commit.Batcher.Call;
 import dev.mailroom.store.spi.FailedHead;
 import dev.mailroom.store.spi.FailedLog;
 import dev.mailroom.store.spi.Removal;
 import dev.mailroom.store.spi.Target;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -48,9 +48,9 @@ public final class MongoFailed implements FailedLog {
 
   public MongoFailed(MongoSchema schema, Executor executor) {
     this.schema = schema;
-    this.additions = new Batcher<>(BATCH, Duration.ZERO, executor, this::addAll);
-    this.readings = new Batcher<>(BATCH, Duration.ZERO, executor, this::readAll);
-    this.removals = new Batcher<>(BATCH, Duration.ZERO, executor, this::removeAll);
+    this.additions = new Batcher<>(BATCH, executor, this::addAll);
+    this.readings = new Batcher<>(BATCH, executor, this::readAll);
+    this.removals = new Batcher<>(BATCH, executor, this::removeAll);
   }
 
   public void add(FailedMessage message) {

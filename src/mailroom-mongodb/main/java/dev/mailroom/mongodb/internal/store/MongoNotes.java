@@ -8,8 +8,9 @@ import com.mongodb.client.model.InsertManyOptions;
 import dev.mailroom.mongodb.internal.Cursors;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoExpressions;
-import dev.mailroom.mongodb.internal.store.Batcher.Call;
 import dev.mailroom.spi.Notes;
+import dev.mailroom.store.internal.commit.Batcher;
+import dev.mailroom.store.internal.commit.Batcher.Call;
 import dev.mailroom.store.spi.Target;
 import java.time.Duration;
 import java.time.Instant;
@@ -40,9 +41,9 @@ public final class MongoNotes implements Notes {
 
   public MongoNotes(Supplier<MongoSchema> schema, Executor executor) {
     this.schema = schema;
-    this.additions = new Batcher<>(BATCH, Duration.ZERO, executor, this::addAll);
-    this.readings = new Batcher<>(BATCH, Duration.ZERO, executor, this::readAll);
-    this.removals = new Batcher<>(BATCH, Duration.ZERO, executor, this::removeAll);
+    this.additions = new Batcher<>(BATCH, executor, this::addAll);
+    this.readings = new Batcher<>(BATCH, executor, this::readAll);
+    this.removals = new Batcher<>(BATCH, executor, this::removeAll);
   }
 
   @Override

@@ -9,13 +9,13 @@ import dev.mailroom.internal.Text;
 import dev.mailroom.mongodb.internal.Database;
 import dev.mailroom.mongodb.internal.MongoErrors;
 import dev.mailroom.mongodb.internal.MongoExpressions;
-import dev.mailroom.mongodb.internal.store.Batcher.Call;
 import dev.mailroom.store.internal.bson.Storable;
+import dev.mailroom.store.internal.commit.Batcher;
+import dev.mailroom.store.internal.commit.Batcher.Call;
 import dev.mailroom.store.spi.InvalidPipeline;
 import dev.mailroom.store.spi.Pipeline;
 import dev.mailroom.store.spi.PipelineServer;
 import dev.mailroom.store.spi.ServerVersion;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -76,7 +76,7 @@ public final class MongoPipelines implements PipelineServer {
     boolean batched =
         stages.stream().noneMatch(stage -> UNSAFE_IN_A_BATCH.matcher(stage.toJson()).find());
     Batcher<BsonDocument, Optional<List<BsonDocument>>> batcher =
-        new Batcher<>(BATCH_SIZE, Duration.ZERO, executor, calls -> runTogether(calls, stages));
+        new Batcher<>(BATCH_SIZE, executor, calls -> runTogether(calls, stages));
     return document -> {
       Storable.check(document);
       return (batched ? batcher.call(document) : Optional.<List<BsonDocument>>empty())

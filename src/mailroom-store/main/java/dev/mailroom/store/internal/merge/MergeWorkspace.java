@@ -15,8 +15,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,12 +87,24 @@ public final class MergeWorkspace {
   }
 
   public Outcome apply(Commit commit) {
+    return apply(commit, value -> value);
+  }
+
+  /**
+   * Applies a commit in a store that lacks some types. The commit may have read what an earlier one
+   * in this workspace wrote, in the form that {@code asStored} returns.
+   */
+  public Outcome apply(Commit commit, UnaryOperator<BsonValue> asStored) {
+    if (!markKeys.containsAll(commit.after())) {
+      return Outcome.CONFLICT;
+    }
     String markKey = commit.mark().key();
     if (markKeys.contains(markKey)) {
       return Outcome.REPEAT;
     }
     for (Map.Entry<DocKey, Optional<BsonDocument>> seen : commit.reads().entrySet()) {
-      if (!documentAt(seen.getKey()).fields().equals(seen.getValue())) {
+      Optional<BsonDocument> now = documentAt(seen.getKey()).fields();
+      if (!now.equals(seen.getValue()) && !now.map(asStored).equals(seen.getValue())) {
         return Outcome.CONFLICT;
       }
     }

@@ -1,4 +1,4 @@
-package dev.mailroom.mongodb.internal.store;
+package dev.mailroom.store.internal.commit;
 
 import dev.mailroom.internal.Futures;
 import dev.mailroom.internal.TaskPool;
@@ -20,8 +20,7 @@ import java.util.function.Consumer;
 
 /**
  * Combines concurrent calls into one request. A batch runs on its own thread, so interrupting one
- * caller cannot fail the others. When a full batch is waiting, its calls may start beside the
- * running batch if they share no claim with it.
+ * caller cannot fail the others. Two batches that run at the same time share no claim.
  */
 public final class Batcher<I, O> {
   /** One caller's input, the keys that it needs exclusively, and the future for its answer. */
@@ -31,11 +30,24 @@ public final class Batcher<I, O> {
     }
   }
 
-  private static final int MAX_WORKERS = 2;
+  /** Which calls share a batch. */
+  public enum Sharing {
+    /** All that wait. A second batch starts beside the running one only if it is full. */
+    ALL(2),
+    /** Only those that have a claim in common. Any other call starts at once. */
+    RELATED(Integer.MAX_VALUE);
+
+    private final int maxWorkers;
+
+    Sharing(int maxWorkers) {
+      this.maxWorkers = maxWorkers;
+    }
+  }
 
   /** The claim of calls whose batches must run one at a time. */
   private static final Set<?> EVERYTHING = Set.of(new Object());
 
+  private final Sharing sharing;
   private final int size;
   private final Duration linger;
   private final Executor executor;
@@ -46,8 +58,19 @@ public final class Batcher<I, O> {
   private int running;
   private boolean hurried;
 
+  /** Makes a batcher whose calls all share batches, and do not linger. */
+  public Batcher(int size, Executor threads, Consumer<List<Call<I, O>>> handler) {
+    this(Sharing.ALL, size, Duration.ZERO, threads, handler);
+  }
+
   /** The handler must answer every call. If it throws, the unanswered calls throw the same. */
-  public Batcher(int size, Duration linger, Executor threads, Consumer<List<Call<I, O>>> handler) {
+  public Batcher(
+      Sharing sharing,
+      int size,
+      Duration linger,
+      Executor threads,
+      Consumer<List<Call<I, O>>> handler) {
+    this.sharing = sharing;
     this.size = size;
     this.linger = linger;
     this.executor = new TaskPool(threads);
@@ -55,12 +78,23 @@ public final class Batcher<I, O> {
   }
 
   public O call(I input) {
-    return call(input, EVERYTHING);
+    return call(input, EVERYTHING, () -> {});
   }
 
-  public O call(I input, Set<?> claims) {
+  /**
+   * Queues a call, and waits for its answer.
+   *
+   * @param whenQueued runs as soon as no later call can overtake this one. The call asks for a
+   *     batch only afterwards, so calls that are made meanwhile can share it.
+   */
+  public O call(I input, Set<?> claims, Runnable whenQueued) {
     Call<I, O> call = new Call<>(input, claims, new CompletableFuture<>());
-    enqueue(call);
+    boolean filledBatch = enqueue(call);
+    try {
+      whenQueued.run();
+    } finally {
+      startWorker(filledBatch);
+    }
     try {
       // Another thread wakes the callers, so that the next batch need not wait for that.
       return call.answer.whenCompleteAsync((answer, failure) -> {}, executor).get();
@@ -69,7 +103,7 @@ public final class Batcher<I, O> {
     } catch (InterruptedException e) {
       call.answer.cancel(false);
       Thread.currentThread().interrupt();
-      throw new CancellationException("interrupted while waiting for MongoDB");
+      throw new CancellationException("interrupted while waiting for the store");
     }
   }
 
@@ -79,14 +113,19 @@ public final class Batcher<I, O> {
     notifyAll();
   }
 
-  private synchronized void enqueue(Call<I, O> call) {
+  /** Returns whether the call has filled a batch. */
+  private synchronized boolean enqueue(Call<I, O> call) {
     waiting.add(call);
-    boolean filled = waiting.size() % size == 0;
-    if (workers == 0 || (filled && workers < MAX_WORKERS)) {
+    return waiting.size() % size == 0;
+  }
+
+  private synchronized void startWorker(boolean filledBatch) {
+    boolean mayRunBeside = filledBatch || sharing == Sharing.RELATED;
+    if (!waiting.isEmpty() && (workers == 0 || (mayRunBeside && workers < sharing.maxWorkers))) {
       executor.execute(this::work);
       workers++;
     }
-    if (filled) {
+    if (filledBatch) {
       notifyAll();
     }
   }
@@ -106,7 +145,8 @@ public final class Batcher<I, O> {
   private synchronized List<Call<I, O>> next() {
     linger();
     List<Call<I, O>> batch = runnable();
-    if (batch.isEmpty() || (running > 0 && (waiting.size() < size || batch.size() * 2 < size))) {
+    boolean isSmall = waiting.size() < size || batch.size() * 2 < size;
+    if (batch.isEmpty() || (sharing == Sharing.ALL && running > 0 && isSmall)) {
       workers--;
       return List.of();
     }
@@ -117,6 +157,10 @@ public final class Batcher<I, O> {
     taken.addAll(batch);
     waiting.removeIf(taken::contains);
     batch.forEach(call -> claimed.addAll(call.claims));
+    if (sharing == Sharing.RELATED) {
+      // The batch that has just ended may have held up calls that are not related to these.
+      startWorker(false);
+    }
     return batch;
   }
 
@@ -139,12 +183,17 @@ public final class Batcher<I, O> {
   private List<Call<I, O>> runnable() {
     waiting.removeIf(call -> call.answer.isCancelled());
     Set<Object> blocked = new HashSet<>(claimed);
+    Set<Object> related = new HashSet<>();
     List<Call<I, O>> runnable = new ArrayList<>();
     for (Call<I, O> call : waiting) {
-      if (call.claims.stream().anyMatch(blocked::contains)) {
+      boolean belongs = related.isEmpty() || !Collections.disjoint(related, call.claims);
+      if (!belongs || !Collections.disjoint(blocked, call.claims)) {
         blocked.addAll(call.claims);
       } else {
         runnable.add(call);
+        if (sharing == Sharing.RELATED) {
+          related.addAll(call.claims);
+        }
       }
       if (runnable.size() == size) {
         break;

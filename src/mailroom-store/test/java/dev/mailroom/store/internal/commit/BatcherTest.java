@@ -1,4 +1,4 @@
-package dev.mailroom.mongodb.internal.store;
+package dev.mailroom.store.internal.commit;
 
 import static dev.mailroom.testing.Eventually.eventually;
 import static dev.mailroom.testing.Eventually.steadily;
@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mailroom.internal.Daemons;
-import dev.mailroom.mongodb.internal.store.Batcher.Call;
+import dev.mailroom.store.internal.commit.Batcher.Call;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -113,7 +113,9 @@ class BatcherTest {
     CompletableFuture<String> interrupted = new CompletableFuture<>();
     Thread caller =
         new Thread(
-            () -> interrupted.completeAsync(() -> batcher.call("x", Set.of()), Runnable::run));
+            () ->
+                interrupted.completeAsync(
+                    () -> batcher.call("x", Set.of(), () -> {}), Runnable::run));
     caller.start();
     eventually(() -> assertThat(caller.getState()).isEqualTo(Thread.State.WAITING));
     call("b");
@@ -125,8 +127,33 @@ class BatcherTest {
     eventually(() -> assertThat(started).containsExactly(List.of("a"), List.of("b")));
   }
 
+  @Test
+  void joinsOnlyRelatedCallsAndStartsOthersAtOnce() {
+    batcher =
+        new Batcher<>(Batcher.Sharing.RELATED, 4, Duration.ZERO, Daemons.named("test"), this::run);
+    start("ab");
+    call("ac", "bd", "ce");
+    start("x");
+    start("y");
+    ends.get("ab").complete(null);
+    eventually(
+        () ->
+            assertThat(started.stream().skip(3))
+                .containsExactlyInAnyOrder(List.of("ac", "ce"), List.of("bd")));
+  }
+
+  @Test
+  void letsCallsThatAreMadeWhileOneIsBeingQueuedShareItsBatch() {
+    CompletableFuture<Void> followed = new CompletableFuture<>();
+    await("a", () -> answered.add(batcher.call("a", Set.of(1), followed::join)));
+    steadily(() -> assertThat(started).isEmpty());
+    call("b");
+    eventually(() -> assertThat(started).containsExactly(List.of("a", "b")));
+    followed.complete(null);
+  }
+
   private Batcher<String, String> lingering(Duration linger) {
-    return new Batcher<>(4, linger, Daemons.named("test"), this::run);
+    return new Batcher<>(Batcher.Sharing.ALL, 4, linger, Daemons.named("test"), this::run);
   }
 
   private void start(String input) {
@@ -137,7 +164,7 @@ class BatcherTest {
   private void call(String... inputs) {
     for (String input : inputs) {
       Set<Integer> letters = input.chars().boxed().collect(Collectors.toSet());
-      await(input, () -> answered.add(batcher.call(input, letters)));
+      await(input, () -> answered.add(batcher.call(input, letters, () -> {})));
     }
   }
 
