@@ -14,8 +14,14 @@ public final class Benchmark {
   private static final List<String> PARTS =
       List.of(
           "sqs",
+          "cpu",
+          "warmup",
           "backlog",
           "store",
+          "skew",
+          "sharing",
+          "relay",
+          "workers",
           "postgres",
           "quiet",
           "cold",
@@ -43,6 +49,12 @@ public final class Benchmark {
   private static void report(String part) throws Exception {
     switch (part) {
       case "sqs" -> SqsBenchmark.reportConsumers();
+      case "cpu" -> SqsBenchmark.reportCpu();
+      case "warmup" -> SqsBenchmark.reportNewJvm();
+      case "skew" -> SkewBenchmark.reportRoute();
+      case "sharing" -> SkewBenchmark.reportSharing();
+      case "relay" -> RelayBenchmark.report();
+      case "workers" -> WorkersBenchmark.report();
       case "backlog" -> SqsBenchmark.reportBacklog();
       case "store" -> SqsBenchmark.reportStore();
       case "postgres" -> {

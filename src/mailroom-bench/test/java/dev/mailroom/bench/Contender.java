@@ -98,7 +98,8 @@ public enum Contender {
             : SqsAsyncClient.builder()
                 .httpClientBuilder(NettyNioAsyncHttpClient.builder().maxConcurrency(200))
                 .build();
-    StoreWork store = job.work() == Work.STORE ? new StoreWork(job.databaseUrl()) : null;
+    boolean isOnMongo = job.work() == Work.STORE || job.work() == Work.SKEWED;
+    StoreWork store = isOnMongo ? new StoreWork(job.databaseUrl()) : null;
     PostgresWork postgres = postgres(job);
     SqsMessageListenerContainer<Object> container =
         SqsMessageListenerContainer.builder()
@@ -118,7 +119,7 @@ public enum Contender {
             .messageListener(
                 message -> {
                   if (store != null) {
-                    store.commit(message.getPayload().toString());
+                    store.commit(message.getPayload().toString(), job.work() == Work.STORE);
                   } else if (postgres != null) {
                     postgres.commitAsListener(
                         message.getHeaders().getId(), message.getPayload().toString());

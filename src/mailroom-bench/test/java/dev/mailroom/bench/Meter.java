@@ -9,8 +9,12 @@ import java.util.concurrent.atomic.AtomicInteger;
  * Times the middle of a run, from a tenth of the messages done to nine tenths, and so neither end.
  */
 final class Meter {
-  /** The CPU is the whole process's, and compiling is the share of the time that the JIT worked. */
-  record Result(double perSecond, double cpuMicros, double compiling) {}
+  /**
+   * @param cpuMicros the whole process's
+   * @param compiling the share of the time that the JIT worked
+   * @param seconds the length of the whole run, from the first message to the last
+   */
+  record Result(double perSecond, double cpuMicros, double compiling, double seconds) {}
 
   private record Clocks(long nanos, long cpuNanos, long compilingMillis) {
     static Clocks read() {
@@ -26,6 +30,7 @@ final class Meter {
   private final AtomicInteger done = new AtomicInteger();
   private final CountDownLatch all;
   private final Clocks[] clocks = new Clocks[2];
+  private volatile long firstAt;
 
   Meter(Job job) {
     this.job = job;
@@ -40,6 +45,9 @@ final class Meter {
       throw new IllegalStateException(e);
     }
     int count = done.incrementAndGet();
+    if (count == 1) {
+      firstAt = System.nanoTime();
+    }
     int tenth = job.messages() / 10;
     if (count == tenth || count == 9 * tenth) {
       clocks[count / (9 * tenth)] = Clocks.read();
@@ -60,6 +68,7 @@ final class Meter {
     return new Result(
         messages * 1e9 / nanos,
         (clocks[1].cpuNanos - clocks[0].cpuNanos) / 1e3 / messages,
-        (clocks[1].compilingMillis - clocks[0].compilingMillis) * 1e6 / nanos);
+        (clocks[1].compilingMillis - clocks[0].compilingMillis) * 1e6 / nanos,
+        (System.nanoTime() - firstAt) / 1e9);
   }
 }

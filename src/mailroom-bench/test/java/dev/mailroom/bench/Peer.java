@@ -23,7 +23,8 @@ import java.util.stream.Stream;
 /** A contender's process, as the benchmark drives it. */
 final class Peer implements AutoCloseable {
   /** One run: how fast, at what CPU for each message, and in how many requests for 1,000. */
-  record Run(double perSecond, double cpuMicros, double requests, double compiling) {}
+  record Run(
+      double perSecond, double cpuMicros, double requests, double compiling, double seconds) {}
 
   final String name;
   private final HttpProxy proxy = new HttpProxy(TestSqs.ENDPOINT, Benchmark.ADDED_DELAY);
@@ -43,22 +44,22 @@ final class Peer implements AutoCloseable {
   }
 
   static Peer java(String name, Contender contender, String... flags) {
-    List<String> command =
+    List<String> all =
         new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xms1g",
-                "-Xmx1g",
-                "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"));
-    command.addAll(List.of(flags));
+            List.of("-Xms1g", "-Xmx1g", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"));
+    all.addAll(List.of(flags));
+    String classPath = System.getProperty("java.class.path");
+    return new Peer(
+        name, javaCommand(all, "-cp", classPath, Contender.class.getName(), contender.name()));
+  }
+
+  /** Returns the command for a JVM with these flags and the one in BENCH_JVM_FLAG. */
+  static List<String> javaCommand(List<String> flags, String... arguments) {
+    List<String> command = new ArrayList<>(flags);
+    command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
     Stream.ofNullable(System.getenv("BENCH_JVM_FLAG")).forEach(command::add);
-    command.addAll(
-        List.of(
-            "-cp",
-            System.getProperty("java.class.path"),
-            Contender.class.getName(),
-            contender.name()));
-    return new Peer(name, command);
+    command.addAll(List.of(arguments));
+    return command;
   }
 
   static Peer node(String name, String style) {
@@ -80,7 +81,7 @@ final class Peer implements AutoCloseable {
         .forEach(
             part ->
                 queue.send(
-                    IntStream.range(part * 100, part * 100 + 100).mapToObj(Job::body).toList()));
+                    IntStream.range(part * 100, part * 100 + 100).mapToObj(work::body).toList()));
     int before = proxy.requests();
     String url = queue.url().replaceFirst("^http://[^/]+", proxy.endpoint().toString());
     Meter.Result result =
@@ -94,7 +95,8 @@ final class Peer implements AutoCloseable {
     double requests = (proxy.requests() - before) * 1000.0 / messages;
     ask("stop");
 
-    return new Run(result.perSecond(), result.cpuMicros(), requests, result.compiling());
+    return new Run(
+        result.perSecond(), result.cpuMicros(), requests, result.compiling(), result.seconds());
   }
 
   private String ask(String line) throws IOException {

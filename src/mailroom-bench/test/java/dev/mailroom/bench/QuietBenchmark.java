@@ -101,7 +101,7 @@ final class QuietBenchmark {
       processor.startProcessingQueue();
       for (int n = -WARM_UP; n < MESSAGES; n++) {
         long start = System.nanoTime();
-        in.send(Job.body(n));
+        in.send(Work.STORE.body(n));
         assertThat(
                 TestSqs.CLIENT
                     .receiveMessage(

@@ -37,8 +37,8 @@ final class SqsBenchmark {
 
   private static final int POSTGRES_BACKLOG = 5000;
 
-  /** Beside a busy PostgreSQL, the optimizing compiler would not finish for many minutes. */
-  private static final String QUICK_COMPILER = "-XX:TieredStopAtLevel=1";
+  /** Beside a busy database, the optimizing compiler would not finish for many minutes. */
+  static final String QUICK_COMPILER = "-XX:TieredStopAtLevel=1";
 
   private SqsBenchmark() {}
 
@@ -88,6 +88,37 @@ final class SqsBenchmark {
               peers,
               peer -> peer.run(peer == spring || peer == node ? 400 : 4000, 10, Work.MIXED)));
     }
+  }
+
+  /** The no-op alone, in more runs, because the two differ by little more than the noise. */
+  static void reportCpu() throws IOException {
+    heading();
+    try (Peer mailroom = Peer.java("Mailroom", Contender.MAILROOM);
+        Peer bare = Peer.java("A bare loop", Contender.BARE)) {
+      List<Peer> peers = List.of(mailroom, bare);
+      warm(peers, peer -> peer.run(100_000, 200, Work.NOTHING));
+      report(9, rows("No-op, concurrency 200", peers, peer -> peer.run(50_000, 200, Work.NOTHING)));
+    }
+  }
+
+  /** Each run has a new JVM. The first round only warms up the server. */
+  static void reportNewJvm() throws Exception {
+    Race.heading();
+    Race race = new Race();
+    for (Contender contender : List.of(Contender.SPRING, Contender.MAILROOM, Contender.BARE)) {
+      String name =
+          contender == Contender.BARE
+              ? "A bare loop"
+              : contender == Contender.SPRING ? "Spring" : "Mailroom";
+      race.add(
+          name,
+          () -> {
+            try (Peer peer = Peer.java(name, contender)) {
+              return 50_000 / peer.run(50_000, 200, Work.NOTHING).seconds();
+            }
+          });
+    }
+    race.report("The first 50,000 no-ops", 1, 3);
   }
 
   /** The bare loop shows what a long backlog costs the server, which shares the cores. */

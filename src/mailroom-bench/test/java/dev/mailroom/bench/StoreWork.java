@@ -76,8 +76,8 @@ final class StoreWork implements AutoCloseable {
             Routes.Unmatched.FAIL));
   }
 
-  /** As a listener would: a mark, an upsert and an outbox record, in one transaction. */
-  void commit(String body) {
+  /** As a listener would: a mark, an upsert and perhaps an outbox record, in one transaction. */
+  void commit(String body, boolean publishes) {
     transact(
         session -> {
           Document event = Document.parse(body);
@@ -89,7 +89,9 @@ final class StoreWork implements AutoCloseable {
                   Filters.eq(event.get("n")),
                   Updates.set("text", event.get("text")),
                   new UpdateOptions().upsert(true));
-          database.getCollection("outbox").insertOne(session, record(body));
+          if (publishes) {
+            database.getCollection("outbox").insertOne(session, record(body));
+          }
         });
   }
 
