@@ -1,51 +1,92 @@
 package dev.mailroom.chaos;
 
-import dev.mailroom.chaos.Pipe.Kind;
+import static dev.mailroom.chaos.Plan.Code.CHANGES;
+import static dev.mailroom.chaos.Plan.Code.OWN_CODE;
+import static dev.mailroom.chaos.Plan.Code.ROUTES;
+import static dev.mailroom.chaos.Plan.Extra.LAMBDA;
+import static dev.mailroom.chaos.Plan.Extra.LETHAL;
+import static dev.mailroom.chaos.Plan.Extra.SABOTAGE;
+import static dev.mailroom.chaos.Plan.Source.COLLECTION;
+import static dev.mailroom.chaos.Plan.Source.FIFO;
+import static dev.mailroom.chaos.Plan.Source.MONGO_QUEUE;
+import static dev.mailroom.chaos.Plan.Source.REDIS;
+import static dev.mailroom.chaos.Plan.Source.SQS;
+import static dev.mailroom.chaos.Plan.Store.DYNAMODB;
+import static dev.mailroom.chaos.Plan.Store.MONGODB;
+import static dev.mailroom.chaos.Plan.Store.POSTGRESQL;
+
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
-/** The long fault test: every source on both stores. It takes MESSAGES, FAULTS, SEED and TRIALS. */
+/** The long fault test. It takes MESSAGES, FAULTS, SEED and TRIALS. */
 public final class Chaos {
-  /**
-   * Each trial's share of the messages and of the faults, in percent. Three members and the sources
-   * that live in MongoDB are the slowest under emulation, so they get the least.
-   */
-  private record Share(int members, Kind source, boolean onDynamoDb, int messages, int faults) {
-    String name() {
-      return source + "/" + (onDynamoDb ? "DynamoDB" : "MongoDB") + "/" + members;
+  private static final int MESSAGES = 100_000;
+  private static final int FAULTS = 300;
+  private static final int FEWEST_MESSAGES = 100;
+
+  /** Trials mostly wait, so this many series run at once. */
+  private static final int SIDE_BY_SIDE = 4;
+
+  /** A trial, and how much it gets. */
+  private record Share(Plan plan, int messages, int faults) {
+    Share scaled(int allMessages, int allFaults) {
+      return plan.has(SABOTAGE)
+          ? this
+          : new Share(
+              plan,
+              Math.max(FEWEST_MESSAGES, (int) ((long) messages * allMessages / MESSAGES)),
+              Math.max(1, faults * allFaults / FAULTS));
     }
   }
 
-  private static final List<Share> SHARES =
+  /**
+   * The trials of a series run in turn, on servers and proxies that no other series uses. Without
+   * the sabotage, the shares add up to the defaults. The fastest store gets the most.
+   */
+  private static final List<List<Share>> SERIES =
       List.of(
-          new Share(1, Kind.REDIS, false, 68, 15),
-          new Share(1, Kind.SQS, false, 25, 15),
-          new Share(1, Kind.FIFO, false, 2, 8),
-          new Share(1, Kind.MONGO_QUEUE, false, 2, 8),
-          new Share(1, Kind.COLLECTION, false, 1, 8),
-          new Share(1, Kind.SQS, true, 0, 5),
-          new Share(1, Kind.FIFO, true, 0, 5),
-          new Share(1, Kind.REDIS, true, 0, 5),
-          new Share(1, Kind.MONGO_QUEUE, true, 0, 5),
-          new Share(1, Kind.COLLECTION, true, 0, 5),
-          new Share(3, Kind.SQS, false, 1, 11),
-          new Share(3, Kind.COLLECTION, false, 1, 10));
-
-  /** moto copies its table for each transaction, so DynamoDB's trials stay this small. */
-  private static final int FEWEST_MESSAGES = 60;
+          List.of(
+              new Share(Plan.of(MONGODB, REDIS, CHANGES), 1600, 12),
+              new Share(Plan.of(MONGODB, FIFO, ROUTES), 800, 12),
+              new Share(Plan.of(MONGODB, FIFO, CHANGES, LETHAL), 400, 4),
+              new Share(Plan.of(MONGODB, SQS, ROUTES, LAMBDA), 400, 5),
+              new Share(Plan.of(MONGODB, MONGO_QUEUE, OWN_CODE), 200, 4),
+              new Share(Plan.of(MONGODB, REDIS, CHANGES, SABOTAGE), 200, 1)),
+          List.of(
+              new Share(Plan.of(DYNAMODB, SQS, CHANGES), 500, 9),
+              new Share(Plan.of(DYNAMODB, FIFO, ROUTES), 1000, 14),
+              new Share(Plan.of(DYNAMODB, REDIS, OWN_CODE), 300, 6),
+              new Share(Plan.of(DYNAMODB, SQS, ROUTES, LAMBDA), 200, 4),
+              new Share(Plan.of(DYNAMODB, REDIS, CHANGES, SABOTAGE), 200, 1)),
+          List.of(
+              new Share(Plan.of(POSTGRESQL, REDIS, OWN_CODE), 90_200, 100),
+              new Share(Plan.of(POSTGRESQL, REDIS, OWN_CODE, SABOTAGE), 200, 1)),
+          List.of(
+              new Share(Plan.of(POSTGRESQL, SQS, OWN_CODE, LETHAL), 2000, 40),
+              new Share(Plan.of(POSTGRESQL, FIFO, OWN_CODE), 1000, 40),
+              new Share(Plan.of(POSTGRESQL, FIFO, ROUTES, LAMBDA), 1000, 40)),
+          List.of(new Share(Plan.of(MONGODB, COLLECTION, CHANGES).onThreeMembers(), 400, 10)));
 
   private Chaos() {}
 
   public static void main(String[] args) {
-    int status = 1;
+    int status;
     try {
-      List<Share> shares = matching(args.length > 3 ? args[3] : "");
-      status =
-          run(shares, number(args, 0, 100_000), number(args, 1, 200), number(args, 2, 1)) ? 0 : 1;
+      List<List<Share>> series =
+          choose(
+              args.length > 3 ? args[3] : "", number(args, 0, MESSAGES), number(args, 1, FAULTS));
+      Report report = run(series, number(args, 2, 1));
+      System.out.println(report.toMarkdown());
+      status = report.hasPassed() ? 0 : 1;
     } catch (Exception | AssertionError e) {
       e.printStackTrace();
       status = 2;
@@ -54,87 +95,73 @@ public final class Chaos {
     System.exit(status);
   }
 
-  private static List<Share> matching(String regex) {
+  private static List<List<Share>> choose(String regex, int messages, int faults) {
     Pattern pattern = Pattern.compile(regex);
-    List<Share> shares = SHARES.stream().filter(one -> pattern.matcher(one.name()).find()).toList();
-    if (shares.isEmpty()) {
+    List<List<Share>> chosen = new ArrayList<>();
+    for (List<Share> series : SERIES) {
+      chosen.add(
+          series.stream()
+              .filter(share -> pattern.matcher(share.plan.name()).find())
+              .map(share -> share.scaled(messages, faults))
+              .toList());
+    }
+    chosen.removeIf(List::isEmpty);
+    if (chosen.isEmpty()) {
       throw new IllegalArgumentException(
-          "TRIALS matches none of " + SHARES.stream().map(Share::name).toList());
+          "TRIALS matches none of "
+              + SERIES.stream().flatMap(List::stream).map(share -> share.plan.name()).toList());
     }
-    return shares;
+    return chosen;
   }
 
-  private static boolean run(List<Share> shares, int messages, int faults, int seed)
-      throws Exception {
-    Random random = new Random(seed);
-    boolean clean = true;
-    System.out.println(
-        "| Source | Store | MongoDB members | Messages | Faults | Timers fired | Timers stopped | Seconds | Violations |\n|---|---|---|---|---|---|---|---|---|");
-    for (int members : shares.stream().map(Share::members).distinct().toList()) {
-      try (Servers servers = new Servers(members, seed)) {
-        for (Share share : shares.stream().filter(one -> one.members == members).toList()) {
-          List<Fault> schedule =
-              Fault.schedule(faultsFor(share), Math.max(1, faults * share.faults / 100), random);
-          clean &=
-              run(
-                  new Trial.Plan(
-                      share.source,
-                      share.onDynamoDb,
-                      Math.max(FEWEST_MESSAGES, messages * share.messages / 100),
-                      schedule,
-                      null),
-                  servers,
-                  random);
-        }
-        System.err.println("requests that met trouble: " + servers.weather.hits());
-      }
-    }
-    return clean;
-  }
-
-  private static boolean run(Trial.Plan plan, Servers servers, Random random) throws Exception {
+  private static Report run(List<List<Share>> series, int seed) throws Exception {
     Instant start = Instant.now();
-    try (Trial trial = new Trial(plan, servers, random)) {
-      Trial.Result result = trial.run();
-      List<String> violations = result.violations();
-      System.out.printf(
-          "| %s | %s | %d | %,d | %d | %,d | %,d | %d | %d |%n",
-          plan.source(),
-          plan.onDynamoDb() ? "DynamoDB" : "MongoDB",
-          servers.mongo.size(),
-          plan.messages(),
-          plan.faults().size(),
-          result.end().timersFired(),
-          result.end().timersStopped(),
-          Duration.between(start, Instant.now()).toSeconds(),
-          violations.size());
-      violations.stream()
-          .limit(10)
-          .forEach(
-              violation ->
-                  System.err.println("guarantee " + violation + "; see " + trial.folder()));
-      return violations.isEmpty();
+    List<Callable<List<Report.Row>>> tasks = new ArrayList<>();
+    series.forEach(shares -> tasks.add(() -> runInTurn(shares, seed)));
+    ExecutorService threads = Executors.newFixedThreadPool(SIDE_BY_SIDE);
+    List<Report.Row> rows = new ArrayList<>();
+    for (Future<List<Report.Row>> done : threads.invokeAll(tasks)) {
+      rows.addAll(done.get());
     }
+    threads.shutdown();
+    rows.sort(Comparator.comparing(row -> row.plan().store()));
+    return new Report(rows, Duration.between(start, Instant.now()));
   }
 
-  /** Those that touch something that the trial uses. */
-  private static List<Fault> faultsFor(Share share) {
-    Kind source = share.source;
-    boolean onDynamoDb = share.onDynamoDb;
-    boolean onSqs = source == Kind.SQS || source == Kind.FIFO;
-    boolean usesMongoDb = !onDynamoDb || source == Kind.COLLECTION || source == Kind.MONGO_QUEUE;
-    return Stream.of(Fault.values())
-        .filter(
-            fault ->
-                switch (fault) {
-                  case RESTART_MONGODB -> usesMongoDb;
-                  case STEP_DOWN -> share.members > 1;
-                  case RESTART_REDIS -> !onSqs;
-                  case THROTTLING -> onSqs || onDynamoDb;
-                  case PARTIAL_FAILURES -> onSqs;
-                  default -> true;
-                })
-        .toList();
+  private static List<Report.Row> runInTurn(List<Share> shares, int seed) throws Exception {
+    List<Report.Row> rows = new ArrayList<>();
+    try (Servers servers = new Servers(shares.get(0).plan.members(), seed)) {
+      for (Share share : shares) {
+        rows.add(run(share, servers, new Random(31L * seed + share.plan.name().hashCode())));
+      }
+      System.err.println("requests that met trouble: " + servers.troubles());
+    }
+    return rows;
+  }
+
+  /** A trial that cannot finish counts as a violation, and the others still run. */
+  private static Report.Row run(Share share, Servers servers, Random random) throws Exception {
+    Instant start = Instant.now();
+    Plan plan = share.plan;
+    List<Fault> faults =
+        plan.has(SABOTAGE) ? List.of(Fault.THROTTLING) : Fault.schedule(plan, share.faults, random);
+    try (Trial trial = new Trial(plan, servers, random)) {
+      Trial.Result result;
+      try {
+        result = trial.run(share.messages, faults);
+      } catch (Exception | AssertionError e) {
+        e.printStackTrace();
+        result = new Trial.Result(EndState.EMPTY, List.of("unfinished: " + e.getClass()));
+      }
+      Duration time = Duration.between(start, Instant.now());
+      Report.Row row = new Report.Row(plan, share.messages, faults.size(), result, time);
+      System.err.println(row.toMarkdown());
+      if (!row.hasPassed()) {
+        System.err.println(plan.name() + " had the faults " + faults + "; see " + trial.folder());
+        result.violations().stream().limit(10).forEach(System.err::println);
+      }
+      return row;
+    }
   }
 
   private static int number(String[] args, int position, int otherwise) {

@@ -2,16 +2,18 @@ package dev.mailroom.chaos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mailroom.chaos.Plan.Code;
+import dev.mailroom.chaos.Plan.Extra;
+import dev.mailroom.chaos.Plan.Source;
+import dev.mailroom.chaos.Plan.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** The short fault test, on one member. {@code scripts/chaos} is the long one. */
+/** The short fault test. {@code scripts/chaos} is the long one. */
 class ChaosIT {
   private static Servers servers;
 
@@ -21,39 +23,36 @@ class ChaosIT {
   }
 
   @AfterAll
-  static void stop() throws IOException {
+  static void stop() throws Exception {
     servers.close();
   }
 
   @Test
   void findsNoViolation() throws Exception {
-    List<Fault> faults =
-        List.of(
+    Trial.Result result =
+        run(
+            Plan.of(Store.MONGODB, Source.FIFO, Code.CHANGES),
+            300,
             Fault.PARTIAL_FAILURES,
-            Fault.SIGSTOP,
             Fault.DROPPED_REPLIES,
-            Fault.SIGTERM,
+            Fault.RENAME,
             Fault.SIGKILL);
-
-    Trial.Result result = run(new Trial.Plan(Pipe.Kind.FIFO, false, 400, faults, null));
 
     assertThat(result.violations()).isEmpty();
     assertThat(result.end().timersStopped()).isPositive();
     assertThat(servers.weather.hits()).containsKey(Weather.Trouble.DROPPED_REPLIES);
   }
 
-  @ParameterizedTest
-  @CsvSource({"NO_MARKS, 2:", "ACKNOWLEDGE_BEFORE_COMMIT, 1:"})
-  void findsViolationsOnceARuleIsTakenOut(Sabotage sabotage, String guarantee) throws Exception {
-    assertThat(
-            run(new Trial.Plan(Pipe.Kind.REDIS, false, 100, List.of(Fault.THROTTLING), sabotage))
-                .violations())
-        .anyMatch(violation -> violation.startsWith(guarantee));
+  @Test
+  void findsEachRuleThatASabotagedStoreBreaks() throws Exception {
+    Plan plan = Plan.of(Store.POSTGRESQL, Source.REDIS, Code.OWN_CODE, Extra.SABOTAGE);
+
+    assertThat(Sabotage.missed(plan, run(plan, 200, Fault.THROTTLING).violations())).isEmpty();
   }
 
-  private static Trial.Result run(Trial.Plan plan) throws Exception {
+  private static Trial.Result run(Plan plan, int messages, Fault... faults) throws Exception {
     try (Trial trial = new Trial(plan, servers, new Random(1))) {
-      return trial.run();
+      return trial.run(messages, List.of(faults));
     }
   }
 }

@@ -1,18 +1,23 @@
 package dev.mailroom.chaos;
 
+import dev.mailroom.chaos.Plan.Store;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /** What a trial can do to the replicas and the servers. */
 enum Fault {
   SIGKILL,
   SIGTERM,
   SIGSTOP,
+  /** Restarts one replica with new names for all topics. The other follows at its next start. */
+  RENAME,
   RESTART_MONGODB,
   STEP_DOWN,
+  RESTART_POSTGRESQL,
   RESTART_REDIS,
   DROPPED_REPLIES,
   DELAYED_REPLIES,
@@ -23,17 +28,32 @@ enum Fault {
   static final Duration LEASE = Duration.ofSeconds(4);
   static final Duration PAST_A_LEASE = LEASE.plusSeconds(1);
 
-  /** So many of these, each kind once before any comes again. The slowest comes only once. */
-  static List<Fault> schedule(List<Fault> kinds, int count, Random random) {
+  /** Picks faults in rounds, each kind once before any comes again. */
+  static List<Fault> schedule(Plan plan, int count, Random random) {
+    List<Fault> kinds = Stream.of(values()).filter(fault -> fault.touches(plan)).toList();
     List<Fault> schedule = new ArrayList<>();
     while (schedule.size() < count) {
       List<Fault> round = new ArrayList<>(kinds);
-      if (!schedule.isEmpty()) {
-        round.remove(RESTART_MONGODB);
+      // These two cost the most time, and a rename sends SIGTERM too.
+      if (!schedule.isEmpty() || count < kinds.size()) {
+        round.removeAll(List.of(RESTART_MONGODB, SIGTERM));
       }
       Collections.shuffle(round, random);
       schedule.addAll(round);
     }
     return schedule.subList(0, count);
+  }
+
+  private boolean touches(Plan plan) {
+    boolean onSqs = plan.source().isOnSqs();
+    return switch (this) {
+      case RESTART_MONGODB -> plan.store() == Store.MONGODB || plan.source().isInMongoDb();
+      case STEP_DOWN -> plan.members() > 1;
+      case RESTART_POSTGRESQL -> plan.store() == Store.POSTGRESQL;
+      case RESTART_REDIS -> !onSqs;
+      case THROTTLING -> onSqs || plan.store() == Store.DYNAMODB;
+      case PARTIAL_FAILURES -> onSqs;
+      default -> true;
+    };
   }
 }

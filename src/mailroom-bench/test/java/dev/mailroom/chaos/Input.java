@@ -1,101 +1,76 @@
 package dev.mailroom.chaos;
 
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
-import java.util.Random;
+import java.util.Set;
+import org.bson.Document;
 
 /**
  * One event that a trial sends, maybe more than once. Its number is its id and its version.
  *
+ * @param key its document, and its FIFO group
  * @param weight what it adds to its key's sum, so that a loss and a repeat cannot cancel out
- * @param field the one of its key's fields that it sets to its number
- * @param waitsLong whether its pair's first timer waits an hour, so that it is surely ended in time
+ * @param counter the counter that it uses, and the key that it publishes its result under
+ * @param steps what the worker does with it
  */
-record Input(
-    int n,
-    int key,
-    long weight,
-    String field,
-    boolean publishes,
-    Kind kind,
-    TimerUse timerUse,
-    boolean waitsLong) {
+record Input(int n, int key, long weight, int counter, Set<Step> steps, TimerUse timerUse) {
   static final Duration LONGEST_DELAY = Duration.ofSeconds(3);
 
-  private static final int PER_KEY = 20;
-  private static final int SHUFFLED_AMONG = 100;
-
-  enum Kind {
-    GOOD,
-    /** Fails on its first try in each process. */
-    FLAKY,
-    BAD
+  /** A worker in Java asks for each step, and routes take the steps as event types. */
+  enum Step {
+    /** Adds to its key's count and sum. */
+    COUNT,
+    /** Sets one of its key's fields to its number, under its version. */
+    SET_FIELD,
+    /** Does both in a route, which finds the document by the field "key". */
+    MERGE_BY_KEY,
+    /** Does the same, but finds the document by the field "alias". */
+    MERGE_BY_ALIAS,
+    /** Reads its counter, and writes the next turn and its own number there. */
+    TAKE_TURN,
+    /** Increments another field of its counter without reading it. */
+    BUMP,
+    READ_SETTINGS,
+    CHANGE_SETTINGS,
+    PUBLISH,
+    /** Sets its pair's timer, or ends it if the other message of the pair came first. */
+    USE_TIMER,
+    /** Makes its pair's first timer wait an hour, so that it is surely ended in time. */
+    WAIT_LONG,
+    // Routes cannot read which message came first, so they are told what to do with a timer.
+    SET_TIMER,
+    CANCEL_TIMER,
+    REPLACE_TIMER,
+    /** Throws after all other steps, on its first try in each process. */
+    THROW_ONCE,
+    THROW,
+    /** Writes a document that the store refuses, so that it fails only at the commit. */
+    WRITE_REFUSED,
+    KILL
   }
 
   /**
-   * What a message does with a timer. Two messages share a timer that is cancelled or replaced:
+   * What becomes of a message's timer. Two messages share a timer that is cancelled or replaced:
    * whichever commits first sets it, and the other ends it.
    */
   enum TimerUse {
     NONE,
-    /** Sets a timer without an id. */
     ALONE,
     CANCELLED,
     REPLACED
   }
 
-  static List<Input> generate(int count, boolean withTimers, Random random) {
-    List<Input> inputs = new ArrayList<>();
-    for (int n = 0; n < count; n++) {
-      TimerUse use = withTimers ? timerUseOf(n) : TimerUse.NONE;
-      int partner = n ^ 1;
-      boolean isEnded =
-          (use == TimerUse.CANCELLED || use == TimerUse.REPLACED)
-              && partner < count
-              && kindOf(partner) != Kind.BAD;
-      inputs.add(
-          new Input(
-              n,
-              n / PER_KEY,
-              random.nextLong(1L << 40),
-              random.nextBoolean() ? "a" : "b",
-              n % 5 == 0,
-              kindOf(n),
-              use,
-              isEnded && n / PER_KEY % 2 == 1));
-    }
-    return inputs;
+  boolean does(Step step) {
+    return steps.contains(step);
   }
 
-  private static Kind kindOf(int n) {
-    return n % 97 == 13 ? Kind.BAD : n % 53 == 5 ? Kind.FLAKY : Kind.GOOD;
+  /** Whether it must end in failed, with no effect. */
+  boolean mustFail() {
+    return does(Step.THROW) || does(Step.WRITE_REFUSED) || does(Step.KILL);
   }
 
-  private static TimerUse timerUseOf(int n) {
-    return switch (n % PER_KEY) {
-      case 3 -> TimerUse.ALONE;
-      case 6, 7 -> TimerUse.CANCELLED;
-      case 16, 17 -> TimerUse.REPLACED;
-      default -> TimerUse.NONE;
-    };
-  }
-
-  /** What is sent: a tenth of them twice, and unless the source keeps order, out of order. */
-  static List<Input> sends(List<Input> inputs, boolean ordered, Random random) {
-    List<Input> sends = new ArrayList<>();
-    for (Input input : inputs) {
-      sends.add(input);
-      if (random.nextInt(10) == 0) {
-        sends.add(inputs.get(Math.max(0, input.n - random.nextInt(3 * SHUFFLED_AMONG))));
-      }
-    }
-    for (int from = 0; !ordered && from < sends.size(); from += SHUFFLED_AMONG) {
-      Collections.shuffle(
-          sends.subList(from, Math.min(sends.size(), from + SHUFFLED_AMONG)), random);
-    }
-    return sends;
+  /** The field that it sets. */
+  String field() {
+    return weight % 2 == 0 ? "a" : "b";
   }
 
   /** The name of its timer. */
@@ -109,7 +84,12 @@ record Input(
   }
 
   String toJson() {
-    return "{\"n\":%d,\"key\":%d,\"weight\":%d,\"field\":\"%s\",\"publishes\":%b,\"kind\":\"%s\",\"timerUse\":\"%s\",\"waitsLong\":%b}"
-        .formatted(n, key, weight, field, publishes, kind, timerUse, waitsLong);
+    return new Document("n", n)
+        .append("key", key)
+        .append("weight", weight)
+        .append("counter", counter)
+        .append("steps", steps.stream().sorted().map(Step::name).toList())
+        .append("timerUse", timerUse.name())
+        .toJson();
   }
 }

@@ -2,20 +2,22 @@ package dev.mailroom.chaos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.mongodb.client.MongoDatabase;
 import dev.mailroom.chaos.EndState.Arrival;
 import dev.mailroom.chaos.EndState.TimerArrival;
+import dev.mailroom.chaos.Plan.Source;
+import dev.mailroom.chaos.Plan.Store;
 import dev.mailroom.testing.TestQueue;
 import dev.mailroom.testing.TestSqs;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.IntStream;
 import org.bson.Document;
 import redis.clients.jedis.Pipeline;
 import redis.clients.jedis.StreamEntryID;
+import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
 import software.amazon.awssdk.services.sqs.model.SendMessageBatchRequestEntry;
 
 /**
@@ -23,38 +25,34 @@ import software.amazon.awssdk.services.sqs.model.SendMessageBatchRequestEntry;
  * to Redis.
  */
 final class Pipe {
-  enum Kind {
-    SQS,
-    FIFO,
-    COLLECTION,
-    MONGO_QUEUE,
-    REDIS
-  }
-
-  private final Kind kind;
+  private final Plan plan;
+  private final Source kind;
   private final Servers servers;
-  private final MongoDatabase database;
+  private final String name;
   private final TestQueue in;
   private final TestQueue out = TestQueue.fifo();
 
   /** A FIFO queue would drop the second firing of a timer, as a duplicate. */
   private final TestQueue timed = TestQueue.standard();
 
-  Pipe(Kind kind, Servers servers, MongoDatabase database) {
-    this.kind = kind;
+  Pipe(Plan plan, Servers servers, String name) {
+    this.plan = plan;
+    this.kind = plan.source();
     this.servers = servers;
-    this.database = database;
-    this.in = kind == Kind.FIFO ? TestQueue.fifo() : TestQueue.standard();
+    this.name = name;
+    this.in = kind == Source.FIFO ? TestQueue.fifo() : TestQueue.standard();
   }
 
-  boolean isOnSqs() {
-    return kind == Kind.SQS || kind == Kind.FIFO;
+  /** The source, if it is on SQS. */
+  TestQueue queue() {
+    return in;
   }
 
-  /** The topics, for a config whose store may be elsewhere. */
-  String topics(boolean storeIsMongoDb) {
+  /** The topics, as {@link ConfigFile} needs them. */
+  String topics() {
     String lease = Fault.LEASE.toSeconds() + "s";
-    String uri = storeIsMongoDb ? "" : ", mongodb: '" + servers.mongo.uri(database.getName()) + "'";
+    boolean isApart = kind.isInMongoDb() && plan.store() != Store.MONGODB;
+    String uri = isApart ? ", mongodb: '" + servers.mongo().uri(name) + "'" : "";
     String source =
         switch (kind) {
           case SQS, FIFO -> "sqs: " + in.name() + ", waitTime: 1s, visibilityTimeout: " + lease;
@@ -62,28 +60,34 @@ final class Pipe {
           case MONGO_QUEUE -> "mongoQueue: jobs, dates: true, visibility: " + lease + uri;
           case REDIS -> stream("in") + ", visibilityTimeout: " + lease;
         };
-    return "{in: {%s}, out: {%s}, timed: {%s}}"
+    return "{inRELEASE: {%s}, outRELEASE: {%s}, timedRELEASE: {%s}}"
         .formatted(
             source,
-            isOnSqs() ? "sqs: " + out.name() : stream("out"),
-            isOnSqs() ? "sqs: " + timed.name() : stream("timed"));
+            kind.isOnSqs() ? "sqs: " + out.name() : stream("out"),
+            kind.isOnSqs() ? "sqs: " + timed.name() : stream("timed"));
   }
 
-  private String stream(String name) {
+  private String stream(String suffix) {
     return "redisStream: {url: 'redis://%s', stream: %s}"
-        .formatted(servers.redisProxy.address(), database.getName() + name);
+        .formatted(servers.redisProxy.address(), name + suffix);
   }
 
+  /** Sends ten at a time, so that both replicas get some. */
   void send(List<Input> inputs) {
+    for (int from = 0; from < inputs.size(); from += 10) {
+      sendBatch(inputs.subList(from, Math.min(inputs.size(), from + 10)));
+    }
+  }
+
+  private void sendBatch(List<Input> inputs) {
     List<Document> documents =
         inputs.stream().map(input -> Document.parse(input.toJson())).toList();
     switch (kind) {
-      case SQS, FIFO ->
-          IntStream.iterate(0, from -> from < inputs.size(), from -> from + 10)
-              .forEach(from -> sendBatch(inputs.subList(from, Math.min(inputs.size(), from + 10))));
-      case COLLECTION -> database.getCollection("inbox").insertMany(documents);
+      case SQS, FIFO -> sendToSqs(inputs);
+      case COLLECTION -> servers.mongoDatabase(name).getCollection("inbox").insertMany(documents);
       case MONGO_QUEUE ->
-          database
+          servers
+              .mongoDatabase(name)
               .getCollection("jobs")
               .insertMany(
                   documents.stream()
@@ -96,15 +100,13 @@ final class Pipe {
           inputs.forEach(
               input ->
                   pipeline.xadd(
-                      database.getName() + "in",
-                      StreamEntryID.NEW_ENTRY,
-                      Map.of("payload", input.toJson())));
+                      name + "in", StreamEntryID.NEW_ENTRY, Map.of("payload", input.toJson())));
         }
       }
     }
   }
 
-  private void sendBatch(List<Input> inputs) {
+  private void sendToSqs(List<Input> inputs) {
     List<SendMessageBatchRequestEntry> entries = new ArrayList<>();
     for (Input input : inputs) {
       var entry =
@@ -112,7 +114,7 @@ final class Pipe {
               .id("e" + entries.size())
               .messageBody(input.toJson());
       entries.add(
-          (kind == Kind.FIFO
+          (kind == Source.FIFO
                   ? entry
                       .messageGroupId("" + input.key())
                       .messageDeduplicationId(UUID.randomUUID().toString())
@@ -127,17 +129,20 @@ final class Pipe {
   }
 
   List<TimerArrival> timerArrivals() {
-    if (isOnSqs()) {
+    if (kind.isOnSqs()) {
       return timed.takeAll().stream()
           .map(
               one ->
                   TimerArrival.of(
-                      name -> one.messageAttributes().get(name).stringValue(),
+                      attribute ->
+                          Optional.ofNullable(one.messageAttributes().get(attribute))
+                              .map(MessageAttributeValue::stringValue)
+                              .orElse(null),
                       one.body(),
                       Long.parseLong(one.attributesAsStrings().get("SentTimestamp"))))
           .toList();
     }
-    return servers.redis.client().xrange(database.getName() + "timed", "-", "+").stream()
+    return servers.redis.client().xrange(name + "timed", "-", "+").stream()
         .map(
             entry ->
                 TimerArrival.of(
@@ -148,14 +153,14 @@ final class Pipe {
   }
 
   List<Arrival> arrivals() {
-    if (isOnSqs()) {
+    if (kind.isOnSqs()) {
       return out.takeAll().stream()
           .map(
               one ->
                   Arrival.of(one.messageAttributes().get("mailroom.id").stringValue(), one.body()))
           .toList();
     }
-    return servers.redis.client().xrange(database.getName() + "out", "-", "+").stream()
+    return servers.redis.client().xrange(name + "out", "-", "+").stream()
         .map(
             entry ->
                 Arrival.of(entry.getFields().get("mailroom.id"), entry.getFields().get("payload")))

@@ -1,119 +1,49 @@
 package dev.mailroom.chaos;
 
-import com.mongodb.client.MongoDatabase;
-import dev.mailroom.testing.TestAws;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.bson.Document;
-import org.bson.RawBsonDocument;
 
 /** A trial's store, read through the plain drivers. */
-sealed interface Shelf {
-  List<String> FIELDS = List.of("count", "sum", "a", "b");
+interface Shelf {
+  /** DynamoDB's store refuses this field itself, and a validator does so on MongoDB. */
+  String REFUSED_FIELD = "_expires";
 
-  /** Its key and value in a config. */
-  String config();
+  /** The URI, URL or table name that the replicas use. */
+  String address();
 
-  long marks();
+  /** A figure that is cheap to get, and grows by about one for each message that is applied. */
+  long progress();
 
-  long timers();
+  Counts counts();
 
-  Map<Integer, Map<String, Long>> keys();
+  /** The numeric fields of each document. Its id is in "_id". */
+  List<Map<String, Long>> documents(String target);
 
+  /** The body of each failed message. */
   List<Document> failed();
 
-  record OnMongoDb(String uri, MongoDatabase database) implements Shelf {
-    @Override
-    public String config() {
-      // So small that the workers fill a second transaction while one runs.
-      return "mongodb: '" + uri + "', batchSize: 64";
-    }
+  /** How much of each kind the store holds. */
+  record Counts(long marks, long records, long timers) {}
 
-    @Override
-    public long marks() {
-      return database.getCollection("mailroom_marks").estimatedDocumentCount();
-    }
-
-    @Override
-    public long timers() {
-      return database.getCollection("mailroom_timers").countDocuments();
-    }
-
-    @Override
-    public Map<Integer, Map<String, Long>> keys() {
-      return database.getCollection("keys").find().into(new ArrayList<>()).stream()
-          .collect(
-              Collectors.toMap(
-                  one -> one.getInteger("_id"),
-                  one ->
-                      FIELDS.stream()
-                          .filter(one::containsKey)
-                          .collect(
-                              Collectors.toMap(
-                                  name -> name, name -> one.get(name, Number.class).longValue()))));
-    }
-
-    @Override
-    public List<Document> failed() {
-      return database
-          .getCollection("failed")
-          .find()
-          .map(
-              one ->
-                  withoutId(
-                      one.containsKey("body")
-                          ? Document.parse(one.getString("body"))
-                          : one.get("document", Document.class)))
-          .into(new ArrayList<>());
-    }
+  static Map<String, Long> numbersOf(Document document) {
+    Map<String, Long> numbers = new HashMap<>();
+    document.forEach(
+        (name, value) -> {
+          if (value instanceof Number number) {
+            numbers.put(name, number.longValue());
+          }
+        });
+    return numbers;
   }
 
-  record OnDynamoDb(String table) implements Shelf {
-    @Override
-    public String config() {
-      return "dynamodb: " + table;
-    }
-
-    @Override
-    public long marks() {
-      return TestAws.items(table, "mailroom_mark#").size();
-    }
-
-    @Override
-    public long timers() {
-      return TestAws.items(table, "mailroom_timer#").size();
-    }
-
-    @Override
-    public Map<Integer, Map<String, Long>> keys() {
-      return TestAws.items(table, "keys#").stream()
-          .collect(
-              Collectors.toMap(
-                  one -> Integer.parseInt(one.get("_pk").s().substring("keys#".length())),
-                  one ->
-                      FIELDS.stream()
-                          .filter(one::containsKey)
-                          .collect(
-                              Collectors.toMap(
-                                  name -> name, name -> Long.parseLong(one.get(name).n())))));
-    }
-
-    @Override
-    public List<Document> failed() {
-      return TestAws.items(table, "mailroom_failed#").stream()
-          .map(
-              one ->
-                  one.containsKey("body")
-                      ? one.get("body").s()
-                      : new RawBsonDocument(one.get("document").b().asByteArray()).toJson())
-          .map(body -> withoutId(Document.parse(body)))
-          .toList();
-    }
-  }
-
-  private static Document withoutId(Document body) {
+  /** A message from MongoDB is stored as a document, which has gained an id. */
+  static Document bodyOf(Document failed) {
+    Document body =
+        failed.containsKey("body")
+            ? Document.parse(failed.getString("body"))
+            : failed.get("document", Document.class);
     body.remove("_id");
     return body;
   }

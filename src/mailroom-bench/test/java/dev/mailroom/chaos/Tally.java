@@ -1,91 +1,81 @@
 package dev.mailroom.chaos;
 
-import dev.mailroom.Message;
 import dev.mailroom.chaos.EndState.TimerArrival.Role;
+import dev.mailroom.chaos.Input.Step;
 import dev.mailroom.chaos.Input.TimerUse;
-import dev.mailroom.store.Changes;
-import dev.mailroom.store.InboxIterator;
+import dev.mailroom.chaos.Ledger.Counter;
 import dev.mailroom.store.PublishOptions;
-import dev.mailroom.store.internal.StagedChanges;
-import dev.mailroom.store.spi.DocKey;
-import dev.mailroom.store.spi.Target;
-import dev.mailroom.store.spi.Write;
+import dev.mailroom.store.Transaction;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.bson.BsonDocument;
-import org.bson.BsonInt32;
-import org.bson.BsonValue;
 
-/** The worker under test. No effect of it is idempotent. */
-public final class Tally implements InboxIterator {
-  private final Set<Integer> tried = ConcurrentHashMap.newKeySet();
+/**
+ * What every worker in Java does with a message. No effect of it is idempotent.
+ *
+ * @param release the number that ends the names of the topics
+ */
+public record Tally(int release) {
+  private static final Set<Integer> TRIED = ConcurrentHashMap.newKeySet();
 
-  private record Turn(int turn) {}
-
-  private record Result(int n, int key, int turn) {}
+  private record Result(int n, int counter, long turn, long previous, long bumps, long settings) {}
 
   private record TimerBody(String timer, Role role, long notBefore) {}
 
-  private record SetBy(int n) {}
-
-  /** So about half of the processes leave a repeat to the commit, as routes do. */
-  @Override
-  public boolean isPure() {
-    return ProcessHandle.current().pid() % 2 == 0;
-  }
-
-  @Override
-  public void handle(Message message, Changes changes) {
-    Input input = message.json(Input.class);
-    changes.increment("keys", input.key(), "count", 1);
-    changes.increment("keys", input.key(), "sum", input.weight());
-    BsonValue n = new BsonInt32(input.n());
-    StagedChanges staged = (StagedChanges) changes;
-    staged.stage(
-        new Write.Upsert(
-            DocKey.of(Target.named("keys"), new BsonInt32(input.key())),
-            staged.version().fromField("n", n, message),
-            new BsonDocument(input.field(), n),
-            null));
-    if (input.publishes()) {
-      int turn = changes.get("turns", input.key(), Turn.class).map(Turn::turn).orElse(0) + 1;
-      changes.upsert("turns", input.key(), new Turn(turn));
-      changes.publish("out", input.key(), new Result(input.n(), input.key(), turn));
+  void apply(Input input, Ledger ledger, Transaction outbox) throws Exception {
+    ledger.add("keys", input.key(), Map.of("count", 1L, "sum", input.weight()));
+    long settings = input.does(Step.READ_SETTINGS) ? ledger.read("settings", 0).turn() : 0;
+    if (input.does(Step.CHANGE_SETTINGS)) {
+      ledger.write("settings", 0, ++settings, input.n());
     }
-    if (input.timerUse() != TimerUse.NONE) {
-      useTimer(input, changes);
+    if (input.does(Step.BUMP)) {
+      ledger.add("counters", input.counter(), Map.of("bumps", 1L));
     }
-    if (input.kind() == Input.Kind.BAD
-        || (input.kind() == Input.Kind.FLAKY && tried.add(input.n()))) {
+    if (input.does(Step.TAKE_TURN)) {
+      Counter seen = ledger.read("counters", input.counter());
+      long turn = seen.turn() + 1;
+      ledger.write("counters", input.counter(), turn, input.n());
+      outbox.publish(
+          "out" + release,
+          input.counter(),
+          new Result(input.n(), input.counter(), turn, seen.last(), seen.bumps(), settings));
+    }
+    if (input.does(Step.USE_TIMER)) {
+      useTimer(input, ledger, outbox);
+    }
+    if (input.does(Step.KILL)) {
+      Runtime.getRuntime().halt(1);
+    }
+    if (input.does(Step.THROW) || (input.does(Step.THROW_ONCE) && TRIED.add(input.n()))) {
       throw new IllegalStateException("as planned");
     }
   }
 
-  private static void useTimer(Input input, Changes changes) {
-    String timer = input.timer();
+  private void useTimer(Input input, Ledger ledger, Transaction outbox) throws Exception {
+    int pair = input.n() / 2;
     if (input.timerUse() == TimerUse.ALONE) {
-      setTimer(input, Role.ORIGINAL, changes);
-    } else if (changes.get("pairs", timer, SetBy.class).isEmpty()) {
-      changes.upsert("pairs", timer, new SetBy(input.n()));
-      setTimer(input, Role.ORIGINAL, changes);
+      setTimer(input, Role.ORIGINAL, outbox);
+    } else if (ledger.read("pairs", pair).turn() == 0) {
+      ledger.write("pairs", pair, 1, input.n());
+      setTimer(input, Role.ORIGINAL, outbox);
     } else {
-      changes.publish("timed", input.key(), new TimerBody(timer, Role.RECEIPT, 0));
+      outbox.publish("timed" + release, input.key(), new TimerBody(input.timer(), Role.RECEIPT, 0));
       if (input.timerUse() == TimerUse.CANCELLED) {
-        changes.cancelTimer("timed", timer);
+        outbox.cancelTimer("timed" + release, input.timer());
       } else {
-        setTimer(input, Role.REPLACEMENT, changes);
+        setTimer(input, Role.REPLACEMENT, outbox);
       }
     }
   }
 
-  private static void setTimer(Input input, Role role, Changes changes) {
+  private void setTimer(Input input, Role role, Transaction outbox) {
     Duration delay =
-        role == Role.ORIGINAL && input.waitsLong() ? Duration.ofHours(1) : input.delay();
+        role == Role.ORIGINAL && input.does(Step.WAIT_LONG) ? Duration.ofHours(1) : input.delay();
     long notBefore = System.currentTimeMillis() + delay.toMillis();
     PublishOptions later = PublishOptions.after(delay);
-    changes.publish(
-        "timed",
+    outbox.publish(
+        "timed" + release,
         input.key(),
         new TimerBody(input.timer(), role, notBefore),
         input.timerUse() == TimerUse.ALONE ? later : later.timerId(input.timer()));

@@ -11,8 +11,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 
 /**
- * Stands before a local MongoDB or Redis, and troubles the connections whose first bytes hold a
- * text.
+ * Stands before a local MongoDB, PostgreSQL or Redis, and troubles the connections whose first
+ * bytes hold a text.
  */
 final class TcpProxy implements AutoCloseable {
   private final ServerSocket listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());

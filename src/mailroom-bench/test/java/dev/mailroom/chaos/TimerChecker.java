@@ -44,7 +44,7 @@ final class TimerChecker {
   }
 
   private void check(String timer, List<Input> users, List<TimerArrival> arrivals) {
-    long committed = users.stream().filter(input -> input.kind() != Input.Kind.BAD).count();
+    long committed = users.stream().filter(input -> !input.mustFail()).count();
     boolean ended = committed == 2;
     boolean replaced = ended && users.get(0).timerUse() == TimerUse.REPLACED;
     List<Firing> originals = firings(arrivals, Role.ORIGINAL);
@@ -56,11 +56,26 @@ final class TimerChecker {
         firings(arrivals, Role.REPLACEMENT),
         replaced ? 1 : 0,
         replaced ? 1 : 0);
-    for (Firing original : originals) {
-      if (receipts.stream().anyMatch(receipt -> receipt.sequence < original.sequence)) {
-        report(timer + " fired after it was " + (replaced ? "replaced" : "cancelled"));
-      }
+    boolean isLaterInSequence =
+        originals.stream()
+            .anyMatch(
+                original ->
+                    receipts.stream()
+                        .anyMatch(one -> one.sequence > 0 && one.sequence < original.sequence));
+    boolean arrivedLater =
+        !originals.isEmpty()
+            && firstTime(arrivals, Role.RECEIPT) < firstTime(arrivals, Role.ORIGINAL);
+    if (isLaterInSequence || arrivedLater) {
+      report(timer + " fired after it was " + (replaced ? "replaced" : "cancelled"));
     }
+  }
+
+  private static long firstTime(List<TimerArrival> arrivals, Role role) {
+    return arrivals.stream()
+        .filter(one -> one.role() == role)
+        .mapToLong(TimerArrival::arrivedAt)
+        .min()
+        .orElse(Long.MAX_VALUE);
   }
 
   /**

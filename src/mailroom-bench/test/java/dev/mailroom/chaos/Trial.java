@@ -1,30 +1,31 @@
 package dev.mailroom.chaos;
 
-import com.mongodb.client.MongoDatabase;
+import dev.mailroom.chaos.Plan.Extra;
+import dev.mailroom.chaos.Plan.Source;
 import dev.mailroom.chaos.Weather.Trouble;
 import dev.mailroom.testing.Program;
-import dev.mailroom.testing.TestAws;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Feeds replicas a part at a time, strikes while each part is under way, and checks the end. */
 final class Trial implements AutoCloseable {
-  private static final int REPLICAS = 2;
   private static final Duration BAD_WEATHER = Duration.ofMillis(1500);
-  private static final Duration LONGEST_STANDSTILL = Duration.ofSeconds(15);
 
-  /** What to try. The sabotage is null for Mailroom as it is. */
-  record Plan(
-      Pipe.Kind source, boolean onDynamoDb, int messages, List<Fault> faults, Sabotage sabotage) {}
+  /** The next fault comes after this long without progress. A part may be all bad or repeats. */
+  private static final Duration PAUSE = Duration.ofSeconds(15);
+
+  /** Longer than any lease, back-off or time-out, so this long without progress is a violation. */
+  private static final Duration STANDSTILL = Duration.ofMinutes(2);
 
   record Result(EndState end, List<String> violations) {}
 
@@ -34,98 +35,97 @@ final class Trial implements AutoCloseable {
   private final Path folder;
   private final Pipe pipe;
   private final Shelf shelf;
-  private final Map<String, String> variables = new HashMap<>();
-  private final List<Program> replicas = new ArrayList<>();
-  private final AwsProxy dynamoProxy;
+  private final Replicas replicas;
+  private final List<String> violations = new ArrayList<>();
 
   Trial(Plan plan, Servers servers, Random random) throws IOException {
     this.plan = plan;
     this.servers = servers;
     this.random = random;
-    this.folder =
-        Files.createTempDirectory(Path.of("target").toAbsolutePath(), "chaos-" + plan.source + "-");
-    MongoDatabase database =
-        servers.mongo.client.getDatabase("t" + UUID.randomUUID().toString().substring(0, 8));
-    String uri = servers.mongo.uri(database.getName());
-    this.pipe = new Pipe(plan.source, servers, database);
-    this.shelf =
-        plan.onDynamoDb
-            ? new Shelf.OnDynamoDb(TestAws.newTable())
-            : new Shelf.OnMongoDb(uri, database);
-    this.dynamoProxy = plan.onDynamoDb ? new AwsProxy(TestAws.ENDPOINT, servers.weather) : null;
-    variables.putAll(Map.of("STORE", uri, "AWS_ENDPOINT_URL", servers.sqsProxy.endpoint()));
-    if (dynamoProxy != null) {
-      variables.put("AWS_ENDPOINT_URL_DYNAMODB", dynamoProxy.endpoint());
-    }
-    Files.writeString(
-        folder.resolve("mailroom.yaml"),
-        """
-        store: {%s}
-        topics: %s
-        workers:
-          tally: {from: in, class: %s, idField: n, concurrency: %d, retryDelays: [50ms, 50ms], shutdownTimeout: 3s}
-        """
-            .formatted(
-                shelf.config(),
-                pipe.topics(!plan.onDynamoDb),
-                Tally.class.getName(),
-                plan.onDynamoDb ? 4 : 200));
+    String name = "t" + UUID.randomUUID().toString().substring(0, 8);
+    folder = Files.createDirectory(Path.of("target", "chaos-" + name).toAbsolutePath());
+    shelf = servers.newShelf(plan.store(), name);
+    pipe = new Pipe(plan, servers, name);
+    replicas = new Replicas(new ConfigFile(plan, shelf, pipe), folder, servers.endpoints());
   }
 
-  Result run() throws Exception {
-    // A sabotage shows without timers, and waiting for them takes seconds.
-    List<Input> inputs = Input.generate(plan.messages, plan.sabotage == null, random);
-    List<Input> sends = Input.sends(inputs, plan.source == Pipe.Kind.FIFO, random);
-    int parts = plan.faults.size();
+  Result run(int messages, List<Fault> faults) throws Exception {
+    Workload workload = new Workload(plan, messages);
+    List<Input> inputs = workload.inputs(random);
+    List<Input> sends = workload.sends(inputs, random);
+    int parts = faults.size();
     for (int part = 0; part < parts; part++) {
-      replicas.removeIf(replica -> !replica.isAlive());
-      while (replicas.size() < REPLICAS) {
-        replicas.add(
-            plan.sabotage == null
-                ? Program.withClasses(folder, variables, "run")
-                : Program.main(folder, variables, Sabotage.class, plan.sabotage.name()));
-      }
-      long before = shelf.marks();
+      awaitReplicas();
+      long before = shelf.progress();
       pipe.send(sends.subList(sends.size() * part / parts, sends.size() * (part + 1) / parts));
-      awaitMarks(Math.max(before + 1, plan.messages * (part - 2L) / parts));
-      strike(plan.faults.get(part));
+      long wanted = Math.max(before + 1, messages * (part - 1L) / parts);
+      await(shelf::progress, now -> now >= wanted, Duration.ofMillis(100), PAUSE);
+      strike(faults.get(part));
     }
-    replicas.forEach(Program::close);
-    drain();
-    if (shelf.timers() > 0) {
-      // A drain leaves the timers that are not yet due.
-      Thread.sleep(Input.LONGEST_DELAY.toMillis());
-      drain();
+    awaitEnd(inputs);
+    replicas.drain();
+    EndState end = EndState.read(shelf, pipe);
+    violations.addAll(Checker.check(inputs, end, plan.source() == Source.FIFO));
+    if (plan.has(Extra.LAMBDA) && replicas.doneByLambda() == 0) {
+      violations.add("stalled: the Lambda function finished no message");
     }
-    EndState end =
-        new EndState(
-            shelf.keys(), shelf.failed(), pipe.arrivals(), pipe.timerArrivals(), shelf.timers());
-    return new Result(end, Checker.check(inputs, end, plan.source == Pipe.Kind.FIFO));
+    return new Result(end, violations);
   }
 
-  private void drain() throws InterruptedException {
-    Program.withClasses(folder, variables, "run", "--drain").exitsWith(0);
-  }
-
-  /**
-   * A replica that started in an outage has exited, so when nothing moves this gives up, and lets
-   * the next part start one.
-   */
-  private void awaitMarks(long wanted) throws InterruptedException {
-    long last = -1;
-    Instant end = Instant.MAX;
-    for (long marks;
-        (marks = shelf.marks()) < wanted && Instant.now().isBefore(end);
-        last = marks) {
-      if (marks != last) {
-        end = Instant.now().plus(LONGEST_STANDSTILL);
+  private void awaitReplicas() throws Exception {
+    Instant end = Instant.now().plus(STANDSTILL);
+    while (!replicas.supervise()) {
+      if (Instant.now().isAfter(end)) {
+        throw new IllegalStateException("the replicas do not start; see " + folder);
       }
-      Thread.sleep(plan.onDynamoDb ? 500 : 100);
+      Thread.sleep(100);
     }
+  }
+
+  /** How far the replicas are from having nothing left to do. */
+  private record Backlog(long messages, long records, long timers) {
+    boolean isEmpty() {
+      return messages <= 0 && records == 0 && timers == 0;
+    }
+  }
+
+  /** The replicas that lived through the faults must finish the work, with no fresh start. */
+  private void awaitEnd(List<Input> inputs) throws Exception {
+    int lost = plan.has(Extra.SABOTAGE) ? Sabotage.LOST_MESSAGES : 0;
+    long bad = inputs.stream().skip(lost).filter(Input::mustFail).count();
+    Supplier<Backlog> backlog =
+        () -> {
+          long unfailed = Math.max(0, bad - Set.copyOf(shelf.failed()).size());
+          Shelf.Counts counts = shelf.counts();
+          long unmarked = Math.max(0, inputs.size() - bad - lost - counts.marks());
+          return new Backlog(unfailed + unmarked, counts.records(), counts.timers());
+        };
+    if (!await(backlog, Backlog::isEmpty, Duration.ofSeconds(1), STANDSTILL)) {
+      violations.add("stalled: the replicas stopped at " + backlog.get());
+    }
+  }
+
+  /** Keeps the replicas running until a measure is reached. It is false if that stops changing. */
+  private <T> boolean await(
+      Supplier<T> measure, Predicate<T> isReached, Duration interval, Duration patience)
+      throws Exception {
+    T last = null;
+    Instant end = Instant.MAX;
+    for (T now = measure.get(); !isReached.test(now); now = measure.get()) {
+      if (!now.equals(last)) {
+        end = Instant.now().plus(patience);
+      } else if (Instant.now().isAfter(end)) {
+        return false;
+      }
+      last = now;
+      replicas.supervise();
+      Thread.sleep(interval.toMillis());
+    }
+    return true;
   }
 
   private void strike(Fault fault) throws Exception {
-    Program victim = replicas.get(random.nextInt(REPLICAS));
+    Program victim = replicas.get(random.nextInt(Replicas.COUNT));
     switch (fault) {
       case SIGKILL -> victim.close();
       case SIGTERM -> victim.terminate().awaitEnd();
@@ -134,16 +134,21 @@ final class Trial implements AutoCloseable {
         Thread.sleep(Fault.PAST_A_LEASE.toMillis());
         victim.signal("CONT");
       }
-      case RESTART_MONGODB -> servers.mongo.restartPrimary();
-      case STEP_DOWN -> servers.mongo.stepDown();
+      case RENAME -> {
+        replicas.deploy();
+        victim.terminate().awaitEnd();
+      }
+      case RESTART_MONGODB -> servers.mongo().restartPrimary();
+      case STEP_DOWN -> servers.mongo().stepDown();
+      case RESTART_POSTGRESQL -> servers.restartPostgres();
       case RESTART_REDIS -> {
         servers.redis.takeDown();
         servers.redis.bringBack();
       }
       default -> {
-        servers.weather.set(Trouble.valueOf(fault.name()));
+        servers.setWeather(Trouble.valueOf(fault.name()));
         Thread.sleep(BAD_WEATHER.toMillis());
-        servers.weather.set(Trouble.NONE);
+        servers.setWeather(Trouble.NONE);
       }
     }
   }
@@ -155,9 +160,6 @@ final class Trial implements AutoCloseable {
 
   @Override
   public void close() {
-    replicas.forEach(Program::close);
-    if (dynamoProxy != null) {
-      dynamoProxy.close();
-    }
+    replicas.close();
   }
 }

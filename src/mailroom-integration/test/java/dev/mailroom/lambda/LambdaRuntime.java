@@ -35,18 +35,19 @@ import java.util.stream.Stream;
 /**
  * One execution environment: AWS's runtime interface client, the unpacked jar, and a loopback API.
  */
-final class LambdaRuntime implements AutoCloseable {
+public final class LambdaRuntime implements AutoCloseable {
   static final Path JAR = Path.of("target", "mailroom-lambda.jar").toAbsolutePath();
   private static final Path TASK_ROOT = unpack();
 
-  final Program program;
+  public final Program program;
   private final AtomicBoolean polling = new AtomicBoolean();
   private final HttpServer api;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final BlockingQueue<String> events = new LinkedBlockingQueue<>();
   private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
 
-  LambdaRuntime(Path folder, String handler, Map<String, String> variables) throws IOException {
+  public LambdaRuntime(Path folder, String handler, Map<String, String> variables)
+      throws IOException {
     api = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     api.createContext("/2018-06-01/runtime/", this::serve);
     api.setExecutor(threads);
@@ -64,26 +65,34 @@ final class LambdaRuntime implements AutoCloseable {
                 entry.contains("aws-lambda-java-")
                     || (ownHandler && entry.endsWith("test-classes")))
         .forEach(entry -> classPath.add(Path.of(entry).toAbsolutePath().toString()));
-    program =
-        new Program(
-            folder,
-            all,
-            List.of(
-                "--add-opens=java.base/java.util=ALL-UNNAMED",
-                "-cp",
-                String.join(":", classPath),
-                AWSLambda.class.getName(),
-                handler));
-    // Every client unpacks its native library to the same path, so two must not start at once.
-    eventually(
-        () ->
-            assertThat(polling)
-                .as("the function said: %s%s", program.out(), program.err())
-                .isTrue());
+    program = start(folder, all, classPath, handler);
+  }
+
+  /** Every client unpacks its native library to the same path, so two must not start at once. */
+  private Program start(
+      Path folder, Map<String, String> variables, List<String> classPath, String handler) {
+    synchronized (LambdaRuntime.class) {
+      Program program =
+          new Program(
+              folder,
+              variables,
+              List.of(
+                  "--add-opens=java.base/java.util=ALL-UNNAMED",
+                  "-cp",
+                  String.join(":", classPath),
+                  AWSLambda.class.getName(),
+                  handler));
+      eventually(
+          () ->
+              assertThat(polling)
+                  .as("the function said: %s%s", program.out(), program.err())
+                  .isTrue());
+      return program;
+    }
   }
 
   /** The handler's answer, or the error that the runtime reports. */
-  JsonNode invoke(String event) throws InterruptedException, IOException {
+  public JsonNode invoke(String event) throws InterruptedException, IOException {
     events.add(event);
     String answer = answers.poll(1, TimeUnit.MINUTES);
     assertThat(answer)

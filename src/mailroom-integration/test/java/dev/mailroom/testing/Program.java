@@ -92,7 +92,7 @@ public final class Program implements AutoCloseable {
       Path folder, Map<String, String> variables, Class<?> main, String... arguments) {
     String classPath =
         Stream.of(System.getProperty("java.class.path").split(":", 0))
-            .filter(entry -> entry.endsWith("test-classes") || entry.endsWith("-tests.jar"))
+            .filter(entry -> entry.endsWith("-classes") || entry.endsWith("-tests.jar"))
             .map(entry -> Path.of(entry).toAbsolutePath().toString())
             .collect(Collectors.joining(":", TARGET.resolve("mailroom.jar") + ":", ""));
     return java(folder, variables, List.of("-cp", classPath, main.getName()), arguments);

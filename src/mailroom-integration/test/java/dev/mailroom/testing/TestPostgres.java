@@ -173,6 +173,16 @@ public final class TestPostgres implements AutoCloseable {
     }
   }
 
+  /** Sends SIGKILL to the server and to each of its child processes. It needs a native server. */
+  public void kill() throws IOException, InterruptedException {
+    // A paused server cannot start new children.
+    Processes.signal(process, "STOP");
+    process.descendants().forEach(ProcessHandle::destroyForcibly);
+    Processes.kill(process);
+    // The next server refuses to start while a dying child still holds the shared memory.
+    Thread.sleep(500);
+  }
+
   public void bringBack() {
     if (container == null) {
       process = Processes.start(launcher);
