@@ -23,21 +23,25 @@ import org.bson.Document;
 /** One {@code mailroom run} with many route workers. It reads the process's figures from /proc. */
 final class WorkersBenchmark {
   private static final int WORKERS = 100;
-  private static final int BACKLOG_OF_EACH = 300;
-  private static final int IDLE_SECONDS = 15;
+  private static final int BACKLOG_OF_EACH = 200;
+  private static final int IDLE_SECONDS = 12;
 
   private WorkersBenchmark() {}
 
   static void report() throws Exception {
+    System.out.println(
+        "\n| JVM flags | Idle threads | Idle MongoDB operations a second | Topics with a relay | Peak threads | Peak resident memory, MB | Messages a second |\n|---|---|---|---|---|---|---|");
+    report(List.of("-Xmx160m", "-XX:+UseSerialGC", SqsBenchmark.QUICK_COMPILER));
+    report(List.of());
+  }
+
+  private static void report(List<String> flags) throws Exception {
     List<TestQueue> queues = Stream.generate(TestQueue::standard).limit(WORKERS).toList();
     MongoDatabase database = TestMongo.shared().newDatabase();
     ProcessBuilder builder =
         new ProcessBuilder(
             Peer.javaCommand(
-                List.of(),
-                "-jar",
-                Path.of("target/mailroom.jar").toAbsolutePath().toString(),
-                "run"));
+                flags, "-jar", Path.of("target/mailroom.jar").toAbsolutePath().toString(), "run"));
     Path folder = Replicas.newFolder(config(queues, database));
     Path log = folder.resolve("log.txt");
     builder.directory(folder.toFile()).redirectErrorStream(true).redirectOutput(log.toFile());
@@ -56,7 +60,12 @@ final class WorkersBenchmark {
       long relays =
           database.getCollection("mailroom_notes").countDocuments(Filters.regex("_id", "^relay:"));
 
-      proxy.observe((action, request) -> backlogIsSent.join());
+      proxy.observe(
+          (action, request) -> {
+            if (action.equals("ReceiveMessage")) {
+              backlogIsSent.join();
+            }
+          });
       queues.forEach(
           queue ->
               queue.send(IntStream.range(0, BACKLOG_OF_EACH).mapToObj(Work.STORE::body).toList()));
@@ -68,10 +77,9 @@ final class WorkersBenchmark {
         peakThreads = Math.max(peakThreads, status(process, "Threads"));
         Thread.sleep(200);
       }
-      System.out.println(
-          "\n| Idle threads | Idle MongoDB operations a second | Topics with a relay | Peak threads | Peak resident memory, MB | Messages a second |\n|---|---|---|---|---|---|");
       System.out.printf(
-          "| %d | %.1f | %d | %,d | %d | %,.0f |%n",
+          "| %s | %d | %.1f | %d | %,d | %d | %,.0f |%n",
+          flags.isEmpty() ? "None" : "`" + String.join(" ", flags) + "`",
           idleThreads,
           idleOperations,
           relays,

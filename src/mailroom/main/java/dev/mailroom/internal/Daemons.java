@@ -16,13 +16,17 @@ public final class Daemons {
 
   /** As {@link #named(String)}, on the threads of this factory. */
   public static Executor named(String job, ThreadFactory factory) {
+    return Executors.newCachedThreadPool(factory(job, factory));
+  }
+
+  /** Returns a factory that turns this one's threads into daemons, named after the job. */
+  public static ThreadFactory factory(String job, ThreadFactory plain) {
     AtomicInteger count = new AtomicInteger();
-    return Executors.newCachedThreadPool(
-        task -> {
-          Thread thread = factory.newThread(task);
-          thread.setName("mailroom-" + job + "-" + count.incrementAndGet());
-          thread.setDaemon(true);
-          return thread;
-        });
+    return task -> {
+      Thread thread = plain.newThread(task);
+      thread.setName("mailroom-" + job + "-" + count.incrementAndGet());
+      thread.setDaemon(true);
+      return thread;
+    };
   }
 }

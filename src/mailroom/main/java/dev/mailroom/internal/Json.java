@@ -1,9 +1,11 @@
 package dev.mailroom.internal;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.util.JsonRecyclerPools;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -149,8 +151,10 @@ public final class Json {
 
   /** Made on first use, so that an iterator that reads no JSON does not pay for it. */
   private static final class Shared {
+    // By default each thread keeps buffers of its own, and routes run on a thousand threads.
     static final ObjectMapper MAPPER =
-        JsonMapper.builder()
+        JsonMapper.builder(
+                JsonFactory.builder().recyclerPool(JsonRecyclerPools.newBoundedPool(32)).build())
             .addModule(new JavaTimeModule())
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)

@@ -18,10 +18,14 @@ import java.util.function.BooleanSupplier;
 public final class WorkerPool {
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+  /** Each loop may always have one receive open. All together may have this many more. */
+  private static final int MAX_EXTRA_RECEIVES = 64;
+
   private final String name;
   private final int concurrency;
   private final Executor threads;
   private final AtomicInteger running = new AtomicInteger();
+  private final AtomicInteger extraReceives = new AtomicInteger();
   private final AtomicInteger waitingLoops = new AtomicInteger();
   private final List<BooleanSupplier> ticks = new CopyOnWriteArrayList<>();
   private boolean isTicking;
@@ -50,6 +54,16 @@ public final class WorkerPool {
     int share = concurrency / Math.max(1, waitingLoops.get());
     int allowed = Math.min(share, concurrency - (running.get() - own));
     return Math.max(0, Math.max(1, allowed) - own);
+  }
+
+  /** Returns whether a loop that has a receive open may start another, which takes a thread. */
+  public boolean allowsExtraReceive() {
+    return extraReceives.get() < MAX_EXTRA_RECEIVES;
+  }
+
+  /** Counts a receive that starts beside another of its loop, or with -1 one that ends. */
+  public void countExtraReceive(int change) {
+    extraReceives.addAndGet(change);
   }
 
   /** Counts a loop that has begun to wait for a slot, or with -1 one that no longer waits. */

@@ -104,6 +104,13 @@ final class Forwarder {
         && stuck.values().stream().filter(lane -> lane.retryAt > now).count() < MAX_STUCK;
   }
 
+  /**
+   * Returns whether lanes are waiting for a free request, and less than a page has been accepted.
+   */
+  boolean isMidPage() {
+    return !ready.isEmpty() && accepted.size() < OutboxLog.PAGE_RECORDS;
+  }
+
   boolean holds(String lane) {
     return lanes.containsKey(lane);
   }

@@ -93,6 +93,11 @@ final class TopicRelay implements Runnable {
     boolean working = !shards.isEmpty();
     forwarder.keepOnly(shards);
     forwarder.send();
+    if (forwarder.isMidPage()) {
+      // Nothing is sent while this thread waits for the store, so it goes there once for each page.
+      forwarder.awaitAnswers(renewAt - clock.millis());
+      return;
+    }
     // Pages skipped a lane while it was buffered, so a finished lane may have new records.
     boolean progressed =
         forwarder.removeAccepted().stream().anyMatch(sent -> !forwarder.holds(sent.lane()));

@@ -10,8 +10,13 @@ import dev.mailroom.store.spi.Mark;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Reruns conflicting messages one at a time, because n of them would need n² runs in a race. */
+/**
+ * Makes a message back off after a conflict. Those that compete for one thing then run one at a
+ * time, because n of them would need n² runs in a race.
+ */
 public final class ConflictQueue {
+  static final ConflictQueue SHARED = new ConflictQueue();
+
   /** After this long a message runs anyway, so that a stuck one does not block the rest. */
   private static final Duration MAX_WAIT = Duration.ofSeconds(10);
 

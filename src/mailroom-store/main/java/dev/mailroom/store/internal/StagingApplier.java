@@ -23,7 +23,6 @@ public final class StagingApplier implements Applier {
   private final InboxStore store;
   private final InboxIterator iterator;
   private final BsonMappers mappers;
-  private final ConflictQueue conflictQueue = new ConflictQueue();
 
   private final HotDocuments hotDocuments;
 
@@ -72,7 +71,7 @@ public final class StagingApplier implements Applier {
             .attempt()
             .offTheClock(
                 () -> {
-                  conflictQueue.backOff(mark, count);
+                  ConflictQueue.SHARED.backOff(mark, count);
                   return true;
                 });
       }

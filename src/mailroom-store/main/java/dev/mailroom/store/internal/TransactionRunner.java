@@ -34,8 +34,6 @@ public final class TransactionRunner<T extends Transaction> {
   private static final int MAX_WITH_ONE_SYMPTOM = 3;
   private static final int MAX_SUSPECTED = 25;
 
-  private static final ConflictQueue CONFLICT_QUEUE = new ConflictQueue();
-
   private static final ThreadLocal<Transaction> CURRENT = new ThreadLocal<>();
 
   private final Store store;
@@ -117,7 +115,7 @@ public final class TransactionRunner<T extends Transaction> {
       // Where the store cannot say what was contested, all that keep losing take turns.
       Object contested =
           conflict.contested().map(Object.class::cast).orElse(count > 1 ? store : null);
-      turn = attempt.offTheClock(() -> CONFLICT_QUEUE.await(mark, contested, count));
+      turn = attempt.offTheClock(() -> ConflictQueue.SHARED.await(mark, contested, count));
     }
   }
 

@@ -94,7 +94,7 @@ public final class Dispatcher {
     this.hung = new HungRuns(source.name(), options, errorEvent);
     this.throttle = new WaitThrottle(source, options);
     this.leases = new Leases(source, options, pool);
-    this.limiter = new ReceiveLimiter(options.concurrency(), source.limits());
+    this.limiter = new ReceiveLimiter(workers, source.limits());
     this.batches = new BatchTimeouts(source.name(), options, errorEvent);
     this.jobs = new HeldJobs(leases, pending, limiter, batches);
     this.slots = new ConcurrencySlots(options, workers, batches);

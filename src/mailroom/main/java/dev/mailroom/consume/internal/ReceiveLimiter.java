@@ -2,6 +2,7 @@ package dev.mailroom.consume.internal;
 
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.spi.Source;
+import dev.mailroom.spi.WorkerPool;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -25,6 +26,7 @@ final class ReceiveLimiter {
   private static final long MAX_REQUESTED =
       Math.max(SMALL_REQUEST, ((Runtime.getRuntime().maxMemory() >> 20) - 128) * 10 / 24);
 
+  private final WorkerPool pool;
   private final int concurrency;
   private final int maxReceive;
   private final int maxPolls;
@@ -40,8 +42,9 @@ final class ReceiveLimiter {
   private int failuresInARow;
   private long notBefore = Long.MIN_VALUE;
 
-  ReceiveLimiter(int concurrency, Source.SourceLimits limits) {
-    this.concurrency = concurrency;
+  ReceiveLimiter(WorkerPool pool, Source.SourceLimits limits) {
+    this.pool = pool;
+    this.concurrency = pool.concurrency();
     this.maxReceive = limits.maxReceive();
     this.maxPolls = limits.maxPolls();
     this.maxAhead = 2L * concurrency + (long) limits.receivesAhead() * maxReceive;
@@ -50,7 +53,10 @@ final class ReceiveLimiter {
 
   /** Reserves a receive and returns its size, or returns 0 if none is due. */
   int reserve(int freeSlots, PendingJobs pending, int leases, long now) {
-    if (polls >= allowedPolls || now < notBefore || isOver(1.0, leases)) {
+    if (polls >= allowedPolls
+        || (polls > 0 && !pool.allowsExtraReceive())
+        || now < notBefore
+        || isOver(1.0, leases)) {
       return 0;
     }
     // Jobs behind others of their group cannot fill a slot, so they only cut the look-ahead.
@@ -64,7 +70,9 @@ final class ReceiveLimiter {
       return 0;
     }
     int size = (int) Math.min(wanted, fullRequest);
-    polls++;
+    if (polls++ > 0) {
+      pool.countExtraReceive(1);
+    }
     requested += size;
     return size;
   }
@@ -109,8 +117,7 @@ final class ReceiveLimiter {
    * and the slots still run dry. An idle queue gets one at a time.
    */
   void received(int size, int fresh, boolean ranDry, long startedAt, long now) {
-    polls--;
-    requested -= size;
+    end(size);
     failuresInARow = 0;
     if (fresh == 0) {
       allowedPolls = 1;
@@ -127,13 +134,19 @@ final class ReceiveLimiter {
   }
 
   void failed(int size, long now) {
-    polls--;
-    requested -= size;
+    end(size);
     allowedPolls = 1;
     // Overlapping receives fail together, and that is one failure.
     if (now >= notBefore) {
       notBefore = now + BACKOFF.millisAfter(++failuresInARow);
     }
+  }
+
+  private void end(int size) {
+    if (--polls > 0) {
+      pool.countExtraReceive(-1);
+    }
+    requested -= size;
   }
 
   void hold(Job job) {

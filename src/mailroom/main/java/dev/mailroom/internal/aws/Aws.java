@@ -1,14 +1,18 @@
 package dev.mailroom.internal.aws;
 
+import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.Text;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.client.config.ClientOverrideConfiguration;
 import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.http.apache5.Apache5HttpClient;
@@ -39,6 +43,16 @@ public final class Aws {
       Pattern.compile(
           "Either the environment variable|Profile file contained no credentials|Cannot fetch credentials from container");
 
+  /** The SDK would start five threads for each client to time its requests, and keep them. */
+  private static final ScheduledThreadPoolExecutor DEADLINES =
+      new ScheduledThreadPoolExecutor(1, Daemons.factory("aws-deadlines", Thread::new));
+
+  static {
+    DEADLINES.setRemoveOnCancelPolicy(true);
+    DEADLINES.setKeepAliveTime(1, TimeUnit.MINUTES);
+    DEADLINES.allowCoreThreadTimeOut(true);
+  }
+
   private Aws() {}
 
   /** The region in an ARN. A name cannot hold a colon, and so has none. */
@@ -57,6 +71,11 @@ public final class Aws {
 
   public static Apache5HttpClient.Builder http(Duration readTimeout) {
     return Apache5HttpClient.builder().maxConnections(CONNECTIONS).socketTimeout(readTimeout);
+  }
+
+  /** Makes a client time its requests on the thread that all of Mailroom's clients share. */
+  public static void shareTimer(ClientOverrideConfiguration.Builder client) {
+    client.scheduledExecutorService(DEADLINES);
   }
 
   /** Set on each request, so that it holds for a caller's own client too. */

@@ -123,6 +123,7 @@ public final class QueueClient implements AutoCloseable {
   private static SqsClient newClient(SqsConfig config) {
     return SqsClient.builder()
         .region(Aws.region(config.region()))
+        .overrideConfiguration(Aws::shareTimer)
         .httpClientBuilder(Aws.http(config.waitTime().plus(config.requestTimeout())))
         .build();
   }

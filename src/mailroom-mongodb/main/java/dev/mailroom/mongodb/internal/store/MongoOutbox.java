@@ -44,7 +44,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
@@ -63,6 +65,17 @@ public record MongoOutbox(
     implements OutboxLog {
   private static final String SEQUENCE = "sequence";
   private static final String PROBLEM = "problem";
+
+  /** If one request finds this many new records, the change stream is closed for a while. */
+  private static final int FLOOD = 100;
+
+  /**
+   * How long an idle change stream's request stays open. It must end within the store's timeout.
+   */
+  private static final long MAX_AWAIT_MILLIS = 5000;
+
+  private static final Duration PAUSE_AFTER_FLOOD = Duration.ofSeconds(3);
+
   private static final Backoff BACKOFF = new Backoff(500, 10_000);
 
   /**
@@ -222,21 +235,41 @@ public record MongoOutbox(
         List.of(
             Aggregates.match(Filters.eq("operationType", "insert")),
             Aggregates.project(new BsonDocument("topic", new BsonString("$fullDocument.topic"))));
-    for (int failures = 1; !stopped.get(); failures++) {
-      try (MongoCursor<RawBsonDocument> stream =
-          outbox()
-              .withReadConcern(ReadConcern.MAJORITY)
-              .watch(inserts)
-              .withDocumentClass(RawBsonDocument.class)
-              .cursor()) {
-        while (!stopped.get()) {
-          BsonDocument insert = stream.tryNext();
-          if (insert != null) {
-            onCommit.accept(insert.getString("topic").getValue());
-          }
-        }
+    for (int failures = 0; !stopped.get(); ) {
+      try {
+        followUntilFlooded(inserts, onCommit, stopped);
+        LockSupport.parkNanos(PAUSE_AFTER_FLOOD.toNanos());
       } catch (RuntimeException relayReportsOutages) {
-        BACKOFF.sleepAfter(failures);
+        BACKOFF.sleepAfter(++failures);
+      }
+    }
+  }
+
+  /**
+   * A change stream makes MongoDB take every transaction apart again, once for each replica. In a
+   * flood of records that is wasted, because the relays keep polling while they find any.
+   */
+  private void followUntilFlooded(
+      List<Bson> inserts, Consumer<String> onCommit, AtomicBoolean stopped) {
+    Long timeout = outbox().getTimeout(TimeUnit.MILLISECONDS);
+    long awaitMillis =
+        timeout == null || timeout == 0
+            ? MAX_AWAIT_MILLIS
+            : Math.min(MAX_AWAIT_MILLIS, timeout / 2);
+    try (MongoCursor<RawBsonDocument> stream =
+        outbox()
+            .withReadConcern(ReadConcern.MAJORITY)
+            .watch(inserts)
+            .batchSize(FLOOD)
+            .maxAwaitTime(awaitMillis, TimeUnit.MILLISECONDS)
+            .withDocumentClass(RawBsonDocument.class)
+            .cursor()) {
+      for (boolean isFlooded = false; !isFlooded && !stopped.get(); ) {
+        BsonDocument insert = stream.tryNext();
+        isFlooded = stream.available() == FLOOD - 1;
+        for (; insert != null; insert = stream.available() > 0 ? stream.next() : null) {
+          onCommit.accept(insert.getString("topic").getValue());
+        }
       }
     }
   }
