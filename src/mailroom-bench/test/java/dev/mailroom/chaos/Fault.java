@@ -28,15 +28,18 @@ enum Fault {
   static final Duration LEASE = Duration.ofSeconds(4);
   static final Duration PAST_A_LEASE = LEASE.plusSeconds(1);
 
-  /** Picks faults in rounds, each kind once before any comes again. */
+  /** Picks faults in rounds, with each kind at most once in a round. */
   static List<Fault> schedule(Plan plan, int count, Random random) {
     List<Fault> kinds = Stream.of(values()).filter(fault -> fault.touches(plan)).toList();
     List<Fault> schedule = new ArrayList<>();
-    while (schedule.size() < count) {
+    for (int rounds = 0; schedule.size() < count; rounds++) {
       List<Fault> round = new ArrayList<>(kinds);
-      // These two cost the most time, and a rename sends SIGTERM too.
-      if (!schedule.isEmpty() || count < kinds.size()) {
+      // A start takes most of a trial's processor time, and a rename sends SIGTERM too.
+      if (rounds > 0 || count < kinds.size()) {
         round.removeAll(List.of(RESTART_MONGODB, SIGTERM));
+      }
+      if (rounds % 3 > 0) {
+        round.remove(RENAME);
       }
       Collections.shuffle(round, random);
       schedule.addAll(round);

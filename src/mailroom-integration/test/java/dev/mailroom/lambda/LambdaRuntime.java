@@ -1,6 +1,6 @@
 package dev.mailroom.lambda;
 
-import static dev.mailroom.testing.Eventually.eventually;
+import static dev.mailroom.testing.Eventually.inTheEnd;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -82,7 +82,7 @@ public final class LambdaRuntime implements AutoCloseable {
                   String.join(":", classPath),
                   AWSLambda.class.getName(),
                   handler));
-      eventually(
+      inTheEnd(
           () ->
               assertThat(polling)
                   .as("the function said: %s%s", program.out(), program.err())
