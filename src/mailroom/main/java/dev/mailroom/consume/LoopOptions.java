@@ -238,15 +238,6 @@ public record LoopOptions(
       return self();
     }
 
-    /**
-     * Whether the log shows the text of the iterator's exceptions, which may quote a payload. The
-     * default is false. A store's {@code failed} has that text either way.
-     */
-    public B logErrorText(boolean logErrorText) {
-      this.logErrorText = logErrorText;
-      return self();
-    }
-
     /** Sets the limit from text such as {@code 5/s} or {@code 1000/15m}. */
     public B rateLimit(String rate) {
       Matcher parts = Pattern.compile("(\\d{1,9}) ?/ ?(\\d*)(\\w+)").matcher(rate);
@@ -258,6 +249,15 @@ public record LoopOptions(
           period.isPresent(),
           "rateLimit is a number of starts in a period, such as 5/s, 100/m or 1000/15m");
       return rateLimit(Integer.parseInt(parts.group(1)), period.orElseThrow());
+    }
+
+    /**
+     * Whether the log shows the text of the iterator's exceptions, which may quote a payload. The
+     * default is false. A store's {@code failed} has that text either way.
+     */
+    public B logErrorText(boolean logErrorText) {
+      this.logErrorText = logErrorText;
+      return self();
     }
 
     /** Adds decoders, which run in this order before the interceptors. */

@@ -24,8 +24,16 @@ public final class TaskPool implements Executor {
 
   @Override
   public void execute(Runnable task) {
-    tasks.add(task);
+    add(task);
     wakeThread();
+  }
+
+  /**
+   * Adds a task and wakes no thread. The caller must be one of this pool's tasks that is about to
+   * end, and so frees its own thread, or else must call {@link #wakeThread}.
+   */
+  public void add(Runnable task) {
+    tasks.add(task);
   }
 
   /** Wakes a thread if tasks are waiting. A later call tries again if the JVM could start none. */

@@ -16,8 +16,8 @@ public interface Attempt {
   Attempt UNSUPERVISED = new Attempt() {};
 
   /**
-   * Says whether this is the inbox that the loop was built with. If a wrapper hid it, the message's
-   * failure goes to this sink all the same.
+   * Tells the loop which inbox the message has reached, so that a failure goes to that inbox's
+   * sink. Returns whether the loop was built with that inbox.
    */
   default boolean reachedInbox(DeadLetterSink sink) {
     return false;
@@ -40,12 +40,15 @@ public interface Attempt {
     return wait.get();
   }
 
-  /** Names what cuts a wait short. A stopping loop calls it often, so it must not block. */
+  /**
+   * Sets an action that makes the store commit without waiting for a full batch. A stopping loop
+   * calls it often, so it must not block.
+   */
   default void whenStopping(Runnable hurry) {}
 
   /**
-   * Offers work to a host without background threads, such as Lambda, and says whether this is one.
-   * It does each distinct piece once, after the batch, and passes the time that is left.
+   * Schedules work for after the batch, on a host without background threads, such as Lambda. Each
+   * distinct piece runs once, and is given the time that is left. Any other host returns false.
    */
   default boolean afterBatch(Consumer<Duration> work) {
     return false;
@@ -60,8 +63,9 @@ public interface Attempt {
   default void whenAbandoned(Runnable action) {}
 
   /**
-   * Says by which id the inbox knows the message that it is applying, which decoders and an idField
-   * can change. It says null afterwards, since a wrapper may go on to another part of the message.
+   * Records the id of the message that the inbox is applying, which decoders and an idField can
+   * change. The inbox passes null when it is done, since a wrapper may go on to another part of the
+   * message.
    */
   default void identified(@Nullable String id) {}
 

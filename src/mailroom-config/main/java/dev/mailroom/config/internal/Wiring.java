@@ -4,8 +4,10 @@ import dev.mailroom.Decoder;
 import dev.mailroom.MessageIterator;
 import dev.mailroom.Outage;
 import dev.mailroom.Publisher;
+import dev.mailroom.config.ConfigException;
 import dev.mailroom.config.internal.Clients.RealServices;
 import dev.mailroom.consume.LoopOptions;
+import dev.mailroom.internal.Text;
 import dev.mailroom.memory.MemoryStore;
 import dev.mailroom.outbox.internal.StoreOutbox;
 import dev.mailroom.spi.PayloadStore;
@@ -70,7 +72,16 @@ public final class Wiring implements AutoCloseable {
 
   /** Whether {@code MAILROOM_LOCAL} asks for embedded services. */
   public static boolean isLocal() {
-    return Boolean.parseBoolean(System.getenv("MAILROOM_LOCAL"));
+    return isLocal(System.getenv("MAILROOM_LOCAL"));
+  }
+
+  /** A value such as "1" is refused, since taking it for false would use the real services. */
+  static boolean isLocal(@Nullable String value) {
+    if (value != null && !value.matches("(?i)true|false|")) {
+      throw new ConfigException(
+          "MAILROOM_LOCAL must be true or false, and not \"" + Text.oneLine(value) + "\"");
+    }
+    return Boolean.parseBoolean(value);
   }
 
   /** Uses this store instead of the one in the file. {@link #close} closes it. */

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -201,5 +202,13 @@ class ConfigTest {
 
   private Config read(String yaml) throws IOException {
     return Config.read(Files.writeString(folder.resolve("mailroom.yaml"), yaml), variables);
+  }
+
+  @Test
+  void refusesAValueOfMailroomLocalThatMayMeanTrue() {
+    assertThat(Wiring.isLocal("TRUE")).isTrue();
+    assertThat(Stream.of(null, "", "false")).noneMatch(Wiring::isLocal);
+    assertThatThrownBy(() -> Wiring.isLocal("1"))
+        .hasMessage("MAILROOM_LOCAL must be true or false, and not \"1\"");
   }
 }

@@ -134,7 +134,7 @@ public final class DynamoErrors {
       return new Outage(
           resource + " does not exist; create it, or check its name and region", error);
     }
-    if (validationErrors(error).anyMatch(text -> !text.contains("KMS"))) {
+    if (isInvalid(error)) {
       String reason = "it calls a request invalid, for a reason that Mailroom does not know";
       return new Outage("cannot use " + resource + ": " + reason, error);
     }

@@ -2,6 +2,7 @@ package dev.mailroom.outbox.internal;
 
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.internal.Text;
 import dev.mailroom.internal.TroubleLog;
 import dev.mailroom.outbox.Relay;
 import java.time.Duration;
@@ -92,7 +93,7 @@ public final class BackgroundRelay implements Relay {
             relays.executor.execute(this::warnOfOrphans);
           }
         } catch (RuntimeException | Error e) {
-          trouble.failed(Relays.describe(e) + "; trying again");
+          trouble.failed(Text.withoutPayload(e) + "; trying again");
         }
         if (refreshNow.tryAcquire(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
           refreshAt = Long.MIN_VALUE;

@@ -1,5 +1,6 @@
 package dev.mailroom.outbox.internal;
 
+import dev.mailroom.internal.Lists;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import java.util.ArrayList;
@@ -90,9 +91,8 @@ public record Backlog(
       relays.log.forEach(topic, (lane, sequence) -> slots.add(new OutboxLog.Slot(lane, sequence)));
       // What is stuck is old, so it is found early.
       slots.sort(Comparator.comparingLong(OutboxLog.Slot::sequence));
-      for (int from = 0; from < slots.size(); from += RECORDS_PER_READ) {
-        if (!visitor.test(
-            relays.log.at(slots.subList(from, Math.min(slots.size(), from + RECORDS_PER_READ))))) {
+      for (List<OutboxLog.Slot> some : Lists.partition(slots, RECORDS_PER_READ)) {
+        if (!visitor.test(relays.log.at(some))) {
           return;
         }
       }

@@ -233,7 +233,7 @@ final class Forwarder {
           relays.addFailed(record, null, Text.oneLine(reason));
           settled.add(record.toOutgoing());
         } catch (RuntimeException | Error e) {
-          String cause = e instanceof Reject ? Text.firstLine(e) : Relays.describe(e);
+          String cause = e instanceof Reject ? Text.firstLine(e) : Text.withoutPayload(e);
           return new Receipt(settled, reason + "; it cannot move to failed: " + cause);
         }
       }

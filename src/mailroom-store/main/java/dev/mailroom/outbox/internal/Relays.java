@@ -2,12 +2,10 @@ package dev.mailroom.outbox.internal;
 
 import dev.mailroom.JsonCodec;
 import dev.mailroom.Metrics;
-import dev.mailroom.Outage;
 import dev.mailroom.internal.Callbacks;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.SteadyClock;
-import dev.mailroom.internal.Text;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
 import dev.mailroom.spi.Attempt;
@@ -110,11 +108,6 @@ public final class Relays {
     return ("outbox records wait under \"%s\" for %s, and no relay sends there. If they are another service's, start that."
             + " If a topic has moved from there, give it movedFrom. Otherwise `outbox move %1$s TOPIC` gives them to a topic")
         .formatted(storedName, topics.names.destinationOf(storedName));
-  }
-
-  /** Describes an error for the log. The text of anything but an outage may quote a payload. */
-  static String describe(Throwable error) {
-    return error instanceof Outage ? Text.firstLine(error) : error.getClass().getName();
   }
 
   /** Returns how many records this process has moved to failed since the last call. */

@@ -3,6 +3,7 @@ package dev.mailroom.outbox.internal;
 import dev.mailroom.internal.Digest;
 import dev.mailroom.internal.LogContext;
 import dev.mailroom.internal.SteadyClock;
+import dev.mailroom.internal.Text;
 import dev.mailroom.internal.TroubleLog;
 import java.time.Duration;
 import java.util.Optional;
@@ -39,7 +40,7 @@ final class TimerRelay {
         }
       } catch (RuntimeException | Error e) {
         if (!stopped.getAsBoolean()) {
-          trouble.failed(Relays.describe(e) + "; trying again");
+          trouble.failed(Text.withoutPayload(e) + "; trying again");
         }
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS));

@@ -3,6 +3,7 @@ package dev.mailroom.outbox.internal;
 import dev.mailroom.Outage;
 import dev.mailroom.internal.Backoff;
 import dev.mailroom.internal.LogContext;
+import dev.mailroom.internal.Text;
 import dev.mailroom.internal.TroubleLog;
 import dev.mailroom.outbox.spi.OutboxLog;
 import dev.mailroom.outbox.spi.OutboxRecord;
@@ -70,7 +71,7 @@ final class TopicRelay implements Runnable {
           step();
           storeTrouble.ended("the store answers again");
         } catch (RuntimeException | Error e) {
-          storeTrouble.failed(Relays.describe(e) + "; trying again");
+          storeTrouble.failed(Text.withoutPayload(e) + "; trying again");
           if (stopping) {
             return;
           }

@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Moves each message from its receive, through a run of the iterator, to its acknowledgement or
- * release. All state changes under this object's lock, and whatever blocks runs in the pool.
+ * release. All state changes under this object's lock, and whatever blocks runs in the pool. Tasks
+ * are added to it by a task that is ending, or by a tick, which wakes a thread for them.
  */
 public final class Dispatcher {
   /** How far a stop has gone. */
@@ -93,7 +94,7 @@ public final class Dispatcher {
     this.context = new Run.Context(path, policy, telemetry, options, this::startEarly);
     this.hung = new HungRuns(source.name(), options, errorEvent);
     this.throttle = new WaitThrottle(source, options);
-    this.leases = new Leases(source, options, pool);
+    this.leases = new Leases(source, options, pool::add);
     this.limiter = new ReceiveLimiter(workers, source.limits());
     this.batches = new BatchTimeouts(source.name(), options, errorEvent);
     this.jobs = new HeldJobs(leases, pending, limiter, batches);
@@ -108,6 +109,7 @@ public final class Dispatcher {
   public synchronized void enter(Phase next) {
     phase = next;
     advance(now());
+    pool.wakeThread();
   }
 
   /** Runs these messages, and receives no others. */
@@ -180,6 +182,7 @@ public final class Dispatcher {
       interrupt(
           run, stuck ? "it outlasted the invocation" : "it did not finish in time", stuck, now);
     }
+    pool.wakeThread();
   }
 
   /** Releases the messages whose runs called {@code System.exit}. Their crash notes stay. */
@@ -215,7 +218,7 @@ public final class Dispatcher {
       breaker.reset();
     }
     if (phase == Phase.RECEIVING && !batches.isStalled() && !hung.isFull()) {
-      planner.plan(now, size -> pool.execute(() -> receive(size, now)));
+      planner.plan(now, size -> pool.add(() -> receive(size, now)));
     }
   }
 
@@ -313,6 +316,7 @@ public final class Dispatcher {
     }
     job.runsEarly = true;
     start(job, early, now);
+    pool.wakeThread();
     return true;
   }
 
@@ -322,7 +326,7 @@ public final class Dispatcher {
     slots.start(run);
     batches.open(job.batch);
     breaker.started(run);
-    pool.execute(() -> runAndFinish(run));
+    pool.add(() -> runAndFinish(run));
   }
 
   private void runAndFinish(Run run) {
@@ -431,7 +435,7 @@ public final class Dispatcher {
     hung.add(run, now);
     if (run.isWatchedForCrash()) {
       cleanUps++;
-      pool.execute(() -> removeCrashNote(run));
+      pool.add(() -> removeCrashNote(run));
     }
     if (!itsOwnFault || run.early != null || !giveUpIfOverdue(run, new Reject(reason))) {
       policy.logInterrupt(run.job.message, reason);
@@ -463,7 +467,7 @@ public final class Dispatcher {
     DeadLetterSink sink = run.sink();
     boolean overdue = sink != null && run.job.message.receiveCount() > policy.delays(sink).size();
     if (overdue) {
-      pool.execute(() -> settleOverdue(run, run.decide(reason)));
+      pool.add(() -> settleOverdue(run, run.decide(reason)));
     }
     return overdue;
   }

@@ -50,7 +50,9 @@ public final class Envelopes {
 
   private static Message identifyEvent(Message message) {
     JsonNode event = parseIfItMentions("\"detail-type\"", message);
-    if (!hasText(event, "id", "detail-type", "source", "time") || !event.has("detail")) {
+    if (event.isMissingNode()
+        || !hasText(event, "id", "detail-type", "source", "time")
+        || !event.has("detail")) {
       return message;
     }
     Instant arrival = message.sentAt();

@@ -157,13 +157,7 @@ public final class HotDocuments {
     if (!wasApplied) {
       forecast.isWrong.set(true);
     }
-    update(
-        key,
-        hot ->
-            hot.forecast =
-                hot.forecast != null && hot.forecast.settled.equals(forecast.settled)
-                    ? null
-                    : hot.forecast);
+    update(key, hot -> hot.forecast = forecast.equals(hot.forecast) ? null : hot.forecast);
   }
 
   private static void startTurn(Hot hot) {
