@@ -22,10 +22,11 @@ public interface MessageIterator {
   }
 
   /**
-   * Returns whether a run has no effect but one commit. The loop may then start the next message of
-   * a FIFO group while that commit is waiting. An inbox says so if its own iterator is pure.
+   * Returns whether a run has no effect but one commit, and reads nothing that the commit does not
+   * check. The loop may then start the next message of a FIFO group while that commit is waiting.
+   * An inbox says so if its own iterator does.
    */
-  default boolean isPure() {
+  default boolean isSelfContained() {
     return false;
   }
 }

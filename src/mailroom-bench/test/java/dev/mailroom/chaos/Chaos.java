@@ -144,7 +144,7 @@ public final class Chaos {
     Instant start = Instant.now();
     Plan plan = share.plan;
     List<Fault> faults =
-        plan.has(SABOTAGE) ? List.of(Fault.THROTTLING) : Fault.schedule(plan, share.faults, random);
+        plan.has(SABOTAGE) ? List.of(Fault.OUTAGE) : Fault.schedule(plan, share.faults, random);
     try (Trial trial = new Trial(plan, servers, random)) {
       Trial.Result result;
       try {

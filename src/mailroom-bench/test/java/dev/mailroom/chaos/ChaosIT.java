@@ -47,7 +47,7 @@ class ChaosIT {
   void findsEachRuleThatASabotagedStoreBreaks() throws Exception {
     Plan plan = Plan.of(Store.POSTGRESQL, Source.REDIS, Code.OWN_CODE, Extra.SABOTAGE);
 
-    assertThat(Sabotage.missed(plan, run(plan, 200, Fault.THROTTLING).violations())).isEmpty();
+    assertThat(Sabotage.missed(plan, run(plan, 200, Fault.OUTAGE).violations())).isEmpty();
   }
 
   private static Trial.Result run(Plan plan, int messages, Fault... faults) throws Exception {

@@ -28,6 +28,9 @@ enum Fault {
   static final Duration LEASE = Duration.ofSeconds(4);
   static final Duration PAST_A_LEASE = LEASE.plusSeconds(1);
 
+  /** A relay's leases on its shards last 8 s, and no setting shortens them. */
+  static final Duration PAST_A_RELAYS_LEASE = Duration.ofSeconds(11);
+
   /** Picks faults in rounds, with each kind at most once in a round. */
   static List<Fault> schedule(Plan plan, int count, Random random) {
     List<Fault> kinds = Stream.of(values()).filter(fault -> fault.touches(plan)).toList();
@@ -35,7 +38,7 @@ enum Fault {
     for (int rounds = 0; schedule.size() < count; rounds++) {
       List<Fault> round = new ArrayList<>(kinds);
       // A start takes most of a trial's processor time, and a rename sends SIGTERM too.
-      if (rounds > 0 || count < kinds.size()) {
+      if (rounds > 0) {
         round.removeAll(List.of(RESTART_MONGODB, SIGTERM));
       }
       if (rounds % 3 > 0) {

@@ -37,6 +37,7 @@ final class Trial implements AutoCloseable {
   private final Shelf shelf;
   private final Replicas replicas;
   private final List<String> violations = new ArrayList<>();
+  private int pauses;
 
   Trial(Plan plan, Servers servers, Random random) throws IOException {
     this.plan = plan;
@@ -62,7 +63,14 @@ final class Trial implements AutoCloseable {
       await(shelf::progress, now -> now >= wanted, Duration.ofMillis(100), PAUSE);
       strike(faults.get(part));
     }
+    awaitReplicas();
+    Program first = replicas.get(0);
+    Program second = replicas.get(1);
     awaitEnd(inputs);
+    if (!plan.has(Extra.LETHAL)
+        && !(first.isAlive() && (second.isAlive() || plan.has(Extra.LAMBDA)))) {
+      violations.add("stalled: a process ended by itself after the last fault");
+    }
     replicas.drain();
     EndState end = EndState.read(shelf, pipe);
     violations.addAll(Checker.check(inputs, end, plan.source() == Source.FIFO));
@@ -131,7 +139,8 @@ final class Trial implements AutoCloseable {
       case SIGTERM -> victim.terminate().awaitEnd();
       case SIGSTOP -> {
         victim.signal("STOP");
-        Thread.sleep(Fault.PAST_A_LEASE.toMillis());
+        Thread.sleep(
+            (pauses++ % 4 == 0 ? Fault.PAST_A_RELAYS_LEASE : Fault.PAST_A_LEASE).toMillis());
         victim.signal("CONT");
       }
       case RENAME -> {

@@ -17,6 +17,7 @@ import dev.mailroom.Outage;
 import dev.mailroom.Reject;
 import dev.mailroom.internal.Daemons;
 import dev.mailroom.memory.MemoryStore;
+import dev.mailroom.pipeline.internal.Plan;
 import dev.mailroom.store.Inbox;
 import dev.mailroom.store.spi.Pipeline;
 import dev.mailroom.store.spi.Target;
@@ -31,11 +32,13 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -403,5 +406,28 @@ class ExistingCollectionsIT {
 
   private static CompletableFuture<Void> inBackground(Runnable work) {
     return CompletableFuture.runAsync(work, Daemons.named("test"));
+  }
+
+  @Test
+  void letsARouteStartEarlyOnlyIfItsPipelinesReadNoCollection() {
+    Function<String, Routes> routes =
+        stage -> {
+          Pipeline pipeline =
+              Plan.of(List.of(BsonDocument.parse(stage))).open(Optional.of(store.pipelines()));
+          return new Routes(
+              "type",
+              List.of(new Route(null, pipeline, "t", null, List.of("_id"), null, false)),
+              Routes.Unmatched.FAIL);
+        };
+
+    assertThat(Inbox.of(store, "w", routes.apply("{$set: {a: 1}}")).isSelfContained()).isTrue();
+    assertThat(
+            Inbox.of(
+                    store,
+                    "w",
+                    routes.apply(
+                        "{$lookup: {from: 't', localField: 'a', foreignField: '_id', as: 'b'}}"))
+                .isSelfContained())
+        .isFalse();
   }
 }

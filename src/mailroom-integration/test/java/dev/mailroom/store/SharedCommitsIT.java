@@ -199,6 +199,11 @@ class SharedCommitsIT {
           public boolean isPure() {
             return true;
           }
+
+          @Override
+          public boolean isSelfContained() {
+            return true;
+          }
         };
     List<Message> messages =
         ids.stream()

@@ -13,7 +13,9 @@ import java.util.Optional;
 public interface Changes extends Transaction {
   /**
    * Reads a document, with this run's own writes applied. If the document changes or is created
-   * before the commit, the iterator runs again, and that does not count as a retry.
+   * before the commit, the iterator runs again, and that does not count as a retry. The document
+   * may include a write of another message that is about to commit. If that fails, the iterator
+   * runs again too.
    */
   <T> Optional<T> get(String target, Object id, Class<T> type);
 

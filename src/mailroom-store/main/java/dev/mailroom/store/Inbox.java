@@ -113,8 +113,8 @@ public final class Inbox implements MessageIterator {
   }
 
   @Override
-  public boolean isPure() {
-    return applier.isPure();
+  public boolean isSelfContained() {
+    return applier.isSelfContained();
   }
 
   /**

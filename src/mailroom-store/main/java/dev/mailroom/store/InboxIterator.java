@@ -22,10 +22,18 @@ public interface InboxIterator {
 
   /**
    * Returns whether a run is cheap and only stages changes. If so, the inbox saves a read on a
-   * message's first delivery: it runs the iterator first, and the commit detects a repeat. The
-   * messages of a FIFO group can then also share a transaction.
+   * message's first delivery: it runs the iterator first, and the commit detects a repeat.
    */
   default boolean isPure() {
+    return false;
+  }
+
+  /**
+   * Returns whether a run uses nothing but the message and its {@code changes}, not even to read.
+   * It may then run before the earlier messages of its FIFO group have committed, and share their
+   * transaction.
+   */
+  default boolean isSelfContained() {
     return false;
   }
 

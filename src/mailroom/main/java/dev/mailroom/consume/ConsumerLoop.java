@@ -16,9 +16,11 @@ import dev.mailroom.spi.WorkerPool;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs an iterator on the messages of any {@link Source}. It limits concurrency, keeps each group
@@ -38,6 +40,7 @@ public final class ConsumerLoop implements AutoCloseable {
   private final TroubleLog tickTrouble;
   private final List<Consumer<Throwable>> errorListeners = new CopyOnWriteArrayList<>();
   private volatile HealthSnapshot health = HealthSnapshot.STOPPED;
+  private @Nullable CompletableFuture<Void> lastFlush;
   private boolean ticking;
   private boolean closed;
 
@@ -78,6 +81,7 @@ public final class ConsumerLoop implements AutoCloseable {
     dispatcher.enter(Phase.RECEIVING);
     if (!ticking) {
       ticking = true;
+      lastFlush = null;
       health = new HealthSnapshot(State.RUNNING, null, now(), now());
       pool.keepTicking(this::tickUnlessStopped);
     }
@@ -201,30 +205,28 @@ public final class ConsumerLoop implements AutoCloseable {
   }
 
   private boolean tickUnlessStopped() {
-    boolean goesOn = keepTicking();
-    if (goesOn) {
-      asWorker(this::tick).run();
-    }
-    return goesOn;
-  }
-
-  private void tick() {
     try {
-      dispatcher.tick();
-      health = health.next(dispatcher.state(), dispatcher.outage(), now());
-      if (dispatcher.hasStopped()) {
-        telemetry.flush(FLUSH_MILLIS);
+      if (!keepTicking()) {
+        return false;
       }
+      asWorker(dispatcher::tick).run();
+      health = health.next(dispatcher.state(), dispatcher.outage(), now());
     } catch (RuntimeException | Error e) {
       tickTrouble.failed("the loop hit " + e + ", and goes on");
     }
+    return true;
   }
 
   private synchronized boolean keepTicking() {
-    if (ticking && dispatcher.hasStopped()) {
-      stopTicking();
-    } else if (!ticking) {
+    if (!ticking) {
       health = HealthSnapshot.STOPPED;
+    } else if (!dispatcher.hasStopped()) {
+      lastFlush = null;
+    } else if (lastFlush == null) {
+      // The flush may block, and other loops may share this thread.
+      lastFlush = CompletableFuture.runAsync(() -> telemetry.flush(FLUSH_MILLIS), pool.threads());
+    } else if (lastFlush.isDone()) {
+      stopTicking();
     }
     return ticking;
   }

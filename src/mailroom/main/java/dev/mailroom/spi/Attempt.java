@@ -81,8 +81,9 @@ public interface Attempt {
   default void waitedForCommit(Duration time, boolean conflicted) {}
 
   /**
-   * The run's commit has its place in the store's queue. If the iterator is pure, the loop now runs
-   * the next messages of the group, and waits briefly for their commits to be queued too.
+   * The run's commit has its place in the store's queue. If the iterator is self-contained, the
+   * loop now runs the next messages of the group, and waits briefly for their commits to be queued
+   * too.
    */
   default void commitQueued(Supplier<String> markKey) {}
 

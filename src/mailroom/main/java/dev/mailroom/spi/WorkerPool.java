@@ -47,13 +47,15 @@ public final class WorkerPool {
   }
 
   /**
-   * Returns how many more runs a loop may start while it has so many. It may always have one. Loops
-   * that wait for slots get equal shares, as the runs of the others end.
+   * Returns how many more runs a loop may start while it has so many. Loops that wait for slots get
+   * equal shares, as the runs of the others end. Each may always have a quarter of such a share, so
+   * that a loop whose runs hang does not stop the rest.
    */
   public int freeFor(int own) {
     int share = concurrency / Math.max(1, waitingLoops.get());
     int allowed = Math.min(share, concurrency - (running.get() - own));
-    return Math.max(0, Math.max(1, allowed) - own);
+    int least = Math.max(1, concurrency / 4 / Math.max(1, ticks.size()));
+    return Math.max(0, Math.max(least, allowed) - own);
   }
 
   /** Returns whether a loop that has a receive open may start another, which takes a thread. */

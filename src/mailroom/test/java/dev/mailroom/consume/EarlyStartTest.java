@@ -127,7 +127,7 @@ class EarlyStartTest extends LoopFixture {
     return commits.computeIfAbsent(body, unused -> new CompletableFuture<>());
   }
 
-  private void run(LoopOptions.Standalone options, boolean isPure) {
+  private void run(LoopOptions.Standalone options, boolean isSelfContained) {
     MessageIterator inbox =
         new MessageIterator() {
           @Override
@@ -146,8 +146,8 @@ class EarlyStartTest extends LoopFixture {
           }
 
           @Override
-          public boolean isPure() {
-            return isPure;
+          public boolean isSelfContained() {
+            return isSelfContained;
           }
         };
     loops.add(new ConsumerLoop(source, inbox, options.build()));

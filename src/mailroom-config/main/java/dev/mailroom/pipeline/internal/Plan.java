@@ -68,6 +68,24 @@ public record Plan(
           difference.get());
       return server.orElseThrow().prepare(stages);
     }
+    return new InJvm(runIn(local, server, version));
+  }
+
+  /** No stage that runs in the JVM reads a collection. */
+  private record InJvm(Pipeline stages) implements Pipeline {
+    @Override
+    public List<BsonDocument> run(BsonDocument document) {
+      return stages.run(document);
+    }
+
+    @Override
+    public boolean readsOnlyItsInput() {
+      return true;
+    }
+  }
+
+  private Pipeline runIn(
+      CompiledPipeline local, Optional<PipelineServer> server, ServerVersion version) {
     AtomicReference<@Nullable Pipeline> remote = new AtomicReference<>();
     return document -> {
       AtomicBoolean orderMatters = new AtomicBoolean();

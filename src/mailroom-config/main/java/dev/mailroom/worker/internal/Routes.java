@@ -104,6 +104,12 @@ public record Routes(
     return true;
   }
 
+  /** A {@code $lookup} must see what the message before it in its FIFO group has written. */
+  @Override
+  public boolean isSelfContained() {
+    return routes.stream().allMatch(route -> route.pipeline().readsOnlyItsInput());
+  }
+
   @Override
   public void handle(Message message, Changes changes) {
     BsonDocument event = withId(Payloads.document(message), message.id());

@@ -131,8 +131,7 @@ final class Notifications {
     long until = SteadyClock.INSTANCE.millis() + HOLD_MILLIS;
     database.update(connection, "LISTEN mailroom", List.of());
     try {
-      // Something may have committed while nobody listened.
-      relayedHere.forEach(onCommit);
+
       while (!stopped.get() && SteadyClock.INSTANCE.millis() < until) {
         for (PGNotification notification : driver.getNotifications(CHECK_MILLIS)) {
           onCommit.accept(notification.getParameter());

@@ -53,13 +53,14 @@ public final class BackgroundRelay implements Relay {
   private final List<CompletableFuture<Void>> running = new CopyOnWriteArrayList<>();
   private final Semaphore refreshNow = new Semaphore(0);
   private final Consumer<String> listener = this::wakeOrRefresh;
-  private final Runnable stopWatching;
+
   private final Runnable stopRetention;
 
   /** The topic of each stored name that this process can send. */
   private volatile Map<String, String> claimed = Map.of();
 
   private volatile boolean closed;
+  private @Nullable Runnable stopWatching;
 
   private record Active(TopicRelay relay, AtomicInteger idlePolls) {}
 
@@ -68,7 +69,7 @@ public final class BackgroundRelay implements Relay {
     this.clock = clock;
     this.trouble = new TroubleLog(LogContext.LOG, clock, "relay");
     relays.listeners.add(listener);
-    stopWatching = relays.log.watch(this::wake);
+
     stopRetention = relays.retention.start();
     relays.executor.execute(this::followTopics);
     relays.executor.execute(() -> new TimerRelay(relays).run(() -> closed));
@@ -82,6 +83,7 @@ public final class BackgroundRelay implements Relay {
         try {
           if (SteadyClock.INSTANCE.millis() >= refreshAt) {
             claimed = relays.topics.byStoredName();
+            watchIfNeeded();
             refreshAt = SteadyClock.INSTANCE.millis() + REFRESH_MILLIS;
           }
           relayOnly(relays.log.topics().orElse(null), polls % POLLS_BETWEEN_SEARCHES == 0);
@@ -102,6 +104,19 @@ public final class BackgroundRelay implements Relay {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Watching takes a connection, which a process without topics can spare. */
+  private synchronized void watchIfNeeded() {
+    if (stopWatching == null && !claimed.isEmpty() && !closed) {
+      stopWatching = relays.log.watch(this::wake);
+    }
+  }
+
+  private synchronized void stopWatching() {
+    if (stopWatching != null) {
+      stopWatching.run();
     }
   }
 
@@ -195,7 +210,7 @@ public final class BackgroundRelay implements Relay {
     closed = true;
     refreshNow.release();
     relays.listeners.remove(listener);
-    stopWatching.run();
+    stopWatching();
     stopRetention.run();
     stop((name, one) -> true);
     try {

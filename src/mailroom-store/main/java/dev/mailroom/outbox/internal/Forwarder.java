@@ -72,6 +72,9 @@ final class Forwarder {
   private int records;
   private long characters;
 
+  /** When the requests began to fail without one being accepted since, if they have. */
+  private long failingSince = Long.MAX_VALUE;
+
   /** With {@code movesRefused}, a record that its destination refuses for good moves to failed. */
   Forwarder(Relays relays, InstantSource clock, TroubleLog trouble, boolean movesRefused) {
     this.movesRefused = movesRefused;
@@ -109,6 +112,11 @@ final class Forwarder {
    */
   boolean isMidPage() {
     return !ready.isEmpty() && accepted.size() < OutboxLog.PAGE_RECORDS;
+  }
+
+  /** Returns whether records have been refused for at least this long, and none accepted. */
+  boolean hasFailedFor(long millis) {
+    return !stuck.isEmpty() && failingSince <= clock.millis() - millis;
   }
 
   boolean holds(String lane) {
@@ -244,6 +252,10 @@ final class Forwarder {
   private void handleAnswer(Answer answer) {
     requests--;
     Set<String> acceptedIds = answer.receipt.accepted().stream().map(Outgoing::id).collect(toSet());
+    failingSince =
+        !acceptedIds.isEmpty()
+            ? Long.MAX_VALUE
+            : stuck.isEmpty() ? clock.millis() : Math.min(failingSince, clock.millis());
     for (OutboxRecord record : answer.records) {
       String name = record.lane();
       if (acceptedIds.contains(record.id())) {

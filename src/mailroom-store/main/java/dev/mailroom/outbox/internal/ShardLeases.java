@@ -20,12 +20,18 @@ import org.jspecify.annotations.Nullable;
  * shards that it holds, and divide the shards evenly. A shard changes hands only when its holder
  * has let it go or has stopped renewing. The leases only avoid duplicates: order holds without
  * them.
+ *
+ * <p>A relay that may be unable to send is a <em>standby</em>. It gets shards only if all are
+ * standbys.
  */
 final class ShardLeases {
   static final Duration LEASE = Duration.ofSeconds(8);
 
   private static final Duration NOTE_LIFETIME = Duration.ofHours(1);
   private static final int MAX_TRIES = 5;
+
+  /** An entry that has not changed is written again only when it is this old. */
+  private static final long FRESH_MILLIS = 1500;
 
   private final Notes notes;
   private final String key;
@@ -34,14 +40,14 @@ final class ShardLeases {
   private boolean isSettled;
 
   /** One line of the note. */
-  private record Holder(String owner, long until, String shards) {
+  private record Holder(String owner, long until, boolean isStandby, String shards) {
     static Holder parse(String line) {
       String[] parts = line.split(" ", -1);
-      return new Holder(parts[0], Long.parseLong(parts[1]), parts[2]);
+      return new Holder(parts[0], Long.parseLong(parts[1]), parts[2].equals("standby"), parts[3]);
     }
 
     String line() {
-      return owner + " " + until + " " + shards;
+      return String.join(" ", owner, "" + until, isStandby ? "standby" : "active", shards);
     }
   }
 
@@ -70,24 +76,24 @@ final class ShardLeases {
    *
    * @param isBusy whether a shard has a record in flight, and so cannot be let go yet
    */
-  void renew(IntPredicate isBusy) {
-    shards = "";
+  void renew(boolean isStandby, IntPredicate isBusy) {
     isSettled = false;
     for (int tries = 0; tries < MAX_TRIES; tries++) {
       String stored = notes.get(key).orElse(null);
       Map<String, Holder> holders = liveHolders(stored);
-      Holder before = holders.computeIfAbsent(owner, unused -> new Holder(owner, 0, ""));
-      int share = shareOf(List.copyOf(holders.keySet()).indexOf(owner), holders.size());
-      if (share == 0) {
-        isSettled = true;
-        return;
-      }
+      Holder before = holders.getOrDefault(owner, new Holder(owner, 0, isStandby, ""));
+      shards = only(shards, shard -> before.shards.indexOf(shard) >= 0);
+      holders.put(owner, new Holder(owner, before.until, isStandby, before.shards));
+      int share = shareAmong(holders.values());
       String wanted = before.shards + freeShards(holders.values());
       String kept = wanted.substring(0, Math.min(share, wanted.length()));
       String leaving = only(before.shards, shard -> kept.indexOf(shard) < 0 && isBusy.test(shard));
-      holders.put(
-          owner, new Holder(owner, Instant.now().plus(LEASE).toEpochMilli(), kept + leaving));
-      if (replace(stored, holders)) {
+      long until = Instant.now().plus(LEASE).toEpochMilli();
+      boolean isUnchanged = before.isStandby == isStandby && before.shards.equals(kept + leaving);
+      holders.put(owner, new Holder(owner, until, isStandby, kept + leaving));
+      boolean isOut = share == 0 && leaving.isEmpty();
+      boolean needsNoWrite = isUnchanged && (isOut || until - before.until < FRESH_MILLIS);
+      if (needsNoWrite || replace(stored, holders)) {
         shards = kept;
         isSettled = kept.length() == share && leaving.isEmpty();
         return;
@@ -107,9 +113,13 @@ final class ShardLeases {
   }
 
   /** The relays that came first get the remainder. With more relays than shards, some get none. */
-  private static int shareOf(int rank, int relays) {
+  private int shareAmong(Collection<Holder> holders) {
+    boolean allStandBy = holders.stream().allMatch(Holder::isStandby);
+    List<String> sharing =
+        holders.stream().filter(one -> allStandBy || !one.isStandby).map(Holder::owner).toList();
     int all = OutboxLog.SHARDS.length();
-    return all / relays + (rank < all % relays ? 1 : 0);
+    int rank = sharing.indexOf(owner);
+    return rank < 0 ? 0 : all / sharing.size() + (rank < all % sharing.size() ? 1 : 0);
   }
 
   private static String freeShards(Collection<Holder> holders) {
@@ -131,7 +141,8 @@ final class ShardLeases {
     Stream.ofNullable(note)
         .flatMap(String::lines)
         .map(Holder::parse)
-        .filter(holder -> holder.until > now)
+        // A clock that runs far ahead must not hold shards for long after its process has died.
+        .filter(holder -> holder.until > now && holder.until < now + 2 * LEASE.toMillis())
         .forEach(holder -> holders.put(holder.owner, holder));
     return holders;
   }

@@ -16,6 +16,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class TopicRelay implements Runnable {
   private static final long RENEWAL_MILLIS = 2000;
 
+  /** A relay that has failed for this long lets the others try, and stands by for a while. */
+  private static final long FAILING_MILLIS = 10_000;
+
+  private static final long STANDBY_MILLIS = 60_000;
+
   /** While shards are changing hands, the leases are renewed this often. */
   private static final long HANDOVER_MILLIS = 200;
 
@@ -33,6 +38,7 @@ final class TopicRelay implements Runnable {
   private volatile Duration lag = Duration.ZERO;
 
   private long renewAt = Long.MIN_VALUE;
+  private long standsByUntil = Long.MIN_VALUE;
   private long pollAt = Long.MIN_VALUE;
   private int emptyPolls;
 
@@ -118,7 +124,12 @@ final class TopicRelay implements Runnable {
 
   private void renew() {
     String before = leases.shards();
-    leases.renew(forwarder::isBusyWith);
+    if (forwarder.hasFailedFor(FAILING_MILLIS)) {
+      standsByUntil = clock.millis() + STANDBY_MILLIS;
+    }
+    // A process that only reads the topic may lack the permission to send to it.
+    boolean onlyReads = relays.topics.names.writerOf(topic).isEmpty();
+    leases.renew(onlyReads || clock.millis() < standsByUntil, forwarder::isBusyWith);
     renewAt = clock.millis() + (leases.isSettled() ? RENEWAL_MILLIS : HANDOVER_MILLIS);
     if (!leases.shards().equals(before)) {
       woken.set(true);

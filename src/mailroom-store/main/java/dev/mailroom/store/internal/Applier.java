@@ -17,8 +17,8 @@ public interface Applier {
     return true;
   }
 
-  /** See {@link InboxIterator#isPure}. */
-  default boolean isPure() {
+  /** See {@link InboxIterator#isSelfContained}. */
+  default boolean isSelfContained() {
     return false;
   }
 

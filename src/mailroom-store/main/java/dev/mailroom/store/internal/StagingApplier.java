@@ -45,8 +45,8 @@ public final class StagingApplier implements Applier {
   }
 
   @Override
-  public boolean isPure() {
-    return iterator.isPure();
+  public boolean isSelfContained() {
+    return iterator.isSelfContained();
   }
 
   @Override

@@ -8,4 +8,9 @@ import org.bson.BsonDocument;
 public interface Pipeline {
   /** Returns the results for one document. It must not change it, but may share its parts. */
   List<BsonDocument> run(BsonDocument document);
+
+  /** Returns true only if it is known to read no collection, as {@code $lookup} would. */
+  default boolean readsOnlyItsInput() {
+    return false;
+  }
 }

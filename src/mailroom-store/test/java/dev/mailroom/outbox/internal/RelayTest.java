@@ -197,13 +197,13 @@ class RelayTest {
   @Test
   void leavesTheKeysOfAnotherReplicasShardsToIt() {
     ShardLeases other = outbox.relays().leasesOf("out");
-    other.renew(shard -> false);
+    other.renew(false, shard -> false);
     IntStream.range(0, 200).forEach(key -> store.addToOutbox("out", key, key));
 
     try (Relay relay = outbox.startRelay()) {
       eventually(
           () -> {
-            other.renew(shard -> false);
+            other.renew(false, shard -> false);
             assertThat(outbox.log().pending("out", "89abcdef", Set.of())).isEmpty();
           });
       int left = outbox.log().pending("out", other.shards(), Set.of()).size();
@@ -212,6 +212,25 @@ class RelayTest {
 
       other.leave();
       eventually(() -> assertThat(out.bodies()).hasSize(200).doesNotHaveDuplicates());
+    }
+  }
+
+  @Test
+  void handsItsShardsToAnotherReplicaWhenNothingItSendsIsAccepted() {
+    SettableClock clock = new SettableClock();
+    ShardLeases other = outbox.relays().leasesOf("out");
+    out.refuse(message -> true);
+    IntStream.range(0, 100).forEach(key -> store.addToOutbox("out", key, key));
+
+    try (Relay relay = new BackgroundRelay(outbox.relays(), clock)) {
+      eventually(() -> assertThat(other.hasHolder()).isTrue());
+      eventually(
+          () -> {
+            clock.advance(ofSeconds(5));
+            outbox.relays().listeners.forEach(listener -> listener.accept("out"));
+            other.renew(false, shard -> false);
+            assertThat(other.shards()).hasSize(16);
+          });
     }
   }
 

@@ -23,7 +23,7 @@ class ShardLeasesTest {
     assertThat(first.shards()).isEqualTo("0123456789abcdef");
     assertThat(second.shards()).isEmpty();
 
-    first.renew(shard -> shard == '0' || shard == 'f');
+    first.renew(false, shard -> shard == '0' || shard == 'f');
     renewIdle(second);
     assertThat(first.shards()).isEqualTo("01234567");
     assertThat(second.shards()).isEqualTo("89abcde");
@@ -38,7 +38,11 @@ class ShardLeasesTest {
   @Test
   void takesTheShardsOfARelayThatHasLeftOrStoppedRenewing() {
     long past = Instant.now().minusSeconds(1).toEpochMilli();
-    notes.replace("relay:" + Digest.of("out"), null, "dead " + past + " 0123456789abcdef", null);
+    notes.replace(
+        "relay:" + Digest.of("out"),
+        null,
+        "dead " + past + " active 01234567\nahead " + (past + 3_600_000) + " active 89abcdef",
+        null);
     assertThat(first.hasHolder()).isFalse();
 
     renewIdle(first);
@@ -49,6 +53,22 @@ class ShardLeasesTest {
 
     assertThat(second.shards()).hasSize(16);
     assertThat(first.hasHolder()).isTrue();
+  }
+
+  @Test
+  void givesAStandbyShardsOnlyWhileNoOtherRelayRuns() {
+    first.renew(true, shard -> false);
+    assertThat(first.shards()).hasSize(16);
+
+    renewIdle(second);
+    first.renew(true, shard -> false);
+    renewIdle(second);
+    assertThat(first.shards()).isEmpty();
+    assertThat(second.shards()).hasSize(16);
+
+    second.leave();
+    first.renew(true, shard -> false);
+    assertThat(first.shards()).hasSize(16);
   }
 
   @Test
@@ -68,6 +88,6 @@ class ShardLeasesTest {
   }
 
   private static void renewIdle(ShardLeases relay) {
-    relay.renew(shard -> false);
+    relay.renew(false, shard -> false);
   }
 }

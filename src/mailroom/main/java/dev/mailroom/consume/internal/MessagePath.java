@@ -73,10 +73,8 @@ public final class MessagePath {
     return (origin == null ? message : message.origin(origin)).build();
   }
 
-  /**
-   * Returns whether a message's only effect is one commit. A user's interceptor may have others.
-   */
-  boolean isPure(Message message) {
+  /** See {@link MessageIterator#isSelfContained}. A user's interceptor may do anything. */
+  boolean isSelfContained(Message message) {
     MessageIterator step = iterator;
     while (step instanceof Decoding || step instanceof IteratorSelector) {
       step =
@@ -84,7 +82,8 @@ public final class MessagePath {
               ? decoding.next()
               : ((IteratorSelector) step).select(message);
     }
-    return step.isPure() && options.interceptors().stream().allMatch(Tracer.class::isInstance);
+    return step.isSelfContained()
+        && options.interceptors().stream().allMatch(Tracer.class::isInstance);
   }
 
   /** Returns the sink for a message that fails before it reaches an inbox. */

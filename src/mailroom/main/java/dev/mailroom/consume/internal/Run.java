@@ -311,7 +311,7 @@ final class Run implements Attempt {
 
   @Override
   public void commitQueued(Supplier<String> markKey) {
-    if (job.group != null && context.path.isPure(job.message)) {
+    if (job.group != null && context.path.isSelfContained(job.message)) {
       EarlyStart.startFollowers(this, markKey.get(), context.starter);
     }
     if (early != null) {

@@ -11,6 +11,7 @@ import dev.mailroom.store.spi.InboxStore.Outcome;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 /**
  * Runs the transaction of a batch, and retries it after a conflict. A commit with an unknown result
@@ -61,7 +62,9 @@ public final class BatchCommitter implements GroupCommit.Committer {
             schema.connection.transact(
                 session -> new BatchTransaction(schema, outbox, session, reader).run(commits));
         newInARow.updateAndGet(count -> reader.foundAny() ? 0 : Math.min(STREAK, count + 1));
-        if (outcomes.contains(Outcome.CONFLICT)) {
+        if (IntStream.range(0, commits.size())
+            .anyMatch(
+                i -> outcomes.get(i) == Outcome.CONFLICT && !commits.get(i).reads().isEmpty())) {
           turn.keepForReruns();
         }
         return Optional.of(outcomes);

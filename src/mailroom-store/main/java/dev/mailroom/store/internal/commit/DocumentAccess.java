@@ -1,6 +1,7 @@
 package dev.mailroom.store.internal.commit;
 
 import dev.mailroom.store.internal.commit.HotDocuments.Forecast;
+import dev.mailroom.store.internal.commit.HotDocuments.Use;
 import dev.mailroom.store.internal.merge.Bookkeeping;
 import dev.mailroom.store.internal.merge.MergedDocument;
 import dev.mailroom.store.spi.Commit;
@@ -18,7 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -59,7 +60,7 @@ public final class DocumentAccess implements AutoCloseable {
                   new Forecast(
                       stored(key), new AtomicBoolean(), CompletableFuture.completedFuture(null))));
     } catch (RuntimeException | Error e) {
-      hot.endTurn(key, visitor, false, null);
+      hot.endTurn(key, visitor, Use.READ, null);
       throw e;
     }
     return Objects.requireNonNull(turns.get(key)).document().map(BsonDocument::clone);
@@ -88,7 +89,11 @@ public final class DocumentAccess implements AutoCloseable {
         }
       }
     }
-    Predicate<DocKey> updates = key -> writes.containsKey(key) && commit.reads().containsKey(key);
+    Function<DocKey, Use> uses =
+        key ->
+            !writes.containsKey(key)
+                ? Use.READ
+                : commit.reads().containsKey(key) ? Use.UPDATE : Use.WRITE;
     CompletableFuture<Void> settled = new CompletableFuture<>();
     Map<DocKey, Forecast> forecasts = new HashMap<>();
     Outcome outcome = null;
@@ -102,10 +107,10 @@ public final class DocumentAccess implements AutoCloseable {
                         forecast(
                                 found,
                                 writes.getOrDefault(key, List.of()),
-                                updates.test(key),
+                                commit.reads().containsKey(key),
                                 settled)
                             .ifPresent(next -> forecasts.put(key, next)));
-                endTurns(updates, forecasts);
+                endTurns(uses, forecasts);
                 whenQueued.run();
               });
       return outcome;
@@ -115,7 +120,7 @@ public final class DocumentAccess implements AutoCloseable {
       }
       boolean wasApplied = outcome != null && outcome.isApplied();
       forecasts.forEach((key, forecast) -> hot.settle(key, forecast, wasApplied));
-      endTurns(updates, Map.of());
+      endTurns(uses, Map.of());
       settled.complete(null);
     }
   }
@@ -124,14 +129,16 @@ public final class DocumentAccess implements AutoCloseable {
   public void conflicted(Commit commit) {
     Set<DocKey> updated = new HashSet<>(commit.reads().keySet());
     updated.retainAll(writesByKey(commit).keySet());
-    updated.stream().filter(conflictedOver::add).forEach(key -> hot.countConflicted(key, 1));
-    endTurns(updated::contains, Map.of());
+    conflictedOver.addAll(updated);
+    updated.forEach(key -> hot.addConflicted(key, visitor));
+    endTurns(key -> updated.contains(key) ? Use.UPDATE : Use.READ, Map.of());
   }
 
   @Override
   public void close() {
-    endTurns(key -> false, Map.of());
-    conflictedOver.forEach(key -> hot.countConflicted(key, -1));
+    // A run that failed after its read may well have meant to update the document.
+    endTurns(key -> conflictedOver.contains(key) ? Use.UPDATE : Use.READ, Map.of());
+    conflictedOver.forEach(key -> hot.removeConflicted(key, visitor));
   }
 
   /** Returns a document as these writes will leave it, or empty if they leave it alone. */
@@ -154,8 +161,8 @@ public final class DocumentAccess implements AutoCloseable {
     }
   }
 
-  private void endTurns(Predicate<DocKey> updated, Map<DocKey, Forecast> forecasts) {
-    turns.keySet().forEach(key -> hot.endTurn(key, visitor, updated.test(key), forecasts.get(key)));
+  private void endTurns(Function<DocKey, Use> uses, Map<DocKey, Forecast> forecasts) {
+    turns.keySet().forEach(key -> hot.endTurn(key, visitor, uses.apply(key), forecasts.get(key)));
     turns.clear();
     hasReadUncommitted = false;
   }

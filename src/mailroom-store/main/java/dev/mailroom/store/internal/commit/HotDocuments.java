@@ -32,7 +32,10 @@ public final class HotDocuments {
   /** After this long a turn ends anyway, so that a stuck message does not block the rest. */
   private static final long MAX_TURN_MILLIS = 10_000;
 
-  /** After this many turns in a row that did not both read and write it, a document is not hot. */
+  /**
+   * A document cools after this many turns in a row without an update. Writers without a read wait
+   * for the conflicted messages first, which they would otherwise keep from ever committing.
+   */
   private static final int TURNS_TO_COOL = 8;
 
   private final ReentrantLock lock = new ReentrantLock();
@@ -48,6 +51,14 @@ public final class HotDocuments {
   record Forecast(
       Optional<BsonDocument> document, AtomicBoolean isWrong, CompletableFuture<Void> settled) {}
 
+  /** What a message did with a document in its turn. */
+  enum Use {
+    READ,
+    WRITE,
+    /** It read the document, and then wrote it. */
+    UPDATE
+  }
+
   /** One message, which may have turns at several documents. */
   final class Visitor {
     private final Condition hasTurn = lock.newCondition();
@@ -58,8 +69,11 @@ public final class HotDocuments {
     /** The first has the turn. */
     final Deque<Visitor> line = new ArrayDeque<>();
 
+    /** The messages that have conflicted over the document, and are not done yet. */
+    final Set<Visitor> conflicted = new HashSet<>();
+
     long turnStartedAt;
-    int conflictedMessages;
+    Use lastUse = Use.UPDATE;
     int turnsSinceUpdate;
     @Nullable Forecast forecast;
   }
@@ -72,14 +86,18 @@ public final class HotDocuments {
     return documents.containsKey(key);
   }
 
-  /** Counts a message that has conflicted over a document, or with -1 that it is done. */
-  void countConflicted(DocKey key, int change) {
-    if (change > 0) {
-      locked(
-          () -> documents.computeIfAbsent(key, unused -> new Hot()).conflictedMessages += change);
-    } else {
-      update(key, hot -> hot.conflictedMessages += change);
-    }
+  /** Makes a document hot, because this message has conflicted over it. */
+  void addConflicted(DocKey key, Visitor visitor) {
+    locked(
+        () -> {
+          Hot hot = documents.computeIfAbsent(key, unused -> new Hot());
+          hot.conflicted.add(visitor);
+          hot.turnsSinceUpdate = 0;
+        });
+  }
+
+  void removeConflicted(DocKey key, Visitor visitor) {
+    update(key, hot -> hot.conflicted.remove(visitor));
   }
 
   /** Waits for a turn. Returns false if the document is not hot, or the wait would deadlock. */
@@ -96,7 +114,7 @@ public final class HotDocuments {
       }
       visitor.waitsFor = hot;
       // A document that cools has its line cleared.
-      while (!hot.line.isEmpty() && !visitor.equals(hot.line.peek())) {
+      while (!visitor.equals(hot.line.peek()) && hot.line.contains(visitor)) {
         long left = hot.turnStartedAt + MAX_TURN_MILLIS - SteadyClock.INSTANCE.millis();
         if (left > 0) {
           visitor.hasTurn.await(left, TimeUnit.MILLISECONDS);
@@ -105,9 +123,9 @@ public final class HotDocuments {
           startTurn(hot);
         }
       }
-      return !hot.line.isEmpty();
+      return visitor.equals(hot.line.peek());
     } catch (InterruptedException e) {
-      endTurn(key, visitor, false, null);
+      endTurn(key, visitor, Use.READ, null);
       Thread.currentThread().interrupt();
       throw new CancellationException("interrupted while waiting for another commit");
     } finally {
@@ -135,10 +153,9 @@ public final class HotDocuments {
   /**
    * Ends a turn, or a wait for one.
    *
-   * @param updated whether the message has read the document and written it
    * @param forecast what the next message should read, or null if that stays the same
    */
-  void endTurn(DocKey key, Visitor visitor, boolean updated, @Nullable Forecast forecast) {
+  void endTurn(DocKey key, Visitor visitor, Use use, @Nullable Forecast forecast) {
     update(
         key,
         hot -> {
@@ -146,7 +163,8 @@ public final class HotDocuments {
           hot.line.remove(visitor);
           if (hadTurn) {
             hot.forecast = forecast == null ? hot.forecast : forecast;
-            hot.turnsSinceUpdate = updated ? 0 : hot.turnsSinceUpdate + 1;
+            hot.lastUse = use;
+            hot.turnsSinceUpdate = use == Use.UPDATE ? 0 : hot.turnsSinceUpdate + 1;
             startTurn(hot);
           }
         });
@@ -177,7 +195,8 @@ public final class HotDocuments {
           }
           change.accept(hot);
           boolean isUnused = hot.line.isEmpty() && hot.forecast == null;
-          if (hot.conflictedMessages == 0 && (isUnused || hot.turnsSinceUpdate >= TURNS_TO_COOL)) {
+          boolean isCool = hot.turnsSinceUpdate >= TURNS_TO_COOL;
+          if (hot.conflicted.isEmpty() ? isUnused || isCool : isCool && hot.lastUse == Use.READ) {
             documents.remove(key);
             hot.line.forEach(visitor -> visitor.hasTurn.signal());
             hot.line.clear();
