@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mailroom.Metrics;
 import dev.mailroom.Metrics.Meters;
 import dev.mailroom.Metrics.Time;
-import dev.mailroom.replay.internal.Report.Count;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
