@@ -205,6 +205,8 @@ class DeployedIT {
         .containsExactlyInAnyOrder("booked", "cancelled");
     assertThat(TestAws.items(table, "mailroom_failed#")).hasSize(1);
     assertThat(TestAws.items(table, DynamoOutbox.PREFIX)).isEmpty();
+    // The events of one shift have shared a transaction so far, so no item has been updated yet.
+    pipeline.invoke(sample("pipeline-fifo").replace("\"e4", "\"e8").replace(": 8}", ": 7}"));
     // Only a Java iterator deletes, and a worker queries only after a topic's queue is replaced.
     assertUsesExactlyItsPermissions(template, PIPELINE, "dynamodb:DeleteItem", "dynamodb:Query");
     // Only a record that is stuck is updated, and only one that is refused is put into failed.

@@ -736,7 +736,11 @@ class MongoStoreIT
                     new CommandListener() {
                       @Override
                       public void commandStarted(CommandStartedEvent event) {
-                        if (event.getCommandName().equals(command)) {
+                        // The store looks at the line of commits whenever some time has passed.
+                        if (event.getCommandName().equals(command)
+                            && !event
+                                .getCommand()
+                                .containsValue(new BsonString("mailroom_leases"))) {
                           hook.run();
                         }
                       }
