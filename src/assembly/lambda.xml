@@ -36,6 +36,7 @@
       <unpackOptions>
         <excludes>
           <exclude>**/module-info.class</exclude>
+          <exclude>**/package-info.class</exclude>
           <exclude>META-INF/maven/**</exclude>
           <exclude>org/postgresql/translation/**</exclude>
 
