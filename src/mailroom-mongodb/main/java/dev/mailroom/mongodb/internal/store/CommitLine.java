@@ -50,7 +50,10 @@ final class CommitLine {
   /** Bounds the document, in which a killed process leaves its entry. */
   private static final int MAX_ENTRIES = 100;
 
-  /** How long a process keeps using the line after it last met contention. */
+  /**
+   * After it meets contention, a process uses the line for this much time in transactions. Idle
+   * time does not count, or else each burst of messages would begin with a round of aborts.
+   */
   private static final long CONTENDED_MILLIS = 10_000;
 
   /** A batch that holds up another for this long is taken for dead, and removed. */
@@ -70,9 +73,10 @@ final class CommitLine {
   private static final int MAX_KEPT_TURNS = 3;
 
   private final MongoCollection<BsonDocument> leases;
-  private final AtomicLong uncheckedMillis = new AtomicLong();
+  private final AtomicLong busyMillis = new AtomicLong();
   private final AtomicReference<@Nullable Entry> kept = new AtomicReference<>();
-  private volatile long contendedUntil = Long.MIN_VALUE;
+  private volatile long contendedUntil;
+  private volatile long checkedAt;
   private volatile long lastTurnMillis;
 
   private record Entry(BsonValue id, Set<Integer> claims, int timesKept) {}
@@ -86,7 +90,11 @@ final class CommitLine {
   }
 
   void noteContention() {
-    contendedUntil = now() + CONTENDED_MILLIS;
+    contendedUntil = busyMillis.get() + CONTENDED_MILLIS;
+  }
+
+  private boolean isContended() {
+    return busyMillis.get() < contendedUntil;
   }
 
   /** One batch's place in the line. */
@@ -102,11 +110,11 @@ final class CommitLine {
 
     /** Waits for this batch's turn, if there is contention. Call it before each try. */
     void await() {
-      if (now() >= contendedUntil && uncheckedMillis.get() >= CHECK_MILLIS) {
-        uncheckedMillis.set(0);
+      if (!isContended() && busyMillis.get() - checkedAt >= CHECK_MILLIS) {
+        checkedAt = busyMillis.get();
         rivalsIn(leases.find(DOCUMENT).first(), newEntry());
       }
-      if (entry == null && now() < contendedUntil) {
+      if (entry == null && isContended()) {
         Entry own = newEntry();
         Entry inherited = kept.get();
         if (inherited != null
@@ -133,7 +141,7 @@ final class CommitLine {
     @Override
     public void close() {
       lastTurnMillis = now() - startedAt;
-      uncheckedMillis.addAndGet(lastTurnMillis);
+      busyMillis.addAndGet(lastTurnMillis);
       Entry left = entry;
       if (left != null && hasReruns && left.timesKept < MAX_KEPT_TURNS) {
         left = kept.getAndSet(new Entry(left.id, left.claims, left.timesKept + 1));
