@@ -21,6 +21,9 @@ final class RelayBenchmark {
   private RelayBenchmark() {}
 
   static void report() throws Exception {
+    // MongoDB's default. Six full transactions at once can outlast the tests' shorter limit.
+    TestMongo.shared()
+        .admin(Document.parse("{setParameter: 1, transactionLifetimeLimitSeconds: 60}"));
     System.out.println(
         "\n| Replicas | Commits a second | Records waiting at the last commit | Seconds until the outbox is empty | Share that each sent | Sent twice |\n|---|---|---|---|---|---|");
     report(1);
