@@ -2,6 +2,8 @@ package dev.mailroom.lambda;
 
 import static dev.mailroom.testing.Eventually.inTheEnd;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.amazonaws.services.lambda.runtime.api.client.AWSLambda;
@@ -14,6 +16,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
@@ -68,26 +71,30 @@ public final class LambdaRuntime implements AutoCloseable {
     program = start(folder, all, classPath, handler);
   }
 
-  /** Every client unpacks its native library to the same path, so two must not start at once. */
+  /**
+   * Every client unpacks its native library to the same path, so two must not start at once. The
+   * file's lock keeps out the other JVMs that run tests.
+   */
   private Program start(
-      Path folder, Map<String, String> variables, List<String> classPath, String handler) {
+      Path folder, Map<String, String> variables, List<String> classPath, String handler)
+      throws IOException {
     synchronized (LambdaRuntime.class) {
-      Program program =
-          new Program(
-              folder,
-              variables,
-              List.of(
-                  "--add-opens=java.base/java.util=ALL-UNNAMED",
-                  "-cp",
-                  String.join(":", classPath),
-                  AWSLambda.class.getName(),
-                  handler));
-      inTheEnd(
-          () ->
-              assertThat(polling)
-                  .as("the function said: %s%s", program.out(), program.err())
-                  .isTrue());
-      return program;
+      try (FileChannel file = FileChannel.open(JAR.resolveSibling("lambda.lock"), CREATE, WRITE)) {
+        file.lock();
+        Program program =
+            new Program(
+                folder,
+                variables,
+                List.of(
+                    "--add-opens=java.base/java.util=ALL-UNNAMED",
+                    "-cp",
+                    String.join(":", classPath),
+                    AWSLambda.class.getName(),
+                    handler));
+        inTheEnd(() -> assertThat(polling.get() || !program.isAlive()).isTrue());
+        assertThat(polling).as("the function said: %s%s", program.out(), program.err()).isTrue();
+        return program;
+      }
     }
   }
 
