@@ -420,7 +420,14 @@ class ExistingCollectionsIT {
               Routes.Unmatched.FAIL);
         };
 
-    assertThat(Inbox.of(store, "w", routes.apply("{$set: {a: 1}}")).isSelfContained()).isTrue();
+    // With MongoDB 6.0, every pipeline runs in the server.
+    boolean runsInJvm =
+        !TestMongo.shared()
+            .admin(new Document("buildInfo", 1))
+            .getString("version")
+            .startsWith("6.");
+    assertThat(Inbox.of(store, "w", routes.apply("{$set: {a: 1}}")).isSelfContained())
+        .isEqualTo(runsInJvm);
     assertThat(
             Inbox.of(
                     store,
