@@ -73,8 +73,11 @@ final class CommitLine {
   private static final int MAX_KEPT_TURNS = 3;
 
   private final MongoCollection<BsonDocument> leases;
-  private final AtomicLong busyMillis = new AtomicLong();
   private final AtomicReference<@Nullable Entry> kept = new AtomicReference<>();
+
+  /** The time spent in transactions so far. The next two fields are times on this clock. */
+  private final AtomicLong busyMillis = new AtomicLong();
+
   private volatile long contendedUntil;
   private volatile long checkedAt;
   private volatile long lastTurnMillis;
